@@ -1,0 +1,98 @@
+# One static library for each layer, the Python module, and a test program for each folder of tests.
+
+set(GENERATED ${PROJECT_BINARY_DIR}/generated)
+
+add_custom_command(
+  OUTPUT ${GENERATED}/omniflash_regs.h ${GENERATED}/omniflash_regs.sv
+         ${GENERATED}/omniflash_regs_pkg.sv
+  COMMAND Python::Interpreter scripts/generate_registers.py driver/abi/registers.rdl ${GENERATED}
+  DEPENDS scripts/generate_registers.py driver/abi/registers.rdl
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_custom_target(registers DEPENDS ${GENERATED}/omniflash_regs.h)
+
+add_library(omniflash_options INTERFACE)
+target_include_directories(omniflash_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(omniflash_options SYSTEM INTERFACE ${GENERATED})
+# A kernel and its twin must round alike, so no multiply-add is fused behind the source's back.
+target_compile_options(omniflash_options INTERFACE
+  -Wall -Wextra -Wshadow -Wno-unknown-pragmas -Wno-missing-field-initializers -ffp-contract=off
+  $<$<BOOL:${OMNIFLASH_DEVELOP}>:-Werror>)
+
+# omniflash_sources(OUT FOLDER...) lists the C++ files under the folders.
+function(omniflash_sources out)
+  list(TRANSFORM ARGN APPEND /*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  set(${out} ${sources} PARENT_SCOPE)
+endfunction()
+
+# omniflash_layer(NAME FOLDERS ... USES ...) makes the library omniflash_NAME.
+function(omniflash_layer name)
+  cmake_parse_arguments(arg "" "" "FOLDERS;USES" ${ARGN})
+  omniflash_sources(sources ${arg_FOLDERS})
+  add_library(omniflash_${name} STATIC ${sources} ${GENERATED}/empty.cpp)
+  target_link_libraries(omniflash_${name} PUBLIC omniflash_options ${arg_USES})
+  add_dependencies(omniflash_${name} registers)
+endfunction()
+file(CONFIGURE OUTPUT ${GENERATED}/empty.cpp CONTENT "")
+
+omniflash_layer(hls FOLDERS hls)
+set_target_properties(omniflash_hls PROPERTIES CXX_STANDARD 14)
+omniflash_layer(driver FOLDERS driver USES fmt::fmt Threads::Threads)
+omniflash_layer(sim
+  FOLDERS sim/clock sim/kernels sim/model sim/nand sim/profile sim/trace
+  USES omniflash_hls omniflash_driver Boost::context ZLIB::ZLIB PkgConfig::tomlplusplus
+       PkgConfig::libisal)
+omniflash_layer(host
+  FOLDERS host/kernels host/runtime host/files host/open host/experiments
+  USES omniflash_sim PkgConfig::liblz4 PkgConfig::libhwy PkgConfig::libxxhash)
+
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+omniflash_sources(bindings host/bindings)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${bindings})
+target_link_libraries(_core PRIVATE omniflash_host)
+if(OMNIFLASH_DEVELOP)
+  set(package ${PROJECT_SOURCE_DIR}/host/python/omniflash)
+else()
+  set(package ${PROJECT_BINARY_DIR}/package)
+endif()
+if(OMNIFLASH_SANITIZE)
+  # Python cannot load a sanitized module, and it must not replace the working one.
+  set_target_properties(_core PROPERTIES EXCLUDE_FROM_ALL ON)
+else()
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  nanobind_add_stub(core_stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package}
+    DEPENDS _core)
+  install(TARGETS _core LIBRARY DESTINATION omniflash)
+  install(FILES ${package}/_core.pyi DESTINATION omniflash)
+endif()
+
+# omniflash_test(NAME SOURCES ... USES ...) makes the GoogleTest program test_NAME.
+function(omniflash_test name)
+  if(NOT OMNIFLASH_DEVELOP)
+    return()
+  endif()
+  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+  add_executable(test_${name} EXCLUDE_FROM_ALL ${arg_SOURCES})
+  target_link_libraries(test_${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
+  target_compile_options(test_${name} PRIVATE -O1)
+  add_dependencies(tests test_${name})
+  add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+if(OMNIFLASH_DEVELOP)
+  enable_testing()
+  find_package(GTest CONFIG REQUIRED)
+  add_custom_target(tests)
+  # tests/hls/ftl/*_test.cpp becomes test_hls_ftl, and so on. tests/rtl needs Verilator: see parts/.
+  file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests tests/*_test.cpp)
+  list(FILTER folders EXCLUDE REGEX "^rtl/")
+  list(TRANSFORM folders REPLACE "/[^/]*$" "")
+  list(REMOVE_DUPLICATES folders)
+  foreach(folder IN LISTS folders)
+    file(GLOB sources CONFIGURE_DEPENDS tests/${folder}/*.cpp)
+    string(REPLACE / _ name ${folder})
+    omniflash_test(${name} SOURCES ${sources} USES omniflash_host)
+  endforeach()
+endif()

@@ -1,0 +1,50 @@
+// Every lock, wait, sleep, thread and CPU charge of the driver and the runtime goes through this
+// interface, so that the same code runs in simulated time and in wall time.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "driver/abi/units.hpp"
+
+namespace omniflash {
+
+// Works with std::lock_guard and std::unique_lock.
+class Mutex {
+ public:
+  virtual ~Mutex() = default;
+  virtual void lock() = 0;
+  virtual void unlock() = 0;
+};
+
+class Condition {
+ public:
+  virtual ~Condition() = default;
+  // Releases `mutex` until notified or `deadline`, which may be kNever. May wake early.
+  virtual void wait_until(Mutex& mutex, Nanos deadline) = 0;
+  virtual void notify_all() = 0;
+};
+
+class Thread {
+ public:
+  virtual ~Thread() = default;
+  // Waits for the thread's function, and rethrows what it threw. Call it before destruction.
+  virtual void join() = 0;
+};
+
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  virtual bool simulated() const = 0;
+  virtual Nanos now() = 0;
+  virtual void sleep_until(Nanos time) = 0;
+  // Accounts for host work. In simulated time it waits for a host core and holds it for `work`.
+  // In wall time the work has taken its own time, and this does nothing.
+  virtual void charge(Nanos work) = 0;
+  virtual unsigned cores() const = 0;
+  virtual std::unique_ptr<Mutex> make_mutex() = 0;
+  virtual std::unique_ptr<Condition> make_condition() = 0;
+  virtual std::unique_ptr<Thread> spawn(std::function<void()> body) = 0;
+};
+
+}  // namespace omniflash

@@ -1,0 +1,5 @@
+import sys
+
+from omniflash.cli import main
+
+sys.exit(main())

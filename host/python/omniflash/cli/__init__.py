@@ -1,0 +1,54 @@
+"""The omniflash command: finds the subcommands, and turns failures into one message each."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+import omniflash
+from omniflash.cli import commands
+from omniflash.cli.common import add_subcommands, warn
+
+EXIT_FAILED = 1
+EXIT_BAD_INPUT = 2
+EXIT_INTERRUPTED = 130
+
+BAD_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="omniflash", description=omniflash.__doc__)
+    parser.add_argument("--version", action="version", version=omniflash.__version__)
+    add_subcommands(parser, commands)
+    return parser
+
+
+def fail(message: object, status: int) -> int:
+    print(f"omniflash: error: {message}", file=sys.stderr)
+    return status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            status: int | None = options.run(options)
+        sys.stdout.flush()
+        return status or 0
+    except omniflash.InputError as error:
+        return fail(error, EXIT_BAD_INPUT)
+    except omniflash.Error as error:
+        return fail(error, EXIT_FAILED)
+    except BrokenPipeError:
+        # The reader has gone, so Python's own flush at exit must go nowhere too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return EXIT_FAILED
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else error
+        return fail(message, EXIT_BAD_INPUT if isinstance(error, BAD_PATH) else EXIT_FAILED)
+    except MemoryError:
+        return fail("out of memory", EXIT_FAILED)
+    except KeyboardInterrupt:
+        return fail("interrupted", EXIT_INTERRUPTED)

@@ -1,0 +1,1 @@
+"""The subcommands. Each module here has a `register(subparsers)`."""

@@ -1,0 +1,91 @@
+"""What every subcommand shares: discovery, common options, JSON, tables and progress."""
+
+import argparse
+import importlib
+import json
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from rich import box
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    Subparsers: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
+else:
+    Subparsers = Any
+
+Run: TypeAlias = Callable[[argparse.Namespace], int | None]
+
+# Off a terminal nothing is folded or cut to fit, so that scripts see whole values.
+UNFOLDED_WIDTH = 10_000
+
+
+def add_subcommands(parser: argparse.ArgumentParser, package: ModuleType) -> None:
+    """Let each module of `package` add its commands, through its `register(subparsers)`."""
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in pkgutil.iter_modules(package.__path__):
+        importlib.import_module(f"{package.__name__}.{module.name}").register(subparsers)
+
+
+def add_command(
+    subparsers: Subparsers, name: str, summary: str, run: Run
+) -> argparse.ArgumentParser:
+    parser = subparsers.add_parser(name, help=summary, description=summary)
+    parser.add_argument("--json", action="store_true", help="print one JSON object, not a table")
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_backend_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--backend", choices=("model", "rtl", "xrt"), default="model")
+    parser.add_argument("--waves", metavar="FILE", help="with --backend rtl, write an FST trace")
+
+
+def add_profile_options(parser: argparse.ArgumentParser, default: str | None) -> None:
+    parser.add_argument(
+        "--profile", metavar="NAME|FILE", default=default, help="a shipped profile or a TOML file"
+    )
+    parser.add_argument(
+        "--set",
+        metavar="FIELD=VALUE",
+        action="append",
+        default=[],
+        dest="overrides",
+        help="change one field of the profile; may be repeated",
+    )
+
+
+def warn(message: str) -> None:
+    print(f"omniflash: warning: {message}", file=sys.stderr)
+
+
+def print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a table with its first column to the left. Cells are plain text, never markup."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(Text(name), justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else UNFOLDED_WIDTH)
+    console.print(Text(title, style="bold"))
+    console.print(table)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the share done. It shows only on a terminal."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not sys.stderr.isatty()) as progress:
+        task = progress.add_task(label, total=1.0)
+        yield lambda share: progress.update(task, completed=share)

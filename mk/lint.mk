@@ -1,0 +1,23 @@
+# The linters and formatters. Other files in mk/ add their own to `lint`.
+
+.PHONY: lint lint-python lint-cpp format
+
+CPP_FILES = $(shell find driver hls sim host tests examples -name '*.cpp' -o -name '*.hpp')
+# `make lint-cpp TIDY="a.cpp b.cpp"` checks just those files.
+TIDY ?=
+
+lint: lint-python lint-cpp ## Run every linter and the type checker
+
+lint-python: build
+	ruff check .
+	ruff format --check .
+	mypy
+
+lint-cpp: build $(LINTERS_READY)
+	@clang-format --dry-run --Werror $(CPP_FILES)
+	python scripts/run_clang_tidy.py $(BUILD) -j $(JOBS) $(TIDY)
+
+format: $(LINTERS_READY) ## Lay out all source
+	@clang-format -i $(CPP_FILES)
+	@ruff check --quiet --fix-only .
+	@ruff format --quiet .

@@ -1,0 +1,45 @@
+"""Run clang-tidy over the project's own translation units, several at a time."""
+
+import argparse
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDERS = ("driver", "hls", "sim", "host", "tests", "examples")
+
+
+def own_sources(build: Path) -> list[Path]:
+    entries = json.loads((build / "compile_commands.json").read_text())
+    files = {Path(entry["directory"], entry["file"]).resolve() for entry in entries}
+    return sorted(f for f in files if any(f.is_relative_to(ROOT / name) for name in FOLDERS))
+
+
+def check(build: Path, source: Path) -> bool:
+    command = ["clang-tidy", "--quiet", "-p", str(build), str(source)]
+    # conda-forge's clang looks in its own folder for the C++ library unless told otherwise.
+    command += ["--extra-arg=--sysroot=/", "--extra-arg=--gcc-toolchain=/usr"]
+    command += ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode != 0:
+        print(result.stdout + result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder with compile_commands.json")
+    parser.add_argument("-j", "--jobs", type=int, default=1)
+    parser.add_argument("sources", nargs="*", type=Path)
+    options = parser.parse_intermixed_args()
+    sources = options.sources or own_sources(options.build)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        passed = list(pool.map(lambda source: check(options.build, source), sources))
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
+    return 0 if passed and all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
