@@ -11,7 +11,7 @@ lint: lint-python lint-cpp ## Run every linter and the type checker
 lint-python: build
 	ruff check .
 	ruff format --check .
-	mypy
+	mypy host/python scripts $(shell find examples -name "*.py")
 
 lint-cpp: build $(LINTERS_READY)
 	@clang-format --dry-run --Werror $(CPP_FILES)
