@@ -28,7 +28,8 @@ class Condition {
 class Thread {
  public:
   virtual ~Thread() = default;
-  // Waits for the thread's function, and rethrows what it threw. Call it before destruction.
+  // Waits for the thread's function, and rethrows what it threw. Without a call, the destructor
+  // waits instead and drops the error.
   virtual void join() = 0;
 };
 
@@ -38,8 +39,12 @@ class Clock {
   virtual bool simulated() const = 0;
   virtual Nanos now() = 0;
   virtual void sleep_until(Nanos time) = 0;
-  // Accounts for host work. In simulated time it waits for a host core and holds it for `work`.
-  // In wall time the work has taken its own time, and this does nothing.
+  // No other thread runs before this time, unless the caller wakes one. A simulator may run that
+  // far ahead in one go. It is kNever for a lone fibre, and always now() in wall time.
+  virtual Nanos quiet_until() { return now(); }
+  // Accounts for host work. In simulated time it takes `work` of one core's time, and threads that
+  // outnumber the cores share them equally. In wall time the work has taken its own time, and this
+  // does nothing.
   virtual void charge(Nanos work) = 0;
   virtual unsigned cores() const = 0;
   virtual std::unique_ptr<Mutex> make_mutex() = 0;

@@ -1,0 +1,139 @@
+// The driver: commands to one device, from any thread of the clock.
+//
+// It has no thread of its own. Whichever thread waits first collects every completion, and wakes
+// the others. Commands in flight together may run in any order, as in NVMe.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "driver/abi/command.hpp"
+#include "driver/card_memory.hpp"
+#include "driver/clock.hpp"
+#include "driver/error.hpp"
+#include "driver/transport.hpp"
+
+namespace omniflash {
+
+// The device failed a command, or did not complete it in time.
+class DeviceError : public Error {
+ public:
+  DeviceError(const std::string& message, Status status, bool timed_out = false)
+      : Error(message), status_(status), timed_out_(timed_out) {}
+
+  Status status() const { return status_; }
+  bool timed_out() const { return timed_out_; }
+
+ private:
+  Status status_;
+  bool timed_out_;
+};
+
+struct DeviceOptions {
+  unsigned queue_pairs = kQueuePairs;
+  unsigned ring_entries = 128;
+  Nanos timeout_ns = 30'000'000'000;  // from submission; kNever for none
+  Nanos command_work_ns = 0;          // host work charged for each command
+};
+
+struct PageRange {
+  std::uint64_t first_page = 0;
+  std::uint64_t pages = 0;
+};
+
+// One compound operation: see ComputeFields. The driver copies `segments` to the card.
+struct Compound {
+  KernelId kernel = KernelId::kCopy;
+  KernelParams params{};
+  std::span<const Segment> segments;
+  CardRange output;
+  bool checksum_output = false;
+};
+
+struct Outcome {
+  Status status = Status::kSuccess;
+  std::uint32_t result = 0;  // the completion's
+  ResultRecord record{};     // a compound operation's, unless the device refused the command
+  Nanos submitted_at = 0;
+  Nanos completed_at = 0;  // when the driver collected the completion
+};
+
+class CommandQueues;
+struct CommandState;
+
+// A command in flight, for one thread at a time. The card memory that it names must stay allocated
+// until it has been waited for. The destructor waits if nobody has, and drops any error.
+class Pending {
+ public:
+  Pending();
+  Pending(Pending&& other) noexcept;
+  Pending& operator=(Pending&& other) noexcept;
+  ~Pending();
+
+  explicit operator bool() const { return state_ != nullptr; }
+  // Whether wait() would return or throw at once.
+  bool ready();
+  // Throws a DeviceError unless the command succeeded. Either call empties this object.
+  Outcome wait();
+  // Throws a DeviceError only on a time-out, and leaves the status to the caller.
+  Outcome wait_for_status();
+
+ private:
+  friend class Device;
+  Pending(CommandQueues& queues, std::unique_ptr<CommandState> state);
+
+  CommandQueues* queues_ = nullptr;
+  std::unique_ptr<CommandState> state_;
+};
+
+class Device {
+ public:
+  // Resets and starts the device. The transport and the clock must outlive this object.
+  Device(Transport& transport, Clock& clock, const DeviceOptions& options = {});
+  ~Device();
+
+  Transport& transport() const { return transport_; }
+  Clock& clock() const { return clock_; }
+  CardMemory& memory() { return memory_; }
+  const Identity& identity() const { return identity_; }
+  Counters counters();
+
+  // Commands submitted and not yet seen to complete.
+  unsigned queue_length() const;
+  // Whether a command that timed out has still not completed.
+  bool stalled();
+
+  // Between flash and card memory, at most kMaxTransferPages at a 64-byte boundary. Nothing crosses
+  // the link. Like every start_, these wait only while all rings are full.
+  Pending start_read(PageRange range, CardAddress data);
+  Pending start_write(PageRange range, CardAddress data);
+  Pending start_flush();
+  // At most 256 ranges, each of fewer than 2^32 pages.
+  Pending start_trim(std::span<const PageRange> ranges);
+  Pending start(const Compound& compound);
+
+  // Between flash and host memory, through a buffer on the card: any number of whole pages.
+  void read(std::uint64_t first_page, std::span<std::byte> target);
+  void write(std::uint64_t first_page, std::span<const std::byte> source);
+  void flush() { start_flush().wait(); }
+  // Any number of ranges, of any length.
+  void trim(std::span<const PageRange> ranges);
+  Outcome run(const Compound& compound) { return start(compound).wait(); }
+
+ private:
+  Pending start_transfer(Opcode opcode, PageRange range, CardAddress data);
+  Pending submit(const Command& command, std::unique_ptr<CommandState> state);
+  template <typename Record>
+  Record query(Opcode opcode);
+
+  Transport& transport_;
+  Clock& clock_;
+  DeviceOptions options_;
+  CardMemory memory_;
+  std::unique_ptr<CommandQueues> queues_;
+  Identity identity_{};
+};
+
+}  // namespace omniflash
