@@ -1,0 +1,125 @@
+// Where files live beneath the caches: our flash, or a directory. Applications use FileSystem.
+//
+// Every method may be called from any thread of the clock, and throws FileError or Error. The
+// caller keeps transfers that touch one page, and a truncation of it, from overlapping in time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "driver/abi/command.hpp"
+#include "host/files/file_error.hpp"
+
+namespace omniflash {
+
+// Names a file for as long as it is open, whatever happens to its path.
+using FileId = std::uint64_t;
+
+constexpr std::uint64_t kMaxFileBytes = std::uint64_t{1} << 60U;
+
+enum class FileKind : std::uint8_t { kFile = 1, kDirectory = 2, kSymlink = 3 };
+
+enum class OpenMode : std::uint8_t {
+  kRead,
+  kUpdate,     // read and write a file that exists
+  kCreate,     // the same, and create it if it does not
+  kCreateNew,  // the same, and fail if it does
+  kDraft,      // a new file with no name, which replaces the path when published, or else vanishes
+};
+
+struct FileInfo {
+  FileId id = 0;
+  FileKind kind = FileKind::kFile;
+  std::uint64_t size = 0;
+  std::uint64_t stored_bytes = 0;  // less than the size where there are holes
+  std::uint32_t mode = 0;          // permission bits
+  std::uint32_t owner = 0;
+  std::uint32_t group = 0;
+  std::int64_t modified_ns = 0;  // since 1970
+};
+
+struct AttributeChange {
+  std::optional<std::uint32_t> mode;
+  std::optional<std::uint32_t> owner;
+  std::optional<std::uint32_t> group;
+  std::optional<std::int64_t> modified_ns;
+};
+
+struct DirectoryEntry {
+  std::string name;
+  FileInfo info;
+};
+
+struct Space {
+  std::uint64_t total_bytes = 0;
+  std::uint64_t free_bytes = 0;
+};
+
+// Consecutive pages of a file, and the consecutive memory that holds them.
+template <typename Address>
+struct PageRun {
+  std::uint64_t first_page;
+  std::uint64_t pages;
+  Address address;
+};
+using CardRun = PageRun<CardAddress>;
+using HostRun = PageRun<std::byte*>;
+
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // Paths are relative to the store's root, with '/' between names.
+  virtual FileInfo stat(std::string_view path) = 0;
+  virtual std::vector<DirectoryEntry> list(std::string_view path) = 0;  // sorted by name
+  virtual void make_directory(std::string_view path) = 0;
+  virtual void make_symlink(std::string_view target, std::string_view path) = 0;
+  virtual std::string read_symlink(std::string_view path) = 0;
+  virtual void set_attributes(std::string_view path, const AttributeChange& change) = 0;
+  virtual void rename(std::string_view from, std::string_view to) = 0;
+  virtual void unlink(std::string_view path) = 0;
+  virtual void remove_directory(std::string_view path) = 0;
+  virtual Space space() = 0;
+
+  // Each open needs one close. A file that has lost its name lives until the last.
+  virtual FileInfo open(std::string_view path, OpenMode mode) = 0;
+  virtual void close(FileId file) = 0;
+  virtual FileInfo stat(FileId file) = 0;
+  virtual bool has_name(FileId file) = 0;
+  // Gives a draft the path that it was opened with, in one step.
+  virtual void publish(FileId draft) = 0;
+
+  // Promises room for these pages, or throws ENOSPC. Every page is reserved before it is written.
+  virtual void reserve(FileId file, std::uint64_t first_page, std::uint64_t pages) = 0;
+  // False if the page is known to be a hole.
+  virtual bool holds(FileId file, std::uint64_t page) = 0;
+  // Frees all that lies past `size`, and never makes the file longer.
+  virtual void shrink(FileId file, std::uint64_t size) = 0;
+  // Records that all writes below `size` have arrived, and never makes the file shorter.
+  virtual void grow(FileId file, std::uint64_t size, std::int64_t modified_ns) = 0;
+
+  // Holes read as zeros. What follows the end of the file in its last page is undefined, and a
+  // write need not keep what lies past `file_size`. Transfers of CardRuns do not cross the link.
+  virtual void read(FileId file, std::span<const HostRun> runs) = 0;
+  virtual void read(FileId file, std::span<const CardRun> runs) = 0;
+  virtual void write(FileId file, std::span<const HostRun> runs, std::uint64_t file_size) = 0;
+  virtual void write(FileId file, std::span<const CardRun> runs, std::uint64_t file_size) = 0;
+  // Like read, but may leave part of the work to a command that carries the appended kLoad
+  // segments. It appends at most `max_segments`.
+  virtual void plan_read(FileId file, const CardRun& run, std::size_t max_segments,
+                         std::vector<Segment>& segments) = 0;
+
+  // Makes the file's written pages, size and name durable.
+  virtual void sync(FileId file) = 0;
+  // Makes every change of names and attributes durable.
+  virtual void sync() = 0;
+  // The last call. Like sync, and marks the store as closed in good order.
+  virtual void shut_down() = 0;
+};
+
+}  // namespace omniflash

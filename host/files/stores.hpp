@@ -1,0 +1,33 @@
+// The two stores. The clock and the device must outlive them.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "driver/clock.hpp"
+#include "host/files/store.hpp"
+
+namespace omniflash {
+
+class Device;
+
+// Lays an empty file store over all of the device's flash.
+void format_flash_store(Clock& clock, Device& device);
+
+// Replays the journal. Throws InputError if the flash holds no file store that this version reads.
+std::unique_ptr<Store> open_flash_store(Clock& clock, Device& device);
+
+struct DirectoryOptions {
+  // Empty for ordinary files: paths are then the process's own, absolute ones too.
+  std::string root;
+  // What one transfer of so many bytes takes. Used only in simulated time.
+  std::function<Nanos(std::uint64_t bytes)> transfer_ns;
+};
+
+// Files of the host's file system, moved with O_DIRECT where it allows that. `device` is null when
+// there is no card.
+std::unique_ptr<Store> open_directory_store(Clock& clock, Device* device, DirectoryOptions options);
+
+}  // namespace omniflash
