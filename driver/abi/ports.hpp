@@ -67,14 +67,15 @@ static_assert(sizeof(Spare) == 3 * kBeatBytes, "three beats follow the page on a
 // Each plane has an array and two page registers. The FTL issues an operation only when the array
 // or channel that it needs is free, so an executor needs no queue and decides nothing.
 enum class FlashOpKind : std::uint8_t {
-  kSense,     // array: `page` into `reg`
-  kUnload,    // channel: `reg` to `data` and `spare`; checks the page against the spare's CRC
-  kLoad,      // channel: `data` and `spare` into `reg`
-  kProgram,   // array: `reg` into `page`
-  kCopyback,  // array: `page` into `target_page`, in one sense and one program, with no channel
-  kErase,     // array: the block that holds `page`
-  kSuspend,   // pauses the running program, copyback or erase, so that the array can sense
-  kResume,    // continues it. Has no FlashDone of its own: the paused operation's follows
+  kSense,        // array: `page` into `reg`
+  kUnload,       // channel: `reg` to `data` and `spare`; checks the page against the spare's CRC
+  kLoad,         // channel: `data` and `spare` into `reg`
+  kProgram,      // array: `reg` into `page`
+  kCopyback,     // array: `page` into `target_page`, in one sense and one program, with no channel
+  kErase,        // array: the block that holds `page`
+  kSuspend,      // pauses the running program, copyback or erase, so that the array can sense
+  kResume,       // continues it. Has no FlashDone of its own: the paused operation's follows
+  kUnloadSpare,  // channel: the spare alone from `reg`, unchecked, in 1/16 of the transfer time
 };
 
 struct FlashOp {
