@@ -49,26 +49,36 @@ void CardBuffer::from_device(std::size_t offset, std::size_t count) const {
   if (count != 0) owner_->transport_.from_device(range_.address + offset, count);
 }
 
-CardMemory::CardMemory(Transport& transport, Clock& clock)
-    : transport_(transport), mutex_(clock.make_mutex()) {
+CardMemory::CardMemory(Transport& transport, Clock& clock, Nanos patience_ns)
+    : transport_(transport),
+      clock_(clock),
+      patience_ns_(patience_ns),
+      mutex_(clock.make_mutex()),
+      freed_(clock.make_condition()) {
   free_.emplace(0, transport.memory().size() / kBeatBytes * kBeatBytes);
 }
 
 CardBuffer CardMemory::allocate(std::size_t bytes) {
-  CardBuffer buffer = try_allocate(bytes);
-  if (!buffer) {
-    throw Error(fmt::format(
-        "card memory is full: {} bytes are wanted and {} are free; use a smaller device cache",
-        bytes, free_bytes()));
+  for (const std::lock_guard lock(*mutex_); bytes <= transport_.memory().size();) {
+    if (CardBuffer buffer = take(bytes)) return buffer;
+    const Nanos deadline = deadline_after(clock_, patience_ns_);
+    freed_->wait_until(*mutex_, deadline);
+    if (clock_.now() >= deadline) break;
   }
-  return buffer;
+  throw Error(fmt::format(
+      "card memory is full: {} bytes are wanted and {} are free; use a smaller device cache", bytes,
+      free_bytes()));
 }
 
 CardBuffer CardMemory::try_allocate(std::size_t bytes) {
   if (bytes > transport_.memory().size()) return {};
+  const std::lock_guard lock(*mutex_);
+  return take(bytes);
+}
+
+CardBuffer CardMemory::take(std::size_t bytes) {
   const std::size_t needed = footprint(bytes);
   const std::size_t alignment = bytes >= kPageBytes ? kPageBytes : kBeatBytes;
-  const std::lock_guard lock(*mutex_);
   for (auto hole = free_.begin(); hole != free_.end(); ++hole) {
     const CardAddress start = round_up(hole->first, alignment);
     const CardAddress end = hole->first + hole->second;
@@ -121,6 +131,7 @@ void CardMemory::release(CardRange range) {
 }
 
 void CardMemory::make_free(CardRange range) {
+  freed_->notify_all();
   auto next = free_.lower_bound(range.address);
   if (next != free_.end() && next->first == range.address + range.bytes) {
     range.bytes += next->second;

@@ -47,10 +47,11 @@ class CardBuffer {
 
 class CardMemory {
  public:
-  CardMemory(Transport& transport, Clock& clock);
+  CardMemory(Transport& transport, Clock& clock, Nanos patience_ns);
 
   // A buffer of a page or more starts on a page boundary, and a smaller one on a 64-byte boundary.
-  // With no room, allocate throws an Error and try_allocate returns an empty buffer.
+  // With no room, try_allocate returns an empty buffer. allocate waits for other threads to free
+  // some, and throws an Error once `patience_ns` has passed with nothing freed.
   CardBuffer allocate(std::size_t bytes);
   CardBuffer try_allocate(std::size_t bytes);
   std::size_t free_bytes() const;
@@ -64,12 +65,16 @@ class CardMemory {
 
  private:
   friend class CardBuffer;
+  CardBuffer take(std::size_t bytes);
   void release(CardRange range);
   void make_free(CardRange range);
   bool touches_fence(CardRange range) const;
 
   Transport& transport_;
+  Clock& clock_;
+  Nanos patience_ns_;
   std::unique_ptr<Mutex> mutex_;
+  std::unique_ptr<Condition> freed_;
   std::map<CardAddress, std::size_t> free_;
   std::vector<CardRange> fences_;
   std::vector<CardRange> held_back_;

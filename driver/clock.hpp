@@ -52,4 +52,10 @@ class Clock {
   virtual std::unique_ptr<Thread> spawn(std::function<void()> body) = 0;
 };
 
+// `duration` may be kNever.
+inline Nanos deadline_after(Clock& clock, Nanos duration) {
+  const Nanos now = clock.now();
+  return duration < kNever - now ? now + duration : kNever;
+}
+
 }  // namespace omniflash

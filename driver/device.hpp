@@ -34,7 +34,7 @@ class DeviceError : public Error {
 struct DeviceOptions {
   unsigned queue_pairs = kQueuePairs;
   unsigned ring_entries = 128;
-  Nanos timeout_ns = 30'000'000'000;  // from submission; kNever for none
+  Nanos timeout_ns = 30'000'000'000;  // from when a thread starts to wait; kNever for none
   Nanos command_work_ns = 0;          // host work charged for each command
 };
 

@@ -1,0 +1,259 @@
+#include "driver/device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+#include <utility>
+
+#include "driver/command_queues.hpp"
+
+namespace omniflash {
+namespace {
+
+constexpr std::size_t kMaxTrimRanges = 256;
+constexpr std::uint64_t kMaxTrimPages = 0xFFFF'FFFF;
+constexpr std::size_t kMaxTransferBytes = std::size_t{kMaxTransferPages} * kPageBytes;
+
+std::string explain(const Outcome& outcome) {
+  switch (outcome.status) {
+    case Status::kSuccess:
+      break;
+    case Status::kInvalidOpcode:
+      return "this build does not have that command";
+    case Status::kInvalidField:
+      return "a field is invalid";
+    case Status::kDataTransferError:
+      return "a transfer in card memory failed";
+    case Status::kInternalError:
+      return "internal error";
+    case Status::kWriteProtected:
+      return "the drive is read-only";
+    case Status::kLbaOutOfRange:
+      return "the pages lie beyond the end of the drive";
+    case Status::kWriteFault:
+      return "the flash could not be written";
+    case Status::kUnrecoveredRead:
+      return "the flash could not be read";
+    case Status::kKernelFailed:
+      switch (outcome.record.kernel.code) {
+        case KernelCode::kOk:
+          break;
+        case KernelCode::kBadParams:
+          return "the kernel refused its parameters";
+        case KernelCode::kCorruptInput:
+          return "the kernel found its input corrupt";
+        case KernelCode::kOutputTooLarge:
+          return "the kernel's output did not fit";
+        case KernelCode::kNoSuchKernel:
+          return "this build does not have that kernel";
+        case KernelCode::kBusError:
+          return "the kernel could not reach card memory";
+      }
+  }
+  return fmt::format("status {:#x}", static_cast<unsigned>(outcome.status));
+}
+
+Command command_for(Opcode opcode) {
+  Command command;
+  std::memset(&command, 0, sizeof command);
+  command.opcode = opcode;
+  command.namespace_id = 1;
+  return command;
+}
+
+void require_whole_pages(std::size_t bytes) {
+  if (bytes % kPageBytes != 0) throw std::invalid_argument("flash moves only whole pages");
+}
+
+}  // namespace
+
+Pending::Pending() = default;
+Pending::Pending(Pending&& other) noexcept = default;
+
+Pending::Pending(CommandQueues& queues, std::unique_ptr<CommandState> state)
+    : queues_(&queues), state_(std::move(state)) {}
+
+Pending& Pending::operator=(Pending&& other) noexcept {
+  Pending taken(std::move(other));
+  std::swap(queues_, taken.queues_);
+  std::swap(state_, taken.state_);
+  return *this;
+}
+
+Pending::~Pending() {
+  try {
+    if (state_) queues_->wait(*state_);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its buffers are now fenced
+  }
+}
+
+bool Pending::ready() { return queues_->ready(*state_); }
+
+Outcome Pending::wait() {
+  const Opcode opcode = state_->opcode;
+  const Outcome outcome = wait_for_status();
+  if (outcome.status == Status::kSuccess) return outcome;
+  throw DeviceError(fmt::format("the device failed {}: {}", describe(opcode), explain(outcome)),
+                    outcome.status);
+}
+
+Outcome Pending::wait_for_status() {
+  const std::unique_ptr<CommandState> state = std::move(state_);
+  queues_->wait(*state);
+  if (is_compute(state->opcode)) {
+    state->descriptors.from_device(0, sizeof(ResultRecord));
+    std::memcpy(&state->outcome.record, state->descriptors.bytes().data(), sizeof(ResultRecord));
+  }
+  return state->outcome;
+}
+
+Device::Device(Transport& transport, Clock& clock, const DeviceOptions& options)
+    : transport_(transport),
+      clock_(clock),
+      options_(options),
+      memory_(transport, clock, options.timeout_ns),
+      queues_(std::make_unique<CommandQueues>(transport, clock, memory_, options)),
+      identity_(query<Identity>(Opcode::kIdentify)) {}
+
+Device::~Device() = default;
+
+Counters Device::counters() { return query<Counters>(Opcode::kCounters); }
+
+unsigned Device::queue_length() const { return queues_->in_flight(); }
+
+bool Device::stalled() { return queues_->stalled(); }
+
+Pending Device::start_read(PageRange range, CardAddress data) {
+  return start_transfer(Opcode::kRead, range, data);
+}
+
+Pending Device::start_write(PageRange range, CardAddress data) {
+  return start_transfer(Opcode::kWrite, range, data);
+}
+
+Pending Device::start_flush() {
+  return submit(command_for(Opcode::kFlush), std::make_unique<CommandState>());
+}
+
+Pending Device::start_trim(std::span<const PageRange> ranges) {
+  if (ranges.empty() || ranges.size() > kMaxTrimRanges) {
+    throw std::invalid_argument("one trim command takes 1 to 256 ranges");
+  }
+  auto state = std::make_unique<CommandState>();
+  state->descriptors = memory_.allocate(ranges.size() * sizeof(DeallocateRange));
+  std::byte* next = state->descriptors.bytes().data();
+  for (const PageRange& range : ranges) {
+    if (range.pages > kMaxTrimPages) throw std::invalid_argument("a trim range is too long");
+    const DeallocateRange entry{0, static_cast<std::uint32_t>(range.pages), range.first_page};
+    std::memcpy(next, &entry, sizeof entry);
+    next += sizeof entry;
+  }
+  Command command = command_for(Opcode::kDeallocate);
+  command.io.data = state->descriptors.address();
+  command.io.first_page = (ranges.size() - 1) | kDeallocateAttribute;
+  return submit(command, std::move(state));
+}
+
+Pending Device::start(const Compound& compound) {
+  if (compound.segments.size() > kMaxSegments) {
+    throw std::invalid_argument("a compound operation has too many segments");
+  }
+  auto state = std::make_unique<CommandState>();
+  state->descriptors = memory_.allocate(sizeof(ResultRecord) + compound.segments.size_bytes());
+  const std::span<std::byte> descriptors = state->descriptors.bytes();
+  // A command that is refused writes no record, and must not seem to have an older one's.
+  std::ranges::fill(descriptors.first(sizeof(ResultRecord)), std::byte{0});
+  std::ranges::copy(std::as_bytes(compound.segments), descriptors.data() + sizeof(ResultRecord));
+  state->named.reserve(compound.segments.size() + 2);
+  state->named.push_back(compound.output);
+  for (const Segment& segment : compound.segments) {
+    state->named.push_back({segment.address, segment.bytes});
+  }
+  Command command = command_for(compute_opcode(compound.kernel));
+  command.compute = {
+      .result = state->descriptors.address(),
+      .segments = state->descriptors.address() + sizeof(ResultRecord),
+      .output = compound.output.address,
+      .output_capacity = static_cast<std::uint32_t>(compound.output.bytes),
+      .segment_count = static_cast<std::uint16_t>(compound.segments.size()),
+      .flags = compound.checksum_output ? kChecksumOutput : std::uint16_t{0},
+      .params = compound.params,
+  };
+  return submit(command, std::move(state));
+}
+
+void Device::read(std::uint64_t first_page, std::span<std::byte> target) {
+  require_whole_pages(target.size());
+  const CardBuffer buffer = memory_.allocate(std::min(target.size(), kMaxTransferBytes));
+  for (std::size_t done = 0; done < target.size(); done += buffer.size()) {
+    const std::size_t bytes = std::min(buffer.size(), target.size() - done);
+    start_read({first_page + done / kPageBytes, bytes / kPageBytes}, buffer.address()).wait();
+    buffer.from_device(0, bytes);
+    std::memcpy(&target[done], buffer.bytes().data(), bytes);
+  }
+}
+
+void Device::write(std::uint64_t first_page, std::span<const std::byte> source) {
+  require_whole_pages(source.size());
+  const CardBuffer buffer = memory_.allocate(std::min(source.size(), kMaxTransferBytes));
+  for (std::size_t done = 0; done < source.size(); done += buffer.size()) {
+    const std::size_t bytes = std::min(buffer.size(), source.size() - done);
+    std::memcpy(buffer.bytes().data(), &source[done], bytes);
+    buffer.to_device(0, bytes);
+    start_write({first_page + done / kPageBytes, bytes / kPageBytes}, buffer.address()).wait();
+  }
+}
+
+void Device::trim(std::span<const PageRange> ranges) {
+  std::vector<PageRange> batch;
+  for (PageRange range : ranges) {
+    while (range.pages != 0) {
+      if (batch.size() == kMaxTrimRanges) start_trim(std::exchange(batch, {})).wait();
+      const std::uint64_t pages = std::min(range.pages, kMaxTrimPages);
+      batch.push_back({range.first_page, pages});
+      range = {range.first_page + pages, range.pages - pages};
+    }
+  }
+  if (!batch.empty()) start_trim(batch).wait();
+}
+
+Pending Device::start_transfer(Opcode opcode, PageRange range, CardAddress data) {
+  if (range.pages == 0 || range.pages > kMaxTransferPages) {
+    throw std::invalid_argument("one read or write command moves 1 to 512 pages");
+  }
+  auto state = std::make_unique<CommandState>();
+  state->named.push_back({data, range.pages * kPageBytes});
+  Command command = command_for(opcode);
+  command.io.data = data;
+  command.io.first_page = range.first_page;
+  command.io.pages_less_one = static_cast<std::uint16_t>(range.pages - 1);
+  return submit(command, std::move(state));
+}
+
+Pending Device::submit(const Command& command, std::unique_ptr<CommandState> state) {
+  if (const CardBuffer& descriptors = state->descriptors) {
+    descriptors.to_device(0, descriptors.size());
+    state->named.push_back({descriptors.address(), descriptors.size()});
+  }
+  clock_.charge(options_.command_work_ns);
+  queues_->submit(command, *state);
+  return {*queues_, std::move(state)};
+}
+
+template <typename Record>
+Record Device::query(Opcode opcode) {
+  const CardBuffer buffer = memory_.allocate(sizeof(Record));
+  auto state = std::make_unique<CommandState>();
+  state->named.push_back({buffer.address(), buffer.size()});
+  Command command = command_for(opcode);
+  command.io.data = buffer.address();
+  submit(command, std::move(state)).wait();
+  buffer.from_device(0, sizeof(Record));
+  Record record;
+  std::memcpy(&record, buffer.bytes().data(), sizeof record);
+  return record;
+}
+
+}  // namespace omniflash

@@ -1,0 +1,14 @@
+# The driver and the runtime run in simulated time too, so they wait only through driver/clock.hpp.
+
+.PHONY: lint-clock
+
+CLOCKED_FOLDERS := $(wildcard driver host/runtime host/files)
+UNCLOCKED_WAITS := std::(\w+_)?mutex\b|std::(j?thread|this_thread|async|condition_variable|chrono)|\
+<(chrono|thread|future|condition_variable|shared_mutex|semaphore|latch|barrier|pthread\.h)>
+
+lint: lint-clock
+
+lint-clock:
+	@if grep -rnE '$(subst | ,|,$(UNCLOCKED_WAITS))' $(CLOCKED_FOLDERS) \
+	  --exclude='wall_clock.*' --exclude-dir=xrt; then \
+	  echo "These lines bypass driver/clock.hpp, and would hang in simulated time."; exit 1; fi
