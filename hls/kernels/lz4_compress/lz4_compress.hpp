@@ -1,10 +1,11 @@
-// Compresses a message of 0 to 65,536 bytes into one independent LZ4 block. The status value is the
-// block's length. A longer message gives kBadParams.
+// Compresses a message of 0 to 65,536 bytes into one independent LZ4 block, which depends on that
+// message alone. The status value is the block's length. A longer message gives kBadParams, with
+// the value 0 and the block of its first 65,536 bytes. docs/lz4-compress.md describes the design.
 #pragma once
 
-#include <cstdint>
-
 #include "hls/common/kernel.hpp"
+#include "hls/kernels/lz4_compress/finder.hpp"
+#include "hls/kernels/lz4_compress/window.hpp"
 
 namespace omniflash {
 namespace kernels {
@@ -13,8 +14,11 @@ struct Lz4Compress {
   void run(KernelPorts& ports);
 
  private:
-  std::uint8_t message_[65536];
-  std::uint16_t table_[8192];
+  // Returns whether the whole message fitted.
+  bool load(BeatStream& in);
+
+  lz4c::Message message_;
+  lz4c::Finder finder_;
 };
 
 }  // namespace kernels
