@@ -1,0 +1,185 @@
+#include "host/kernels/knn_filter.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+// Highway compiles this file once for each instruction set, and picks one at run time.
+// SVE is left out because its vectors cannot be held in arrays.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "host/kernels/knn_filter.cpp"
+#include <hwy/aligned_allocator.h>
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace omniflash::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::CappedTag<float, kKnnFilterLanes>;
+using Vector = hn::Vec<Floats>;
+constexpr Floats kFloats;
+
+// Enough independent sums to keep two multiply-add units busy.
+constexpr std::size_t kTileRows = 8;
+// How far ahead of the tile to ask for memory.
+constexpr std::size_t kPrefetchBytes = 4096;
+constexpr std::size_t kCacheLineBytes = 64;
+
+struct Tile {
+  const float* values;
+  std::size_t stride;  // in floats
+  std::size_t first_row;
+  std::size_t rows;  // the others hold stale values
+  float sizes[kTileRows];
+};
+
+template <typename Element>
+void widen(const std::byte* source, std::size_t count, float* HWY_RESTRICT target) {
+  const auto* elements = reinterpret_cast<const Element*>(source);
+  const hn::Rebind<Element, Floats> narrow;
+  const hn::Rebind<std::int32_t, Floats> wide;
+  std::size_t i = 0;
+  for (; i + hn::Lanes(kFloats) <= count; i += hn::Lanes(kFloats)) {
+    const auto values = hn::PromoteTo(wide, hn::LoadU(narrow, elements + i));
+    hn::Store(hn::ConvertTo(kFloats, values), kFloats, target + i);
+  }
+  for (; i < count; ++i) target[i] = elements[i];
+}
+
+void copy_as_floats(const KnnShape& shape, const std::byte* source, float* target) {
+  if (shape.type == KnnType::kUint8) return widen<std::uint8_t>(source, shape.dimension, target);
+  if (shape.type == KnnType::kInt8) return widen<std::int8_t>(source, shape.dimension, target);
+  std::memcpy(target, source, shape.dimension * sizeof(float));
+}
+
+// The dot product of each row with `query`, or with itself.
+template <bool WithItself>
+HWY_INLINE void tile_dots(const Tile& tile, const float* query, std::size_t width, float* dots) {
+  Vector sums[kTileRows];
+#pragma GCC unroll 8
+  for (Vector& sum : sums) sum = hn::Zero(kFloats);
+  for (std::size_t i = 0; i < width; i += hn::Lanes(kFloats)) {
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < kTileRows; ++row) {
+      const Vector values = hn::LoadU(kFloats, tile.values + row * tile.stride + i);
+      const Vector other = WithItself ? values : hn::LoadU(kFloats, query + i);
+      sums[row] = hn::MulAdd(values, other, sums[row]);
+    }
+  }
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < kTileRows; ++row) {
+    dots[row] = hn::GetLane(hn::SumOfLanes(kFloats, sums[row]));
+  }
+}
+
+// NaN fails every comparison, so a row with that size is never ruled out.
+HWY_INLINE float row_size(KnnMetric metric, float norm) {
+  constexpr float kUnsafe = std::numeric_limits<float>::quiet_NaN();
+  if (!(norm < kKnnLargestSafeNorm)) return kUnsafe;
+  if (metric == KnnMetric::kL2) return norm;
+  return norm > kKnnSmallestSafeNorm ? std::sqrt(norm) : kUnsafe;
+}
+
+HWY_INLINE void test_pair(KnnFilter& filter, const Tile& tile, std::size_t query, std::size_t row,
+                          float dot) {
+  if (dot < filter.slopes[query] * tile.sizes[row] + filter.offsets[query]) return;
+  filter.consider(query, tile.first_row + row);
+}
+
+void filter_by_query(KnnFilter& filter, const Tile& tile, std::size_t width) {
+  for (std::size_t query = 0; query < filter.query_count; ++query) {
+    float dots[kTileRows];
+    tile_dots<false>(tile, filter.queries + query * width, width, dots);
+    for (std::size_t row = 0; row < tile.rows; ++row) {
+      test_pair(filter, tile, query, row, dots[row]);
+    }
+  }
+}
+
+// Each lane is a query, so no sum crosses lanes.
+void filter_by_group(KnnFilter& filter, const Tile& tile, std::size_t width) {
+  const std::size_t dimension = filter.shape.dimension;
+  for (std::size_t first = 0; first < filter.query_count; first += hn::Lanes(kFloats)) {
+    const std::size_t lane = first % kKnnFilterLanes;
+    const float* group = filter.queries + (first - lane) * width + lane;
+    Vector sums[kTileRows];
+#pragma GCC unroll 8
+    for (Vector& sum : sums) sum = hn::Zero(kFloats);
+    for (std::size_t i = 0; i < dimension; ++i) {
+      const Vector queries = hn::LoadU(kFloats, group + i * kKnnFilterLanes);
+#pragma GCC unroll 8
+      for (std::size_t row = 0; row < kTileRows; ++row) {
+        const Vector value = hn::Set(kFloats, tile.values[row * tile.stride + i]);
+        sums[row] = hn::MulAdd(value, queries, sums[row]);
+      }
+    }
+    const Vector slopes = hn::LoadU(kFloats, filter.slopes + first);
+    const Vector offsets = hn::LoadU(kFloats, filter.offsets + first);
+    const std::size_t count = std::min(hn::Lanes(kFloats), filter.query_count - first);
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < kTileRows; ++row) {
+      const Vector bounds = hn::MulAdd(slopes, hn::Set(kFloats, tile.sizes[row]), offsets);
+      if (hn::AllTrue(kFloats, hn::Lt(sums[row], bounds)) || row >= tile.rows) continue;
+      float dots[kKnnFilterLanes];
+      hn::StoreU(sums[row], kFloats, dots);
+      for (std::size_t i = 0; i < count; ++i) test_pair(filter, tile, first + i, row, dots[i]);
+    }
+  }
+}
+
+}  // namespace
+
+void filter_rows(KnnFilter& filter, const std::byte* vectors, std::size_t rows) {
+  const KnnShape shape = filter.shape;
+  const std::size_t stride = knn_row_stride(shape);
+  const std::size_t width = knn_padded(shape.dimension);
+  const bool in_place = shape.type == KnnType::kFloat32 && width == shape.dimension &&
+                        reinterpret_cast<std::uintptr_t>(vectors) % alignof(float) == 0;
+  const auto scratch = hwy::AllocateAligned<float>(kTileRows * width);
+  std::fill_n(scratch.get(), kTileRows * width, 0.0F);
+
+  std::size_t prefetched = 0;
+  for (std::size_t first = 0; first < rows; first += kTileRows) {
+    const std::size_t ahead =
+        std::min((first + kTileRows) * stride + kPrefetchBytes, rows * stride);
+    for (; prefetched < ahead; prefetched += kCacheLineBytes) {
+      __builtin_prefetch(vectors + prefetched);
+    }
+    Tile tile{scratch.get(), width, first, std::min(kTileRows, rows - first), {}};
+    if (in_place && tile.rows == kTileRows) {
+      tile.values = reinterpret_cast<const float*>(vectors + first * stride);
+      tile.stride = stride / sizeof(float);
+    } else {
+      for (std::size_t row = 0; row < tile.rows; ++row) {
+        copy_as_floats(shape, vectors + (first + row) * stride, scratch.get() + row * width);
+      }
+    }
+    tile_dots<true>(tile, nullptr, width, tile.sizes);
+    for (float& size : tile.sizes) size = row_size(shape.metric, size);
+    if (filter.grouped) {
+      filter_by_group(filter, tile, width);
+    } else {
+      filter_by_query(filter, tile, width);
+    }
+  }
+}
+
+}  // namespace omniflash::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace omniflash {
+
+HWY_EXPORT(filter_rows);
+
+void knn_filter_rows(KnnFilter& filter, const std::byte* vectors, std::size_t rows) {
+  HWY_DYNAMIC_DISPATCH(filter_rows)(filter, vectors, rows);
+}
+
+}  // namespace omniflash
+#endif
