@@ -70,6 +70,17 @@ struct PageRun {
 using CardRun = PageRun<CardAddress>;
 using HostRun = PageRun<std::byte*>;
 
+// Adds a run, to the last one if it continues that.
+template <typename Address>
+void append_run(std::vector<PageRun<Address>>& runs, const PageRun<Address>& run) {
+  if (!runs.empty() && runs.back().first_page + runs.back().pages == run.first_page &&
+      runs.back().address + runs.back().pages * kPageBytes == run.address) {
+    runs.back().pages += run.pages;
+  } else {
+    runs.push_back(run);
+  }
+}
+
 class Store {
  public:
   virtual ~Store() = default;
@@ -91,6 +102,8 @@ class Store {
   virtual void close(FileId file) = 0;
   virtual FileInfo stat(FileId file) = 0;
   virtual bool has_name(FileId file) = 0;
+  // How many files may stay open just because they are cached.
+  virtual std::size_t max_idle_files() const = 0;
   // Gives a draft the path that it was opened with, in one step.
   virtual void publish(FileId draft) = 0;
 

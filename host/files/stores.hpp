@@ -24,6 +24,8 @@ struct DirectoryOptions {
   std::string root;
   // What one transfer of so many bytes takes. Used only in simulated time.
   std::function<Nanos(std::uint64_t bytes)> transfer_ns;
+  // False to go through the kernel's page cache.
+  bool direct = true;
 };
 
 // Files of the host's file system, moved with O_DIRECT where it allows that. `device` is null when

@@ -48,8 +48,8 @@ class FileSystem {
   void sync_names();
   // Makes everything durable.
   void sync();
-  // Syncs and stops the background threads. No other call may be running, and later ones, also on
-  // Files, throw EBADF.
+  // Waits for running calls and for pins, syncs, and stops the background threads. Later calls,
+  // also on Files, throw EBADF.
   void close();
 
  private:

@@ -1,0 +1,291 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <map>
+#include <mutex>
+
+#include "driver/device.hpp"
+#include "host/files/directory_names.hpp"
+#include "host/files/disk_file.hpp"
+#include "host/files/stores.hpp"
+
+namespace omniflash {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse_kind(const struct stat& status, std::string_view path) {
+  if (S_ISDIR(status.st_mode)) throw FileError(EISDIR, path);
+  throw InputError(
+      fmt::format("{}: not a regular file; pipes and devices cannot be used here", path));
+}
+
+template <typename Card>
+std::span<std::byte> peer_memory(Card& transport) {
+  if constexpr (requires { transport.peer_memory(); }) return transport.peer_memory();
+  return {};
+}
+
+class DirectoryStore final : public DirectoryNames {
+ public:
+  DirectoryStore(Clock& clock, Device* device, DirectoryOptions options)
+      : DirectoryNames(clock, options.root),
+        clock_(clock),
+        device_(device),
+        options_(std::move(options)),
+        mutex_(clock.make_mutex()) {}
+
+  FileInfo open(std::string_view path, OpenMode mode) override {
+    std::string located = locate(path);
+    std::string destination;
+    const bool writable = mode != OpenMode::kRead;
+    const bool create = writable && mode != OpenMode::kUpdate;
+    const int flags = O_CLOEXEC | O_NONBLOCK | (writable ? O_RDWR : O_RDONLY) |
+                      (create ? O_CREAT : 0) | (create && mode != OpenMode::kCreate ? O_EXCL : 0);
+    if (mode == OpenMode::kDraft) {
+      destination = replaceable(located, path);
+      located = fs::path(destination).replace_filename(draft_name());
+    }
+    Descriptor opened(checked(::open(located.c_str(), flags, DEFFILEMODE), path));
+    struct stat status{};
+    checked(fstat(opened.get(), &status), path);
+    if (!S_ISREG(status.st_mode)) refuse_kind(status, path);
+    if (create) note_parent_changed(located);
+
+    const std::lock_guard guard(*mutex_);
+    FileId& id = ids_[{status.st_dev, status.st_ino}];
+    if (id == 0) id = ++last_id_;
+    Open& file = files_.try_emplace(id, path, clock_).first->second;
+    file.disk.adopt(std::move(opened), located, writable, options_.direct);
+    file.key = {status.st_dev, status.st_ino};
+    if (mode == OpenMode::kDraft) file.draft = {located, destination};
+    ++file.opens;
+    return describe(status, id);
+  }
+
+  void close(FileId id) override {
+    std::unique_lock lock(*mutex_);
+    Open& file = files_.at(id);
+    if (--file.opens > 0) return;
+    ids_.erase(file.key);
+    const auto owner = files_.extract(id);
+    lock.unlock();
+    if (file.draft) {
+      ::unlink(file.draft->path.c_str());
+    } else if (file.unsynced) {
+      file.disk.sync();  // the last chance
+    }
+  }
+
+  using DirectoryNames::stat;
+  FileInfo stat(FileId id) override { return describe(find(id).disk.status(), id); }
+
+  bool has_name(FileId id) override {
+    const std::lock_guard guard(*mutex_);
+    const Open& file = files_.at(id);
+    return !file.draft && file.disk.status().st_nlink > 0;
+  }
+
+  std::size_t max_idle_files() const override { return 64; }  // each holds up to four descriptors
+
+  void publish(FileId id) override {
+    Open& file = find(id);
+    sync_data(file);
+    const std::lock_guard guard(*mutex_);
+    if (!file.draft) throw FileError(EINVAL, "only a draft can be published");
+    const auto& [path, destination] = *file.draft;
+    struct stat old{};
+    if (::stat(destination.c_str(), &old) == 0) chmod(path.c_str(), old.st_mode & ALLPERMS);
+    checked(std::rename(path.c_str(), destination.c_str()), destination);
+    note_parent_changed(destination);
+    file.draft.reset();
+  }
+
+  void reserve(FileId id, std::uint64_t first_page, std::uint64_t pages) override {
+    find(id).disk.reserve(first_page * kPageBytes, pages * kPageBytes);
+  }
+
+  bool holds(FileId id, std::uint64_t page) override { return page < pages_for(stat(id).size); }
+
+  void shrink(FileId id, std::uint64_t size) override {
+    Open& file = find(id);
+    const std::lock_guard guard(*file.growing);
+    file.disk.resize(std::min<std::uint64_t>(size, file.disk.status().st_size));
+    file.unsynced = true;
+  }
+
+  void grow(FileId id, std::uint64_t size, std::int64_t /*modified_ns*/) override {
+    Open& file = find(id);
+    const std::lock_guard guard(*file.growing);
+    if (size > static_cast<std::uint64_t>(file.disk.status().st_size)) file.disk.resize(size);
+    file.unsynced = true;
+  }
+
+  void read(FileId id, std::span<const HostRun> runs) override {
+    const Open& file = find(id);
+    transfer(runs, [&](std::span<const HostRun> joined) { file.disk.read(joined); });
+  }
+
+  void write(FileId id, std::span<const HostRun> runs, std::uint64_t file_size) override {
+    Open& file = find(id);
+    transfer(runs, [&](std::span<const HostRun> joined) {
+      // A write that lengthens the file must not fall between grow's look and its cut.
+      std::unique_lock lock(*file.growing);
+      const std::uint64_t end = (joined.back().first_page + joined.back().pages) * kPageBytes;
+      if (end <= static_cast<std::uint64_t>(file.disk.status().st_size)) lock.unlock();
+      file.disk.write(joined, file_size);
+      file.unsynced = true;
+    });
+  }
+
+  // The drive's DMA reaches card memory directly where the card exposes it. Otherwise the data goes
+  // by way of the host's copy.
+  void read(FileId id, std::span<const CardRun> runs) override {
+    read(id, window(runs));
+    if (!peer_memory(device_->transport()).empty()) return;
+    for (const CardRun& run : runs)
+      device_->transport().to_device(run.address, run.pages * kPageBytes);
+  }
+
+  void write(FileId id, std::span<const CardRun> runs, std::uint64_t file_size) override {
+    if (peer_memory(device_->transport()).empty()) {
+      for (const CardRun& run : runs) {
+        device_->transport().from_device(run.address, run.pages * kPageBytes);
+      }
+    }
+    write(id, window(runs), file_size);
+  }
+
+  void plan_read(FileId id, const CardRun& run, std::size_t /*max_segments*/,
+                 std::vector<Segment>& /*segments*/) override {
+    read(id, std::span(&run, 1));
+  }
+
+  void sync(FileId id) override {
+    sync_data(find(id));
+    sync_changed();
+  }
+
+  void sync() override {
+    {
+      const std::lock_guard guard(*mutex_);
+      for (auto& [id, file] : files_) {
+        if (file.unsynced) sync_data(file);
+      }
+    }
+    sync_changed();
+  }
+
+  void shut_down() override { sync(); }
+
+ private:
+  using Key = std::pair<dev_t, ino_t>;
+  struct Draft {
+    std::string path;
+    std::string destination;
+  };
+  struct Open {
+    Open(std::string_view name, Clock& clock)
+        : disk(std::string(name)), growing(clock.make_mutex()) {}
+
+    DiskFile disk;
+    std::unique_ptr<Mutex> growing;
+    Key key;
+    unsigned opens = 0;
+    std::optional<Draft> draft;
+    std::atomic<bool> unsynced = false;
+  };
+
+  // The file that a draft is to replace, behind any symbolic link.
+  static std::string replaceable(const std::string& located, std::string_view path) {
+    struct stat status{};
+    if (::stat(located.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
+      refuse_kind(status, path);
+    std::error_code error;
+    const fs::path absolute = fs::absolute(located, error);
+    const fs::path resolved = error ? absolute : fs::weakly_canonical(absolute, error);
+    if (error || !resolved.has_filename()) throw FileError(error ? error.value() : EISDIR, path);
+    return resolved;
+  }
+
+  static std::string draft_name() {
+    static std::atomic<unsigned> count = 0;
+    return fmt::format(".omniflash-{:x}-{:x}-{}", std::time(nullptr), getpid(), ++count);
+  }
+
+  static void sync_data(Open& file) {
+    const std::lock_guard guard(*file.growing);
+    file.unsynced = false;
+    file.disk.sync();
+  }
+
+  FileId id_of(const struct stat& status) override {
+    const std::lock_guard guard(*mutex_);
+    const auto known = ids_.find({status.st_dev, status.st_ino});
+    return known != ids_.end() ? known->second : 0;
+  }
+
+  Open& find(FileId id) {
+    const std::lock_guard guard(*mutex_);
+    return files_.at(id);
+  }
+
+  std::vector<HostRun> window(std::span<const CardRun> runs) const {
+    std::span<std::byte> memory = peer_memory(device_->transport());
+    if (memory.empty()) memory = device_->transport().memory();
+    std::vector<HostRun> mapped;
+    for (const CardRun& run : runs)
+      mapped.push_back({run.first_page, run.pages, &memory[run.address]});
+    return mapped;
+  }
+
+  // Runs that follow each other in the file make one transfer, wherever they lie in memory.
+  template <typename Move>
+  void transfer(std::span<const HostRun> runs, const Move& move) {
+    Nanos done_at = 0;
+    while (!runs.empty()) {
+      std::size_t count = 1;
+      std::uint64_t pages = runs[0].pages;
+      while (count < runs.size() && runs[count].first_page == runs[0].first_page + pages) {
+        pages += runs[count++].pages;
+      }
+      move(runs.first(count));
+      done_at = std::max(done_at, schedule(pages * kPageBytes));
+      runs = runs.subspan(count);
+    }
+    if (done_at > 0) clock_.sleep_until(done_at);
+  }
+
+  // The curve is for one transfer at a time. Several overlap their latency, and share the rate that
+  // the drive reaches on very long ones.
+  Nanos schedule(std::uint64_t bytes) {
+    if (!clock_.simulated() || !options_.transfer_ns) return 0;
+    constexpr std::uint64_t kLongBytes = std::uint64_t{1} << 30U;
+    const double ns_per_byte = static_cast<double>(options_.transfer_ns(kLongBytes)) / kLongBytes;
+    const Nanos now = clock_.now();
+    busy_until_ = std::max(busy_until_, now) + static_cast<Nanos>(ns_per_byte * bytes);
+    return std::max(busy_until_, now + options_.transfer_ns(bytes));
+  }
+
+  Clock& clock_;
+  Device* device_;
+  DirectoryOptions options_;
+  Nanos busy_until_ = 0;  // only fibres use it
+  std::unique_ptr<Mutex> mutex_;
+  std::map<Key, FileId> ids_;
+  std::map<FileId, Open> files_;
+  FileId last_id_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_directory_store(Clock& clock, Device* device,
+                                            DirectoryOptions options) {
+  return std::make_unique<DirectoryStore>(clock, device, std::move(options));
+}
+
+}  // namespace omniflash

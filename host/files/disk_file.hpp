@@ -1,0 +1,72 @@
+// One open file of the host's file system, moved in pages with O_DIRECT where that is allowed.
+// Transfers may run on many threads at once.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "host/files/store.hpp"
+
+namespace omniflash {
+
+// Throws errno as a FileError if a system call returned a negative number.
+template <typename Result>
+Result checked(Result result, std::string_view path) {
+  if (result < 0) throw FileError(errno, path);
+  return result;
+}
+
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  int get() const { return number_; }
+
+ private:
+  int number_ = -1;
+};
+
+class DiskFile {
+ public:
+  // `name` is for messages.
+  explicit DiskFile(std::string name) : name_(std::move(name)) {}
+
+  // Takes what it lacks from a new descriptor of the file, which is at `path`.
+  void adopt(Descriptor opened, const std::string& path, bool writable, bool direct);
+
+  struct stat status() const;
+  void reserve(std::uint64_t offset, std::uint64_t bytes) const;
+  void resize(std::uint64_t size) const;
+  void sync() const;
+  // Both take runs that follow each other in the file.
+  void read(std::span<const HostRun> runs) const;
+  void write(std::span<const HostRun> runs, std::uint64_t file_size) const;
+
+ private:
+  struct Descriptors {
+    Descriptor buffered;
+    Descriptor direct;  // empty if the file system has no O_DIRECT
+  };
+
+  std::uint64_t move(std::span<const HostRun> runs, std::uint64_t bytes, bool writing) const;
+
+  std::string name_;
+  Descriptors first_;   // from the first open
+  Descriptors second_;  // for writing, if the first open was not
+  std::atomic<const Descriptors*> writer_ = nullptr;
+};
+
+}  // namespace omniflash

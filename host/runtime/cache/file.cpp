@@ -1,0 +1,178 @@
+#include "host/runtime/cache/file.hpp"
+
+#include <algorithm>
+
+#include "host/runtime/cache/open_files.hpp"
+
+namespace omniflash {
+namespace cache {
+
+class LockedRange {
+ public:
+  LockedRange(std::shared_ptr<Handle> opened, Access wanted)
+      : handle(std::move(opened)),
+        file(wanted == Access::kWrite ? handle->writable() : handle->file()),
+        access(wanted),
+        claim(file.lock(), true) {}
+
+  void check(std::uint64_t at, std::uint64_t count, Access wanted) const {
+    const std::uint64_t end =
+        wanted == Access::kWrite ? offset + bytes : std::min(offset + bytes, file.size());
+    if (count > 0 && (at < offset || at > end || count > end - at)) {
+      throw Error(handle->path() + ": these bytes lie outside the pinned range");
+    }
+    if (wanted == Access::kWrite && access != wanted) throw FileError(EBADF, handle->path());
+  }
+
+  std::shared_ptr<Handle> handle;
+  CachedFile& file;
+  Access access;
+  Claim claim;
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = 0;
+};
+
+}  // namespace cache
+
+namespace {
+
+using cache::Gate;
+
+Residency residency_of(const std::vector<Piece>& pieces) {
+  Residency sums;
+  for (const Piece& piece : pieces) {
+    if (piece.tier == Tier::kHost) sums.host_bytes += piece.bytes;
+    if (piece.tier == Tier::kDevice) sums.device_bytes += piece.bytes;
+    if (piece.tier == Tier::kStorage) sums.storage_bytes += piece.bytes;
+  }
+  return sums;
+}
+
+}  // namespace
+
+Pin::Pin() = default;
+Pin::Pin(std::unique_ptr<cache::LockedRange> range) : range_(std::move(range)) {}
+Pin::Pin(Pin&& other) noexcept = default;
+Pin& Pin::operator=(Pin&& other) noexcept = default;
+Pin::~Pin() = default;
+
+std::uint64_t Pin::offset() const { return range_->offset; }
+std::uint64_t Pin::bytes() const { return range_->bytes; }
+std::vector<Piece> Pin::pieces() const { return range_->file.pieces(offset(), bytes()); }
+Residency Pin::residency() const { return residency_of(pieces()); }
+
+std::span<const std::byte> Pin::to_host(std::uint64_t offset, std::span<std::byte> scratch) const {
+  const Gate::Entry entry(range_->file.context().gate);
+  range_->check(offset, scratch.size(), Access::kRead);
+  const std::vector<Piece> parts = range_->file.pieces(offset, scratch.size());
+  if (parts.size() == 1 && parts[0].tier == Tier::kHost) return {parts[0].host, parts[0].bytes};
+  range_->file.gather(parts, scratch.data());
+  return scratch;
+}
+
+void Pin::to_device(std::uint64_t offset, std::uint64_t bytes, CardAddress scratch,
+                    std::vector<Segment>& segments) const {
+  const Gate::Entry entry(range_->file.context().gate);
+  range_->check(offset, bytes, Access::kRead);
+  range_->file.plan_input(offset, bytes, scratch, segments);
+}
+
+void Pin::write(std::uint64_t offset, std::span<const std::byte> data) {
+  const Gate::Entry entry(range_->file.context().gate);
+  range_->check(offset, data.size(), Access::kWrite);
+  range_->file.write_claimed(offset, data, offset == range_->file.size());
+}
+
+void Pin::write_from_card(std::uint64_t offset, CardAddress data, std::uint64_t bytes) {
+  const Gate::Entry entry(range_->file.context().gate);
+  range_->check(offset, bytes, Access::kWrite);
+  range_->file.write_from_card(offset, data, bytes);
+}
+
+std::uint64_t File::size() const {
+  const Gate::Entry entry(handle_->files().gate());
+  return handle_->file().size();
+}
+
+FileInfo File::info() const {
+  const Gate::Entry entry(handle_->files().gate());
+  return handle_->file().info();
+}
+
+std::size_t File::read(std::uint64_t offset, std::span<std::byte> data) const {
+  handle_->files().gate().check();
+  return handle_->file().read(handle_->streams(), offset, data);
+}
+
+void File::write(std::uint64_t offset, std::span<const std::byte> data) const {
+  handle_->files().gate().check();
+  handle_->writable().write(handle_->streams(), offset, data);
+}
+
+void File::write_from_card(std::uint64_t offset, CardAddress data, std::uint64_t bytes) const {
+  pin(offset, bytes, Access::kWrite).write_from_card(offset, data, bytes);
+}
+
+std::uint64_t File::append(std::span<const std::byte> data) const {
+  handle_->files().gate().check();
+  return handle_->writable().append(data);
+}
+
+void File::truncate(std::uint64_t size) const {
+  const Gate::Entry entry(handle_->files().gate());
+  handle_->writable().truncate(size);
+}
+
+void File::flush() const {
+  const Gate::Entry entry(handle_->files().gate());
+  handle_->file().flush();
+}
+
+void File::fsync() const {
+  const Gate::Entry entry(handle_->files().gate());
+  handle_->file().flush();
+  handle_->files().store().sync(handle_->file().id());
+}
+
+void File::publish() const {
+  const Gate::Entry entry(handle_->files().gate());
+  Store& store = handle_->files().store();
+  const FileId id = handle_->writable().id();
+  handle_->file().flush();
+  handle_->files().displace(handle_->path(), [&] { store.publish(id); });
+  store.sync(id);
+}
+
+Pin File::pin(std::uint64_t offset, std::uint64_t bytes, Access access) const {
+  const Gate::Entry entry(handle_->files().gate());
+  auto range = std::make_unique<cache::LockedRange>(handle_, access);
+  range->offset = offset;
+  range->bytes = bytes;
+  if (access == Access::kWrite) {
+    range->file.claim_for_write(range->claim, offset, bytes);
+  } else {
+    range->bytes = range->file.claim_for_read(range->claim, offset, bytes);
+  }
+  return Pin(std::move(range));
+}
+
+Pin File::pin_end(std::uint64_t bytes) const {
+  const Gate::Entry entry(handle_->files().gate());
+  auto range = std::make_unique<cache::LockedRange>(handle_, Access::kWrite);
+  range->offset = range->file.claim_end(range->claim, bytes);
+  range->bytes = bytes;
+  return Pin(std::move(range));
+}
+
+Residency File::residency(std::uint64_t offset, std::uint64_t bytes) const {
+  const Gate::Entry entry(handle_->files().gate());
+  return residency_of(handle_->file().pieces(offset, bytes));
+}
+
+void File::move_to(Tier tier, std::uint64_t offset, std::uint64_t bytes) const {
+  const Gate::Entry entry(handle_->files().gate());
+  if (offset >= kMaxFileBytes) return;
+  handle_->file().move_to(tier, cache::pages_of(offset, std::min(bytes, kMaxFileBytes)));
+}
+
+}  // namespace omniflash

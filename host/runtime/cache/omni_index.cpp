@@ -1,0 +1,116 @@
+#include "host/runtime/cache/omni_index.hpp"
+
+#include <algorithm>
+
+namespace omniflash::cache {
+
+Frame OmniIndex::find(std::uint64_t page) const {
+  const auto node = nodes_.find(page / kNodePages);
+  const Entry* entry = node != nodes_.end() ? node->second.entry(page) : nullptr;
+  return entry != nullptr ? entry->frame() : Frame{};
+}
+
+Frame OmniIndex::use(std::uint64_t page, Tier tier, Tick now) {
+  const auto node = nodes_.find(page / kNodePages);
+  Entry* entry = node != nodes_.end() ? node->second.entry(page) : nullptr;
+  if (entry == nullptr) return {};
+  if (entry->tier == side(tier) && entry->used_at != now) {
+    entry->used_at = now;
+    move_back(node->second.shares[side(tier)], tier, now);
+  }
+  return entry->frame();
+}
+
+Frame OmniIndex::place(std::uint64_t page, Frame frame, Tick now) {
+  Node& node = nodes_[page / kNodePages];
+  auto& leaf = node.leaves[page % kNodePages / kLeafPages];
+  if (!leaf) leaf = std::make_unique<Leaf>();
+  Entry& entry = *node.entry(page);
+  const Frame old = entry.frame();
+  if (old.tier != Tier::kStorage) leave(node, old.tier);
+
+  entry = {frame.number, static_cast<std::uint32_t>(frame.tier), now};
+  node.hit.reset(page % kNodePages);
+  Share& share = node.shares[side(frame.tier)];
+  auto& list = lru_[side(frame.tier)];
+  if (share.pages++ == 0) share.position = list.insert(list.end(), page / kNodePages);
+  move_back(share, frame.tier, now);
+  return old;
+}
+
+Frame OmniIndex::remove(std::uint64_t page) {
+  const Frame old = find(page);
+  if (old.tier == Tier::kStorage) return old;
+  Node& node = nodes_.at(page / kNodePages);
+  *node.entry(page) = {};
+  node.dirty.reset(page % kNodePages);
+  leave(node, old.tier);
+
+  auto& leaf = node.leaves[page % kNodePages / kLeafPages];
+  const auto vacant = [](const Entry& entry) { return entry.tier == side(Tier::kStorage); };
+  if (std::ranges::all_of(*leaf, vacant)) leaf.reset();
+  if (node.shares[0].pages + node.shares[1].pages == 0) nodes_.erase(page / kNodePages);
+  return old;
+}
+
+bool OmniIndex::is_dirty(std::uint64_t page) const {
+  const auto node = nodes_.find(page / kNodePages);
+  return node != nodes_.end() && node->second.dirty[page % kNodePages];
+}
+
+void OmniIndex::set_dirty(std::uint64_t page, bool dirty) {
+  nodes_.at(page / kNodePages).dirty[page % kNodePages] = dirty;
+}
+
+bool OmniIndex::hit_again(std::uint64_t page) {
+  PageMask& hit = nodes_.at(page / kNodePages).hit;
+  const bool before = hit[page % kNodePages];
+  hit.set(page % kNodePages);
+  return before;
+}
+
+std::optional<std::uint64_t> OmniIndex::next_node(std::uint64_t node) const {
+  const auto next = nodes_.lower_bound(node);
+  if (next == nodes_.end()) return std::nullopt;
+  return next->first;
+}
+
+PageMask OmniIndex::dirty_pages(std::uint64_t node) const {
+  const auto found = nodes_.find(node);
+  return found != nodes_.end() ? found->second.dirty : PageMask{};
+}
+
+PageMask OmniIndex::unused_pages(std::uint64_t node, Tier tier, Tick now, Tick for_at_least) const {
+  const Node& found = nodes_.at(node);
+  PageMask mask;
+  for (std::uint64_t page = 0; page < kNodePages; ++page) {
+    const Entry* entry = found.entry(page);
+    if (entry != nullptr && entry->tier == side(tier) && now - entry->used_at >= for_at_least) {
+      mask.set(page);
+    }
+  }
+  return mask;
+}
+
+std::optional<OmniIndex::Coldest> OmniIndex::coldest(Tier tier) const {
+  const auto& list = lru_[side(tier)];
+  if (list.empty()) return std::nullopt;
+  return Coldest{list.front(), nodes_.at(list.front()).shares[side(tier)].used_at};
+}
+
+void OmniIndex::requeue(std::uint64_t node, Tier tier, Tick now) {
+  move_back(nodes_.at(node).shares[side(tier)], tier, now);
+}
+
+void OmniIndex::leave(Node& node, Tier tier) {
+  Share& share = node.shares[side(tier)];
+  if (--share.pages == 0) lru_[side(tier)].erase(share.position);
+}
+
+void OmniIndex::move_back(Share& share, Tier tier, Tick now) {
+  auto& list = lru_[side(tier)];
+  list.splice(list.end(), list, share.position);
+  share.used_at = now;
+}
+
+}  // namespace omniflash::cache
