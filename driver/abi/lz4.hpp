@@ -21,6 +21,9 @@ constexpr std::uint32_t kLz4MinMatch = 4;
 constexpr std::uint32_t kLz4LastLiterals = 5;
 constexpr std::uint32_t kLz4LastMatchMargin = 12;
 
+// A longer run of literals overflows the decompressor's counter, and counts as corrupt.
+constexpr std::uint32_t kLz4LongestRun = 15 + (1U << 17U) - 1;
+
 // The most that `bytes` of input can grow to.
 constexpr std::uint32_t lz4_compress_bound(std::uint32_t bytes) { return bytes + bytes / 255 + 16; }
 

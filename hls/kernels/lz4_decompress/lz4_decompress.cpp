@@ -1,5 +1,7 @@
 #include "hls/kernels/lz4_decompress/lz4_decompress.hpp"
 
+#include <cstddef>
+
 namespace omniflash {
 namespace kernels {
 namespace {
@@ -15,19 +17,20 @@ constexpr std::uint32_t saturating_add(std::uint32_t a, std::uint32_t b) {
   return a + smaller(b, kSaturated - a);
 }
 
-// Reads every byte before it writes any, as hardware does, so the two ranges may overlap.
-template <unsigned Bytes>
-void move_bytes(std::uint8_t* to, const std::uint8_t* from) {
+// Reads every byte before it writes any, as hardware does, so the two ranges may overlap. It
+// takes whole arrays so that a sanitizer checks every index against its own array.
+template <unsigned Bytes, typename To, typename From>
+void move_bytes(To& to, std::size_t to_index, const From& from, std::size_t from_index) {
 #pragma HLS INLINE
   std::uint8_t lanes[Bytes];
 #pragma HLS ARRAY_PARTITION variable = lanes complete
   for (unsigned lane = 0; lane < Bytes; ++lane) {
 #pragma HLS UNROLL
-    lanes[lane] = from[lane];
+    lanes[lane] = from[from_index + lane];
   }
   for (unsigned lane = 0; lane < Bytes; ++lane) {
 #pragma HLS UNROLL
-    to[lane] = lanes[lane];
+    to[to_index + lane] = lanes[lane];
   }
 }
 
@@ -39,7 +42,7 @@ inline bool Lz4Decompress::at_end(BeatStream& in) {
   if (beat_position_ != beat_bytes_) return false;
   if (beat_is_last_) return true;
   const Beat beat = in.read();
-  move_bytes<kBeatBytes>(beat_, beat.data);
+  move_bytes<kBeatBytes>(beat_, 0, beat.data, 0);
   beat_bytes_ = kept_bytes(beat.keep);
   beat_position_ = 0;
   beat_is_last_ = beat.last;
@@ -75,7 +78,7 @@ inline bool Lz4Decompress::copy_literals(BeatStream& in, std::uint32_t length) {
 #pragma HLS LOOP_TRIPCOUNT max = 4096
     if (at_end(in)) return false;
     const std::uint32_t step = smaller(smaller(length, kLanes), beat_bytes_ - beat_position_);
-    if (decoded_ < limit_) move_bytes<kLanes>(history_ + decoded_, beat_ + beat_position_);
+    if (decoded_ < limit_) move_bytes<kLanes>(history_, decoded_, beat_, beat_position_);
     beat_position_ += step;
     length -= step;
     skip_output(step);
@@ -88,7 +91,7 @@ inline void Lz4Decompress::copy_match(std::uint32_t offset, std::uint32_t length
 #pragma HLS PIPELINE
 #pragma HLS LOOP_TRIPCOUNT max = 4100
     const std::uint32_t step = smaller(smaller(length, kLanes), offset);
-    move_bytes<kLanes>(history_ + decoded_, history_ + decoded_ - offset);
+    move_bytes<kLanes>(history_, decoded_, history_, decoded_ - offset);
     decoded_ += step;
     length -= step;
     // A match that overlaps itself repeats, so after one period it may reach back two.
@@ -99,7 +102,7 @@ inline void Lz4Decompress::copy_match(std::uint32_t offset, std::uint32_t length
 
 void Lz4Decompress::send(BeatStream& out, unsigned bytes, bool last) {
   Beat beat;
-  move_bytes<kBeatBytes>(beat.data, history_ + sent_);
+  move_bytes<kBeatBytes>(beat.data, 0, history_, sent_);
   beat.keep = keep_first(bytes);
   beat.last = last;
   out.write(beat);
@@ -114,7 +117,8 @@ bool Lz4Decompress::parse_block(KernelPorts& ports) {
     std::uint32_t token = 0;
     if (!read_byte(ports.in, token)) return false;
     std::uint32_t literals = token >> 4U;
-    if (!read_length(ports.in, literals) || !copy_literals(ports.in, literals)) return false;
+    if (!read_length(ports.in, literals) || literals > kLz4LongestRun) return false;
+    if (!copy_literals(ports.in, literals)) return false;
     if (at_end(ports.in)) {
       return match == 0 || (literals >= kLz4LastLiterals &&
                             saturating_add(match, literals) >= kLz4LastMatchMargin);

@@ -31,7 +31,6 @@ def sample_bytes(settings: Settings) -> bytes:
         with path.open("rb") as file:
             sample += file.read(MOST_BYTES - len(sample))
     if not sample:
-        raise InputError(
-            f"{', '.join(map(str, settings.files))}: empty, so there is nothing to time"
-        )
+        names = ", ".join(map(str, settings.files))
+        raise InputError(f"{names}: empty, so there is nothing to time")
     return bytes(sample)
