@@ -46,6 +46,8 @@ class Clock {
   // outnumber the cores share them equally. In wall time the work has taken its own time, and this
   // does nothing.
   virtual void charge(Nanos work) = 0;
+  // The core time that the calling thread has used so far.
+  virtual Nanos work_done() = 0;
   virtual unsigned cores() const = 0;
   virtual std::unique_ptr<Mutex> make_mutex() = 0;
   virtual std::unique_ptr<Condition> make_condition() = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
+#include <ctime>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -85,6 +86,12 @@ Nanos WallClock::now() { return steady_now() - origin_; }
 
 void WallClock::sleep_until(Nanos time) {
   std::this_thread::sleep_until(steady_time(origin_, time));
+}
+
+Nanos WallClock::work_done() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return Nanos{1'000'000'000} * used.tv_sec + used.tv_nsec;
 }
 
 std::unique_ptr<Mutex> WallClock::make_mutex() { return std::make_unique<WallMutex>(); }

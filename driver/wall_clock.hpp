@@ -14,6 +14,7 @@ class WallClock final : public Clock {
   Nanos now() override;
   void sleep_until(Nanos time) override;
   void charge(Nanos /*work*/) override {}
+  Nanos work_done() override;
   // The cores that this process may run on.
   unsigned cores() const override { return cores_; }
   std::unique_ptr<Mutex> make_mutex() override;

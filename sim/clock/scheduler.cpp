@@ -81,6 +81,7 @@ void Scheduler::wake(Fibre& fibre) {
 
 void Scheduler::charge(Nanos work) {
   if (work == 0) return;
+  current_->work_done += work;
   if (charges_.size() < cores_ && now_ + work < quiet_until()) {
     advance_to(now_ + work);
     return;

@@ -25,6 +25,7 @@ struct Fibre {
   Exceptions exceptions;
   std::optional<std::multimap<Nanos, Fibre*>::iterator> timer;
   std::exception_ptr error;
+  Nanos work_done = 0;
   Fibre* joining = nullptr;
   Fibre* joiner = nullptr;
   bool blocked = false;

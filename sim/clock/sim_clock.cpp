@@ -126,6 +126,8 @@ Nanos SimClock::quiet_until() { return scheduler_->quiet_until(); }
 
 void SimClock::charge(Nanos work) { scheduler_->charge(work); }
 
+Nanos SimClock::work_done() { return scheduler_->current().work_done; }
+
 unsigned SimClock::cores() const { return scheduler_->cores(); }
 
 std::unique_ptr<Mutex> SimClock::make_mutex() { return std::make_unique<SimMutex>(*scheduler_); }

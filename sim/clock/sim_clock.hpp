@@ -23,6 +23,7 @@ class SimClock final : public Clock {
   void sleep_until(Nanos time) override;
   Nanos quiet_until() override;
   void charge(Nanos work) override;
+  Nanos work_done() override;
   unsigned cores() const override;
   std::unique_ptr<Mutex> make_mutex() override;
   std::unique_ptr<Condition> make_condition() override;
