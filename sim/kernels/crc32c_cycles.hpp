@@ -7,7 +7,7 @@ namespace omniflash::sim {
 
 inline std::uint64_t crc32c_cycles(const KernelParams&, std::span<const Bytes> input,
                                    const KernelResult&) {
-  constexpr std::uint64_t kLatencyCycles = 6;
+  constexpr std::uint64_t kLatencyCycles = 10;
   return message_beats(input) + kLatencyCycles;
 }
 

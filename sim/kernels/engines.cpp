@@ -1,8 +1,14 @@
 #include "sim/kernels/engines.hpp"
 
 #include "hls/kernels/crc32c/crc32c.hpp"
+#include "hls/kernels/knn/knn.hpp"
+#include "hls/kernels/lz4_compress/lz4_compress.hpp"
+#include "hls/kernels/lz4_decompress/lz4_decompress.hpp"
 #include "hls/kernels/rain/rain.hpp"
 #include "sim/kernels/crc32c_cycles.hpp"
+#include "sim/kernels/knn_cycles.hpp"
+#include "sim/kernels/lz4_compress_cycles.hpp"
+#include "sim/kernels/lz4_decompress_cycles.hpp"
 #include "sim/kernels/rain_cycles.hpp"
 
 namespace omniflash::sim {
@@ -11,6 +17,10 @@ struct Engines::Kernels {
   KernelHarness harness;
   kernels::Rain rain;
   kernels::Crc32c crc32c;
+  kernels::Lz4Compress lz4_compress;
+  kernels::Lz4Decompress lz4_decompress;
+  kernels::KnnInt knn_int;
+  kernels::KnnFloat knn_float;
 };
 
 Engines::Engines() : kernels_(std::make_unique<Kernels>()) {}
@@ -26,11 +36,22 @@ EngineResult Engines::run(KernelId kernel, const KernelParams& params,
       return {result.status, result.output, cycles(params, pieces, result, engine)};
     }
   };
+  const auto knn = [](const auto&... all) -> decltype(knn_cycles(all...)) {
+    return knn_cycles(all...);
+  };
   switch (kernel) {
     case KernelId::kRain:
       return charged(kernels_->rain, rain_cycles);
     case KernelId::kCrc32c:
       return charged(kernels_->crc32c, crc32c_cycles);
+    case KernelId::kLz4Compress:
+      return charged(kernels_->lz4_compress, lz4_compress_cycles);
+    case KernelId::kLz4Decompress:
+      return charged(kernels_->lz4_decompress, lz4_decompress_cycles);
+    case KernelId::kKnnInt:
+      return charged(kernels_->knn_int, knn);
+    case KernelId::kKnnFloat:
+      return charged(kernels_->knn_float, knn);
     default:
       return {.status = {KernelCode::kNoSuchKernel, 0}};
   }
