@@ -37,20 +37,7 @@ std::string explain(const Outcome& outcome) {
     case Status::kUnrecoveredRead:
       return "the flash could not be read";
     case Status::kKernelFailed:
-      switch (outcome.record.kernel.code) {
-        case KernelCode::kOk:
-          break;
-        case KernelCode::kBadParams:
-          return "the kernel refused its parameters";
-        case KernelCode::kCorruptInput:
-          return "the kernel found its input corrupt";
-        case KernelCode::kOutputTooLarge:
-          return "the kernel's output did not fit";
-        case KernelCode::kNoSuchKernel:
-          return "this build does not have that kernel";
-        case KernelCode::kBusError:
-          return "the kernel could not reach card memory";
-      }
+      return describe(outcome.record.kernel.code);
   }
   return fmt::format("status {:#x}", static_cast<unsigned>(outcome.status));
 }
@@ -63,11 +50,34 @@ Command command_for(Opcode opcode) {
   return command;
 }
 
+[[noreturn]] void throw_failure(Opcode opcode, const Outcome& outcome) {
+  throw DeviceError(fmt::format("the device failed {}: {}", describe(opcode), explain(outcome)),
+                    outcome.status);
+}
+
 void require_whole_pages(std::size_t bytes) {
   if (bytes % kPageBytes != 0) throw std::invalid_argument("flash moves only whole pages");
 }
 
 }  // namespace
+
+const char* describe(KernelCode code) {
+      switch (code) {
+        case KernelCode::kOk:
+          return "the kernel succeeded";
+        case KernelCode::kBadParams:
+          return "the kernel refused its parameters";
+        case KernelCode::kCorruptInput:
+          return "the kernel found its input corrupt";
+        case KernelCode::kOutputTooLarge:
+          return "the kernel's output did not fit";
+        case KernelCode::kNoSuchKernel:
+          return "this build does not have that kernel";
+        case KernelCode::kBusError:
+          return "the kernel could not reach card memory";
+      }
+return "the kernel gave a code of its own";
+}
 
 Pending::Pending() = default;
 Pending::Pending(Pending&& other) noexcept = default;
@@ -94,9 +104,18 @@ bool Pending::ready() { return queues_->ready(*state_); }
 Outcome Pending::wait() {
   const Opcode opcode = state_->opcode;
   const Outcome outcome = wait_for_status();
-  if (outcome.status == Status::kSuccess) return outcome;
-  throw DeviceError(fmt::format("the device failed {}: {}", describe(opcode), explain(outcome)),
-                    outcome.status);
+  if (outcome.status != Status::kSuccess) throw_failure(opcode, outcome);
+  return outcome;
+}
+
+Outcome Pending::wait_for_kernel() {
+  const Opcode opcode = state_->opcode;
+  const Outcome outcome = wait_for_status();
+  const KernelCode code = outcome.record.kernel.code;
+  const bool verdict = outcome.status == Status::kKernelFailed && code != KernelCode::kOk &&
+                       code != KernelCode::kNoSuchKernel && code != KernelCode::kBusError;
+  if (outcome.status != Status::kSuccess && !verdict) throw_failure(opcode, outcome);
+  return outcome;
 }
 
 Outcome Pending::wait_for_status() {

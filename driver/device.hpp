@@ -60,6 +60,9 @@ struct Outcome {
   Nanos completed_at = 0;  // when the driver collected the completion
 };
 
+// "the kernel found its input corrupt" and so on, for messages.
+const char* describe(KernelCode code);
+
 class CommandQueues;
 struct CommandState;
 
@@ -75,8 +78,10 @@ class Pending {
   explicit operator bool() const { return state_ != nullptr; }
   // Whether wait() would return or throw at once.
   bool ready();
-  // Throws a DeviceError unless the command succeeded. Either call empties this object.
+  // Throws a DeviceError unless the command succeeded. Each of the three empties this object.
   Outcome wait();
+  // The same, but a kernel's verdict on its parameters or its input is left to the caller.
+  Outcome wait_for_kernel();
   // Throws a DeviceError only on a time-out, and leaves the status to the caller.
   Outcome wait_for_status();
 

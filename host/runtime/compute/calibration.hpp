@@ -1,0 +1,53 @@
+// What host work costs in simulated time. Placement never reads this: it times the work itself.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <utility>
+
+#include "driver/abi/units.hpp"
+
+namespace omniflash {
+
+// Rates are one core's, in GB/s of uncompressed data. The defaults are what `omniflash calibrate`
+// measured on an AMD EPYC virtual machine.
+struct Calibration {
+  static constexpr unsigned kKnnBatch = 16;
+
+  double copy = 10;
+  double crc32c = 12;
+  double lz4_compress = 0.5;
+  double lz4_decompress = 3;
+  double knn_int_one = 8;  // one query
+  double knn_int_batch = 1;  // kKnnBatch of them
+  double knn_float_one = 12;
+  double knn_float_batch = 4;
+  double handoff_ns = 3000;  // waking another thread, and going to sleep
+
+  // Goes in a straight line from one query to a batch, and then grows with their number.
+  double knn(bool floats, std::uint64_t query_count) const {
+    const double one_ns = 1 / (floats ? knn_float_one : knn_int_one);
+    const double batch_ns = 1 / (floats ? knn_float_batch : knn_int_batch);
+    const auto queries = static_cast<double>(query_count);
+    if (query_count > kKnnBatch) return kKnnBatch / (batch_ns * queries);
+    return 1 / (one_ns + (batch_ns - one_ns) * (queries - 1) / (kKnnBatch - 1));
+  }
+};
+
+constexpr std::array<std::pair<const char*, double Calibration::*>, 9> kCalibrationFields{{
+    {"copy_gb_per_s", &Calibration::copy},
+    {"crc32c_gb_per_s", &Calibration::crc32c},
+    {"lz4_compress_gb_per_s", &Calibration::lz4_compress},
+    {"lz4_decompress_gb_per_s", &Calibration::lz4_decompress},
+    {"knn_int_one_gb_per_s", &Calibration::knn_int_one},
+    {"knn_int_batch_gb_per_s", &Calibration::knn_int_batch},
+    {"knn_float_one_gb_per_s", &Calibration::knn_float_one},
+    {"knn_float_batch_gb_per_s", &Calibration::knn_float_batch},
+    {"handoff_ns", &Calibration::handoff_ns},
+}};
+
+inline Nanos work_for(std::uint64_t bytes, double gb_per_s) {
+  return static_cast<Nanos>(static_cast<double>(bytes) / gb_per_s);
+}
+
+}  // namespace omniflash

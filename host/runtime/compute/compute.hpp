@@ -1,0 +1,112 @@
+// Compound operations: reading a file, computing on it and writing the result in one request, on
+// the host, on the device, or on both. Any thread of the clock may call any method.
+//
+// Files of any size stream through, and leave the caches as they were. The answer never depends on
+// the placement. What the device fails, or does not finish in time, the host finishes. Against a
+// concurrent write, an operation that only reads is atomic for each 2 MiB of its range.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "host/kernels/knn.hpp"
+#include "host/runtime/cache/file.hpp"
+#include "host/runtime/compute/future.hpp"
+#include "host/runtime/compute/options.hpp"
+#include "host/runtime/compute/request.hpp"
+
+namespace omniflash {
+
+class Device;
+namespace compute {
+class Engine;
+}
+
+struct CrcResult : Report {
+  std::uint32_t crc32c = 0;
+  ByteRange range;  // what it covers
+};
+
+struct FrameResult : Report {
+  std::uint64_t bytes_in = 0;
+  std::uint64_t bytes_out = 0;
+};
+
+struct KnnResult : Report {
+  KnnAnswer answer;
+};
+
+struct KernelRun : Report {
+  std::vector<std::uint32_t> values;  // each message's status value
+};
+
+// Writes to `file` from `offset` on.
+Sink sink_to(File file, std::uint64_t offset = 0);
+
+struct Lz4Source {
+  File file;
+  std::string name;  // for messages
+  std::span<const std::byte> dictionary;  // what `lz4 -D` was given, if anything
+};
+
+struct KnnBase {
+  File file;
+  std::string name;  // for messages
+  ByteRange rows;    // whole ones
+};
+
+// A kernel that only the device has. The range is cut into messages of `message_bytes`.
+struct KernelRequest {
+  KernelId kernel = KernelId::kFirstUser;
+  KernelParams params{};
+  std::uint32_t message_bytes = 64 << 10U;
+  std::uint32_t output_capacity = 64 << 10U;  // for each message
+};
+
+class Compute {
+ public:
+  // `device` is null when there is no card. It and the clock must outlive this object.
+  Compute(Clock& clock, Device* device, const ComputeOptions& options = {});
+  // No operation may be running.
+  ~Compute();
+
+  // read-CRC.
+  CrcResult crc(const File& file, ByteRange range = {}, const RequestOptions& options = {});
+  // read-CRC-write: atomically puts the range's CRC in the four bytes after it, little-endian.
+  CrcResult crc_write(const File& file, ByteRange range, const RequestOptions& options = {});
+  // append-CRC-write: atomically appends `data`, and then its CRC.
+  CrcResult append_crc(const File& file, std::span<const std::byte> data,
+                       const RequestOptions& options = {});
+
+  // read-compress-write: one standard LZ4 frame.
+  FrameResult compress(const File& file, ByteRange range, const Sink& sink,
+                       const RequestOptions& options = {});
+  // read-decompress: any file of LZ4 frames. A fault throws InputError, perhaps after some output.
+  FrameResult decompress(const Lz4Source& source, const Sink& sink,
+                         const RequestOptions& options = {});
+
+  // read-distance-nearestK. `queries` are dense rows of `shape.type`.
+  KnnResult knn(const KnnBase& base, const KnnShape& shape, std::span<const std::byte> queries,
+                const RequestOptions& options = {});
+
+  // Runs on the device whatever the placement, and throws Error if that fails.
+  KernelRun run_kernel(const File& file, ByteRange range, const KernelRequest& request,
+                       const Sink& sink, const RequestOptions& options = {});
+
+  // Runs any of the above without waiting for it, on copies of the arguments. What a span points
+  // to must last until the operation ends.
+  //
+  //   Future<CrcResult> crc = compute.start(&Compute::crc, file, ByteRange{}, RequestOptions{});
+  template <typename Result, typename... Parameters>
+  Future<Result> start(Result (Compute::*operation)(Parameters...),
+                       std::decay_t<Parameters>... arguments) {
+    return {clock_, [this, operation, arguments...] { return (this->*operation)(arguments...); }};
+  }
+
+ private:
+  Clock& clock_;
+  std::unique_ptr<compute::Engine> engine_;
+};
+
+}  // namespace omniflash

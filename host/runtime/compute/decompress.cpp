@@ -1,0 +1,169 @@
+// read-decompress. The host walks the frames' headers, and either side decodes the blocks.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "host/kernels/lz4_frame_decoder.hpp"
+#include "host/runtime/compute/compute.hpp"
+#include "host/runtime/compute/engine.hpp"
+
+namespace omniflash {
+namespace compute {
+namespace {
+
+constexpr std::uint64_t kReadAheadBytes = std::uint64_t{1} << 20U;
+
+struct OpenFrame {
+  const lz4::Frame& frame;
+  const Calibration& calibration;
+  const Sink& sink;
+  lz4::ContentCheck check{frame};
+};
+
+class DecompressPart final : public Part {
+ public:
+  DecompressPart(std::vector<lz4::Block> blocks, OpenFrame& open)
+      : Part({blocks.front().offset,
+              blocks.back().offset + blocks.back().bytes - blocks.front().offset}),
+        blocks_(std::move(blocks)),
+        open_(open) {}
+
+  Nanos run_on_host(Bytes input) override {
+    Nanos work = 0;
+    for (const lz4::Block& block : blocks_) {
+      std::vector<std::byte>& content = contents_.emplace_back(open_.frame.max_block_bytes);
+      content.resize(lz4::decode_block(open_.frame, block, payload(input, block), content));
+      work += work_for(content.size(), block.stored ? open_.calibration.copy
+                                                    : open_.calibration.lz4_decompress);
+    }
+    return work;
+  }
+
+  std::vector<DeviceCall> device_calls() const override {
+    std::vector<DeviceCall> calls;
+    const std::uint32_t limit = open_.frame.max_block_bytes;
+    for (const lz4::Block& block : blocks_) {
+      const ByteRange input{block.offset - range().offset, block.bytes};
+      calls.push_back(block.stored ? DeviceCall{KernelId::kCopy, {}, input, {}, limit}
+                                   : DeviceCall{KernelId::kLz4Decompress,
+                                                lz4_decompress_params(limit), input, {}, limit});
+    }
+    return calls;
+  }
+
+  // The host has the last word on a block that the kernel refuses, and says what is wrong with it.
+  bool take_results(std::span<DeviceResult> results, const std::function<Bytes()>& input) override {
+    if (!all_succeeded(results)) return false;
+    for (const lz4::Block& block : blocks_) {
+      if (block.checksum) lz4::check_block(open_.frame, block, payload(input(), block));
+    }
+    for (DeviceResult& result : results) contents_.push_back(std::move(result.output));
+    return true;
+  }
+
+  void commit() override {
+    for (const std::vector<std::byte>& content : std::exchange(contents_, {})) {
+      open_.check.add(content);
+      open_.sink(content);
+    }
+  }
+
+ private:
+  Bytes payload(Bytes input, const lz4::Block& block) const {
+    return input.subspan(block.offset - range().offset, block.bytes);
+  }
+
+  std::vector<lz4::Block> blocks_;
+  OpenFrame& open_;
+  std::vector<std::vector<std::byte>> contents_;
+};
+
+// Each header says where the next one is, so from storage they would come one read latency apart.
+class ReadAhead {
+ public:
+  ReadAhead(const Lz4Source& source, Tier tier) : source_(source), tier_(tier) {}
+
+  void operator()(std::uint64_t offset, lz4::MutableBytes into) {
+    const File& file = source_.file;
+    if (offset >= fetched_to_ && into.size() < kPageBytes) {
+      const ByteRange ahead = clip({offset / kPageBytes * kPageBytes, kReadAheadBytes}, file);
+      if (file.residency(ahead.offset, ahead.bytes).storage_bytes > ahead.bytes / 2) {
+        file.move_to(tier_, ahead.offset, ahead.bytes);
+      }
+      fetched_to_ = ahead.offset + ahead.bytes;
+    }
+    if (file.read(offset, into) != into.size()) {
+      throw Error(fmt::format("{}: the file shrank while it was read", source_.name));
+    }
+  }
+
+ private:
+  const Lz4Source& source_;
+  Tier tier_;
+  std::uint64_t fetched_to_ = 0;
+};
+
+std::unique_ptr<Part> next_part(lz4::FrameReader& reader, bool& ended, OpenFrame& open,
+                                std::size_t max_blocks) {
+  std::vector<lz4::Block> blocks;
+  while (!ended && blocks.size() < max_blocks) {
+    const std::optional<lz4::Block> block = reader.next_block();
+    ended = !block;
+    if (block && block->bytes == 0) lz4::check_block(open.frame, *block, {});
+    if (block && block->bytes != 0) blocks.push_back(*block);
+  }
+  if (blocks.empty()) return nullptr;
+  return std::make_unique<DecompressPart>(std::move(blocks), open);
+}
+
+}  // namespace
+}  // namespace compute
+
+FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
+                                const RequestOptions& options) {
+  const Nanos start = clock_.now();
+  const Calibration& calibration = engine_->options().calibration;
+  FrameResult result;
+  result.bytes_in = source.file.size();
+  const Sink counted = compute::counting(sink, result.bytes_out);
+  const bool offloads = engine_->device() != nullptr && options.placement != Placement::kHost;
+  lz4::FrameReader reader(source.name, result.bytes_in,
+                          compute::ReadAhead(source, offloads ? Tier::kDevice : Tier::kHost));
+
+  while (const std::optional<lz4::Frame> frame = reader.next_frame()) {
+    const std::string why = source.dictionary.empty() ? frame->why_host_only()
+                                                      : std::string("it needs a dictionary");
+    if (why.empty()) {
+      compute::OpenFrame open{*frame, calibration, counted};
+      bool ended = false;
+      const auto parts = [&] {
+        return next_part(reader, ended, open, engine_->options().lz4_blocks_per_part());
+      };
+      engine_->run({source.file, nullptr, {0, result.bytes_in}, {KernelId::kLz4Decompress}, parts},
+                   options, result);
+      open.check.finish(reader.frame_end());
+      continue;
+    }
+    if (offloads) {
+      result.note(fmt::format("{}: the host decompressed a frame that the device cannot take: {}",
+                              source.name, why));
+    }
+    const auto read = [&, from = compute::ReadAhead(source, Tier::kHost)](
+                          std::uint64_t offset, lz4::MutableBytes into) mutable {
+      from(offset, into);
+      result.host_bytes += into.size();
+      if (options.progress) {
+        options.progress(static_cast<double>(offset) / static_cast<double>(result.bytes_in));
+      }
+    };
+    const auto write = [&](lz4::Bytes content) {
+      clock_.charge(work_for(content.size(), calibration.lz4_decompress));
+      counted(content);
+    };
+    lz4::decode_frame(reader, *frame, read, write, source.dictionary);
+  }
+  result.elapsed_ns = clock_.now() - start;
+  return result;
+}
+
+}  // namespace omniflash

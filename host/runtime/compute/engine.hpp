@@ -1,0 +1,47 @@
+// Streams the parts of operations through both sides, in bounded memory. Thread-safe.
+#pragma once
+
+#include "host/runtime/compute/options.hpp"
+#include "host/runtime/compute/sides.hpp"
+#include "host/runtime/compute/workers.hpp"
+
+namespace omniflash::compute {
+
+struct Work {
+  const File& file;
+  // Null, unless the caller already holds a pin on all the parts.
+  const Pin* held;
+  // What progress is measured against.
+  ByteRange range;
+  placement::WorkKind kind;
+  PartSource parts;
+};
+
+class Engine {
+ public:
+  Engine(Clock& clock, Device* device, const ComputeOptions& options);
+
+  Clock& clock() const { return clock_; }
+  Device* device() const { return device_; }
+  const ComputeOptions& options() const { return options_; }
+
+  // Runs and commits every part, and adds to `report`. If anything throws, so does this, once no
+  // part is running.
+  void run(const Work& work, const RequestOptions& options, Report& report);
+
+ private:
+  class Stream;
+
+  Clock& clock_;
+  Device* device_;
+  ComputeOptions options_;
+  placement::Placer placer_;
+  Sides sides_;
+  Gate admission_;
+  Workers workers_;
+};
+
+// The part of `range` that lies within the file.
+ByteRange clip(ByteRange range, const File& file);
+
+}  // namespace omniflash::compute

@@ -1,0 +1,55 @@
+// What every compound operation takes and reports, besides its own arguments and answer.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/runtime/placement/decision.hpp"
+
+namespace omniflash {
+
+constexpr std::uint64_t kToEnd = ~std::uint64_t{0};
+
+// Like a read, it stops at the end of the file.
+struct ByteRange {
+  std::uint64_t offset = 0;
+  std::uint64_t bytes = kToEnd;
+};
+
+// Takes output in order, on the operation's thread. The bytes last until it returns.
+using Sink = std::function<void(std::span<const std::byte>)>;
+
+struct RequestOptions {
+  Placement placement = Placement::kAuto;
+  bool explain = false;
+  // Called on the operation's own thread with the share that is done. If it throws, the operation
+  // stops and throws that.
+  std::function<void(double share)> progress;
+};
+
+// One decision, and what came of it.
+struct Explanation {
+  ByteRange range;
+  Residency cached;
+  Decision decision;
+  Nanos taken_ns = 0;
+  bool fell_back = false;  // the device failed, and the host finished the work
+};
+
+struct Report {
+  // Bytes of input, by the side that computed their result.
+  std::uint64_t host_bytes = 0;
+  std::uint64_t device_bytes = 0;
+  Nanos elapsed_ns = 0;
+  // Why the host did work that was not meant for it. Each cause is given once.
+  std::vector<std::string> notes;
+  // With RequestOptions::explain, in the file's order.
+  std::vector<Explanation> explanations;
+
+  void note(const std::string& text);
+};
+
+}  // namespace omniflash

@@ -1,0 +1,46 @@
+// Runs one part on the host or on the device, and tells the placer what each stage took.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "driver/device.hpp"
+#include "host/runtime/cache/file.hpp"
+#include "host/runtime/compute/calibration.hpp"
+#include "host/runtime/compute/gate.hpp"
+#include "host/runtime/compute/operation.hpp"
+#include "host/runtime/placement/placer.hpp"
+
+namespace omniflash::compute {
+
+class Sides {
+ public:
+  Sides(Clock& clock, Device* device, placement::Placer& placer, const Calibration& calibration,
+        std::uint64_t part_bytes);
+
+  // `handoff_ns` is the host work of having passed the part to this thread.
+  void run_on_host(Part& part, const Pin& pin, placement::Booking& booking, Nanos handoff_ns);
+  // Returns false if the part refused the results. Throws DeviceError if the device failed.
+  bool run_on_device(Part& part, const Pin& pin, placement::Booking& booking);
+
+ private:
+  class HostInput;
+  class DeviceRun;
+
+  Clock& clock_;
+  Device* device_;
+  placement::Placer& placer_;
+  Calibration calibration_;
+  std::uint64_t smallest_weight_;
+  // The gates keep queues here, in order and where they can be counted. In the hardware, a long
+  // line of transfers would hold up every command behind it.
+  Gate cores_;
+  Gate send_;
+  Gate fetch_;
+  Gate read_;
+  Gate card_;
+  std::unique_ptr<Mutex> buffers_mutex_;
+  std::vector<std::vector<std::byte>> spare_buffers_;
+};
+
+}  // namespace omniflash::compute

@@ -1,0 +1,73 @@
+// Where work runs, and why.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "host/runtime/cache/options.hpp"
+
+namespace omniflash {
+
+enum class Placement : std::uint8_t {
+  kHost,
+  kDevice,
+  kRatio,    // where most of the bytes are cached
+  kDynamic,  // OmniDynamic's Equation 1
+  kAuto,
+};
+
+constexpr std::array<std::string_view, 5> kPlacementNames{"host", "device", "ratio", "dynamic",
+                                                          "auto"};
+
+// Throws InputError.
+Placement parse_placement(std::string_view name);
+
+enum class Side : std::uint8_t { kHost, kDevice };
+
+// The terms of T_h or T_d, in nanoseconds.
+struct Terms {
+  double link = 0;     // between the host and the card
+  double storage = 0;  // from storage to this side
+  double queue = 0;
+  double execute = 0;
+  bool measured = true;  // if not, some term has had no sample yet and counts as zero
+
+  double total() const { return link + storage + queue + execute; }
+};
+
+enum class Reason : std::uint8_t {
+  kFixed,      // the caller chose
+  kCached,     // most of the bytes are cached there
+  kFaster,     // its predicted time is the lower
+  kUntried,    // there is nothing to predict from yet
+  kProbe,      // the side's measurements have grown old
+  kSavesCore,  // feeding the device would take more of the busy host than the work itself
+  kNoDevice,   // there is none, or it is failing
+};
+
+constexpr std::array<std::string_view, 7> kReasonNames{
+    "fixed", "cached", "faster", "untried", "probe", "saves a core", "no device"};
+
+struct Decision {
+  Side side = Side::kHost;
+  Reason reason = Reason::kFixed;
+  Terms host;
+  Terms device;
+
+  const Terms& chosen() const { return side == Side::kHost ? host : device; }
+};
+
+constexpr std::uint64_t total_bytes(const Residency& cached) {
+  return cached.host_bytes + cached.device_bytes + cached.storage_bytes;
+}
+
+// The tier that holds the most. A tie goes to the nearer to the host.
+constexpr Tier main_tier(const Residency& cached) {
+  if (cached.storage_bytes > cached.host_bytes && cached.storage_bytes > cached.device_bytes) {
+    return Tier::kStorage;
+  }
+  return cached.host_bytes >= cached.device_bytes ? Tier::kHost : Tier::kDevice;
+}
+
+}  // namespace omniflash
