@@ -62,21 +62,21 @@ void require_whole_pages(std::size_t bytes) {
 }  // namespace
 
 const char* describe(KernelCode code) {
-      switch (code) {
-        case KernelCode::kOk:
-          return "the kernel succeeded";
-        case KernelCode::kBadParams:
-          return "the kernel refused its parameters";
-        case KernelCode::kCorruptInput:
-          return "the kernel found its input corrupt";
-        case KernelCode::kOutputTooLarge:
-          return "the kernel's output did not fit";
-        case KernelCode::kNoSuchKernel:
-          return "this build does not have that kernel";
-        case KernelCode::kBusError:
-          return "the kernel could not reach card memory";
-      }
-return "the kernel gave a code of its own";
+  switch (code) {
+    case KernelCode::kOk:
+      return "the kernel succeeded";
+    case KernelCode::kBadParams:
+      return "the kernel refused its parameters";
+    case KernelCode::kCorruptInput:
+      return "the kernel found its input corrupt";
+    case KernelCode::kOutputTooLarge:
+      return "the kernel's output did not fit";
+    case KernelCode::kNoSuchKernel:
+      return "this build does not have that kernel";
+    case KernelCode::kBusError:
+      return "the kernel could not reach card memory";
+  }
+  return "the kernel gave a code of its own";
 }
 
 Pending::Pending() = default;

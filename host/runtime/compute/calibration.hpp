@@ -18,7 +18,7 @@ struct Calibration {
   double crc32c = 12;
   double lz4_compress = 0.5;
   double lz4_decompress = 3;
-  double knn_int_one = 8;  // one query
+  double knn_int_one = 8;    // one query
   double knn_int_batch = 1;  // kKnnBatch of them
   double knn_float_one = 12;
   double knn_float_batch = 4;

@@ -24,7 +24,10 @@ class CompressPart final : public Part {
     std::vector<DeviceCall> calls;
     for (std::uint64_t offset = 0; offset < range().bytes; offset += kLz4BlockBytes) {
       const ByteRange input = block_at(offset);
-      calls.push_back({KernelId::kLz4Compress, lz4_compress_params(), input, {},
+      calls.push_back({KernelId::kLz4Compress,
+                       lz4_compress_params(),
+                       input,
+                       {},
                        lz4_compress_bound(input.bytes)});
     }
     return calls;
@@ -74,9 +77,12 @@ FrameResult Compute::compress(const File& file, ByteRange range, const Sink& sin
   std::vector<std::byte> framing;
   lz4::append_frame_header(framing, {.content_bytes = range.bytes});
   counted(framing);
-  engine_->run(
-      {file, nullptr, range, {KernelId::kLz4Compress}, compute::even_parts(range, part_bytes, make)},
-      options, result);
+  engine_->run({file,
+                nullptr,
+                range,
+                {KernelId::kLz4Compress},
+                compute::even_parts(range, part_bytes, make)},
+               options, result);
   framing.clear();
   lz4::append_frame_end(framing);
   counted(framing);

@@ -46,7 +46,7 @@ Sink sink_to(File file, std::uint64_t offset = 0);
 
 struct Lz4Source {
   File file;
-  std::string name;  // for messages
+  std::string name;                       // for messages
   std::span<const std::byte> dictionary;  // what `lz4 -D` was given, if anything
 };
 

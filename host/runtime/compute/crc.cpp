@@ -52,9 +52,12 @@ CrcResult checksum(Engine& engine, const File& file, const Pin* held, ByteRange 
   const auto make = [&](ByteRange part) {
     return std::make_unique<CrcPart>(part, engine.options().calibration, result);
   };
-  engine.run(
-      {file, held, range, {KernelId::kCrc32c}, even_parts(range, engine.options().part_bytes, make)},
-      options, result);
+  engine.run({file,
+              held,
+              range,
+              {KernelId::kCrc32c},
+              even_parts(range, engine.options().part_bytes, make)},
+             options, result);
   return result;
 }
 
@@ -71,7 +74,8 @@ CrcResult seal(Engine& engine, const File& file, Pin& pin, ByteRange range,
 
 CrcResult Compute::crc(const File& file, ByteRange range, const RequestOptions& options) {
   const Nanos start = clock_.now();
-  CrcResult result = compute::checksum(*engine_, file, nullptr, compute::clip(range, file), options);
+  CrcResult result =
+      compute::checksum(*engine_, file, nullptr, compute::clip(range, file), options);
   result.elapsed_ns = clock_.now() - start;
   return result;
 }

@@ -33,8 +33,8 @@ class DecompressPart final : public Part {
     for (const lz4::Block& block : blocks_) {
       std::vector<std::byte>& content = contents_.emplace_back(open_.frame.max_block_bytes);
       content.resize(lz4::decode_block(open_.frame, block, payload(input, block), content));
-      work += work_for(content.size(), block.stored ? open_.calibration.copy
-                                                    : open_.calibration.lz4_decompress);
+      work += work_for(content.size(),
+                       block.stored ? open_.calibration.copy : open_.calibration.lz4_decompress);
     }
     return work;
   }
@@ -44,9 +44,11 @@ class DecompressPart final : public Part {
     const std::uint32_t limit = open_.frame.max_block_bytes;
     for (const lz4::Block& block : blocks_) {
       const ByteRange input{block.offset - range().offset, block.bytes};
-      calls.push_back(block.stored ? DeviceCall{KernelId::kCopy, {}, input, {}, limit}
-                                   : DeviceCall{KernelId::kLz4Decompress,
-                                                lz4_decompress_params(limit), input, {}, limit});
+      calls.push_back(
+          block.stored
+              ? DeviceCall{KernelId::kCopy, {}, input, {}, limit}
+              : DeviceCall{
+                    KernelId::kLz4Decompress, lz4_decompress_params(limit), input, {}, limit});
     }
     return calls;
   }
@@ -131,8 +133,8 @@ FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
                           compute::ReadAhead(source, offloads ? Tier::kDevice : Tier::kHost));
 
   while (const std::optional<lz4::Frame> frame = reader.next_frame()) {
-    const std::string why = source.dictionary.empty() ? frame->why_host_only()
-                                                      : std::string("it needs a dictionary");
+    const std::string why =
+        source.dictionary.empty() ? frame->why_host_only() : std::string("it needs a dictionary");
     if (why.empty()) {
       compute::OpenFrame open{*frame, calibration, counted};
       bool ended = false;

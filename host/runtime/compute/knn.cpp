@@ -101,7 +101,8 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
   const std::uint64_t stride = knn_row_stride(shape);
   const ByteRange rows = clip(base.rows, base.file);
   if (rows.bytes % stride != 0 || (rows.bytes != base.rows.bytes && base.rows.bytes != kToEnd)) {
-    throw InputError(fmt::format("{}: the file ends inside row {}", base.name, rows.bytes / stride));
+    throw InputError(
+        fmt::format("{}: the file ends inside row {}", base.name, rows.bytes / stride));
   }
   const auto count = static_cast<std::uint32_t>(searches.blank().query_count());
   if (count == 0) return searches.answer(base.name);

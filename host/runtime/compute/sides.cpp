@@ -196,7 +196,9 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   scratch = {};
   on_card = {};
   std::optional<HostInput> input;
-  const auto bring_input = [&] { return (input ? *input : input.emplace(*this, pin, range)).bytes(); };
+  const auto bring_input = [&] {
+    return (input ? *input : input.emplace(*this, pin, range)).bytes();
+  };
   if (!part.take_results(run.results, bring_input)) return false;
 
   // A directory store has loaded the data while staging it, and our flash during the command.

@@ -64,7 +64,10 @@ KernelRun Compute::run_kernel(const File& file, ByteRange range, const KernelReq
   };
   RequestOptions on_device = options;
   on_device.placement = Placement::kDevice;
-  engine_->run({file, nullptr, range, {request.kernel, std::to_array(request.params.word)},
+  engine_->run({file,
+                nullptr,
+                range,
+                {request.kernel, std::to_array(request.params.word)},
                 compute::even_parts(range, request.message_bytes, make)},
                on_device, result);
   result.elapsed_ns = clock_.now() - start;

@@ -139,7 +139,8 @@ Decision Placer::decide_part(History& history, const Residency& cached, Booking&
 
   const bool chose_host = decision.side == Side::kHost;
   History::Route& unused = chose_host ? to_device : to_host;
-  const double probe_ns = std::max((chose_host ? device : host).total(), decision.chosen().total() - decision.chosen().queue);
+  const double probe_ns = std::max((chose_host ? device : host).total(),
+                                   decision.chosen().total() - decision.chosen().queue);
   const bool probe = ++unused.passed_over > kMinDecisionsBetweenProbes && unused.in_flight == 0 &&
                      now > unused.last_used_at + static_cast<Nanos>(kProbeSpacing * probe_ns);
   if (probe) {

@@ -115,8 +115,8 @@ class Placer {
   std::unique_ptr<Mutex> mutex_;
   std::map<WorkKind, std::shared_ptr<History>> histories_;
   std::array<Mover, kKernel> movers_;
-  BySize<Pace<32>> link_;    // both ways together: Equation 1 has one B_hm_dm
-  Average<16> command_ns_;   // its Cmd_avg
+  BySize<Pace<32>> link_;   // both ways together: Equation 1 has one B_hm_dm
+  Average<16> command_ns_;  // its Cmd_avg
   std::array<std::uint64_t, kStations> queued_ns_{};
   unsigned queued_for_cores_ = 0;
 };
