@@ -1,0 +1,51 @@
+"""The FILE argument and the trace options of every command that reads a trace."""
+
+import argparse
+import os
+from typing import TYPE_CHECKING
+
+from omniflash import InputError
+from omniflash.cli.common import progress_bar
+
+if TYPE_CHECKING:
+    from omniflash.traces import Trace
+
+SYNTHETIC = "synthetic"
+OPTIONS = ("format", "time_unit", "address_unit", "columns")
+
+
+def add_trace_options(parser: argparse.ArgumentParser) -> None:
+    """Add FILE, as `file`, and the options that say how to read it."""
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help=f"a block trace, perhaps compressed; - for standard input; or `{SYNTHETIC}`",
+    )
+    group = parser.add_argument_group("trace options", "Each is detected unless it is given.")
+    group.add_argument(
+        "--format",
+        metavar="NAME",
+        help="ssdsim, mqsim, disksim, heimdall, msr, spc, alibaba, tencent, flashnet, vscsi, fiu, "
+        "blkparse, fio2, fio3, or csv for a table with a header",
+    )
+    group.add_argument("--time-unit", metavar="ns|100ns|us|ms|s")
+    group.add_argument("--address-unit", metavar="sectors|bytes")
+    group.add_argument(
+        "--columns",
+        metavar="NAMES",
+        help="the columns in order, as in time,_,op,size,offset; also device, is_read, is_write",
+    )
+
+
+def trace_from_options(options: argparse.Namespace) -> "Trace":
+    """Read FILE, or generate the synthetic workload from `--seed`. The caller shows the warnings."""
+    from omniflash.traces import read_trace, synthetic_trace
+
+    given = {name: getattr(options, name) for name in OPTIONS if getattr(options, name)}
+    if options.file == SYNTHETIC and not os.path.isfile(SYNTHETIC):
+        if given:
+            flag = next(iter(given)).replace("_", "-")
+            raise InputError(f"--{flag} describes a file, and the synthetic workload has none")
+        return synthetic_trace(getattr(options, "seed", 0))
+    with progress_bar("Reading the trace") as progress:
+        return read_trace(options.file, progress=progress, **given)
