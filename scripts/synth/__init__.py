@@ -1,0 +1,1 @@
+"""Yosys estimates of area and logic delay. Run as `python -m scripts.synth`."""
