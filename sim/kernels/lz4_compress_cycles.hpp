@@ -1,4 +1,5 @@
-// What the model charges for one message through the LZ4 compressor.
+// What the model charges for one message through the LZ4 compressor: the clocks that the twin takes
+// for that message alone, from its first beat in to its last beat out.
 #pragma once
 
 #include <cstdint>
@@ -8,13 +9,8 @@
 
 namespace omniflash::sim {
 
-// Assumed: the target of 6 bytes a clock, until there is a twin to measure.
-inline std::uint64_t lz4_compress_cycles(const KernelParams& /*params*/,
-                                         std::span<const Bytes> input,
-                                         const KernelResult& /*result*/) {
-  std::uint64_t bytes = 0;
-  for (const Bytes piece : input) bytes += piece.size();
-  return 32 + bytes / 6;
-}
+// `result` must be the compressor's own, since the charge follows the block's sequences.
+std::uint64_t lz4_compress_cycles(const KernelParams& params, std::span<const Bytes> input,
+                                  const KernelResult& result);
 
 }  // namespace omniflash::sim

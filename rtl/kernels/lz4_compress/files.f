@@ -1,0 +1,17 @@
+rtl/kernels/lz4_compress/lz4c_pkg.sv
+rtl/common/omni_skid.sv
+rtl/common/omni_stage.sv
+rtl/common/omni_slice.sv
+rtl/kernels/lz4_compress/lz4c_byte_ram.sv
+rtl/kernels/lz4_compress/lz4c_feeder.sv
+rtl/kernels/lz4_compress/lz4c_bank.sv
+rtl/kernels/lz4_compress/lz4c_finder.sv
+rtl/kernels/lz4_compress/lz4c_extent.sv
+rtl/kernels/lz4_compress/lz4c_verifier.sv
+rtl/kernels/lz4_compress/lz4c_parser.sv
+rtl/kernels/lz4_compress/lz4c_matcher.sv
+rtl/kernels/lz4_compress/lz4c_queue.sv
+rtl/kernels/lz4_compress/lz4c_sequencer.sv
+rtl/kernels/lz4_compress/lz4c_assembler.sv
+rtl/kernels/lz4_compress/lz4c_packer.sv
+rtl/kernels/lz4_compress/lz4_compress_kernel.sv
