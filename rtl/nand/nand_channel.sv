@@ -1,0 +1,76 @@
+// The controller of one channel. It sends the FTL's operations to the channel's planes, follows
+// what each plane is doing, and reports each operation as it ends.
+//
+// Only a transfer holds the channel. A command goes out at once, even during a transfer, and a
+// sense, program, copyback or erase then holds only its own plane. The controller queues nothing:
+// an operation whose plane or channel is not free is reported as failed.
+module nand_channel
+  import abi_pkg::*;
+  import nand_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_ni,
+
+    input  logic     op_valid_i,
+    output logic     op_ready_o,
+    input  command_t op_i,
+
+    output logic     command_valid_o,
+    input  logic     command_ready_i,
+    output command_t command_o,
+
+    input  logic   ended_valid_i,
+    output logic   ended_ready_o,
+    /* verilator lint_off UNUSEDSIGNAL */  // the channel is this one
+    input  label_t ended_i,
+    /* verilator lint_on UNUSEDSIGNAL */
+
+    output logic        report_valid_o,
+    input  logic        report_ready_i,
+    output flash_done_t report_o
+);
+
+  logic held_q;
+  logic [MaxWays-1:0] working_q, paused_q;
+
+  function automatic logic may_start(flash_kind_e kind, way_t way);
+    if (is_transfer(kind)) return !held_q;
+    if (kind == FlashSuspend) return 1'b1;  // only the plane knows whether it is too late
+    if (working_q[way]) return 1'b0;
+    return kind == FlashSense || paused_q[way] == (kind == FlashResume);
+  endfunction
+
+  assign ended_ready_o = !report_valid_o;
+  assign op_ready_o = !report_valid_o && !command_valid_o && !ended_valid_i;
+
+  always_ff @(posedge clk_i) begin
+    if (command_ready_i) command_valid_o <= 1'b0;
+    if (report_ready_i) report_valid_o <= 1'b0;
+
+    if (ended_valid_i && ended_ready_o) begin
+      report_valid_o <= 1'b1;
+      report_o <= report_of(ended_i.kind, ended_i.page_register, ended_i.status, 16'(ended_i.plane));
+      if (is_transfer(ended_i.kind)) begin
+        held_q <= 1'b0;
+      end else if (ended_i.status != FlashTooLate) begin
+        working_q[ended_i.way] <= 1'b0;
+        if (ended_i.kind == FlashSuspend) paused_q[ended_i.way] <= 1'b1;
+      end
+    end else if (op_valid_i && op_ready_o) begin
+      automatic flash_kind_e kind = op_i.label.kind;
+      command_o <= op_i;
+      report_o  <= report_of(kind, op_i.label.page_register, FlashFailed, 16'(op_i.label.plane));
+      if (may_start(kind, op_i.label.way)) begin
+        command_valid_o <= 1'b1;
+        if (is_transfer(kind)) held_q <= 1'b1;
+        else if (kind != FlashSuspend) working_q[op_i.label.way] <= 1'b1;
+        if (kind == FlashResume) paused_q[op_i.label.way] <= 1'b0;
+      end else begin
+        report_valid_o <= 1'b1;
+      end
+    end
+
+    if (!rst_ni) {held_q, working_q, paused_q, command_valid_o, report_valid_o} <= '0;
+  end
+
+endmodule

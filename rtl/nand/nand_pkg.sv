@@ -1,0 +1,100 @@
+// What passes between the channel controllers and the NAND emulator.
+package nand_pkg;
+  import abi_pkg::*;
+
+  // The most that a build supports. The geometry in use is set in registers.
+  localparam int MaxChannels = 8;
+  localparam int MaxWays = 8;  // planes on one channel
+  localparam int MaxPlanes = MaxChannels * MaxWays;
+
+  localparam int PageBytes = 4096;
+  localparam int SpareBeats = 3;
+
+  typedef logic [$clog2(MaxChannels)-1:0] channel_t;
+  typedef logic [$clog2(MaxWays)-1:0] way_t;
+  typedef logic [$clog2(MaxPlanes)-1:0] plane_t;
+  typedef logic [23:0] page_t;  // within a plane
+  typedef logic [$bits(page_t)+$bits(plane_t)-1:0] page_number_t;  // within the whole array
+  typedef logic [43:6] beat_address_t;
+
+  // The low bits of the time in nanoseconds. Every duration is under half their range.
+  typedef logic [31:0] instant_t;
+  typedef logic [29:0] duration_t;
+
+  function automatic logic is_before(instant_t a, instant_t b);
+    return signed'(a - b) < 0;
+  endfunction
+
+  typedef struct packed {
+    logic       on;
+    logic [7:0] channels;
+    logic [7:0] planes;
+    page_t      plane_pages;
+  } geometry_t;
+
+  // Where the emulator keeps things in card memory, in 4 KiB pages. Pages and spares each lie in
+  // the order of their page numbers. A page register takes 8 KiB: its page, then its spare.
+  typedef struct packed {
+    logic [31:0] data_page;
+    logic [31:0] spare_page;
+    logic [31:0] register_page;
+    logic [3:0]  block_bits;
+  } layout_t;
+
+  typedef struct packed {
+    duration_t read;
+    duration_t slow_read;
+    duration_t write;
+    duration_t slow_write;
+    duration_t erase;
+    duration_t transfer;
+    duration_t suspend;
+  } timing_t;
+
+  // All that is remembered of an operation until it is reported.
+  typedef struct packed {
+    flash_kind_e   kind;
+    logic          page_register;
+    plane_t        plane;
+    channel_t      channel;
+    way_t          way;
+    flash_status_e status;
+  } label_t;
+
+  typedef struct packed {
+    label_t        label;
+    logic          untimed;
+    instant_t      issued_at;
+    page_number_t  first_page;   // of the plane
+    page_t         page;
+    page_t         target_page;
+    beat_address_t data;
+    beat_address_t spare;
+  } command_t;
+
+  typedef struct packed {
+    label_t   label;
+    instant_t deadline;
+  } ticket_t;
+
+  // The bytes that an operation moves.
+  typedef struct packed {
+    ticket_t       ticket;
+    logic          copies_page;
+    logic          copies_spare;
+    logic          clears_spares;  // a whole block's, from to_spare
+    beat_address_t from_page;
+    beat_address_t from_spare;
+    beat_address_t to_page;
+    beat_address_t to_spare;
+  } move_t;
+
+  function automatic logic is_transfer(flash_kind_e kind);
+    return kind inside {FlashUnload, FlashLoad, FlashUnloadSpare};
+  endfunction
+
+  function automatic logic can_be_suspended(flash_kind_e kind);
+    return kind inside {FlashProgram, FlashCopyback, FlashErase};
+  endfunction
+
+endpackage

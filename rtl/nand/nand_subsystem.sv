@@ -1,0 +1,85 @@
+// The channel controllers and the NAND that they drive.
+module nand_subsystem
+  import abi_pkg::*;
+  import nand_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_ni,
+
+    input instant_t  now_i,
+    input geometry_t geometry_i,
+    input layout_t   layout_i,
+    input timing_t   timing_i,
+
+    input  logic      op_valid_i,
+    output logic      op_ready_o,
+    input  flash_op_t op_i,
+
+    output logic        done_valid_o,
+    input  logic        done_ready_i,
+    output flash_done_t done_o,
+
+    output logic     waking_o,
+    output instant_t wake_at_o,
+    output logic     busy_o,
+
+    axi_if.reader reads,
+    axi_if.writer writes
+);
+
+  logic command_valid, command_ready, ended_valid, ended_ready;
+  logic controller_clk, controller_busy, controller_wanted, emulator_busy;
+  command_t command;
+  label_t   ended;
+
+  assign controller_wanted = controller_busy || (op_valid_i && op_ready_o) || ended_valid;
+  assign busy_o = controller_wanted || emulator_busy;
+
+  unit_clock u_controller_clock (
+      .clk_i,
+      .rst_ni,
+      .wanted_i(controller_wanted),
+      .clk_o   (controller_clk)
+  );
+
+  nand_controller u_controller (
+      .clk_i          (controller_clk),
+      .rst_ni,
+      .now_i,
+      .geometry_i,
+      .op_valid_i,
+      .op_ready_o,
+      .op_i,
+      .done_valid_o,
+      .done_ready_i,
+      .done_o,
+      .command_valid_o(command_valid),
+      .command_ready_i(command_ready),
+      .command_o      (command),
+      .ended_valid_i  (ended_valid),
+      .ended_ready_o  (ended_ready),
+      .ended_i        (ended),
+      .busy_o         (controller_busy)
+  );
+
+  nand_emulator u_emulator (
+      .clk_i,
+      .rst_ni,
+      .now_i,
+      .last_plane_i   (plane_t'(geometry_i.planes - 1'b1)),
+      .layout_i,
+      .timing_i,
+      .command_valid_i(command_valid),
+      .command_ready_o(command_ready),
+      .command_i      (command),
+      .ended_valid_o  (ended_valid),
+      .ended_ready_i  (ended_ready),
+      .ended_o        (ended),
+      .waking_o,
+      .wake_at_o,
+      .busy_o         (emulator_busy),
+      .reads,
+      .writes
+  );
+
+endmodule

@@ -1,0 +1,142 @@
+"""nand_planner, nand_mover and nand_page_checker."""
+
+import random
+
+import cocotb
+from cocotb.triggers import ClockCycles
+
+from tests.rtl.shell.bench import PAUSES, Memory, Sink, Source, beats, pulse, start, word
+from tests.rtl.shell.design import run_unit_benches
+from tests.rtl.shell.records import (
+    BEAT,
+    PAGE,
+    SPARE,
+    Command,
+    Flash,
+    Layout,
+    Move,
+    Outcome,
+    Ticket,
+    Timing,
+    spare_for,
+)
+
+TIMES = dict(read=40, slow_read=70, write=800, slow_write=1300, erase=2000, transfer=160, suspend=9)
+SLOW_PAGES = {7, 10, 13, 14, 17, 18, 21, 22, 25, 26, 29, 30}
+
+
+def test_nand_data():
+    run_unit_benches(__name__)
+
+
+@cocotb.test
+@cocotb.parametrize(pause=PAUSES)
+async def planner_finds_each_commands_addresses_and_deadline(dut, pause):
+    unit = dut.planner
+    layout = Layout(data_page=1000, spare_page=500, register_page=100, block_bits=5)
+    await start(unit, layout_i=layout, timing_i=Timing(**TIMES))
+    commands = Source(unit, "command", pause=pause)
+    moves = Sink(unit, "move", pause=pause, record=Move)
+
+    def in_array(page):
+        return (1000 + 640 + page) * PAGE, 500 * PAGE + (640 + page) * SPARE
+
+    def time_of(name, page):
+        return TIMES[f"slow_{name}" if page % 32 in SLOW_PAGES else name]
+
+    register, outside = ((100 + 22) * PAGE, (100 + 23) * PAGE), (7 * BEAT, 9 * BEAT)
+    for turn in range(len(Flash) * 16):
+        kind, untimed = Flash(turn % len(Flash)), turn < len(Flash)
+        page, target = random.randrange(128), random.randrange(128)
+        fields = dict(kind=kind, plane=5, reg=1, page=page, target=target, untimed=untimed)
+        commands.send(Command(first_page=640, data=7, spare=9, issued_at=50, **fields))
+        copyback = time_of("read", page) + time_of("write", target)
+        source, destination, time = {
+            Flash.SENSE: (in_array(page), register, time_of("read", page)),
+            Flash.UNLOAD: (register, outside, 160),
+            Flash.UNLOAD_SPARE: ((None, register[1]), (None, outside[1]), 10),
+            Flash.LOAD: (outside, register, 160),
+            Flash.PROGRAM: (register, in_array(page), time_of("write", page)),
+            Flash.COPYBACK: (in_array(page), in_array(target), copyback),
+            Flash.ERASE: ((None, None), (None, in_array(page // 32 * 32)[1]), 2000),
+            Flash.SUSPEND: ((None, None), (None, None), 9),
+            Flash.RESUME: ((None, None), (None, None), 0),
+        }[kind]
+        move = await moves.get()
+        got = [
+            move.from_page * BEAT if move.copies_page else None,
+            move.from_spare * BEAT if move.copies_spare else None,
+            move.to_page * BEAT if move.copies_page else None,
+            move.to_spare * BEAT if move.copies_spare or move.clears_spares else None,
+        ]
+        assert got == [*source, *destination], kind
+        assert (move.kind, move.deadline) == (kind, 50 + (0 if untimed else time))
+
+
+def copy(kind, source, target):
+    """Moves a page, and the spare that follows it."""
+    return Move(
+        kind=kind,
+        copies_page=1,
+        copies_spare=1,
+        from_page=source // BEAT,
+        from_spare=(source + PAGE) // BEAT,
+        to_page=target // BEAT,
+        to_spare=(target + PAGE) // BEAT,
+    )
+
+
+@cocotb.test
+@cocotb.parametrize((("pause", "block_bits"), [(0.0, 0), (0.4, 4)]))
+async def mover_moves_in_order_and_marks_what_went_wrong(dut, pause, block_bits):
+    unit = dut.mover
+    await start(unit, block_bits_i=block_bits)
+    memory = Memory.on(dut.mover_bus, unit, pause)
+    moves = Source(unit, "move", pause=pause)
+    tickets = Sink(unit, "ticket", pause=pause, record=Ticket)
+    good, bad, size = 3 * BEAT, 4 * PAGE, PAGE + SPARE
+    memory.put(good + PAGE, spare_for(memory.at(good, PAGE)))
+    expected = bytearray(memory)
+    for target, source in [(10 * PAGE, good), (12 * PAGE, bad), (14 * PAGE, bad)]:
+        expected[target : target + size] = memory.at(source, size)
+    expected[20 * PAGE - BEAT : 20 * PAGE - BEAT + (SPARE << block_bits)] = bytes(
+        SPARE << block_bits
+    )
+    expected[30 * PAGE : 30 * PAGE + SPARE] = memory.at(0, SPARE)
+    cases = [
+        (copy(Flash.UNLOAD, good, 10 * PAGE), Outcome.OK),
+        (copy(Flash.UNLOAD, bad, 12 * PAGE), Outcome.BAD_CRC),
+        (Move(kind=Flash.SUSPEND), Outcome.OK),
+        (Move(kind=Flash.ERASE, clears_spares=1, to_spare=20 * PAGE // BEAT - 1), Outcome.OK),
+        (copy(Flash.UNLOAD, good, len(memory)), Outcome.FAILED),
+        (copy(Flash.SENSE, len(memory), len(memory)), Outcome.FAILED),
+        (copy(Flash.COPYBACK, bad, 14 * PAGE), Outcome.OK),
+        (Move(kind=Flash.UNLOAD_SPARE, copies_spare=1, to_spare=30 * PAGE // BEAT), Outcome.OK),
+    ]
+    for move, _ in cases:
+        moves.send(move)
+    for move, status in cases:
+        ticket = await tickets.get()
+        assert (ticket.kind, ticket.status) == (Move.unpack(move).kind, status)
+    assert memory == expected
+
+
+@cocotb.test
+async def checker_passes_intact_and_erased_pages_only(dut):
+    unit = dut.page_checker
+    await start(unit)
+    verdicts = Sink(unit, "", "intact", pause=0.4)
+    page = random.randbytes(PAGE)
+    flipped = page[:-1] + bytes([page[-1] ^ 0x80])
+    for data, spare, delay, intact in [
+        (page, spare_for(page), 0, 1),
+        (flipped, spare_for(page), 0, 0),
+        (page, spare_for(page), 30, 1),
+        (page, bytes(SPARE), 0, 1),
+    ]:
+        for unit.data_i.value, _, unit.last_i.value in beats(data):
+            await pulse(unit, "page_valid_i")
+        await ClockCycles(unit.clk_i, delay)
+        unit.data_i.value = word(spare[:BEAT])
+        await pulse(unit, "spare_valid_i")
+        assert (await verdicts.get()).intact == intact
