@@ -1,4 +1,5 @@
-// The cycles that the LZ4 decompressor's twin takes for one block.
+// What the LZ4 decompressor's twin takes for one block. That depends on every sequence, so this
+// walks the block and follows the twin's rules for time, though it moves no data.
 #pragma once
 
 #include <cstdint>
@@ -8,11 +9,7 @@
 
 namespace omniflash::sim {
 
-// Assumed until the twin exists: its target of 6.5 bytes a clock.
-inline std::uint64_t lz4_decompress_cycles(const KernelParams& /*params*/,
-                                           std::span<const Bytes> /*input*/,
-                                           const KernelResult& result) {
-  return 16 + result.output.size() * 2 / 13;
-}
+std::uint64_t lz4_decompress_cycles(const KernelParams& params, std::span<const Bytes> input,
+                                    const KernelResult& result);
 
 }  // namespace omniflash::sim

@@ -1,4 +1,5 @@
-// LZ4 blocks for the decompressor's tests: built by hand, made by liblz4, and damaged at random.
+// LZ4 blocks for the decompressor's tests: built sequence by sequence, made by liblz4, and damaged
+// at random.
 #pragma once
 
 #include <lz4.h>

@@ -1,0 +1,15 @@
+rtl/kernels/lz4_decompress/lz4d_pkg.sv
+rtl/common/omni_fifo.sv
+rtl/common/omni_skid.sv
+rtl/common/omni_stage.sv
+rtl/kernels/lz4_decompress/lz4d_queue.sv
+rtl/kernels/lz4_decompress/lz4d_rows.sv
+rtl/kernels/lz4_decompress/lz4d_parser.sv
+rtl/kernels/lz4_decompress/lz4d_fields.sv
+rtl/kernels/lz4_decompress/lz4d_checker.sv
+rtl/kernels/lz4_decompress/lz4d_stepper.sv
+rtl/kernels/lz4_decompress/lz4d_scheduler.sv
+rtl/kernels/lz4_decompress/lz4d_history.sv
+rtl/kernels/lz4_decompress/lz4d_copier.sv
+rtl/kernels/lz4_decompress/lz4d_packer.sv
+rtl/kernels/lz4_decompress/lz4_decompress_kernel.sv
