@@ -53,3 +53,11 @@ foreach(twin_list IN LISTS twin_lists)
     omniflash_test(rtl_${twin} SOURCES ${twin_tests} USES twin_${twin} omniflash_host)
   endif()
 endforeach()
+
+# omniflash._twins, for `omniflash bench kernels`.
+if(NOT OMNIFLASH_SANITIZE)
+  nanobind_add_module(_twins NB_SUPPRESS_WARNINGS host/twins/module.cpp)
+  target_link_libraries(_twins PRIVATE twins_all omniflash_host)
+  set_target_properties(_twins PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  install(TARGETS _twins LIBRARY DESTINATION omniflash)
+endif()

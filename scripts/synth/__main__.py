@@ -1,4 +1,4 @@
-"""Estimate area and logic delay with Yosys, write build/synth/summary.json and check the budgets."""
+"""Estimate area and logic delay, write build/synth/summary.json and check the budgets."""
 
 import argparse
 import json

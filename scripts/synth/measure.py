@@ -1,7 +1,7 @@
 """The two estimates: area on UltraScale+, and logic delay from Artix-7's cell delays.
 
-Yosys has no timing arcs for UltraScale+ block RAM or DSPs, so delay needs a second mapping. Units are
-mapped one by one and then joined, so a path is timed across their boundaries.
+Yosys has no timing arcs for UltraScale+ block RAM or DSPs, so delay needs a second mapping. Units
+are mapped one by one and then joined, so a path is timed across their boundaries.
 """
 
 import re

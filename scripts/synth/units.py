@@ -1,8 +1,8 @@
 """Cuts an elaborated design into units, each of which is flattened and synthesised on its own.
 
 A unit is the top, or a module that is marked (* keep_hierarchy *) or listed as `separate`. Its text
-depends only on its own logic: not on comments, on where it is instantiated, or on what is inside the
-units below it. So equal instances share one run of Yosys, and an edit repeats only its own unit's.
+depends only on its own logic: not on comments, on where it is instantiated, or on what is inside
+the units below it. So equal instances share one run of Yosys, and an edit repeats only one unit.
 """
 
 import hashlib

@@ -1,5 +1,7 @@
 #include "sim/kernels/engines.hpp"
 
+#include <user_kernels.hpp>
+
 #include "hls/kernels/crc32c/crc32c.hpp"
 #include "hls/kernels/knn/knn.hpp"
 #include "hls/kernels/lz4_compress/lz4_compress.hpp"
@@ -10,6 +12,7 @@
 #include "sim/kernels/lz4_compress_cycles.hpp"
 #include "sim/kernels/lz4_decompress_cycles.hpp"
 #include "sim/kernels/rain_cycles.hpp"
+#include "sim/kernels/user_engines.hpp"
 
 namespace omniflash::sim {
 
@@ -21,6 +24,7 @@ struct Engines::Kernels {
   kernels::Lz4Decompress lz4_decompress;
   kernels::KnnInt knn_int;
   kernels::KnnFloat knn_float;
+  UserEngines<OMNIFLASH_USER_KERNELS> users;
 };
 
 Engines::Engines() : kernels_(std::make_unique<Kernels>()) {}
@@ -53,7 +57,7 @@ EngineResult Engines::run(KernelId kernel, const KernelParams& params,
     case KernelId::kKnnFloat:
       return charged(kernels_->knn_float, knn);
     default:
-      return {.status = {KernelCode::kNoSuchKernel, 0}};
+      return kernels_->users.run(kernels_->harness, kernel, params, pieces);
   }
 }
 
