@@ -13,6 +13,7 @@ namespace {
 constexpr int kResetCycles = 4;
 // Goes wherever the twin must not look: bytes that are not kept, and ports that are not valid.
 constexpr int kJunk = 0xA5;
+constexpr std::size_t kMostOutputBytes = std::size_t{256} << 20;
 
 // The twin's four neighbours for one run.
 class Bench {
@@ -120,6 +121,7 @@ class Bench {
     std::vector<std::byte>& output = run_.results[outputs_].output;
     const auto* data = static_cast<const std::byte*>(out.data);
     output.insert(output.end(), data, data + bytes);
+    require(output.size() <= kMostOutputBytes, "gave output without end");
     outputs_ += *out.last;
     if (cycle_ >= first_cycle_) run_.cycles = cycle_ - first_cycle_ + 1;
   }

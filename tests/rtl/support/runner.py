@@ -18,7 +18,8 @@ from cocotb_tools import config
 from cocotb_tools.check_results import get_results
 from cocotb_tools.runner import get_runner
 
-ROOT = Path(__file__).resolve().parents[3]
+from scripts.synth.designs import ROOT, read_file_list
+
 BUILDS = ROOT / "build/benches"
 DEFAULT_SEED = 1
 # Python sets a bench's pace, so optimising the C++ would only slow the build.
@@ -26,10 +27,9 @@ COMPILE = [*os.environ.get("OBJCACHE", "").split(), "g++", "-std=c++20", "-O0", 
 RUNTIME = ["verilated", "verilated_threads", "verilated_vpi", "verilated_dpi", "verilated_cov"]
 
 
-def file_list(path, root=ROOT):
+def file_list(path):
     """The sources that a files.f names."""
-    lines = (line.strip() for line in (root / path).read_text().splitlines())
-    return [root / line for line in lines if line and not line.startswith(("//", "#"))]
+    return read_file_list(ROOT / path)
 
 
 def call(*command, cwd=ROOT):
@@ -98,7 +98,9 @@ def build(folder, top, sources, options, coverage, waves):
     call("g++", model, runtime(waves), *libraries, "-pthread", "-ldl", "-o", folder / top)
 
 
-def run_bench(top, sources, module, parameters=None, *, options=(), only=None, env=None):
+def run_bench(
+    top, sources, module, parameters=None, *, options=(), only=None, env=None, builds=BUILDS
+):
     """Run the cocotb tests of `module`, usually `__name__`, or those that match the regex `only`.
 
     `sources` are paths from the project's root, and `options` go to Verilator. The design is built
@@ -111,7 +113,7 @@ def run_bench(top, sources, module, parameters=None, *, options=(), only=None, e
     seed = int(os.environ.get("OMNIFLASH_SEED", DEFAULT_SEED))
     print(f"{top}: replay with OMNIFLASH_SEED={seed}")
 
-    folder = BUILDS / f"{top}-{digest(sources, options, bool(coverage), waves)}"
+    folder = builds / f"{top}-{digest(sources, options, bool(coverage), waves)}"
     contents = [path.read_bytes() for path in [*sources, Path(__file__)]]
     stamp = folder / f"built-{digest(contents, verilator_root(), config.libs_dir)}"
     plusargs = []
