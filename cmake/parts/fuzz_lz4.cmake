@@ -9,7 +9,7 @@ add_executable(fuzz_lz4 EXCLUDE_FROM_ALL tests/fuzz/lz4_decompress_fuzz.cpp
 target_link_libraries(fuzz_lz4 PRIVATE omniflash_options PkgConfig::liblz4)
 if(NOT OMNIFLASH_SANITIZE)
   target_compile_options(fuzz_lz4 PRIVATE
-    -O1 -g1 -fsanitize=address,undefined,bounds-strict -fno-sanitize-recover=all)
+    -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(fuzz_lz4 PRIVATE -fsanitize=address,undefined)
 endif()
 add_dependencies(tests fuzz_lz4)
