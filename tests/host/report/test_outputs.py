@@ -1,0 +1,131 @@
+import csv
+import dataclasses
+import re
+from html.parser import HTMLParser
+
+import pytest
+
+from omniflash import InputError
+from omniflash.report import write_latencies, write_plot, write_report
+from omniflash.report.style import duration
+from omniflash.traces import OP_NAMES, synthetic_trace
+from tests.support.replays import MadeUpReplay
+from tests.support.traces import read_text
+
+MARKUP = '</title><script>alert("$x$")</script> & <b>'
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.attributes, self.texts = [], [], []
+        self.source = path.read_text(encoding="utf-8")
+        self.feed(self.source)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        if data.strip():
+            self.texts.append(data)
+
+    def row_after(self, title, label, cells):
+        start = self.texts.index(label, self.texts.index(title)) + 1
+        return self.texts[start : start + cells]
+
+
+@pytest.fixture(scope="module")
+def replay():
+    trace = dataclasses.replace(synthetic_trace(requests=3000), name=MARKUP)
+    return MadeUpReplay(trace, {"base": 200, "nogc": 0}, [f"warned {MARKUP}"], f"run {MARKUP}")
+
+
+@pytest.fixture(scope="module")
+def page(replay, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "page.html"
+    write_report(path, replay, [(f"title {MARKUP}", "note", ["a", "b"], [[f"cell {MARKUP}", 7]])])
+    return Page(path)
+
+
+def test_the_page_needs_no_other_file(page):
+    links = [value for name, value in page.attributes if name.endswith(("href", "src"))]
+    links += re.findall(r"url\((.*?)\)", page.source)
+    ids = [value for name, value in page.attributes if name == "id"]
+    assert page.tags.count("svg") == 4
+    assert len(ids) == len(set(ids))
+    assert {link for link in links if not link.startswith("data:")} <= {f"#{name}" for name in ids}
+    assert "://" not in page.source
+
+
+def test_users_text_stays_text(page):
+    assert not {"script", "b"} & set(page.tags)
+    for start in ("", "warned ", "run ", "title ", "cell "):
+        assert start + MARKUP in page.texts
+
+
+def test_the_tables_hold_the_runs_figures(page, replay):
+    base, nogc = (run.summary() for run in replay.values())
+    assert page.row_after("Read latency", "base", 8) == [
+        *map(duration, base["read_us"].values()),
+        f"{base['gc_blocked_reads'] / base['reads']:.3%}",
+        f"{base['read_us']['p99.99'] / nogc['read_us']['p99.99']:.2f}×",
+    ]
+    assert page.row_after("Write amplification and wear", "base", 2) == ["1.50×", "200"]
+
+
+def test_the_page_names_its_clock_its_workload_and_the_five_rules(page):
+    assert "simulated time" in page.source
+    assert "A synthetic workload" in page.source
+    rules = ["Request scale", "Locality", "Aligned sequentiality", "Grouping by death time"]
+    assert {*rules, "Uniform data lifetime"} <= set(page.texts)
+
+
+@pytest.mark.parametrize("op", ["write", "trim"])
+def test_one_request_and_no_reads_still_give_a_page_and_a_plot(tmp_path, op, recwarn):
+    trace = read_text(tmp_path, f"time_s,op,offset,bytes\n0,{op},0,4096\n")
+    replay = MadeUpReplay(trace, {"mine": 0})
+    write_report(tmp_path / "page.html", replay)
+    write_plot(tmp_path / "plot.svg", replay)
+    texts = Page(tmp_path / "page.html").texts
+    assert {"no reads", "no collection", "not scored"} <= set(texts)
+    assert not [text for text in texts if re.search(r"\b(nan|inf)\b", text)]
+    assert [str(warning.message) for warning in recwarn] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.pdf", b"%PDF"), ("a.PNG", b"\x89PNG"), ("a.svg", b"<?xml")]
+)
+def test_the_suffix_chooses_the_plots_format(tmp_path, replay, name, start):
+    write_plot(tmp_path / name, replay)
+    content = (tmp_path / name).read_bytes()
+    assert content.startswith(start)
+    assert b"/Type3" not in content
+
+
+def test_an_unknown_suffix_is_refused_and_leaves_nothing(tmp_path, replay):
+    with pytest.raises(InputError, match=r"\.pdf, \.png or \.svg"):
+        write_plot(tmp_path / "a.doc", replay)
+    assert not list(tmp_path.iterdir())
+
+
+def test_latencies_have_a_row_for_each_request_and_policy(tmp_path, replay, monkeypatch):
+    monkeypatch.setattr("omniflash.report.ROWS_AT_ONCE", 700)
+    write_latencies(tmp_path / "a.csv", replay)
+    with open(tmp_path / "a.csv", newline="") as source:
+        rows = list(csv.DictReader(source))
+    assert [(row["policy"], int(row["request"])) for row in rows] == [
+        (policy, index) for policy in replay for index in range(3000)
+    ]
+    for row in rows:
+        run, index = replay[row["policy"]], int(row["request"])
+        assert float(row["arrival_s"]) == run.arrival_s[index]
+        assert abs(float(row["latency_us"]) - run.latency_us[index]) <= 0.0005
+        assert (row["op"], int(row["met_gc"])) == (OP_NAMES[run.op[index]], run.met_gc[index])
+
+
+def test_a_failure_leaves_the_old_file(tmp_path, replay):
+    (tmp_path / "a.csv").write_text("old")
+    with pytest.raises(AttributeError):
+        write_latencies(tmp_path / "a.csv", {**replay, "broken": None})
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -1,0 +1,87 @@
+"""Small traces for tests, written in every format from one list of requests."""
+
+import random
+from pathlib import Path
+
+from omniflash.traces import READ, WRITE, read_trace
+
+MICROSECOND = 1000
+
+
+def sample_requests(count=40, seed=1):
+    """(nanoseconds, offset, bytes, op), in whole microseconds and whole sectors."""
+    dice = random.Random(seed)
+    requests, time_ns = [], 0
+    for index in range(count):
+        offset, size = dice.randrange(1 << 24) * 512, dice.choice([512, 4096, 8192, 65536])
+        requests.append((time_ns, offset, size, WRITE if index % 3 == 1 else READ))
+        time_ns += dice.randrange(20, 3000) * MICROSECOND
+    return requests
+
+
+def read_text(folder: Path, text, **options):
+    path = folder / "input"
+    path.write_bytes(text.encode() if isinstance(text, str) else text)
+    return read_trace(path, **options)
+
+
+def requests_of(trace):
+    columns = (trace.time_ns, trace.offset, trace.size, trace.op)
+    return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def ssdsim_text(requests):
+    return "".join(f"{t} 0 {at // 512} {size // 512} {1 - op}\n" for t, at, size, op in requests)
+
+
+# For each format: its opening, and a row from time in ns, offset and size in bytes, and 1 if a write.
+FORMATS = {
+    "ssdsim": ("", lambda t, at, size, w: f"{t + 77} 0 {at // 512} {size // 512} {1 - w}"),
+    "disksim": ("", lambda t, at, size, w: f"{t / 1e6:.6f} 0 {at // 512} {size // 512} {1 - w}"),
+    "heimdall": ("", lambda t, at, size, w: f"{t / 1e6:.3f} 0 {at} {size} {1 - w}"),
+    "msr": (
+        "",
+        lambda t, at, size, w: (
+            f"{128166372000000000 + t // 100},web,2,{['Read', 'Write'][w]},{at},{size},{size // 3}"
+        ),
+    ),
+    "spc": ("", lambda t, at, size, w: f"0,{at // 512},{size},{'rw'[w]},{t / 1e9:.6f}"),
+    "alibaba": (
+        "",
+        lambda t, at, size, w: f"7,{'RW'[w]},{at},{size},{1577808000000000 + t // 1000}",
+    ),
+    "flashnet": ("", lambda t, at, size, w: f"{t / 1e6:.3f},104,{1 - w},{size},{at},0.1,{size}"),
+    "vscsi": (
+        "version,time,op,size,lbn\n",
+        lambda t, at, size, w: (
+            f"1,{5600000000000 + t // 1000},{['28', '2a'][w]},{size},{at // 512}"
+        ),
+    ),
+    "fiu": (
+        "",
+        lambda t, at, size, w: (
+            f"{89900000000000 + t} 42 nfsd {at // 512} {size // 512} {'RW'[w]} 6 0 {'5e' * 16}"
+        ),
+    ),
+    "blkparse": (
+        "",
+        lambda t, at, size, w: "\n".join(
+            f"  8,16   1   9 {t / 1e9:15.9f}  77  {event} {['RA', 'WS'][w]:>3} {at // 512} + "
+            f"{size // 512} [a b]"
+            for event in "QDC"
+        ),
+    ),
+    "fio3": (
+        "fio version 3 iolog\n3 /dev/x add\n9 /dev/x open\n",
+        lambda t, at, size, w: f"{t // 1000 + 10} /dev/x {['read', 'write'][w]} {at} {size}",
+    ),
+    "csv": (
+        "Length,Kind of thing,Op,Byte Offset,Time (us)\n",
+        lambda t, at, size, w: f"{size},x,{['read', 'write'][w]},{at},{t // 1000}",
+    ),
+}
+
+
+def text_in(format, requests):
+    opening, row = FORMATS[format]
+    return opening + "".join(f"{row(*request)}\n" for request in requests)
