@@ -22,6 +22,10 @@ class Transport {
   virtual void to_device(CardAddress address, std::size_t bytes) = 0;
   virtual void from_device(CardAddress address, std::size_t bytes) = 0;
 
+  // The card's own copy of that memory, for peer-to-peer transfers from a drive. Empty if the
+  // backend cannot map it.
+  virtual std::span<std::byte> peer_memory() { return {}; }
+
   // Waits until one of the completion queues in the bit set `queues` holds entries, or until
   // `deadline`. Returns whether one does.
   virtual bool wait(std::uint32_t queues, Nanos deadline) = 0;

@@ -1,0 +1,101 @@
+// What the FTL is told when it starts, and the static part of its mapping.
+#pragma once
+
+#include "driver/abi/ports.hpp"
+#include "hls/ftl/types.hpp"
+
+namespace omniflash {
+namespace ftl {
+
+constexpr std::uint32_t kMaxChannels = 64;
+constexpr std::uint32_t kMaxPlanesPerChannel = 32;
+constexpr std::uint32_t kMaxPlanes = 512;
+constexpr std::uint32_t kMaxBlocks = 65536;
+constexpr std::uint32_t kMaxPagesPerBlock = 4096;
+// The host may not open a plane's last free block, so that a collection can always finish.
+constexpr std::uint32_t kReserveBlocks = 1;
+
+struct Config {
+  std::uint32_t channels;
+  std::uint32_t planes_per_channel;
+  std::uint32_t blocks_per_plane;
+  std::uint32_t pages_per_block;
+  std::uint32_t stripe_width;  // 0 for no RAIN
+  std::uint32_t capacity_pages;
+  std::uint32_t buffer_pages;
+  std::uint32_t flush_above_pages;
+  std::uint32_t gc_below_blocks;     // a plane with fewer free blocks wants a collection
+  std::uint32_t force_below_blocks;  // and with fewer than this it waits for nothing
+  std::uint32_t wear_spread;         // erase counts in a plane may differ by this; 0 for any
+  std::uint32_t registers;
+  std::uint32_t policy;
+  bool suspend;
+  bool check_spares;  // clear only in timing runs, whose stand-in pages have none
+  FlashTiming timing;
+};
+
+// Where one stripe lies.
+struct StripePlace {
+  StripeId stripe;
+  std::uint32_t group;
+  std::uint32_t first_plane;
+  std::uint32_t rotation;
+};
+
+// A stripe is `data` consecutive logical pages and their parity. It belongs to one group of planes,
+// each on another channel, and only the page within a plane is chosen at run time. Planes are
+// numbered across the channels first, so a group is a run of numbers. Without RAIN every page is a
+// stripe, and every plane a group.
+struct Striping {
+  Striping() = default;
+  explicit constexpr Striping(const Config& config)
+      : has_parity(config.stripe_width != 0),
+        width(has_parity ? config.stripe_width : 1),
+        data(has_parity ? width - 1 : 1),
+        planes(config.channels * config.planes_per_channel),
+        groups(planes / width),
+        stripes((config.capacity_pages + data - 1) / data),
+        rows((stripes + groups - 1) / groups) {}
+
+  constexpr StripeId stripe_of(LogicalPage page) const { return StripeId(raw(page) / data); }
+  constexpr LogicalPage page_of(StripeId stripe, std::uint32_t position) const {
+    return LogicalPage(raw(stripe) * data + position);
+  }
+  constexpr MemberId member(StripeId stripe, std::uint32_t position) const {
+    return MemberId(raw(stripe) * width + position);
+  }
+  constexpr Members data_members() const { return first_members(data); }
+  constexpr Members parity_member() const { return has_parity ? bit(data) : 0; }
+
+  // The rotation steps back by one for each stripe, as in left-symmetric RAID-5, so consecutive
+  // pages fall on consecutive channels. It also steps with the row, so parity visits every plane.
+  constexpr StripePlace place(StripeId stripe) const {
+    const std::uint32_t group = raw(stripe) % groups;
+    const std::uint32_t back = (group + raw(stripe) / groups) % width;
+    return {stripe, group, group * width, back == 0 ? 0 : width - back};
+  }
+  constexpr PlaneId plane_of(const StripePlace& where, std::uint32_t position) const {
+    const std::uint32_t offset = position + where.rotation;
+    return PlaneId(where.first_plane + (offset >= width ? offset - width : offset));
+  }
+
+  bool has_parity = false;
+  std::uint32_t width = 1;
+  std::uint32_t data = 1;
+  std::uint32_t planes = 1;
+  std::uint32_t groups = 1;
+  std::uint32_t stripes = 0;
+  std::uint32_t rows = 0;  // stripes in a group, and so pages that a plane holds on a full drive
+};
+
+// Pages that a plane can still take when the drive is full and its free space is at the level that
+// forces GC. Two more blocks are open. A flush holds an old and a new copy of a page until it ends,
+// so this bounds the flushes of a group, and it must be positive.
+constexpr std::int64_t spare_pages_per_plane(const Config& config) {
+  return (std::int64_t{config.blocks_per_plane} - config.force_below_blocks - 2) *
+             config.pages_per_block -
+         Striping(config).rows;
+}
+
+}  // namespace ftl
+}  // namespace omniflash

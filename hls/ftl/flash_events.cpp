@@ -1,0 +1,121 @@
+#include "hls/ftl/flash_events.hpp"
+
+#include "hls/ftl/flush.hpp"
+#include "hls/ftl/gc.hpp"
+#include "hls/ftl/planes.hpp"
+#include "hls/ftl/tasks.hpp"
+#include "hls/ftl/waits.hpp"
+
+namespace omniflash {
+namespace ftl {
+namespace {
+
+// Catches a page that is whole but was meant for somewhere else.
+bool is_expected_page(const Ftl& ftl, std::uint32_t op) {
+  const Spare& spare = spare_of(ftl, op);
+  const StripeId stripe = ftl.tables.tasks[task_of(op)].place.stripe;
+  if (position_of(op) == ftl.striping.data) {
+    return spare.kind == PageKind::kParity && spare.logical == raw(stripe);
+  }
+  return spare.kind == PageKind::kData &&
+         spare.logical == raw(ftl.striping.page_of(stripe, position_of(op)));
+}
+
+void page_unloaded(Ftl& ftl, Plane& plane, const PageRegister& reg, FlashStatus status) {
+  Channel& channel = ftl.channels[plane.channel];
+  Task& task = ftl.tables.tasks[task_of(reg.op)];
+  if (status != FlashStatus::kOk || (ftl.config.check_spares && !is_expected_page(ftl, reg.op))) {
+    task.bad |= bit(position_of(reg.op));
+  }
+  if (reg.for_host) {
+    --channel.host_reads;
+    if (plane.gc_blocked_until > task.began || channel.gc_blocked_until > task.began) {
+      ftl.requests[task.owner].met_gc = true;
+    }
+  }
+  settle(ftl, task_of(reg.op));
+}
+
+void release_channel(Ftl& ftl, std::uint32_t number) {
+  ftl.channels[number].held_by_gc = false;
+  ftl.channels[number].gc_blocked_until = ftl.now;
+  ftl.channels_to_schedule.mark(number);
+  for (std::uint32_t depth = 0; depth < ftl.config.planes_per_channel; ++depth) {
+    ftl.planes_to_schedule.mark(depth * ftl.config.channels + number);
+  }
+}
+
+void collection_op_ended(Ftl& ftl, FtlPorts& ports, PlaneId id) {
+  Plane& plane = ftl.plane(id);
+  if (!ftl.traits.untimed_gc) plane.gc_blocked_until = ftl.now;
+  if (!ftl.traits.blocks_channel) return;
+  const bool keeps_channel = is_collecting(plane) && !collection_yields(ftl, plane);
+  if (keeps_channel) return start_collection_op(ftl, ports, id);
+  release_channel(ftl, plane.channel);
+}
+
+void suspend_answered(Ftl& ftl, Plane& plane, FlashStatus status) {
+  if (status != FlashStatus::kOk) {
+    plane.suspension.state = Pause::kRunning;
+    plane.array_until = ftl.now;  // so that it is not asked again
+    return;
+  }
+  if (plane.array != ArrayUse::kProgram) plane.gc_blocked_until = ftl.now;
+  plane.suspension = {Pause::kPaused, plane.array, array_remaining(ftl, plane),
+                      plane.suspension.reads};
+  plane.array = ArrayUse::kIdle;
+  ++ftl.counters.suspensions;
+}
+
+}  // namespace
+
+void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
+  const auto id = PlaneId(done.plane);
+  Plane& plane = ftl.plane(id);
+  Channel& channel = ftl.channels[plane.channel];
+  PageRegister& reg = plane.reg[done.reg];
+  switch (done.kind) {
+    case FlashOpKind::kSense:
+      plane.array = ArrayUse::kIdle;
+      reg.use = RegisterUse::kSensed;
+      channel.sensed |= plane.channel_bit;
+      break;
+    case FlashOpKind::kUnload:
+      channel.transferring = false;
+      reg.use = RegisterUse::kFree;
+      page_unloaded(ftl, plane, reg, done.status);
+      break;
+    case FlashOpKind::kLoad:
+      channel.transferring = false;
+      reg.use = RegisterUse::kLoaded;
+      break;
+    case FlashOpKind::kProgram:
+      plane.array = ArrayUse::kIdle;
+      reg.use = RegisterUse::kFree;
+      page_programmed(ftl, id, reg.op, reg.page);
+      break;
+    case FlashOpKind::kCopyback:
+      plane.array = ArrayUse::kIdle;
+      reg.use = RegisterUse::kFree;
+      page_copied(ftl, id);
+      collection_op_ended(ftl, ports, id);
+      break;
+    case FlashOpKind::kErase:
+      plane.array = ArrayUse::kIdle;
+      victim_erased(ftl, id);
+      collection_op_ended(ftl, ports, id);
+      break;
+    case FlashOpKind::kSuspend:
+      suspend_answered(ftl, plane, done.status);
+      break;
+    case FlashOpKind::kResume:
+    case FlashOpKind::kUnloadSpare:
+      break;
+  }
+  update_long_operation(ftl, plane);
+  ftl.planes_to_schedule.mark(raw(id));
+  ftl.channels_to_schedule.mark(plane.channel);
+}
+
+}  // namespace ftl
+}  // namespace omniflash

@@ -1,0 +1,93 @@
+// What a policy is shown and what it decides. Policies are in policies/, and are compiled into
+// policy.cpp alone; the functions here pick one by its number at run time.
+#pragma once
+
+#include "hls/ftl/config.hpp"
+
+namespace omniflash {
+namespace ftl {
+
+struct Traits {
+  const char* name;
+  bool uses_rain;       // `replay` formats the drive with parity
+  bool blocks_channel;  // a collection holds its plane's channel
+  bool yields;          // a collection lets reads in between its pages, until it is forced
+  bool regenerates;     // reads may be rebuilt from parity, so the drive must have it
+  bool rotates;         // one collection at a time in a group, until it is forced
+  bool tolerant_flush;  // flushes go around collections
+  bool untimed_gc;
+};
+
+struct BlockView {
+  std::uint32_t valid_pages;
+  std::uint32_t pages;
+  std::uint32_t erase_count;
+  std::uint64_t age;  // pages buffered and stripes flushed since the block was opened
+};
+
+struct SpaceView {
+  std::uint32_t free_blocks;
+  std::uint32_t gc_below_blocks;  // the profile's threshold
+};
+
+// The state of the whole drive's traffic.
+struct LoadView {
+  std::uint32_t buffered_pages;  // less those that a flush is about to free
+  std::uint32_t flush_above_pages;
+  std::uint32_t buffer_pages;
+  std::uint32_t occupied_pages;  // all of them
+  std::uint32_t reads;           // requests in the drive
+};
+
+enum class Work : std::uint8_t { kNothing, kHostRead, kFlushRead, kProgram, kCollect };
+
+// A plane whose array is free, and what it could do.
+struct PlaneView {
+  bool host_read;
+  bool flush_read;
+  bool program;
+  bool collect;     // a collection is under way, or wanted and allowed to start
+  bool collecting;  // under way
+  bool forced;
+  bool flush_is_owed;   // flush work has already waited through a whole collection
+  bool writes_starved;  // writers wait for the buffer, and many reads have gone first
+  std::uint32_t long_operations_in_group;  // other planes that are programming or collecting
+  LoadView load;
+};
+
+// One member of a stripe that is about to be read.
+struct MemberView {
+  bool collecting;
+  bool channel_busy;
+  Nanos gc_remaining;
+  Nanos plane_wait;    // until its plane could sense for this read
+  Nanos channel_wait;  // for the host reads that are ahead on its channel
+};
+
+struct StripeView {
+  Members wanted;  // by this read, from flash
+  Members mapped;  // parity too. The others are zeros, and cost no read
+  MemberView member[kMaxStripeWidth];
+  FlashTiming timing;
+};
+
+constexpr std::uint32_t kMaxPolicies = 32;
+
+// The name is null if no policy has this number.
+Traits traits_of(std::uint32_t policy);
+// The block with the highest score is collected.
+std::uint64_t victim_score(std::uint32_t policy, const BlockView& block);
+bool wants_collection(std::uint32_t policy, const SpaceView& space);
+bool wants_flush(std::uint32_t policy, const LoadView& load);
+Work next_work(std::uint32_t policy, const PlaneView& plane);
+// At most one of the wanted members, to be rebuilt from all the others.
+Members to_regenerate(std::uint32_t policy, const StripeView& stripe);
+
+// A policy's file gives it a number by specialising this.
+template <std::uint32_t Number>
+struct Registered {
+  using Policy = void;
+};
+
+}  // namespace ftl
+}  // namespace omniflash

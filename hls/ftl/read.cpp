@@ -1,0 +1,144 @@
+#include "hls/ftl/read.hpp"
+
+#include "hls/ftl/buffer.hpp"
+#include "hls/ftl/gc.hpp"
+#include "hls/ftl/jobs.hpp"
+#include "hls/ftl/map.hpp"
+#include "hls/ftl/requests.hpp"
+#include "hls/ftl/tasks.hpp"
+#include "hls/ftl/waits.hpp"
+
+namespace omniflash {
+namespace ftl {
+namespace {
+
+// Copies what is buffered or unwritten. Returns the members that only flash has.
+Members serve_from_ram(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
+  Task& task = ftl.tables.tasks[id];
+  const std::uint32_t entry = find_buffered(ftl, task.place.stripe);
+  Members buffered = 0;
+  if (entry != kNone)
+    buffered = ftl.tables.stripes[entry].dirty | ftl.tables.stripes[entry].flushing;
+  Members on_flash = 0;
+  for (const auto position : each(task.wanted)) {
+    CardAddress source = ftl.at.zero_page;
+    if ((buffered & bit(position)) != 0) {
+      const std::uint32_t slot = newest_slot(ftl, entry, position);
+      if (ftl.tables.slots[slot].trimmed == 0) source = slot_page(ftl, slot);
+      ++ftl.counters.buffer_hits;
+    } else if (look_up(ftl, ftl.striping.member(task.place.stripe, position)) != kUnmapped) {
+      on_flash |= bit(position);
+      continue;
+    }
+    const CardAddress target = task.target + std::uint64_t{position} * kPageBytes;
+    copy_page(ftl, ports, source, target, JobFor::kTask, id);
+    ++task.pending;
+  }
+  return on_flash;
+}
+
+bool meets_long_operation(const Ftl& ftl, const Task& task) {
+  for (const auto position : each(task.wanted)) {
+    if (ftl.plane(ftl.striping.plane_of(task.place, position)).in_long_operation) return true;
+  }
+  return false;
+}
+
+Members ask_policy(const Ftl& ftl, const Task& task) {
+  if (!ftl.traits.regenerates || !meets_long_operation(ftl, task)) return 0;
+  StripeView view;
+  view.wanted = task.wanted;
+  view.mapped = mapped_members(ftl, task.place.stripe);
+  view.timing = ftl.config.timing;
+  for (const auto position : each(view.mapped)) {
+    view.member[position] = view_member(ftl, ftl.striping.plane_of(task.place, position));
+  }
+  return to_regenerate(ftl.config.policy, view);
+}
+
+void finish(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
+  const std::uint32_t request = ftl.tables.tasks[id].owner;
+  free_task(ftl, ftl.read_tasks, id);
+  settle_request(ftl, ports, request);
+}
+
+void plan(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
+  Task& task = ftl.tables.tasks[id];
+  const std::uint32_t version = version_of(ftl, task.place.stripe);
+  if (task.version != version) task.bad = 0;  // those copies may have been replaced
+  task.version = version;
+  task.stale = false;
+  task.phase = TaskPhase::kFetch;
+  task.wanted = serve_from_ram(ftl, ports, id);
+
+  // A bad page must be rebuilt, however long the others take, and can help to rebuild no other.
+  task.regenerated = task.bad == 0 ? ask_policy(ftl, task) : task.bad & task.wanted;
+  if ((task.bad & task.wanted) != 0 && (!ftl.striping.has_parity || count_of(task.bad) > 1)) {
+    ftl.requests[task.owner].status = Status::kUnrecoveredRead;
+    task.wanted = task.regenerated = 0;
+  }
+  task.direct = task.wanted & ~task.regenerated;
+  const bool whole_stripe = task.regenerated != 0;
+  fetch(ftl, id,
+        whole_stripe ? mapped_members(ftl, task.place.stripe) & ~task.regenerated : task.direct);
+  if (task.pending == 0) make_ready(ftl, id);
+}
+
+void regenerate(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
+  Task& task = ftl.tables.tasks[id];
+  XorSources sources;
+  for (const auto position : each(task.fetched))
+    sources.add(landing_page(ftl, op_of(id, position)));
+  const CardAddress target = landing_page(ftl, op_of(id, lowest(task.regenerated)));
+  task.phase = TaskPhase::kRegenerate;
+  xor_pages(ftl, ports, sources, target, JobFor::kRegeneration, id);
+}
+
+}  // namespace
+
+bool can_start_read(const Ftl& ftl) {
+  return !ftl.reads.empty() && !ftl.read_tasks.exhausted() && lane_has_room(ftl);
+}
+
+void start_read(Ftl& ftl, FtlPorts& ports) {
+  const std::uint32_t request_id = ftl.reads.front();
+  Request& request = ftl.requests[request_id];
+  const Piece piece = take_piece(ftl.striping, request.rest, kMaxStripeWidth);
+  const std::uint32_t id = take_task(ftl, ftl.read_tasks);
+  Task& task = ftl.tables.tasks[id];
+  task = Task{};
+  task.place = ftl.striping.place(piece.stripe);
+  task.target = piece.data;
+  task.began = ftl.now;
+  task.order = request.order;
+  task.owner = request_id;
+  task.wanted = piece.members;
+  ++request.pending;
+  plan(ftl, ports, id);
+  if (request.rest.pages == 0) settle_request(ftl, ports, ftl.reads.pop());
+}
+
+void advance_read(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
+  Task& task = ftl.tables.tasks[id];
+  if (task.phase == TaskPhase::kRegenerate) {
+    ++ftl.counters.regenerated_pages;
+    return finish(ftl, ports, id);
+  }
+  const bool mixed = task.regenerated != 0 && task.version != version_of(ftl, task.place.stripe);
+  if (task.phase == TaskPhase::kPlan || task.stale || mixed || (task.bad & task.fetched) != 0) {
+    return plan(ftl, ports, id);
+  }
+  if (task.regenerated != 0) return regenerate(ftl, ports, id);
+  finish(ftl, ports, id);
+}
+
+void check_regenerated(Ftl& ftl, std::uint32_t id, std::uint32_t crc) {
+  Task& task = ftl.tables.tasks[id];
+  const Spare& parity = spare_of(ftl, op_of(id, ftl.striping.data));
+  if (!ftl.config.check_spares || parity.member_crc[lowest(task.regenerated)] == crc) return;
+  task.bad |= ftl.striping.parity_member();
+  task.phase = TaskPhase::kPlan;
+}
+
+}  // namespace ftl
+}  // namespace omniflash

@@ -1,0 +1,206 @@
+// All that the FTL keeps on chip.
+#pragma once
+
+#include "hls/common/fifo.hpp"
+#include "hls/ftl/policy.hpp"
+#include "hls/ftl/ports.hpp"
+#include "hls/ftl/tables.hpp"
+
+namespace omniflash {
+namespace ftl {
+
+// A list threaded through the `next` fields of a table in card memory.
+struct Queue {
+  bool empty() const { return length == 0; }
+
+  std::uint32_t head = kNone;
+  std::uint32_t tail = kNone;
+  std::uint32_t length = 0;
+};
+
+enum class ArrayUse : std::uint8_t { kIdle, kSense, kProgram, kCopyback, kErase };
+
+enum class RegisterUse : std::uint8_t {
+  kFree,
+  kSensing,
+  kSensed,
+  kUnloading,
+  kLoading,
+  kLoaded,
+  kProgramming,  // or in a copyback
+};
+
+struct PageRegister {
+  RegisterUse use = RegisterUse::kFree;
+  bool for_host = false;
+  std::uint32_t op = kNone;
+  PhysicalPage page = kUnmapped;
+  std::uint64_t order = 0;
+};
+
+enum class Pause : std::uint8_t { kRunning, kRequested, kPaused };
+
+struct Suspension {
+  Pause state = Pause::kRunning;
+  ArrayUse paused = ArrayUse::kIdle;
+  Nanos remaining = 0;
+  std::uint32_t reads = 0;  // let in since the long operation began
+};
+
+enum class GcPhase : std::uint8_t { kIdle, kCopy, kErase };
+
+struct Collection {
+  GcPhase phase = GcPhase::kIdle;
+  BlockId victim = kNoBlock;
+  std::uint32_t cursor = 0;  // the victim's next page to look at
+  std::uint32_t valid_at_start = 0;
+  PhysicalPage target = kUnmapped;
+  bool no_victim = false;  // the last search found none worth taking, and nothing has changed
+  bool levelled_last = false;
+};
+
+// Host pages and GC's survivors fill separate blocks, since the survivors are colder.
+enum class Writer : std::uint8_t { kHost, kGc };
+
+struct Plane {
+  std::uint32_t channel = 0;
+  std::uint32_t group = 0;
+  std::uint32_t channel_bit = 0;
+  ArrayUse array = ArrayUse::kIdle;
+  Nanos array_until = 0;
+  Nanos gc_blocked_until = 0;  // when a collection last let go of it
+  PageRegister reg[2];
+  Suspension suspension;
+  Queue host_reads;
+  Queue flush_reads;
+  Queue programs;
+  std::uint32_t promised_programs = 0;  // by flushes that have begun
+  std::uint32_t owed_flush_ops = 0;
+  std::uint32_t overtaken = 0;  // by host reads, while writers wait
+  bool in_long_operation = false;
+  Collection gc;
+  BlockId open[2] = {kNoBlock, kNoBlock};
+  BlockId first_free = kNoBlock;
+  BlockId last_free = kNoBlock;
+  std::uint32_t free_blocks = 0;
+};
+
+struct Channel {
+  bool transferring = false;
+  bool held_by_gc = false;
+  Nanos gc_blocked_until = 0;
+  // Sets of its planes, by depth.
+  std::uint32_t sensed = 0;
+  std::uint32_t wanting = 0;     // would load a page, or collect while holding the channel
+  std::uint32_t host_reads = 0;  // queued or in a register
+  std::uint32_t last_granted = 0;
+  std::uint32_t overtaken = 0;
+};
+
+struct StripeList {
+  std::uint32_t oldest = kNone;
+  std::uint32_t newest = kNone;
+};
+
+struct Group {
+  std::uint32_t collecting = 0;
+  std::uint32_t long_operations = 0;
+  std::uint32_t flushes = 0;
+  std::uint32_t promised_programs = 0;
+  StripeList partial;  // without GC-tolerant flush, all of them
+  StripeList full;
+};
+
+struct Request {
+  FtlRequest rest;  // what has not been started yet
+  std::uint64_t order;
+  std::uint32_t pending;
+  Status status;
+  bool met_gc;
+};
+
+// Numbers of records in card memory: those never used, then those given back.
+struct FreeList {
+  std::uint32_t unused = 0;
+  std::uint32_t end = 0;
+  std::uint32_t returned = kNone;
+
+  bool exhausted() const { return returned == kNone && unused == end; }
+};
+
+struct Scan {
+  std::uint32_t next_page = 0;
+};
+
+enum class Mode : std::uint8_t { kStarting, kScanning, kServing };
+
+constexpr std::uint32_t kVersionCounters = 4096;
+
+struct Ftl {
+  Config config{};
+  Striping striping;
+  Traits traits{};
+  Layout at{};
+  Tables tables{};
+  std::uint32_t pages_per_plane = 0;
+  Mode mode = Mode::kStarting;
+  Nanos now = 0;
+
+  Request requests[kFtlRequests] = {};
+  NumberPool<kFtlRequests> free_requests;
+  Fifo<std::uint16_t, kFtlRequests> reads;
+  Fifo<std::uint16_t, kFtlRequests> writes;  // and trims
+  std::uint64_t next_order = 0;
+  std::uint32_t reads_in_drive = 0;
+  bool writers_stalled = false;
+
+  // Reads and flushes have their own tasks, so that neither can use up the other's.
+  FreeList read_tasks;
+  FreeList flush_tasks;
+  Queue ready_tasks;
+  std::uint32_t lane_descriptors = 0;
+  std::uint32_t filling_slots = 0;
+
+  FreeList free_slots;
+  FreeList free_stripes;
+  std::uint32_t occupied_slots = 0;
+  std::uint32_t leaving_slots = 0;  // in flushes that are expected to end soon
+  bool flush_may_start = false;
+
+  // Bumped when a stripe changes on flash. Stripes share counters, which costs a rare retry.
+  std::uint32_t versions[kVersionCounters] = {};
+
+  Plane planes[kMaxPlanes];
+  Channel channels[kMaxChannels];
+  Group groups[kMaxPlanes];
+  WorkList<kMaxPlanes> planes_to_schedule;
+  WorkList<kMaxChannels> channels_to_schedule;
+
+  Scan scans[kMaxPlanes];
+  std::uint32_t scanning_planes = 0;
+  Counters counters{};
+
+  Plane& plane(PlaneId id) { return planes[raw(id)]; }
+  const Plane& plane(PlaneId id) const { return planes[raw(id)]; }
+};
+
+inline bool is_collecting(const Plane& plane) { return plane.gc.phase != GcPhase::kIdle; }
+
+inline bool is_forced(const Ftl& ftl, const Plane& plane) {
+  return plane.free_blocks < ftl.config.force_below_blocks;
+}
+
+inline std::uint64_t next_sequence(Ftl& ftl) { return ++ftl.tables.header->sequence; }
+
+inline void schedule_group(Ftl& ftl, std::uint32_t group) {
+  const std::uint32_t first = group * ftl.striping.width;
+  for (std::uint32_t i = 0; i < ftl.striping.width; ++i) ftl.planes_to_schedule.mark(first + i);
+}
+
+inline LoadView view_load(const Ftl& ftl) {
+  return {ftl.occupied_slots - ftl.leaving_slots, ftl.config.flush_above_pages,
+          ftl.config.buffer_pages, ftl.occupied_slots, ftl.reads_in_drive};
+}
+
+}  // namespace ftl
+}  // namespace omniflash

@@ -1,0 +1,164 @@
+// The FTL's records in card memory, and where they lie. All of it starts as zeros on a new drive.
+#pragma once
+
+#include "hls/ftl/config.hpp"
+
+namespace omniflash {
+namespace ftl {
+
+// In capacitor-backed RAM. These records are part of the image format.
+
+struct DurableHeader {
+  std::uint64_t sequence;  // the last one given to a buffered page or a flush
+};
+
+struct Block {
+  std::uint64_t opened;  // the sequence when it was taken for writing; 0 while free
+  std::uint32_t erase_count;
+  std::uint16_t claimed;  // pages whose program may have begun
+  std::uint16_t written;  // pages whose program has ended. Cleared before an erase begins
+  // The rest is rebuilt by recovery.
+  std::uint32_t valid;
+  BlockId next_free;
+};
+
+// Describes one page of the write buffer.
+struct BufferSlot {
+  std::uint64_t sequence;  // 0 while free. Stored last, so a page counts only once it is whole
+  LogicalPage page;
+  std::uint32_t crc;
+  std::uint32_t trimmed;  // holds no data, and stands for a trim that parity must still learn of
+  std::uint32_t link;     // not durable: the next free slot, or the request that is filling it
+};
+
+// In ordinary card memory.
+
+// A stripe that has pages in the buffer.
+struct BufferedStripe {
+  StripePlace place;
+  Members dirty;
+  Members flushing;     // older copies, if the same page is dirty again
+  std::uint32_t flush;  // its task, while `flushing` is not empty
+  std::uint32_t next_in_bucket;
+  std::uint32_t older;
+  std::uint32_t newer;
+  std::uint64_t written_at;  // a sequence
+};
+
+enum class TaskPhase : std::uint8_t {
+  kPlan,
+  kFetch,
+  kRegenerate,
+  kFoldOld,
+  kParity,
+  kProgramData,
+  kProgramParity,
+};
+
+// The part of a read that falls in one stripe, or the flush of one stripe. It owns a scratch page,
+// a spare record and a PageOp for each position.
+struct Task {
+  StripePlace place;
+  CardAddress target;  // read: where position 0 would go
+  Nanos began;
+  std::uint64_t order;    // read: its request's place in line. flush: its sequence
+  std::uint32_t owner;    // the request, or the BufferedStripe
+  std::uint32_t pending;  // flash operations and jobs
+  std::uint32_t version;
+  std::uint32_t next;
+  Members wanted;   // pages to deliver, or to program
+  Members direct;   // read: fetched straight into the host's buffer
+  Members fetched;  // all that are read from flash
+  Members bad;      // failed their check
+  Members regenerated;
+  Members live;  // flush: data members that hold data afterwards
+  std::uint32_t counted_pages;
+  TaskPhase phase;
+  bool stale;  // its stripe changed on flash while it was being read
+};
+
+// A task's read or program of one position. Its number is task * 32 + position.
+struct PageOp {
+  std::uint32_t next;
+  PhysicalPage programmed;  // where a flush has put the page that the map does not name yet
+};
+
+// What recovery keeps of each page's spare record while it picks the newest copies.
+struct ScannedPage {
+  std::uint64_t sequence;
+  Members members;
+  MemberId member;
+};
+
+constexpr std::uint32_t kScratchPages = 16384;
+
+constexpr std::uint32_t task_count(const Striping& striping) {
+  return kScratchPages / striping.width;
+}
+
+constexpr std::uint32_t bucket_count(const Config& config) {
+  return 2U << (32 - __builtin_clz(config.buffer_pages));
+}
+
+struct Layout {
+  CardAddress zero_page, scratch, spares, tasks, page_ops, buckets, stripes, stripe_slots;
+  CardAddress map, owners, scanned;
+  // Capacitor-backed RAM runs from `header` to `end`.
+  CardAddress header, blocks, live_stripes, slots, buffer, end;
+};
+
+// Each table starts on a boundary of this size, which suits any host's pages.
+constexpr std::uint64_t kTableAlignment = 65536;
+
+constexpr CardAddress take_table(CardAddress& next, std::uint64_t bytes) {
+  const CardAddress start = (next + kTableAlignment - 1) / kTableAlignment * kTableAlignment;
+  next = start + bytes;
+  return start;
+}
+
+constexpr Layout lay_out(const Config& config, CardAddress next) {
+  const Striping striping(config);
+  const std::uint64_t blocks = std::uint64_t{striping.planes} * config.blocks_per_plane;
+  const std::uint64_t pages = blocks * config.pages_per_block;
+  const std::uint64_t buffered = config.buffer_pages;
+  Layout at{};
+  at.zero_page = take_table(next, kPageBytes);
+  at.scratch = take_table(next, std::uint64_t{kScratchPages} * kPageBytes);
+  at.spares = take_table(next, kScratchPages * sizeof(Spare));
+  at.tasks = take_table(next, task_count(striping) * sizeof(Task));
+  at.page_ops = take_table(next, kScratchPages * sizeof(PageOp));
+  at.buckets = take_table(next, std::uint64_t{bucket_count(config)} * 4);
+  at.stripes = take_table(next, buffered * sizeof(BufferedStripe));
+  at.stripe_slots = take_table(next, buffered * striping.data * 2 * 4);
+  at.map = take_table(next, std::uint64_t{striping.stripes} * striping.width * 4);
+  at.owners = take_table(next, pages * 4);
+  at.scanned = take_table(next, pages * sizeof(ScannedPage));
+  at.header = take_table(next, sizeof(DurableHeader));
+  at.blocks = take_table(next, blocks * sizeof(Block));
+  at.live_stripes = take_table(next, striping.stripes / 8 + 1);
+  at.slots = take_table(next, buffered * sizeof(BufferSlot));
+  at.buffer = take_table(next, buffered * kPageBytes);
+  at.end = take_table(next, 0);
+  return at;
+}
+
+// Under Vitis each of these is an m_axi argument of the top.
+struct Tables {
+  std::uint8_t* card;
+  Spare* spares;
+  Task* tasks;
+  PageOp* page_ops;
+  std::uint32_t* buckets;  // a BufferedStripe plus one
+  BufferedStripe* stripes;
+  std::uint32_t* stripe_slots;
+  std::uint32_t* map;     // for each member, its physical page plus one
+  std::uint32_t* owners;  // for each physical page that is valid, its member plus one
+  ScannedPage* scanned;
+  DurableHeader* header;
+  Block* blocks;
+  std::uint8_t* live_stripes;  // a bit for each stripe that has data on flash
+  BufferSlot* slots;
+};
+
+}  // namespace ftl
+}  // namespace omniflash

@@ -1,0 +1,99 @@
+// Tasks, their page operations, and the queues that both wait in.
+#pragma once
+
+#include "hls/ftl/state.hpp"
+
+namespace omniflash {
+namespace ftl {
+
+constexpr std::uint32_t op_of(std::uint32_t task, std::uint32_t position) {
+  return task * kMaxStripeWidth + position;
+}
+constexpr std::uint32_t task_of(std::uint32_t op) { return op / kMaxStripeWidth; }
+constexpr std::uint32_t position_of(std::uint32_t op) { return op % kMaxStripeWidth; }
+
+// Indexes the scratch pages, the spare records and the PageOps alike.
+inline std::uint32_t scratch_index(const Ftl& ftl, std::uint32_t op) {
+  return task_of(op) * ftl.striping.width + position_of(op);
+}
+inline CardAddress scratch_page(const Ftl& ftl, std::uint32_t op) {
+  return ftl.at.scratch + std::uint64_t{scratch_index(ftl, op)} * kPageBytes;
+}
+inline CardAddress spare_address(const Ftl& ftl, std::uint32_t op) {
+  return ftl.at.spares + scratch_index(ftl, op) * sizeof(Spare);
+}
+inline Spare& spare_of(const Ftl& ftl, std::uint32_t op) {
+  return ftl.tables.spares[scratch_index(ftl, op)];
+}
+inline PageOp& page_op(const Ftl& ftl, std::uint32_t op) {
+  return ftl.tables.page_ops[scratch_index(ftl, op)];
+}
+
+inline bool is_flush(const Ftl& ftl, std::uint32_t task) { return task >= ftl.read_tasks.end; }
+
+inline void push_op(Ftl& ftl, Queue& queue, std::uint32_t op) {
+  (queue.length++ == 0 ? queue.head : page_op(ftl, queue.tail).next) = op;
+  queue.tail = op;
+}
+
+inline std::uint32_t pop_op(Ftl& ftl, Queue& queue) {
+  const std::uint32_t op = queue.head;
+  if (--queue.length != 0) queue.head = page_op(ftl, op).next;
+  return op;
+}
+
+// A ready task has nothing pending, and waits for its next phase to be started.
+inline void make_ready(Ftl& ftl, std::uint32_t task) {
+  Queue& queue = ftl.ready_tasks;
+  (queue.length++ == 0 ? queue.head : ftl.tables.tasks[queue.tail].next) = task;
+  queue.tail = task;
+}
+
+inline std::uint32_t pop_ready(Ftl& ftl) {
+  const std::uint32_t task = ftl.ready_tasks.head;
+  if (--ftl.ready_tasks.length != 0) ftl.ready_tasks.head = ftl.tables.tasks[task].next;
+  return task;
+}
+
+// One flash operation or job of the task has ended.
+inline void settle(Ftl& ftl, std::uint32_t task) {
+  if (--ftl.tables.tasks[task].pending == 0) make_ready(ftl, task);
+}
+
+inline std::uint32_t take_task(Ftl& ftl, FreeList& pool) {
+  if (pool.returned == kNone) return pool.unused++;
+  const std::uint32_t task = pool.returned;
+  pool.returned = ftl.tables.tasks[task].next;
+  return task;
+}
+
+inline void free_task(Ftl& ftl, FreeList& pool, std::uint32_t task) {
+  ftl.tables.tasks[task].next = pool.returned;
+  pool.returned = task;
+}
+
+// Queues a read of each of `members` at its plane.
+inline void fetch(Ftl& ftl, std::uint32_t id, Members members) {
+  Task& task = ftl.tables.tasks[id];
+  const bool for_host = !is_flush(ftl, id);
+  task.fetched = members;
+  for (const auto position : each(members)) {
+    const PlaneId plane_id = ftl.striping.plane_of(task.place, position);
+    Plane& plane = ftl.plane(plane_id);
+    push_op(ftl, for_host ? plane.host_reads : plane.flush_reads, op_of(id, position));
+    if (for_host) ++ftl.channels[plane.channel].host_reads;
+    ++task.pending;
+    ftl.planes_to_schedule.mark(raw(plane_id));
+  }
+}
+
+// Where a fetched page lands, or a regenerated one.
+inline CardAddress landing_page(const Ftl& ftl, std::uint32_t op) {
+  const Task& task = ftl.tables.tasks[task_of(op)];
+  const bool to_host = ((task.direct | task.regenerated) & bit(position_of(op))) != 0;
+  return to_host ? task.target + std::uint64_t{position_of(op)} * kPageBytes
+                 : scratch_page(ftl, op);
+}
+
+}  // namespace ftl
+}  // namespace omniflash
