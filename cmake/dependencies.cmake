@@ -1,6 +1,5 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(Threads REQUIRED)
-find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS context)
 find_package(PkgConfig REQUIRED)

@@ -1,0 +1,10 @@
+# Builds the shipped profiles into the library, so that it needs no files beside it.
+file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/sim/profile/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
+set(entries "")
+foreach(profile IN LISTS profiles)
+  cmake_path(GET profile STEM name)
+  file(READ ${profile} text)
+  string(APPEND entries "{\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT ${GENERATED}/shipped_profiles.inc CONTENT "@entries@" @ONLY)

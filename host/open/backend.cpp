@@ -1,0 +1,75 @@
+#include "host/open/backend.hpp"
+
+#include <fmt/format.h>
+
+#include "driver/error.hpp"
+#include "sim/model/model_device.hpp"
+
+namespace omniflash {
+namespace {
+
+RtlFactory& rtl_factory() {
+  static RtlFactory factory;
+  return factory;
+}
+
+void check_backend(const BackendOptions& options) {
+  if (options.backend == "xrt") {
+    throw InputError("--backend xrt: this omniflash has no XRT transport; use model or rtl");
+  }
+  if (options.backend != "model" && options.backend != "rtl") {
+    throw InputError(fmt::format("no backend is called '{}'; use model or rtl", options.backend));
+  }
+  if (options.backend == "rtl" && !rtl_factory()) {
+    throw Error(
+        "--backend rtl: this omniflash was built without Verilator; run `make` in a checkout");
+  }
+  if (options.backend != "rtl" && !options.waves.empty()) {
+    throw InputError("--waves needs --backend rtl: the model has no signals");
+  }
+}
+
+}  // namespace
+
+void install_rtl_backend(RtlFactory factory) { rtl_factory() = std::move(factory); }
+
+Backend::Backend(const sim::Profile& profile, const BackendOptions& options, Clock& clock,
+                 const Prepare& prepare) {
+  check_backend(options);
+  sim::CardOptions card = options.card;
+  if (options.backend == "rtl") card.stand_ins_from.reset();
+  card_ = std::make_unique<sim::Card>(profile, card);
+  start(options, clock, prepare);
+}
+
+Backend::Backend(const std::filesystem::path& image, const BackendOptions& options, Clock& clock) {
+  check_backend(options);
+  card_ = std::make_unique<sim::Card>(std::make_unique<sim::Image>(image), options.card);
+  start(options, clock, {});
+}
+
+Backend::~Backend() = default;
+
+void Backend::start(const BackendOptions& options, Clock& clock, const Prepare& prepare) {
+  controller_ = std::make_unique<sim::Controller>(*card_);
+  if (prepare) prepare(*card_, controller_->ftl());
+  if (options.backend == "rtl") {
+    device_ = rtl_factory()(*card_, *controller_, options.waves);
+  } else {
+    device_ = std::make_unique<sim::ModelDevice>(*card_, *controller_);
+  }
+  while (!controller_->ready()) device_->run_until(device_->next_event(), 0);
+  transport_ = std::make_unique<sim::SimTransport>(*device_, *card_, clock, options.realtime);
+}
+
+void Backend::sync_image() const {
+  if (card_->image() != nullptr) card_->image()->sync();
+}
+
+void Backend::set_device_clock_mhz(double clock_mhz) {
+  auto* model = dynamic_cast<sim::ModelDevice*>(device_.get());
+  if (model == nullptr) throw InputError("only the model's clock can change while it runs");
+  model->set_clock_mhz(clock_mhz);
+}
+
+}  // namespace omniflash

@@ -1,0 +1,66 @@
+// The one place that knows which backend is under the transport.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "driver/clock.hpp"
+#include "driver/transport.hpp"
+#include "sim/model/card.hpp"
+#include "sim/model/controller.hpp"
+#include "sim/model/sim_device.hpp"
+#include "sim/model/sim_transport.hpp"
+
+namespace omniflash {
+
+struct BackendOptions {
+  std::string backend = "model";  // or "rtl"
+  std::string waves;              // with rtl, the FST file to write
+  bool realtime = false;          // in wall time, completions wait for the modelled time
+  sim::CardOptions card;          // the policy, and how much card memory the host may use
+};
+
+class Backend {
+ public:
+  // Fills a new drive's tables before it starts, and must end with ftl::resume_from_tables.
+  using Prepare = std::function<void(sim::Card&, ftl::Ftl&)>;
+
+  // A new drive in memory or, if the profile has no flash, a card with only the kernels.
+  Backend(const sim::Profile& profile, const BackendOptions& options, Clock& clock,
+          const Prepare& prepare = {});
+  // The drive in an image made by sim::Image::create, recovered and ready. Throws as Image does.
+  Backend(const std::filesystem::path& image, const BackendOptions& options, Clock& clock);
+  ~Backend();
+
+  sim::SimTransport& transport() { return *transport_; }
+  const sim::Profile& profile() const { return card_->profile(); }
+  // Whether the image was formatted as a block device.
+  bool raw() const { return card_->image() != nullptr && card_->image()->raw(); }
+  // Waits until the host's disk has the image as it is now. A killed process loses nothing without
+  // this; a crash of the host does.
+  void sync_image() const;
+
+  // For experiments and tests.
+  sim::Card& card() { return *card_; }
+  sim::Controller& controller() { return *controller_; }
+  sim::SimDevice& device() { return *device_; }
+  // Only on the model.
+  void set_device_clock_mhz(double clock_mhz);
+
+ private:
+  void start(const BackendOptions& options, Clock& clock, const Prepare& prepare);
+
+  std::unique_ptr<sim::Card> card_;
+  std::unique_ptr<sim::Controller> controller_;
+  std::unique_ptr<sim::SimDevice> device_;
+  std::unique_ptr<sim::SimTransport> transport_;
+};
+
+// Makes the Verilated design. A build with Verilator installs one when its module is loaded.
+using RtlFactory = std::function<std::unique_ptr<sim::SimDevice>(sim::Card&, sim::Controller&,
+                                                                 const std::string& waves)>;
+void install_rtl_backend(RtlFactory factory);
+
+}  // namespace omniflash

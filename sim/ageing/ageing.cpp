@@ -1,0 +1,124 @@
+#include "sim/ageing/ageing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include "hls/ftl/blocks.hpp"
+#include "hls/ftl/buffer.hpp"
+#include "hls/ftl/map.hpp"
+#include "hls/ftl/recovery.hpp"
+#include "sim/ageing/occupancy.hpp"
+
+namespace omniflash::sim {
+namespace {
+
+using namespace ftl;
+
+// std::shuffle differs between C++ libraries, and a seed must give the same drive everywhere.
+void shuffle(std::span<StripePlace> stripes, std::mt19937_64& random) {
+  for (std::size_t count = stripes.size(); count > 1; --count) {
+    std::swap(stripes[count - 1], stripes[(random() >> 32U) * count >> 32U]);
+  }
+}
+
+// The stripes of a group that get data, in the order that they fill its blocks.
+//
+// Under kPaper those that the workload uses come last, in the full blocks, mixed with at least as
+// much other data as it overwrites. Otherwise its writes would empty the victims before GC got
+// there.
+std::vector<StripePlace> choose_stripes(const Ftl& ftl, const AgePlan& plan, std::uint32_t group,
+                                        std::mt19937_64& random) {
+  const Striping& striping = ftl.striping;
+  std::vector<StripePlace> used;
+  std::uint32_t written = 0;
+  for (std::uint32_t stripe = group; stripe < striping.stripes; stripe += striping.groups) {
+    if (plan.uses[stripe] != StripeUse::kUnused) used.push_back(striping.place(StripeId{stripe}));
+    if (plan.uses[stripe] == StripeUse::kWritten) ++written;
+  }
+  const auto dense =
+      static_cast<std::uint32_t>(std::min<std::size_t>(used.size() + written, striping.rows));
+  const std::size_t total = plan.age == Age::kPaper ? paper_valid_pages(ftl.config, dense)
+                                                    : std::llround(plan.fill * striping.rows);
+  std::vector<StripePlace> chosen;
+  chosen.reserve(std::max(total, used.size()));
+  for (std::uint32_t stripe = group;
+       stripe < striping.stripes && chosen.size() + used.size() < total;
+       stripe += striping.groups) {
+    if (plan.uses[stripe] == StripeUse::kUnused) chosen.push_back(striping.place(StripeId{stripe}));
+  }
+  chosen.insert(chosen.end(), used.begin(), used.end());
+  const std::size_t mixed =
+      plan.age == Age::kPaper ? std::min<std::size_t>(dense, chosen.size()) : chosen.size();
+  shuffle(std::span(chosen).last(mixed), random);
+  return chosen;
+}
+
+Block& use_block(Ftl& ftl, PlaneId plane, std::uint32_t number, std::uint32_t written) {
+  Block& block = block_at(ftl, plane, BlockId{number});
+  // As if all planes had filled their blocks in step.
+  block.opened = 2 + std::uint64_t{number} * ftl.config.pages_per_block * ftl.striping.planes;
+  block.claimed = block.written = written;
+  ftl.tables.header->sequence = std::max(ftl.tables.header->sequence, block.opened);
+  return block;
+}
+
+void fill_plane(Card& card, Ftl& ftl, PlaneId plane, std::span<const StripePlace> stripes,
+                const Occupancy& occupancy, std::mt19937_64& random) {
+  const std::uint32_t pages = ftl.config.pages_per_block;
+  const std::uint32_t width = ftl.striping.width;
+  const std::uint32_t offset_in_group = raw(plane) % width;
+  std::uint32_t number = 0;
+  for (const std::uint32_t valid : occupancy) {
+    use_block(ftl, plane, number, pages).valid = valid;
+    for (std::uint32_t i = 0; i < valid; ++i) {
+      const StripePlace& place = stripes[i];
+      const std::uint32_t position =
+          offset_in_group - place.rotation + (offset_in_group < place.rotation ? width : 0);
+      const MemberId member = ftl.striping.member(place.stripe, position);
+      const PhysicalPage page = page_in(ftl, BlockId{number}, i * pages / valid);
+      set_map(ftl, member, page);
+      set_owner(ftl, plane, page, member);
+      card.store().preload(drive_page(ftl, plane, page), member);
+    }
+    stripes = stripes.subspan(valid);
+    ++number;
+  }
+  // Open blocks filled to random depths keep the planes from all starting GC at the same moment.
+  for (BlockId& open : ftl.plane(plane).open) {
+    use_block(ftl, plane, number, random() % pages);
+    open = BlockId{number++};
+  }
+}
+
+void fill_buffer(Card& card, Ftl& ftl, std::span<const std::uint32_t> pages) {
+  for (std::uint32_t slot = 0; slot < pages.size(); ++slot) {
+    std::byte* data = &card.memory()[slot_page(ftl, slot)];
+    fill_pattern(data, pages[slot], 0);
+    ftl.tables.slots[slot] = {next_sequence(ftl), LogicalPage{pages[slot]},
+                              crc32c_of(data, kPageBytes)};
+  }
+}
+
+}  // namespace
+
+void age_drive(Card& card, Ftl& ftl, const AgePlan& plan) {
+  if (plan.age == Age::kNone) return resume_from_tables(ftl);
+  card.expect_dense_tables();
+  std::mt19937_64 random(plan.seed);
+  for (std::uint32_t group = 0; group < ftl.striping.groups; ++group) {
+    const std::vector<StripePlace> stripes = choose_stripes(ftl, plan, group, random);
+    for (const StripePlace& place : stripes) set_live(ftl, place.stripe, true);
+    for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
+      const Occupancy occupancy = plan.age == Age::kPaper
+                                      ? paper_occupancy(ftl.config, stripes.size(), random)
+                                      : steady_occupancy(ftl.config, stripes.size());
+      fill_plane(card, ftl, PlaneId{group * ftl.striping.width + i}, stripes, occupancy, random);
+    }
+  }
+  fill_buffer(card, ftl, plan.buffered);
+  resume_from_tables(ftl);
+}
+
+}  // namespace omniflash::sim

@@ -1,0 +1,70 @@
+#include "sim/model/card.hpp"
+
+#include "sim/profile/ftl_config.hpp"
+
+namespace omniflash::sim {
+
+CardLayout::CardLayout(const ftl::Config& config, std::uint64_t shared_bytes) : end(shared_bytes) {
+  if (config.channels == 0) return;
+  const std::uint64_t pages = std::uint64_t{config.channels} * config.planes_per_channel *
+                              config.blocks_per_plane * config.pages_per_block;
+  ftl = ftl::lay_out(config, shared_bytes);
+  end = ftl.end;
+  nand_spares = ftl::take_table(end, pages * sizeof(Spare));
+  nand_pages = ftl::take_table(end, pages * kPageBytes);
+}
+
+Card::Card(const Profile& profile, const CardOptions& options)
+    : profile_(profile),
+      options_(options),
+      config_(ftl_config(profile, options.policy)),
+      layout_(config_, options.shared_bytes),
+      memory_(options.stand_ins_from && has_flash() ? layout_.ftl.end : layout_.end) {
+  if (!has_flash()) return;
+  config_.check_spares = !options.stand_ins_from;
+  if (options.stand_ins_from) {
+    store_.emplace(config_, nullptr, nullptr);
+  } else {
+    store_.emplace(config_, memory_.at<std::byte>(layout_.nand_pages),
+                   memory_.at<Spare>(layout_.nand_spares));
+  }
+}
+
+Card::Card(std::unique_ptr<Image> image, const CardOptions& options)
+    : Card(image->profile(), {options.policy, options.shared_bytes}) {
+  image_ = std::move(image);
+  memory_.attach_file(layout_.ftl.header, image_->descriptor(), Image::kHeaderBytes);
+  store_->on_first_program([this](std::uint64_t page) {
+    const auto allocate = [&](CardAddress table, std::uint64_t item_bytes) {
+      image_->allocate(Image::kHeaderBytes + table - layout_.ftl.header + page * item_bytes,
+                       config_.pages_per_block * item_bytes);
+    };
+    allocate(layout_.nand_spares, sizeof(Spare));
+    allocate(layout_.nand_pages, kPageBytes);
+  });
+}
+
+ftl::Tables Card::tables() const {
+  const ftl::Layout& at = layout_.ftl;
+  return {memory_.at<std::uint8_t>(),
+          memory_.at<Spare>(at.spares),
+          memory_.at<ftl::Task>(at.tasks),
+          memory_.at<ftl::PageOp>(at.page_ops),
+          memory_.at<std::uint32_t>(at.buckets),
+          memory_.at<ftl::BufferedStripe>(at.stripes),
+          memory_.at<std::uint32_t>(at.stripe_slots),
+          memory_.at<std::uint32_t>(at.map),
+          memory_.at<std::uint32_t>(at.owners),
+          memory_.at<ftl::ScannedPage>(at.scanned),
+          memory_.at<ftl::DurableHeader>(at.header),
+          memory_.at<ftl::Block>(at.blocks),
+          memory_.at<std::uint8_t>(at.live_stripes),
+          memory_.at<ftl::BufferSlot>(at.slots)};
+}
+
+void Card::expect_dense_tables() const {
+  memory_.expect_dense(layout_.ftl.map, layout_.ftl.scanned - layout_.ftl.map);
+  store_->expect_dense();
+}
+
+}  // namespace omniflash::sim

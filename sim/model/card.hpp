@@ -1,0 +1,66 @@
+// A simulated card's memory, at flat addresses: what it shares with the host, the FTL's tables, the
+// capacitor-backed RAM, and the emulated NAND. The model and the Verilated design both run on one.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "hls/ftl/tables.hpp"
+#include "sim/model/image.hpp"
+#include "sim/nand/page_store.hpp"
+#include "sim/profile/profile.hpp"
+
+namespace omniflash::sim {
+
+struct CardLayout {
+  CardLayout(const ftl::Config& config, std::uint64_t shared_bytes);
+
+  ftl::Layout ftl{};
+  CardAddress nand_spares = 0;
+  CardAddress nand_pages = 0;
+  CardAddress end = 0;
+};
+
+struct CardOptions {
+  std::string policy = "omni";
+  std::uint64_t shared_bytes = std::uint64_t{256} << 20U;
+  // For timing runs: from here up, only the first bytes of each page are carried. Needs no image.
+  std::optional<CardAddress> stand_ins_from;
+};
+
+class Card {
+ public:
+  // A new drive in memory, or a card with no flash.
+  Card(const Profile& profile, const CardOptions& options);
+  // The drive in an image. From the capacitor-backed RAM up, card memory is the file.
+  Card(std::unique_ptr<Image> image, const CardOptions& options);
+
+  const Profile& profile() const { return profile_; }
+  const ftl::Config& config() const { return config_; }
+  const CardLayout& layout() const { return layout_; }
+  const CardOptions& options() const { return options_; }
+  bool has_flash() const { return profile_.has_flash(); }
+  const Image* image() const { return image_.get(); }
+
+  // With stand-ins it stops short of the NAND.
+  std::span<std::byte> memory() const { return memory_.bytes(); }
+  std::span<std::byte> shared_memory() const { return memory().first(options_.shared_bytes); }
+  ftl::Tables tables() const;
+  // Only with flash.
+  PageStore& store() { return *store_; }
+
+  // For ageing, which is about to fill the map and NAND directly.
+  void expect_dense_tables() const;
+
+ private:
+  Profile profile_;
+  CardOptions options_;
+  ftl::Config config_;
+  CardLayout layout_;
+  std::unique_ptr<Image> image_;
+  Mapping memory_;
+  std::optional<PageStore> store_;
+};
+
+}  // namespace omniflash::sim

@@ -1,0 +1,179 @@
+#include "sim/nand/nand.hpp"
+
+#include <cstring>
+#include <stdexcept>
+
+namespace omniflash::sim {
+namespace {
+
+void require(bool holds, const char* message) {
+  if (!holds) [[unlikely]]
+    throw std::logic_error(message);
+}
+
+// A spare is about this much smaller than its page.
+constexpr std::uint32_t kSpareTransferDivisor = 16;
+
+}  // namespace
+
+Nand::Nand(const ftl::Config& config, PageStore& store, std::byte* card)
+    : config_(config),
+      store_(store),
+      card_(card),
+      arrays_(config.channels * config.planes_per_channel),
+      channels_(config.channels),
+      registers_(arrays_.size() * 2),
+      programmed_(arrays_.size() * config.blocks_per_plane) {}
+
+std::uint64_t Nand::drive_page(const FlashOp& op, std::uint32_t page) const {
+  return std::uint64_t{op.plane} * config_.blocks_per_plane * config_.pages_per_block + page;
+}
+
+Nanos Nand::array_time(const FlashOp& op) const {
+  const FlashTiming& timing = config_.timing;
+  const auto pick = [&](std::uint32_t page, Nanos fast, Nanos slow) {
+    return fast != slow && is_slow_page(page % config_.pages_per_block) ? slow : fast;
+  };
+  if (op.untimed) return 0;
+  if (op.kind == FlashOpKind::kErase) return timing.erase_ns;
+  if (op.kind == FlashOpKind::kProgram)
+    return pick(op.page, timing.program_ns, timing.slow_program_ns);
+  const Nanos sense = pick(op.page, timing.read_ns, timing.slow_read_ns);
+  if (op.kind == FlashOpKind::kSense) return sense;
+  return sense + pick(op.target_page, timing.program_ns, timing.slow_program_ns);
+}
+
+void Nand::start(const FlashOp& op, Nanos now) {
+  Array& array = arrays_.at(op.plane);
+  switch (op.kind) {
+    case FlashOpKind::kUnload:
+    case FlashOpKind::kUnloadSpare:
+    case FlashOpKind::kLoad:
+      return start_transfer(op, now);
+    case FlashOpKind::kSuspend:
+      return suspend(op, now);
+    case FlashOpKind::kResume:
+      require(array.paused, "NAND: resume with nothing suspended");
+      array.paused = false;
+      return start_array(array.suspended, now + array.remaining);
+    case FlashOpKind::kSense:
+    case FlashOpKind::kCopyback:
+      __builtin_prefetch(&store_.stand_in(drive_page(op, op.page)));
+      [[fallthrough]];
+    default:
+      require(!array.paused || op.kind == FlashOpKind::kSense, "NAND: only reads run in a suspend");
+      return start_array(op, now + array_time(op));
+  }
+}
+
+void Nand::start_array(const FlashOp& op, Nanos until) {
+  Array& array = arrays_[op.plane];
+  require(!array.busy, "NAND: an operation was issued to a busy plane");
+  array.busy = true;
+  array.running = op;
+  array.until = until;
+  events_.push({until, op.plane, array.generation, Ends::kArray});
+}
+
+void Nand::start_transfer(const FlashOp& op, Nanos now) {
+  Channel& channel = channels_[op.plane % config_.channels];
+  const Array& array = arrays_[op.plane];
+  require(!channel.busy, "NAND: a transfer was issued to a busy channel");
+  if (array.busy && array.running.kind != FlashOpKind::kErase) {
+    require(array.running.reg != op.reg,
+            "NAND: a transfer uses a register that the array is using");
+  }
+  require(!array.busy || config_.registers == 2 || config_.suspend,
+          "NAND: with one register, a transfer cannot overlap the array's work");
+  channel = {true, op};
+  Nanos duration = config_.timing.transfer_ns;
+  if (op.kind == FlashOpKind::kUnloadSpare) duration /= kSpareTransferDivisor;
+  events_.push({now + duration, op.plane, 0, Ends::kChannel});
+}
+
+void Nand::suspend(const FlashOp& op, Nanos now) {
+  Array& array = arrays_[op.plane];
+  require(config_.suspend && !array.paused, "NAND: this suspend is not possible");
+  const Nanos paused_at = now + config_.timing.suspend_ns;
+  if (!array.busy || array.until <= paused_at)
+    return events_.push({now, op.plane, 0, Ends::kRefusal});
+  array.suspended = array.running;
+  array.remaining = array.until - paused_at;
+  events_.push({paused_at, op.plane, ++array.generation, Ends::kSuspend});
+}
+
+bool Nand::finish(FlashDone& done) {
+  const Event event = events_.top();
+  events_.pop();
+  Array& array = arrays_[event.plane];
+  done = {FlashOpKind::kSuspend, 0, FlashStatus::kOk, event.plane};
+  if (event.what == Ends::kChannel) {
+    Channel& channel = channels_[event.plane % config_.channels];
+    channel.busy = false;
+    done = {channel.running.kind, channel.running.reg, finish_transfer(channel.running),
+            event.plane};
+  } else if (event.what == Ends::kArray) {
+    if (event.generation != array.generation) return false;
+    array.busy = false;
+    finish_array(array.running);
+    done = {array.running.kind, array.running.reg, FlashStatus::kOk, event.plane};
+  } else if (event.what == Ends::kSuspend) {
+    array.busy = false;
+    array.paused = true;
+  } else {
+    done.status = FlashStatus::kTooLate;
+  }
+  return true;
+}
+
+void Nand::sense(const FlashOp& op) {
+  Register& reg = register_of(op);
+  const std::uint64_t page = drive_page(op, op.page);
+  if (store_.holds_whole_pages()) return store_.read(page, reg.data, reg.spare);
+  reg.stand_in = store_.stand_in(page);
+}
+
+void Nand::program(const FlashOp& op, std::uint32_t page) {
+  std::uint16_t& programmed =
+      programmed_[op.plane * config_.blocks_per_plane + page / config_.pages_per_block];
+  const std::uint32_t offset = page % config_.pages_per_block;
+  require(programmed == 0 || offset == programmed,
+          "NAND: a block must be programmed in order, once");
+  programmed = offset + 1;
+  ++counts_.programs;
+  const Register& reg = register_of(op);
+  if (store_.holds_whole_pages()) return store_.program(drive_page(op, page), reg.data, reg.spare);
+  store_.stand_in(drive_page(op, page)) = reg.stand_in;
+}
+
+void Nand::finish_array(const FlashOp& op) {
+  if (op.kind == FlashOpKind::kErase) {
+    const std::uint32_t block = op.page / config_.pages_per_block;
+    programmed_[op.plane * config_.blocks_per_plane + block] = 0;
+    ++counts_.erases;
+    return store_.erase(drive_page(op, block * config_.pages_per_block));
+  }
+  if (op.kind != FlashOpKind::kProgram) sense(op);
+  if (op.kind != FlashOpKind::kSense)
+    program(op, op.kind == FlashOpKind::kProgram ? op.page : op.target_page);
+}
+
+FlashStatus Nand::finish_transfer(const FlashOp& op) {
+  Register& reg = register_of(op);
+  const auto move = [&](void* in_register, CardAddress address, std::size_t bytes) {
+    op.kind == FlashOpKind::kLoad ? std::memcpy(in_register, card_ + address, bytes)
+                                  : std::memcpy(card_ + address, in_register, bytes);
+  };
+  if (!store_.holds_whole_pages()) {
+    move(&reg.stand_in, op.data, sizeof(StandIn));
+    return FlashStatus::kOk;
+  }
+  move(&reg.spare, op.spare, sizeof(Spare));
+  if (op.kind == FlashOpKind::kUnloadSpare) return FlashStatus::kOk;
+  move(reg.data, op.data, kPageBytes);
+  const bool damaged =
+      op.kind == FlashOpKind::kUnload && crc32c_of(reg.data, kPageBytes) != reg.spare.crc;
+  return damaged ? FlashStatus::kBadCrc : FlashStatus::kOk;
+}
+
+}  // namespace omniflash::sim

@@ -1,0 +1,85 @@
+// Timed NAND: executes one operation on each plane and channel, and decides nothing. It throws
+// std::logic_error at an operation that real NAND could not take, so every run checks the FTL.
+#pragma once
+
+#include <cstddef>
+#include <queue>
+#include <vector>
+
+#include "sim/nand/page_store.hpp"
+
+namespace omniflash::sim {
+
+class Nand {
+ public:
+  struct Counts {
+    std::uint64_t programs = 0;  // copybacks too
+    std::uint64_t erases = 0;
+  };
+
+  Nand(const ftl::Config& config, PageStore& store, std::byte* card);
+
+  void start(const FlashOp& op, Nanos now);
+  Nanos next_event() const { return events_.empty() ? kNever : events_.top().time; }
+  // Ends the operation that is due at next_event(). Returns false if it had been suspended.
+  bool finish(FlashDone& done);
+
+  const Counts& counts() const { return counts_; }
+
+ private:
+  struct Register {
+    StandIn stand_in;
+    Spare spare;
+    std::byte data[kPageBytes];
+  };
+
+  struct Array {
+    bool busy = false;
+    bool paused = false;
+    FlashOp running{};
+    FlashOp suspended{};
+    Nanos until = 0;
+    Nanos remaining = 0;
+    std::uint16_t generation = 0;  // an event from an earlier one has been cancelled
+  };
+
+  struct Channel {
+    bool busy = false;
+    FlashOp running{};
+  };
+
+  enum class Ends : std::uint8_t { kArray, kChannel, kSuspend, kRefusal };
+
+  struct Event {
+    Nanos time;
+    std::uint16_t plane;
+    std::uint16_t generation;
+    Ends what;
+
+    bool operator>(const Event& other) const { return time > other.time; }
+  };
+
+  Nanos array_time(const FlashOp& op) const;
+  std::uint64_t drive_page(const FlashOp& op, std::uint32_t page) const;
+  Register& register_of(const FlashOp& op) { return registers_[op.plane * 2U + op.reg]; }
+  void start_array(const FlashOp& op, Nanos until);
+  void start_transfer(const FlashOp& op, Nanos now);
+  void suspend(const FlashOp& op, Nanos now);
+  void sense(const FlashOp& op);
+  void program(const FlashOp& op, std::uint32_t page);
+  void finish_array(const FlashOp& op);
+  FlashStatus finish_transfer(const FlashOp& op);
+
+  ftl::Config config_;
+  PageStore& store_;
+  std::byte* card_;
+  std::vector<Array> arrays_;
+  std::vector<Channel> channels_;
+  std::vector<Register> registers_;
+  // For each block, one more than the last page programmed since this object was made.
+  std::vector<std::uint16_t> programmed_;
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  Counts counts_;
+};
+
+}  // namespace omniflash::sim

@@ -1,0 +1,56 @@
+// What the NAND holds, apart from any timing. Pages are numbered through the whole drive.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+#include "driver/abi/ports.hpp"
+#include "hls/ftl/config.hpp"
+#include "sim/nand/mapping.hpp"
+#include "sim/nand/pattern.hpp"
+
+namespace omniflash::sim {
+
+std::uint32_t crc32c_of(const std::byte* data, std::size_t bytes);
+
+class PageStore {
+ public:
+  // Called before the first program of a block, with the number of its first page.
+  using BeforeBlock = std::function<void(std::uint64_t)>;
+
+  // With null `pages` and `spares`, it holds a stand-in for each page and no spare records.
+  PageStore(const ftl::Config& config, std::byte* pages, Spare* spares);
+
+  bool holds_whole_pages() const { return pages_ != nullptr; }
+  void on_first_program(BeforeBlock hook) { before_block_ = std::move(hook); }
+
+  // An erased page has a spare of zeros, and data that mean nothing. `data` may be null.
+  void read(std::uint64_t page, std::byte* data, Spare& spare) const;
+  // The spare goes last, so that a killed process leaves no spare without its page.
+  void program(std::uint64_t page, const std::byte* data, const Spare& spare);
+  void erase(std::uint64_t first_page);
+
+  StandIn& stand_in(std::uint64_t page) { return cells_.at<StandIn>()[page]; }
+
+  // Gives a page the aged contents of `member`. A whole page is computed only when it is read.
+  void preload(std::uint64_t page, ftl::MemberId member);
+  // Writes out every preloaded page, for a reader that goes straight to memory.
+  void materialise();
+  void expect_dense() const { cells_.expect_dense(0, cells_.bytes().size()); }
+
+ private:
+  std::uint32_t& aged_member(std::uint64_t page) const { return cells_.at<std::uint32_t>()[page]; }
+  void compute_aged(ftl::MemberId member, std::byte* data, Spare& spare) const;
+
+  ftl::Striping striping_;
+  std::uint32_t pages_per_block_;
+  std::byte* pages_;
+  Spare* spares_;
+  // For each page its stand-in or, with whole pages, one more than the member preloaded there.
+  Mapping cells_;
+  bool has_preloaded_ = false;
+  BeforeBlock before_block_;
+};
+
+}  // namespace omniflash::sim

@@ -1,0 +1,24 @@
+// Turns a profile and a policy's name into what the FTL is told.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hls/ftl/config.hpp"
+#include "hls/ftl/policy.hpp"
+#include "sim/profile/profile.hpp"
+
+namespace omniflash::sim {
+
+// Throws InputError, naming the field, if no drive can be built to this profile.
+void check_profile(const Profile& profile);
+
+std::vector<std::string> policy_names();
+// Throws InputError if there is no such policy.
+ftl::Traits policy_traits(const std::string& policy);
+
+// Throws InputError if the policy needs RAIN and the profile has none. With no flash, only the
+// capacity, zero, means anything.
+ftl::Config ftl_config(const Profile& profile, const std::string& policy);
+
+}  // namespace omniflash::sim
