@@ -1,0 +1,25 @@
+"""`omniflash replay`."""
+
+import argparse
+
+from omniflash.cli.common import Subparsers, add_command, print_json
+from omniflash.cli.replay_options import (
+    add_replay_options,
+    check_verified,
+    print_replay,
+    replay_from_options,
+)
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = add_command(subparsers, "replay", "compare flash policies on a block trace", run)
+    add_replay_options(parser, "base,ttflash,omni,nogc")
+
+
+def run(options: argparse.Namespace) -> None:
+    result = replay_from_options(options)
+    if options.json:
+        print_json(result.document())
+    else:
+        print_replay(result)
+    check_verified(result)

@@ -1,0 +1,140 @@
+"""Replays a block trace under several flash policies."""
+
+import math
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any
+
+from omniflash import InputError, _core
+from omniflash.profiles import Overrides, describe_profile, load_profile
+from omniflash.runs import Replay, Run
+from omniflash.traces import Trace, read_trace
+
+__all__ = ["Replay", "Run", "replay"]
+
+DEFAULT_POLICIES = ("base", "ttflash", "omni", "nogc")
+MAX_REQUESTS = 2**31
+# Policies run side by side only while their drives fit in this together.
+PARALLEL_MEMORY_BYTES = 768 << 20
+TABLE_BYTES_PER_PAGE = 12
+
+
+def resolve_policies(policy: str | Sequence[str], profile: _core.Profile) -> list[str]:
+    """Split `base,omni` or expand `all`, and refuse a policy before any run has been spent."""
+    given = policy.split(",") if isinstance(policy, str) else policy
+    names: list[str] = []
+    for name in filter(None, (name.strip().lower() for name in given)):
+        names += _core.policy_names() if name == "all" else [name]
+    if not names:
+        raise InputError(f"--policy names no policy; use {', '.join(_core.policy_names())} or all")
+    for name in names:
+        _core.check_policy(profile, name)
+    return list(dict.fromkeys(names))
+
+
+def check_options(age: str, fill: float | None, speed: float, repeat: int, seed: int) -> None:
+    if age not in _core.Age.__members__:
+        raise InputError(f"--age is {age!r}; use paper, steady or none")
+    if fill is not None and age != "steady":
+        raise InputError("--fill applies only to --age steady")
+    if fill is not None and not 0 < fill <= 1:
+        raise InputError(f"--fill is {fill}; it is a share of the capacity, above 0 and up to 1")
+    if not (math.isfinite(speed) and speed > 0):
+        raise InputError(f"--speed is {speed}; it must be above 0, and 2 is twice as fast")
+    if repeat < 1:
+        raise InputError(f"--repeat is {repeat}; it must be at least 1")
+    if not 0 <= seed < 2**64:
+        raise InputError(f"--seed is {seed}; it must be from 0 to 2^64 - 1")
+
+
+def worker_count(profile: dict[str, Any], whole_pages: bool) -> int:
+    fields = ("channels", "planes_per_channel", "blocks_per_plane", "pages_per_block")
+    pages: int = max(1, math.prod(profile[name] for name in fields))
+    drive_bytes = pages * (4096 if whole_pages else TABLE_BYTES_PER_PAGE)
+    return max(1, min(len(os.sched_getaffinity(0)), PARALLEL_MEMORY_BYTES // drive_bytes))
+
+
+def waves_file(waves: str | os.PathLike[str] | None, policy: str, several: bool) -> str:
+    if waves is None:
+        return ""
+    path = Path(waves)
+    return str(path.with_stem(f"{path.stem}-{policy}") if several else path)
+
+
+def replay(
+    trace: str | os.PathLike[str] | Trace,
+    policy: str | Sequence[str] = DEFAULT_POLICIES,
+    *,
+    profile: str | os.PathLike[str] = "ttflash",
+    overrides: Overrides = (),
+    age: str = "paper",
+    fill: float | None = None,
+    speed: float = 1.0,
+    repeat: int = 1,
+    verify: bool = False,
+    seed: int = 0,
+    backend: str = "model",
+    waves: str | os.PathLike[str] | None = None,
+    progress: Callable[[float], None] | None = None,
+    format: str | None = None,
+    time_unit: str | None = None,
+    address_unit: str | None = None,
+    columns: str | Sequence[str] | None = None,
+) -> Replay:
+    """Replay a trace on a new drive for each policy, in simulated time.
+
+    The arguments are those of `omniflash replay`, with `overrides` for `--set`. The result maps
+    each policy to a Run, whose `read_us` and `write_us` are NumPy arrays. Look at its `warnings`.
+    """
+    drive = load_profile(profile, overrides)
+    policies = resolve_policies(policy, drive)
+    check_options(age, fill, speed, repeat, seed)
+    if not isinstance(trace, Trace):
+        trace = read_trace(
+            trace, format=format, time_unit=time_unit, address_unit=address_unit, columns=columns
+        )
+    if len(trace) * repeat > MAX_REQUESTS:
+        raise InputError(f"--repeat {repeat} makes more than {MAX_REQUESTS:,} requests")
+    fields = describe_profile(drive)
+    requests, filled = trace.native, fill or 1.0
+    shares = dict.fromkeys(policies, 0.0)
+    stopping = threading.Event()
+
+    def run(name: str) -> Run:
+        def report(share: float) -> None:
+            if stopping.is_set():
+                raise CancelledError
+            shares[name] = share
+            if progress is not None:
+                progress(sum(shares.values()) / len(shares))
+
+        native = _core.replay(
+            trace=requests,
+            profile=drive,
+            policy=name,
+            backend=backend,
+            waves=waves_file(waves, name, len(policies) > 1),
+            age=_core.Age[age],
+            fill=filled,
+            speed=speed,
+            repeat=repeat,
+            verify=verify,
+            seed=seed,
+            progress=report,
+        )
+        report(1.0)
+        return Run(name, native, fields)
+
+    with ThreadPoolExecutor(worker_count(fields, verify or backend == "rtl")) as pool:
+        futures = {name: pool.submit(run, name) for name in policies}
+        try:
+            for future in as_completed(futures.values()):
+                future.result()
+        finally:
+            stopping.set()
+            pool.shutdown(cancel_futures=True)
+    runs = {name: future.result() for name, future in futures.items()}
+    return Replay(runs, trace, fields, backend, age, filled, speed, repeat, seed)
