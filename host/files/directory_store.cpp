@@ -24,12 +24,6 @@ namespace fs = std::filesystem;
       fmt::format("{}: not a regular file; pipes and devices cannot be used here", path));
 }
 
-template <typename Card>
-std::span<std::byte> peer_memory(Card& transport) {
-  if constexpr (requires { transport.peer_memory(); }) return transport.peer_memory();
-  return {};
-}
-
 class DirectoryStore final : public DirectoryNames {
  public:
   DirectoryStore(Clock& clock, Device* device, DirectoryOptions options)
@@ -146,13 +140,13 @@ class DirectoryStore final : public DirectoryNames {
   // by way of the host's copy.
   void read(FileId id, std::span<const CardRun> runs) override {
     read(id, window(runs));
-    if (!peer_memory(device_->transport()).empty()) return;
+    if (!device_->transport().peer_memory().empty()) return;
     for (const CardRun& run : runs)
       device_->transport().to_device(run.address, run.pages * kPageBytes);
   }
 
   void write(FileId id, std::span<const CardRun> runs, std::uint64_t file_size) override {
-    if (peer_memory(device_->transport()).empty()) {
+    if (device_->transport().peer_memory().empty()) {
       for (const CardRun& run : runs) {
         device_->transport().from_device(run.address, run.pages * kPageBytes);
       }
@@ -235,7 +229,7 @@ class DirectoryStore final : public DirectoryNames {
   }
 
   std::vector<HostRun> window(std::span<const CardRun> runs) const {
-    std::span<std::byte> memory = peer_memory(device_->transport());
+    std::span<std::byte> memory = device_->transport().peer_memory();
     if (memory.empty()) memory = device_->transport().memory();
     std::vector<HostRun> mapped;
     for (const CardRun& run : runs)

@@ -17,7 +17,9 @@ class Device;
 void format_flash_store(Clock& clock, Device& device);
 
 // Replays the journal. Throws InputError if the flash holds no file store that this version reads.
-std::unique_ptr<Store> open_flash_store(Clock& clock, Device& device);
+// The rate is what copying to and from the card's staging memory is charged in simulated time.
+std::unique_ptr<Store> open_flash_store(Clock& clock, Device& device,
+                                        double copy_bytes_per_ns = 8.0);
 
 struct DirectoryOptions {
   // Empty for ordinary files: paths are then the process's own, absolute ones too.

@@ -33,11 +33,13 @@ std::uint64_t CachedFile::host_hits() const {
 }
 
 std::uint64_t CachedFile::claim_for_read(Claim& claim, std::uint64_t offset, std::uint64_t bytes) {
+  offset = std::min(offset, kMaxFileBytes);
+  bytes = std::min(bytes, kMaxFileBytes);
   const std::lock_guard guard(lock_.mutex());
-  const auto available = [&] { return std::min(bytes, size_ - std::min(offset, size())); };
-  bytes = available();
+  // The size counts only once a write that is lengthening the file has ended.
   claim.acquire(pages_of(offset, bytes), LockMode::kShared);
-  bytes = available();
+  bytes = std::min(bytes, size_ - std::min(offset, size()));
+  claim.narrow(pages_of(offset, bytes));
   note_use(pages_of(offset, bytes));
   return bytes;
 }

@@ -63,11 +63,12 @@ Tier Caches::choose(Tier wanted, std::uint64_t pages, bool writing) {
   if (pool(wanted).frames() == 0) return other;
   if (pool(wanted).has_spare(pages)) return wanted;
   const bool would_stall = pool(wanted).free_frames() < pages;
-  if (writing && would_stall && pool(other).free_frames() >= pages) {
-    tally_.switched_writes += pages;
-    return other;
-  }
-  return pool(other).has_spare(pages) ? other : wanted;
+  const bool switches = pool(other).has_spare(pages) ||
+                        (writing && would_stall && pool(other).free_frames() >= pages);
+  if (!switches) return wanted;
+  if (writing) tally_.switched_writes += pages;
+  if (writing && wanted == Tier::kHost) eviction_.start(wanted);
+  return other;
 }
 
 void Caches::give_back(Frame frame) {

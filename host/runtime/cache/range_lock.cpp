@@ -63,6 +63,12 @@ void Claim::wait_for_turn() {
   granted_ = true;
 }
 
+void Claim::narrow(Pages pages) {
+  const bool shorter = pages.count() < pages_.count();
+  pages_ = pages;
+  if (shorter && lock_.waiting_ > 0) lock_.released_->notify_all();
+}
+
 void Claim::release() {
   std::erase(lock_.claims_, this);
   listed_ = granted_ = false;

@@ -71,6 +71,8 @@ class Claim {
   // Both wait as needed. The second claims only the pages of a node that `mask` has.
   void acquire(Pages pages, LockMode mode);
   void acquire(std::uint64_t node, const PageMask& mask, LockMode mode);
+  // Keeps only a part of what it holds.
+  void narrow(Pages pages);
   void release();
 
  private:
