@@ -1,5 +1,5 @@
-// Merges streams in round-robin order, an item every clock, with no delay. A waiting input is served
-// before any other is served twice. An item that is offered stays offered until it is taken.
+// Merges streams in round-robin order, an item every clock, with no delay. A waiting input is
+// served before any other is served twice. An offered item stays offered until it is taken.
 module omni_arbiter #(
     parameter type         payload_t = logic [7:0],
     parameter int unsigned Inputs    = 2

@@ -31,7 +31,9 @@ module omni_crc32c (
 
   function automatic remainder_t times_x(remainder_t value, int power);
     for (int i = 0; i < power; i++) value = (value >> 1) ^ (value[0] ? Polynomial : '0);
-    for (int i = 0; i > power; i--) value = {value[30:0] ^ (value[31] ? Polynomial[30:0] : '0), value[31]};
+    for (int i = 0; i > power; i--) begin
+      value = {value[30:0] ^ (value[31] ? Polynomial[30:0] : '0), value[31]};
+    end
     return value;
   endfunction
 
@@ -95,7 +97,9 @@ module omni_crc32c (
     localparam slice_matrix_t Matrix = slice_matrix(s);
     always_ff @(posedge clk_i) begin
       if (enable_i && padded_valid_q) begin
-        for (int r = 0; r < 32; r++) shares_q[s][r] <= ^(Matrix[r] & padded_q[SliceBits*s+:SliceBits]);
+        for (int r = 0; r < 32; r++) begin
+          shares_q[s][r] <= ^(Matrix[r] & padded_q[SliceBits*s+:SliceBits]);
+        end
       end
     end
   end

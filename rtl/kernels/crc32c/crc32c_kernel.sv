@@ -1,5 +1,5 @@
-// The CRC32C kernel, laid out as driver/abi/crc32c.hpp says. Takes a beat every clock at any length,
-// with no gap between messages. No combinational path from an input to an output.
+// The CRC32C kernel, laid out as driver/abi/crc32c.hpp says. Takes a beat every clock at any
+// length, with no gap between messages. No combinational path from an input to an output.
 module crc32c_kernel (
     input  logic         clk_i,
     input  logic         rst_ni,

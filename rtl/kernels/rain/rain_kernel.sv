@@ -65,7 +65,8 @@ module rain_kernel (
   logic stripe_valid, beat_valid, result_room, result_valid, status_room, take;
 
   assign decoded = '{
-          legal: page_bytes[5:0] == '0 && in_range(page_bytes >> 6, MaxRows) && in_range(pages, MaxPages),
+          legal: page_bytes[5:0] == '0 && in_range(page_bytes >> 6, MaxRows) &&
+              in_range(pages, MaxPages),
           last_row: page_bytes[11:6] - 1'b1,
           last_page: pages[4:0] - 1'b1
       };
