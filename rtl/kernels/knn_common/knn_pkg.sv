@@ -1,0 +1,48 @@
+// Sizes and records that both KNN kernels share. driver/abi/knn.hpp defines the messages.
+package knn_pkg;
+
+  localparam int MaxDimension = 4096;
+  localparam int MaxK = 128;
+  localparam int MaxQueries = 8;
+
+  typedef logic [$clog2(MaxQueries)-1:0] query_t;
+  typedef logic [$clog2(MaxK)-1:0] place_t;
+  typedef logic [31:0] row_t;
+
+  typedef enum logic [1:0] {
+    MetricL2,
+    MetricInnerProduct,
+    MetricCosine,
+    MetricReserved
+  } metric_e;
+
+  typedef struct packed {
+    logic [25:0] unknown_flags;
+    logic        suspend;
+    logic        resume;
+    logic        row_headers;
+    logic        is_signed;
+    metric_e     metric;
+    logic [31:0] queries;
+    logic [31:0] k;
+    logic [31:0] dimension;
+  } params_t;
+
+  // How a scan's bytes divide into rows, and its rows into pieces of a beat.
+  typedef struct packed {
+    logic [12:0] dimension;
+    logic        row_headers;
+    logic [7:0]  last_beat;
+    logic [6:0]  last_beat_bytes;
+    query_t      last_query;
+  } layout_t;
+
+  // Travels beside a piece of a row.
+  typedef struct packed {
+    logic       valid;
+    logic       last;   // of its row; implies valid
+    logic [7:0] beat;
+    query_t     query;
+  } tag_t;
+
+endpackage
