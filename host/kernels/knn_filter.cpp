@@ -26,15 +26,19 @@ constexpr Floats kFloats;
 
 // Enough independent sums to keep two multiply-add units busy.
 constexpr std::size_t kTileRows = 8;
+constexpr std::size_t kRowsAtOnce = 4;
 // How far ahead of the tile to ask for memory.
 constexpr std::size_t kPrefetchBytes = 4096;
-constexpr std::size_t kCacheLineBytes = 64;
 
 struct Tile {
   const float* values;
   std::size_t stride;  // in floats
+  std::size_t width;
   std::size_t first_row;
-  std::size_t rows;  // the others hold stale values
+  std::size_t rows;        // the others hold stale values
+  const std::byte* ahead;  // later rows of the source, to ask the memory for
+  std::size_t source_stride;
+  std::size_t element_bytes;
   float sizes[kTileRows];
 };
 
@@ -57,24 +61,67 @@ void copy_as_floats(const KnnShape& shape, const std::byte* source, float* targe
   std::memcpy(target, source, shape.dimension * sizeof(float));
 }
 
-// The dot product of each row with `query`, or with itself.
-template <bool WithItself>
-HWY_INLINE void tile_dots(const Tile& tile, const float* query, std::size_t width, float* dots) {
-  Vector sums[kTileRows];
+HWY_INLINE float total(Vector sum) { return hn::GetLane(hn::SumOfLanes(kFloats, sum)); }
+
+// The loops below are kept apart from all calls, so that their sums stay in registers.
+
+// Each row's norm, or its dot product with `query`, or both.
+template <bool Norms, bool Dots>
+HWY_NOINLINE void sum_rows(const Tile& tile, const float* query, float* norms, float* dots) {
+  for (std::size_t first = 0; first < kTileRows; first += kRowsAtOnce) {
+    const float* values = tile.values + first * tile.stride;
+    const std::byte* ahead = tile.ahead + first * tile.source_stride;
+    Vector squares[kRowsAtOnce];
+    Vector products[kRowsAtOnce];
 #pragma GCC unroll 8
-  for (Vector& sum : sums) sum = hn::Zero(kFloats);
-  for (std::size_t i = 0; i < width; i += hn::Lanes(kFloats)) {
+    for (std::size_t row = 0; row < kRowsAtOnce; ++row) {
+      squares[row] = products[row] = hn::Zero(kFloats);
+    }
+    for (std::size_t i = 0; i < tile.width; i += hn::Lanes(kFloats)) {
 #pragma GCC unroll 8
-    for (std::size_t row = 0; row < kTileRows; ++row) {
-      const Vector values = hn::LoadU(kFloats, tile.values + row * tile.stride + i);
-      const Vector other = WithItself ? values : hn::LoadU(kFloats, query + i);
-      sums[row] = hn::MulAdd(values, other, sums[row]);
+      for (std::size_t row = 0; row < kRowsAtOnce; ++row) {
+        const Vector value = hn::LoadU(kFloats, values + row * tile.stride + i);
+        if (Norms)
+          __builtin_prefetch(ahead +
+                             (i * kRowsAtOnce + row * hn::Lanes(kFloats)) * tile.element_bytes);
+        if (Norms) squares[row] = hn::MulAdd(value, value, squares[row]);
+        if (Dots) products[row] = hn::MulAdd(value, hn::LoadU(kFloats, query + i), products[row]);
+      }
+    }
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < kRowsAtOnce; ++row) {
+      if (Norms) norms[first + row] = total(squares[row]);
+      if (Dots) dots[first + row] = total(products[row]);
     }
   }
+}
+
+// Each lane is a query, so no sum crosses lanes. Returns a bit for each row that some lane passes.
+HWY_NOINLINE unsigned sum_group(const KnnFilter& filter, const Tile& tile, std::size_t first,
+                                float (&dots)[kTileRows][kKnnFilterLanes]) {
+  const std::size_t lane = first % kKnnFilterLanes;
+  const float* group = filter.queries + (first - lane) * tile.width + lane;
+  Vector sums[kTileRows];
+#pragma GCC unroll 8
+  for (std::size_t row = 0; row < kTileRows; ++row) sums[row] = hn::Zero(kFloats);
+  for (std::size_t i = 0; i < filter.shape.dimension; ++i) {
+    const Vector queries = hn::LoadU(kFloats, group + i * kKnnFilterLanes);
+#pragma GCC unroll 8
+    for (std::size_t row = 0; row < kTileRows; ++row) {
+      const Vector value = hn::Set(kFloats, tile.values[row * tile.stride + i]);
+      sums[row] = hn::MulAdd(value, queries, sums[row]);
+    }
+  }
+  const Vector slopes = hn::LoadU(kFloats, filter.slopes + first);
+  const Vector offsets = hn::LoadU(kFloats, filter.offsets + first);
+  unsigned passed = 0;
 #pragma GCC unroll 8
   for (std::size_t row = 0; row < kTileRows; ++row) {
-    dots[row] = hn::GetLane(hn::SumOfLanes(kFloats, sums[row]));
+    const Vector bounds = hn::MulAdd(slopes, hn::Set(kFloats, tile.sizes[row]), offsets);
+    passed |= (hn::AllTrue(kFloats, hn::Lt(sums[row], bounds)) ? 0U : 1U) << row;
+    hn::StoreU(sums[row], kFloats, dots[row]);
   }
+  return passed;
 }
 
 // NaN fails every comparison, so a row with that size is never ruled out.
@@ -91,43 +138,28 @@ HWY_INLINE void test_pair(KnnFilter& filter, const Tile& tile, std::size_t query
   filter.consider(query, tile.first_row + row);
 }
 
-void filter_by_query(KnnFilter& filter, const Tile& tile, std::size_t width) {
+void filter_by_query(KnnFilter& filter, Tile& tile) {
+  float dots[kTileRows];
+  sum_rows<true, true>(tile, filter.queries, tile.sizes, dots);
+  for (float& size : tile.sizes) size = row_size(filter.shape.metric, size);
   for (std::size_t query = 0; query < filter.query_count; ++query) {
-    float dots[kTileRows];
-    tile_dots<false>(tile, filter.queries + query * width, width, dots);
+    if (query > 0) sum_rows<false, true>(tile, filter.queries + query * tile.width, nullptr, dots);
     for (std::size_t row = 0; row < tile.rows; ++row) {
       test_pair(filter, tile, query, row, dots[row]);
     }
   }
 }
 
-// Each lane is a query, so no sum crosses lanes.
-void filter_by_group(KnnFilter& filter, const Tile& tile, std::size_t width) {
-  const std::size_t dimension = filter.shape.dimension;
+void filter_by_group(KnnFilter& filter, Tile& tile) {
+  sum_rows<true, false>(tile, nullptr, tile.sizes, nullptr);
+  for (float& size : tile.sizes) size = row_size(filter.shape.metric, size);
   for (std::size_t first = 0; first < filter.query_count; first += hn::Lanes(kFloats)) {
-    const std::size_t lane = first % kKnnFilterLanes;
-    const float* group = filter.queries + (first - lane) * width + lane;
-    Vector sums[kTileRows];
-#pragma GCC unroll 8
-    for (Vector& sum : sums) sum = hn::Zero(kFloats);
-    for (std::size_t i = 0; i < dimension; ++i) {
-      const Vector queries = hn::LoadU(kFloats, group + i * kKnnFilterLanes);
-#pragma GCC unroll 8
-      for (std::size_t row = 0; row < kTileRows; ++row) {
-        const Vector value = hn::Set(kFloats, tile.values[row * tile.stride + i]);
-        sums[row] = hn::MulAdd(value, queries, sums[row]);
-      }
-    }
-    const Vector slopes = hn::LoadU(kFloats, filter.slopes + first);
-    const Vector offsets = hn::LoadU(kFloats, filter.offsets + first);
+    float dots[kTileRows][kKnnFilterLanes];
+    const unsigned passed = sum_group(filter, tile, first, dots);
     const std::size_t count = std::min(hn::Lanes(kFloats), filter.query_count - first);
-#pragma GCC unroll 8
-    for (std::size_t row = 0; row < kTileRows; ++row) {
-      const Vector bounds = hn::MulAdd(slopes, hn::Set(kFloats, tile.sizes[row]), offsets);
-      if (hn::AllTrue(kFloats, hn::Lt(sums[row], bounds)) || row >= tile.rows) continue;
-      float dots[kKnnFilterLanes];
-      hn::StoreU(sums[row], kFloats, dots);
-      for (std::size_t i = 0; i < count; ++i) test_pair(filter, tile, first + i, row, dots[i]);
+    for (std::size_t row = 0; row < tile.rows && passed >> row != 0; ++row) {
+      if ((passed >> row & 1U) == 0) continue;
+      for (std::size_t i = 0; i < count; ++i) test_pair(filter, tile, first + i, row, dots[row][i]);
     }
   }
 }
@@ -143,14 +175,17 @@ void filter_rows(KnnFilter& filter, const std::byte* vectors, std::size_t rows) 
   const auto scratch = hwy::AllocateAligned<float>(kTileRows * width);
   std::fill_n(scratch.get(), kTileRows * width, 0.0F);
 
-  std::size_t prefetched = 0;
+  const std::size_t element_bytes = knn_vector_bytes(shape) / shape.dimension;
+  const std::size_t rows_ahead = std::max(kPrefetchBytes / stride, kRowsAtOnce);
   for (std::size_t first = 0; first < rows; first += kTileRows) {
-    const std::size_t ahead =
-        std::min((first + kTileRows) * stride + kPrefetchBytes, rows * stride);
-    for (; prefetched < ahead; prefetched += kCacheLineBytes) {
-      __builtin_prefetch(vectors + prefetched);
-    }
-    Tile tile{scratch.get(), width, first, std::min(kTileRows, rows - first), {}};
+    Tile tile{.values = scratch.get(),
+              .stride = width,
+              .width = width,
+              .first_row = first,
+              .rows = std::min(kTileRows, rows - first),
+              .ahead = vectors + std::min(first + rows_ahead, rows - 1) * stride,
+              .source_stride = stride,
+              .element_bytes = element_bytes};
     if (in_place && tile.rows == kTileRows) {
       tile.values = reinterpret_cast<const float*>(vectors + first * stride);
       tile.stride = stride / sizeof(float);
@@ -159,12 +194,10 @@ void filter_rows(KnnFilter& filter, const std::byte* vectors, std::size_t rows) 
         copy_as_floats(shape, vectors + (first + row) * stride, scratch.get() + row * width);
       }
     }
-    tile_dots<true>(tile, nullptr, width, tile.sizes);
-    for (float& size : tile.sizes) size = row_size(shape.metric, size);
     if (filter.grouped) {
-      filter_by_group(filter, tile, width);
+      filter_by_group(filter, tile);
     } else {
-      filter_by_query(filter, tile, width);
+      filter_by_query(filter, tile);
     }
   }
 }
