@@ -42,7 +42,7 @@ std::vector<std::string> words_of(std::string_view name) {
     const bool boundary = !letter || (upper && last >= 'a' && last <= 'z');
     if (boundary && !words.back().empty()) words.emplace_back();
     // The last byte of a micro sign or of a Greek mu.
-    if (c == '\xb5' || c == '\xbc') words.back() += 'u';
+    if (c == '\xb5' || (last == '\xce' && c == '\xbc')) words.back() += 'u';
     if (letter) words.back() += lowered({&c, 1});
     last = c;
   }

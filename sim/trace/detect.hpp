@@ -1,22 +1,13 @@
 // Finds a trace's separator, header and format from its first lines. The file's name plays no part.
 #pragma once
 
-#include <cstdint>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "sim/trace/formats.hpp"
 #include "sim/trace/options.hpp"
+#include "sim/trace/sample.hpp"
 
 namespace omniflash::sim {
-
-struct Line {
-  std::uint64_t number;
-  std::string text;  // not blank
-};
-
-bool is_comment(std::string_view line);
 
 struct Detection {
   Layout layout;
@@ -30,6 +21,6 @@ struct Detection {
 void check_options(const TraceOptions& options);
 
 // Throws InputError if no format fits. A few malformed rows do not stop it.
-Detection detect(std::span<const Line> sample, const TraceOptions& options);
+Detection detect(Lines sample, const TraceOptions& options);
 
 }  // namespace omniflash::sim

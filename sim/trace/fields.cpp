@@ -87,6 +87,7 @@ std::optional<Stamp> parse_number(std::string_view text, bool decimal_comma) {
   if (const auto stamp = parse_decimal(text, '.')) return stamp;
   if (decimal_comma) {
     if (const auto stamp = parse_decimal(text, ',')) return stamp;
+    if (const auto stamp = parse_grouped(text, ' ', ',')) return stamp;
   }
   for (const char mark : {',', ' ', '\'', '_'}) {
     if (const auto stamp = parse_grouped(text, mark, '.')) return stamp;

@@ -171,6 +171,7 @@ Row RowReader::read_request(std::string_view offset, std::string_view size, std:
         fmt::format("the operation {} is not {}", quoted_text(op), expected_ops(layout_.coding)));
   }
   record_.action = *action;
+  record_.op_is_number = op[0] >= '0' && op[0] <= '9';
   const auto first = parse_count(offset);
   const auto length = parse_count(size);
   if (*action != Action::kOther && (!first || !length)) {

@@ -56,6 +56,7 @@ struct Record {
   std::uint64_t offset = 0;
   std::uint64_t size = 0;
   Action action = Action::kOther;
+  bool op_is_number = false;
   std::string device;
 };
 

@@ -15,6 +15,8 @@ constexpr double kMostBytesPerSecond = 4e9;
 constexpr double kFewestPerSecond = 0.1;
 constexpr double kTypicalPerSecond = 1e3;
 constexpr std::size_t kEnough = 100;
+// Requests this large as a rule mean a wrong address unit, and so say nothing of the time unit.
+constexpr std::uint32_t kOddlyLargeBytes = 2U << 20U;
 // A kernel takes longer than this to issue a request.
 constexpr double kShortestGapNs = 300;
 
@@ -36,7 +38,7 @@ struct Pace {
   double per_second(Unit unit) const { return 1e9 / (mean_gap * unit.scale); }
   bool too_fast(Unit unit) const {
     return per_second(unit) > kMostPerSecond ||
-           per_second(unit) * mean_bytes > kMostBytesPerSecond ||
+           (mean_bytes < kOddlyLargeBytes && per_second(unit) * mean_bytes > kMostBytesPerSecond) ||
            short_gap * unit.scale < kShortestGapNs;
   }
   bool plausible(Unit unit) const {
@@ -209,7 +211,7 @@ Units choose_units(const Detection& found, const TraceOptions& options, Trace& t
 void doubt_units(const Units& units, Trace& trace) {
   const auto& requests = trace.requests;
   const auto moves = [](const TraceRequest& r) { return r.op != TraceOp::kTrim; };
-  if (share_of(requests, [&](auto& r) { return moves(r) && r.bytes >= 2U << 20U; }) > 0.5 &&
+  if (share_of(requests, [&](auto& r) { return moves(r) && r.bytes >= kOddlyLargeBytes; }) > 0.5 &&
       units.size != kBytes) {
     trace.warnings.emplace_back(
         "most requests are 2 MiB or more, which is implausible; try --address-unit bytes");

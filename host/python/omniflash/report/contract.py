@@ -1,4 +1,4 @@
-"""Scores a workload on the five rules of the "unwritten contract" of SSDs (Jun He and others).
+"""Scores a workload on the five rules of the "unwritten contract" of SSDs (J. He, 2019).
 
 The rules are theirs. The scores are ours, and come from the trace alone; docs/report.md defines them.
 """

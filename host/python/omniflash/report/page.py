@@ -88,7 +88,7 @@ def contract_section(result: Replay) -> Html:
     part = "one pass of the trace" if scored == len(trace) else f"the first {scored:,} requests"
     return section(
         "The workload and the unwritten contract",
-        f"Five rules that an SSD's clients should keep, after Jun He and others. Each is scored from "
+        f"Five rules that an SSD's clients should keep, after J. He (2019). Each is scored from "
         f"0 to 100 on {part}, whatever the policy.",
         element("div", element("table", *map(rule_row, scores), class_="rules"), class_="wide"),
     )
