@@ -34,14 +34,12 @@ struct Message {
   std::uint8_t bytes[kLz4BlockBytes + kReachBytes + kWindowBytes];
   unsigned size;
 
+  // Spelt out, since g++ makes one load of this and eight of a loop.
   std::uint64_t word_at(unsigned position) const {
-    std::uint64_t word = 0;
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < kWindowBytes; ++lane) {
-#pragma HLS UNROLL
-      word |= std::uint64_t{(bytes + position)[lane]} << 8 * lane;
-    }
-    return word;
+    using Word = std::uint64_t;
+    const std::uint8_t* at = bytes + position;
+    return Word{at[0]} | Word{at[1]} << 8 | Word{at[2]} << 16 | Word{at[3]} << 24 |
+           Word{at[4]} << 32 | Word{at[5]} << 40 | Word{at[6]} << 48 | Word{at[7]} << 56;
   }
 };
 

@@ -1,5 +1,6 @@
 // One bank of the hash table. Each step it may swap an entry for a new one, and four steps later it
 // bids with the old. The RAM reads before it writes, so every window sees all those before it.
+(* keep_hierarchy *)
 module lz4c_bank
   import lz4c_pkg::*;
 #(

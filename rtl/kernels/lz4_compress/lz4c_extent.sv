@@ -5,7 +5,7 @@ module lz4c_extent
     input  logic                          clk_i,
     input  logic                          step_i,
     input  candidate_t                    candidate_i,
-    input  window_index_t                 window_i,
+    input  window_index_t                 window_i,     // the first of the span
     input  logic          [SpanBytes-1:0] same_i,
     input  logic                          may_start_i,  // the end of the message is far enough away
     output match_t                        match_o
@@ -41,7 +41,7 @@ module lz4c_extent
       barred_q <= 15'((~same_i[15:0] | no_history) & {before_lane, {Lanes{1'b1}}});
 
       allowed_q <= {allowed_q[0], candidate_i.found && may_start_i};
-      offset_q <= {offset_q[0], {window_i - 1'b1, 3'd0} - candidate_i.span_source[15:0]};
+      offset_q <= {offset_q[0], {window_i, 3'd0} - candidate_i.span_source[15:0]};
       window_q <= {window_q[0], window_i};
     end
   end

@@ -59,7 +59,7 @@ module lz4c_parser
   logic [3:0] start_q;
   span_index_t stop_q;
   position_t offset_q;
-  window_index_t behind_q;
+  window_index_t window_q;
 
   always_ff @(posedge clk_i) begin
     if (step_i) begin
@@ -80,7 +80,7 @@ module lz4c_parser
       start_q <= rivals ? start_replacing : start_following;
       stop_q <= match_i.stop;
       offset_q <= match_i.offset;
-      behind_q <= match_i.window - 1'b1;
+      window_q <= match_i.window;
       was_live_q <= live_i;
       closes_q <= was_live_q && !live_i;
       if (!live_i) {held_q, open_q, cover_q, rival_q, anchor_q, starts_q, stops_q} <= '0;
@@ -95,7 +95,7 @@ module lz4c_parser
   logic last_q;
 
   function automatic position_t position(span_index_t index);
-    return {behind_q + window_index_t'(index[5:3]), index[2:0]};
+    return {window_q + window_index_t'(index[5:3]), index[2:0]};
   endfunction
 
   always_ff @(posedge clk_i) begin

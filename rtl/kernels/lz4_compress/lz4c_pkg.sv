@@ -68,7 +68,7 @@ package lz4c_pkg;
     logic [3:0]    start;
     span_index_t   stop;
     position_t     offset;
-    window_index_t window;
+    window_index_t window;  // the first of the span
   } match_t;
 
   // An LZ4 sequence. A block's last has literals only.

@@ -51,6 +51,7 @@ module lz4c_verifier
   // Age CompareAge + 1: which bytes of the span may be part of a match.
   logic [SpanBytes-1:0] same_q;
   logic may_start_q;
+  window_index_t span_window_q;
   position_t onward_source_q;
 
   always_ff @(posedge clk_i) begin
@@ -60,6 +61,7 @@ module lz4c_verifier
             kept(i + LastLiterals);
       end
       may_start_q <= kept(2 * Lanes - 1 + LastMatchMargin - 1);
+      span_window_q <= windows_q[CompareAge].index - 1'b1;
       onward_source_q <= trial_q[CompareAge].span_source[15:0] + position_t'(ReachWindows * Lanes);
 
       trial_q[CompareAge+1:CandidateAge+2] <= trial_q[CompareAge:CandidateAge+1];
@@ -75,7 +77,7 @@ module lz4c_verifier
       .clk_i,
       .step_i,
       .candidate_i(trial_q[CompareAge+1]),
-      .window_i   (windows_q[CompareAge+1].index),
+      .window_i   (span_window_q),
       .same_i     (same_q),
       .may_start_i(may_start_q),
       .match_o
