@@ -21,13 +21,12 @@ def files(tmp_path_factory):
 def test_without_files_measures_every_kernel_on_synthetic_data(cli):
     document = cli.json("bench", "kernels", "--dimension=256")
     assert (document["clock"], document["data"]) == ("Verilator cycles", "synthetic")
-    assert set(_twins.names()) <= set(KERNELS)
-    for name in _twins.names():
+    for name in KERNELS:
         figures = document[name]
         assert figures["bytes_per_clock"] == figures["bytes"] / figures["cycles"]
     # One clock for each beat, and the pipeline once.
     assert document["crc32c"]["cycles"] == document["crc32c"]["bytes"] // 64 + 10
-    for name in {"knn_u8", "knn_f32"} & set(document):
+    for name in ("knn_u8", "knn_f32"):
         scans = [document[name], *document[name]["others"]]
         assert [(one["dimension"], one["k"]) for one in scans] == [(128, 10), (128, 128), (256, 10)]
         assert document[name]["bytes"] >= 4 << 20
@@ -37,7 +36,7 @@ def test_totals_are_all_bytes_over_all_cycles(cli, files):
     document = cli.json("bench", "kernels", *STREAMS, *files)
     assert document["data"] == "files"
     assert document["crc32c"]["bytes"] == sum(path.stat().st_size for path in files)
-    for name in {"lz4_compress", "lz4_decompress"} & set(document):
+    for name in ("lz4_compress", "lz4_decompress"):
         each = document[name]["files"]
         assert [one["name"] for one in each] == list(map(str, files))
         cycles = sum(one["cycles"] for one in each)
@@ -49,6 +48,7 @@ def test_an_empty_file_is_left_out_with_a_warning(cli, files, tmp_path):
     result = cli("bench", "kernels", *STREAMS, tmp_path / "empty", *files)
     assert "empty, so it is left out" in result.stderr
     assert "assumed 300 MHz" in result.stdout
+    assert "[red]words.txt" in result.stdout
     assert "nothing to measure" in cli("bench", "kernels", tmp_path / "empty", status=2).stderr
 
 
@@ -57,7 +57,7 @@ def test_bad_arguments_are_named(cli, tmp_path):
     assert "1 to 4096" in cli("bench", "kernels", "--dimension=0", status=2).stderr
 
 
-@pytest.mark.parametrize("name", _twins.names())
+@pytest.mark.parametrize("name", KERNELS)
 def test_a_wrong_output_gives_an_error_and_no_figure(name, files, monkeypatch):
     class Faulty(_twins.Twin):
         def run(self, messages):

@@ -51,6 +51,7 @@ def test_lints_alone(lifted, tmp_path):
 
 @pytest.mark.slow
 def test_simulates_alone(lifted, tmp_path):
+    assert lifted.name in MESSAGES, "give the new kernel a message above"
     run_bench(lifted.top, lifted.sources, __name__, env={"KERNEL": lifted.name}, builds=tmp_path)
 
 

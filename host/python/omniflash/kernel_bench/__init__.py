@@ -33,7 +33,6 @@ def measure(
             "this build has no RTL twins, which need Verilator: "
             "run `make` in the source tree, without RTL=0"
         )
-    from omniflash import _twins
     from omniflash.kernel_bench import knn, streams
 
     sources = streams.read_sources(files)
@@ -50,7 +49,7 @@ def measure(
         "data": "files" if files else "synthetic",
         "assumed_clock_mhz": ASSUMED_CLOCK_MHZ,
     }
-    chosen = [name for name in KERNELS if name in only and name in _twins.names()]
+    chosen = [name for name in KERNELS if name in only]
     for done, name in enumerate(chosen, start=1):
         document[name] = benches[name]()
         progress(done / len(chosen))

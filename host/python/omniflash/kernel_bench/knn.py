@@ -11,7 +11,6 @@ from omniflash.kernel_bench.meter import MESSAGE_BYTES, Meter, cut, rate
 
 DIMENSION = 128
 BASE_BYTES = 4 << 20
-OTHER_BASE_BYTES = 1 << 20
 SMALL_K, LARGE_K = 10, 128
 QUERIES = {"knn_u8": 8, "knn_f32": 1}
 # KnnEntry in driver/abi/knn.hpp.
@@ -29,10 +28,10 @@ def is_nearest(rows: NDArray[Any], base: NDArray[Any], query: NDArray[Any]) -> b
     return distinct and np.allclose(distances[rows], distances[nearest], FLOAT_ROUNDING, 0)
 
 
-def scan(name: str, dimension: int, k: int, base_bytes: int) -> dict[str, Any]:
+def scan(name: str, dimension: int, k: int) -> dict[str, Any]:
     floats, query_count = name == "knn_f32", QUERIES[name]
     row_bytes = dimension * (4 if floats else 1)
-    shape = (query_count + -(-base_bytes // row_bytes), dimension)
+    shape = (query_count + -(-BASE_BYTES // row_bytes), dimension)
     random = np.random.default_rng(dimension)
     vectors = (
         random.random(shape, np.float32)
@@ -62,6 +61,6 @@ def scan(name: str, dimension: int, k: int, base_bytes: int) -> dict[str, Any]:
 
 
 def measure(name: str, dimensions: Sequence[int]) -> dict[str, Any]:
-    others = [scan(name, DIMENSION, LARGE_K, BASE_BYTES)]
-    others += [scan(name, dimension, SMALL_K, OTHER_BASE_BYTES) for dimension in dimensions]
-    return {**scan(name, DIMENSION, SMALL_K, BASE_BYTES), "others": others}
+    others = [scan(name, DIMENSION, LARGE_K)]
+    others += [scan(name, dimension, SMALL_K) for dimension in dimensions]
+    return {**scan(name, DIMENSION, SMALL_K), "others": others}
