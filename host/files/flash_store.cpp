@@ -13,8 +13,11 @@ using Stretch = ExtentMap::Stretch;
 
 class FlashStore final : public FlashNames {
  public:
-  FlashStore(Clock& clock, Device& device, double copy_bytes_per_ns)
-      : FlashNames(clock, device), device_(device), io_(device, copy_bytes_per_ns) {}
+  FlashStore(Clock& clock, Device& device, FlashOptions options)
+      : FlashNames(clock, device),
+        device_(device),
+        io_(device, options.copy_bytes_per_ns),
+        persist_(std::move(options.persist)) {}
 
   void reserve(FileId file, std::uint64_t first_page, std::uint64_t pages) override {
     auto lock = volume().lock_for_change();
@@ -82,14 +85,19 @@ class FlashStore final : public FlashNames {
 
   void sync() override {
     volume().commit();
-    device_.flush();
+    flush();
   }
 
   void shut_down() override {
-    if (volume().shut_down()) device_.flush();
+    if (volume().shut_down()) flush();
   }
 
  private:
+  void flush() {
+    device_.flush();
+    if (persist_) persist_();
+  }
+
   // With the lock held.
   bool try_reserve(FileId file, std::uint64_t first_page, std::uint64_t pages) {
     const ExtentMap& extents = catalog().at(file).extents;
@@ -191,6 +199,7 @@ class FlashStore final : public FlashNames {
 
   Device& device_;
   FlashIo io_;
+  std::function<void()> persist_;
 };
 
 }  // namespace
@@ -202,8 +211,8 @@ void format_flash_store(Clock& /*clock*/, Device& device) {
   files::Journal::format(device, snapshot);
 }
 
-std::unique_ptr<Store> open_flash_store(Clock& clock, Device& device, double copy_bytes_per_ns) {
-  return std::make_unique<files::FlashStore>(clock, device, copy_bytes_per_ns);
+std::unique_ptr<Store> open_flash_store(Clock& clock, Device& device, FlashOptions options) {
+  return std::make_unique<files::FlashStore>(clock, device, std::move(options));
 }
 
 }  // namespace omniflash

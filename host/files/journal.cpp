@@ -150,6 +150,10 @@ class LogReader {
 
 Journal::Journal(Device& device, std::uint64_t capacity_pages)
     : device_(device), capacity_pages_(capacity_pages), log_pages_(log_pages_for(capacity_pages)) {
+  require_capacity(capacity_pages);
+}
+
+void Journal::require_capacity(std::uint64_t capacity_pages) {
   if (capacity_pages < kMinCapacityPages) {
     throw InputError(fmt::format("a file store needs {} pages of flash, and this drive has {}",
                                  kMinCapacityPages, capacity_pages));

@@ -15,6 +15,8 @@ constexpr std::uint32_t kFormatVersion = 1;
 
 class Journal {
  public:
+  // Throws InputError if the drive is too small.
+  static void require_capacity(std::uint64_t capacity_pages);
   // Trims the whole drive, and writes a first log.
   static void format(Device& device, std::span<const std::byte> snapshot);
 

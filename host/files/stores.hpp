@@ -16,10 +16,15 @@ class Device;
 // Lays an empty file store over all of the device's flash.
 void format_flash_store(Clock& clock, Device& device);
 
+struct FlashOptions {
+  // What copying to and from the card's staging memory is charged in simulated time.
+  double copy_bytes_per_ns = 8.0;
+  // Ends every sync. A simulated card writes its image to the host's disk here.
+  std::function<void()> persist;
+};
+
 // Replays the journal. Throws InputError if the flash holds no file store that this version reads.
-// The rate is what copying to and from the card's staging memory is charged in simulated time.
-std::unique_ptr<Store> open_flash_store(Clock& clock, Device& device,
-                                        double copy_bytes_per_ns = 8.0);
+std::unique_ptr<Store> open_flash_store(Clock& clock, Device& device, FlashOptions options = {});
 
 struct DirectoryOptions {
   // Empty for ordinary files: paths are then the process's own, absolute ones too.

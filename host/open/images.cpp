@@ -1,0 +1,67 @@
+#include "host/open/images.hpp"
+
+#include <vector>
+
+#include "driver/device.hpp"
+#include "driver/wall_clock.hpp"
+#include "host/files/journal.hpp"
+#include "host/files/stores.hpp"
+
+namespace omniflash {
+namespace {
+
+StoreSummary summarise_store(Store& store) {
+  StoreSummary summary{files::kFormatVersion, store.space()};
+  for (std::vector<std::string> open{""}; !open.empty();) {
+    const std::string directory = std::move(open.back());
+    open.pop_back();
+    for (const auto& [name, info] : store.list(directory)) {
+      const bool is_directory = info.kind == FileKind::kDirectory;
+      ++(is_directory ? summary.directories : summary.files);
+      if (is_directory) open.emplace_back(directory).append("/").append(name);
+    }
+  }
+  return summary;
+}
+
+}  // namespace
+
+void format_image(const std::filesystem::path& path, const sim::Profile& profile,
+                  const FormatOptions& format, const BackendOptions& backend) {
+  WallClock clock;
+  // What can be refused is tried in memory first, so that a refusal replaces no file.
+  if (profile.has_flash()) {
+    Backend trial(profile, backend, clock);
+    Device device(trial.transport(), clock);
+    if (!format.raw) files::Journal::require_capacity(device.identity().capacity_pages);
+  }
+  sim::Image::create(path, profile, format.raw, format.force);
+  if (format.raw) return;
+  try {
+    Backend drive(path, backend, clock);
+    Device device(drive.transport(), clock);
+    format_flash_store(clock, device);
+    drive.sync_image();
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    std::filesystem::remove(std::filesystem::canonical(path, ignored), ignored);
+    throw;
+  }
+}
+
+ImageSummary summarise_image(const std::filesystem::path& path, const BackendOptions& backend) {
+  WallClock clock;
+  Backend drive(path, backend, clock);
+  Device device(drive.transport(), clock);
+  const Counters counters = device.counters();
+  ImageSummary summary{drive.profile(), device.identity().capacity_pages * kPageBytes,
+                       counters.free_blocks, counters.buffered_pages};
+  try {
+    if (!drive.raw()) summary.store = summarise_store(*open_flash_store(clock, device));
+  } catch (const InputError& error) {
+    throw InputError(path.string() + ": " + error.what());
+  }
+  return summary;
+}
+
+}  // namespace omniflash
