@@ -25,6 +25,19 @@ constexpr Nanos kMaxDuration = Nanos{10} * 365 * 86'400 * kSeconds.scale;
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' && c != '\t'; }
 
+// Text from a page or a spreadsheet has no-break spaces.
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  for (const char c : text) {
+    if (c == '\xa0' && plain.ends_with('\xc2')) {
+      plain.back() = ' ';
+    } else {
+      plain += c;
+    }
+  }
+  return plain;
+}
+
 }  // namespace
 
 class TraceParser::State {
@@ -91,6 +104,8 @@ class TraceParser::State {
     if (number > kMaxLines) fail(number, "more lines than the limit; split the file");
     // Files that were joined have a byte-order mark in the middle.
     if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+    std::string plain;
+    if (text.find('\xa0') != std::string_view::npos) text = plain = with_plain_spaces(text);
     if (text.find_first_not_of(" \t,;|\"") == std::string_view::npos) return;
     if (reader_) {
       take_row(number, text);

@@ -34,7 +34,7 @@ def ssdsim_text(requests):
     return "".join(f"{t} 0 {at // 512} {size // 512} {1 - op}\n" for t, at, size, op in requests)
 
 
-# For each format: its opening, and a row from time in ns, offset and size in bytes, and 1 if a write.
+# Each format's opening, and a row from time in ns, offset and size in bytes, and 1 if a write.
 FORMATS = {
     "ssdsim": ("", lambda t, at, size, w: f"{t + 77} 0 {at // 512} {size // 512} {1 - w}"),
     "disksim": ("", lambda t, at, size, w: f"{t / 1e6:.6f} 0 {at // 512} {size // 512} {1 - w}"),

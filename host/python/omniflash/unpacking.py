@@ -1,4 +1,4 @@
-"""Streams the text inside a file, whatever it is packed or encoded in. Content decides, not names."""
+"""Streams the text inside a file, whatever it is packed or encoded in, judged by its content."""
 
 import bz2
 import codecs
@@ -94,9 +94,7 @@ def _unpack(tap: Tap, name: str, layers: int) -> Iterator[bytes]:
     pieces = iter(lambda: stream.read(CHUNK_BYTES), b"")
     if encoding := _wide_encoding(tap.head):
         pieces = (text.encode() for text in codecs.iterdecode(pieces, encoding, "replace"))
-    for piece in pieces:
-        # Text pasted from a page or a spreadsheet has no-break spaces.
-        yield piece if piece.isascii() else piece.replace("\N{NO-BREAK SPACE}".encode(), b" ")
+    yield from pieces
 
 
 def _only_member(stream: IO[bytes], name: str, layers: int) -> Iterator[bytes]:

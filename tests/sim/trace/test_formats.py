@@ -97,7 +97,7 @@ def test_a_named_format_reads_the_same(tmp_path, format):
 
 @pytest.mark.parametrize("piece", [1, 2, 7, 64])
 def test_pieces_may_end_anywhere(piece):
-    text = ("\ufeff" + text_in("spc", REQUESTS).replace("\n", "\r\n") + "0,1,oops").encode()
+    text = ("\ufeff" + text_in("spc", REQUESTS).replace("\n", "\xa0\r\n") + "0,1,oops").encode()
     parser = _core.TraceParser("t", "", "", "", "")
     for start in range(0, len(text), piece):
         parser.feed(text[start : start + piece])

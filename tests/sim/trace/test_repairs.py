@@ -1,4 +1,4 @@
-"""Units that are inferred or doubted, times and devices that are arranged, and input that is refused."""
+"""Units that are inferred, times and devices that are arranged, and input that is refused."""
 
 import gzip
 import random

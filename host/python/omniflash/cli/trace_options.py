@@ -38,7 +38,7 @@ def add_trace_options(parser: argparse.ArgumentParser) -> None:
 
 
 def trace_from_options(options: argparse.Namespace) -> "Trace":
-    """Read FILE, or generate the synthetic workload from `--seed`. The caller shows the warnings."""
+    """Read FILE, or generate the synthetic workload from `--seed`. The caller shows warnings."""
     from omniflash.traces import read_trace, synthetic_trace
 
     given = {name: getattr(options, name) for name in OPTIONS if getattr(options, name)}

@@ -21,7 +21,7 @@ ROWS_AT_ONCE = 1 << 16
 def write_report(
     path: str | os.PathLike[str], result: Replay, extra_tables: Sequence[Table] = ()
 ) -> None:
-    """Write one HTML page that needs no other file. An extra table is (title, note, header, rows)."""
+    """Write one self-contained HTML page. An extra table is (title, note, header, rows)."""
     from omniflash.report.page import render_page
 
     with atomic_output(path) as draft:

@@ -1,6 +1,6 @@
 """Scores a workload on the five rules of the "unwritten contract" of SSDs (J. He, 2019).
 
-The rules are theirs. The scores are ours, and come from the trace alone; docs/report.md defines them.
+The rules are theirs. The scores are ours, from the trace alone; docs/report.md defines them.
 """
 
 from collections import OrderedDict
@@ -140,13 +140,13 @@ def aligned_sequentiality(written: Array, block_pages: int) -> Score:
     return Score(
         rule,
         value,
-        f"{value:.0%} of the written pages come in order from the start of a {block_pages * 4:,} KiB "
-        "block; a drive that maps whole blocks would have to move the rest.",
+        f"{value:.0%} of the written pages come in order from the start of a "
+        f"{block_pages * 4:,} KiB block; a drive that maps whole blocks would have to move the rest.",
     )
 
 
 def death_times(requests: Requests, written: Array) -> Array:
-    """For each page written, how many had been written when it was overwritten or trimmed, or -1."""
+    """For each page written, the count of writes when it was overwritten or trimmed, or -1."""
     writes = np.where(requests.op == WRITE, requests.pages, 0)
     trims = requests.op == TRIM
     # Only a page that is written at some time can die, and that bounds what a large trim costs.

@@ -124,14 +124,15 @@ def sections(result: Replay, extra_tables: Sequence[Table]) -> Iterable[Html]:
     yield section(
         "Latency CDFs",
         "Each further nine takes the same height, so the tail is as legible as the median. Further "
-        "left is better. The top of a curve is the slowest request. Anything under 0.1 µs is drawn there.",
+        "left is better. The top of a curve is the slowest request. Anything "
+        "under 0.1 µs is drawn there.",
         figure(figures.cdfs, result, "Read and write latency CDFs for each policy"),
     )
     yield table_section(tables.write_table(result), colours=colours)
     yield section(
         "Latency over time",
-        "The line is the median of each interval, and the bar rises to its slowest request. A cross "
-        "marks a slowest request that met GC.",
+        "The line is the median of each interval, and the bar rises to its slowest request. A "
+        "cross marks a slowest request that met GC.",
         figure(figures.timeline, result, "Median and worst latency over time for each policy"),
     )
     yield section(

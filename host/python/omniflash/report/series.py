@@ -20,7 +20,7 @@ def cdf_points(latencies: Array) -> tuple[Array, Array]:
 
 
 def latency_over_time(run: Run, op: int, edges: Array) -> tuple[Array, Array, Array]:
-    """For each interval, the median and the worst latency (NaN if none), and if the worst met GC."""
+    """Each interval's median and worst latency (NaN if none), and whether the worst met GC."""
     chosen = run.op == op
     latency, met_gc = run.latency_us[chosen], run.met_gc[chosen]
     bounds = [0, *np.searchsorted(run.arrival_s[chosen], edges[1:-1]), len(latency)]
@@ -35,7 +35,7 @@ def latency_over_time(run: Run, op: int, edges: Array) -> tuple[Array, Array, Ar
 
 
 def gc_map(run: Run, edges: Array) -> Array:
-    """For each plane and interval, the share spent collecting; NaN where no collection touches it."""
+    """For each plane and interval, the share spent collecting; NaN where there is no collection."""
     planes, bins = len(run.erase_counts), len(edges) - 1
     plane = run.gc_plane.astype(np.int64)
     start, end = (

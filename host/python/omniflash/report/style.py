@@ -11,7 +11,7 @@ class Look(NamedTuple):
     dashes: Any
 
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart; the dashes serve in grey print.
+# Mostly Okabe and Ito's colours, for colour-blind readers; the dashes serve in grey print.
 LOOKS = {
     "base": Look("#d55e00", (0, (5, 1.5))),
     "pb": Look("#e69f00", (0, (3, 1, 1, 1, 1, 1))),
