@@ -4,7 +4,13 @@ from types import SimpleNamespace
 
 import numpy as np
 
-PROFILE = {"channels": 8, "planes_per_channel": 8, "blocks_per_plane": 32, "pages_per_block": 256}
+PROFILE = {
+    "name": "made up",
+    "channels": 8,
+    "planes_per_channel": 8,
+    "blocks_per_plane": 32,
+    "pages_per_block": 256,
+}
 PLANES = 64
 
 
@@ -35,6 +41,7 @@ def made_up_run(trace, seed, collections):
         "verified_pages": 0,
         "mismatches": 0,
         "programs": {"host": pages, "gc": pages // 2, "parity": seed * pages // 4, "metadata": 0},
+        "write_amplification": 1.5 + seed / 4,
         "erases": collections,
         "victim_valid_share": 0.27,
         "free_share": {"start": 0.3, "end": 0.3},
@@ -50,7 +57,6 @@ def made_up_run(trace, seed, collections):
         gc_start_s=gc_start_s,
         gc_end_s=gc_start_s + 0.06,
         erase_counts=erase_counts,
-        written_pages=pages,
         summary=lambda: summary,
     )
 

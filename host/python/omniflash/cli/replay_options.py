@@ -14,16 +14,20 @@ from omniflash.cli.common import (
     progress_bar,
     warn,
 )
+from omniflash.cli.replay_outputs import check_outputs
 from omniflash.cli.trace_options import add_trace_options, trace_from_options
 
 if TYPE_CHECKING:
     from omniflash.runs import Replay
 
 
-def add_replay_options(parser: argparse.ArgumentParser, policies: str) -> None:
-    add_trace_options(parser)
+POLICIES = "base,ttflash,omni,nogc"
+
+
+def add_replay_options(parser: argparse.ArgumentParser, *, optional_trace: bool = False) -> None:
+    add_trace_options(parser, optional=optional_trace)
     add = parser.add_argument
-    add("--policy", default=policies, metavar="A,B,...|all", help="default: %(default)s")
+    add("--policy", default=POLICIES, metavar="A,B,...|all", help="default: %(default)s")
     add("--age", choices=("paper", "steady", "none"), default="paper", help="the drive's past")
     add("--fill", type=float, metavar="SHARE", help="with --age steady, how full; default 1")
     add("--speed", type=float, default=1.0, metavar="X", help="replay X times as fast")
@@ -45,6 +49,7 @@ def replay_from_options(options: argparse.Namespace) -> "Replay":
     # Before a long trace is read.
     resolve_policies(options.policy, load_profile(options.profile, options.overrides))
     check_options(options.age, options.fill, options.speed, options.repeat, options.seed)
+    check_outputs(options)
     trace = trace_from_options(options)
     names = ("profile", "overrides", "age", "fill", "speed", "repeat", "verify", "seed")
     settings = {name: getattr(options, name) for name in (*names, "backend", "waves")}

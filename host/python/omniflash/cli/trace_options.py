@@ -14,11 +14,16 @@ SYNTHETIC = "synthetic"
 OPTIONS = ("format", "time_unit", "address_unit", "columns")
 
 
-def add_trace_options(parser: argparse.ArgumentParser) -> None:
-    """Add FILE, as `file`, and the options that say how to read it."""
+def add_trace_options(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    """Add FILE, as `file`, and the options that say how to read it.
+
+    If FILE is `optional`, it defaults to the synthetic workload.
+    """
     parser.add_argument(
         "file",
         metavar="FILE",
+        nargs="?" if optional else None,
+        default=SYNTHETIC,
         help=f"a block trace, perhaps compressed; - for standard input; or `{SYNTHETIC}`",
     )
     group = parser.add_argument_group("trace options", "Each is detected unless it is given.")

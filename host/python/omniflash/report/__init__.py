@@ -9,7 +9,8 @@ from pathlib import Path
 
 from omniflash._core import InputError
 from omniflash.atomic import atomic_output
-from omniflash.report.results import Replay, Table
+from omniflash.report.tables import Table
+from omniflash.runs import Replay
 from omniflash.traces import OP_NAMES
 
 __all__ = ["plot_format", "write_latencies", "write_plot", "write_report"]
@@ -50,8 +51,8 @@ def write_latencies(path: str | os.PathLike[str], result: Replay) -> None:
     with atomic_output(path) as draft, draft.open("w", encoding="utf-8", newline="") as output:
         output.write("policy,request,arrival_s,op,latency_us,met_gc\n")
         for policy, run in result.items():
+            columns = (run.arrival_s, run.op, run.latency_us, run.met_gc)
             for first in range(0, len(run.op), ROWS_AT_ONCE):
-                columns = (run.arrival_s, run.op, run.latency_us, run.met_gc)
                 rows = zip(
                     *(c[first : first + ROWS_AT_ONCE].tolist() for c in columns), strict=True
                 )

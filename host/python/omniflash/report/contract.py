@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from omniflash.report.results import Array
+from omniflash.report.series import Array
 from omniflash.traces import TRIM, WRITE, Trace
 
 PAGE_BYTES = 4096
@@ -141,7 +141,7 @@ def aligned_sequentiality(written: Array, block_pages: int) -> Score:
         rule,
         value,
         f"{value:.0%} of the written pages come in order from the start of a "
-        f"{block_pages * 4:,} KiB block; a drive that maps whole blocks would have to move the rest.",
+        f"{block_pages * 4:,} KiB block; a drive that maps whole blocks must move the rest.",
     )
 
 

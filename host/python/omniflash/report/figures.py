@@ -13,9 +13,9 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator, PercentFormatter
 
-from omniflash.report.results import Array, Replay
-from omniflash.report.series import cdf_points, gc_map, latency_over_time
+from omniflash.report.series import Array, cdf_points, gc_map, latency_over_time
 from omniflash.report.style import PROGRAM_COLOURS, duration, policy_looks
+from omniflash.runs import Replay
 from omniflash.traces import READ, WRITE
 
 PAGE_INCHES = 10.0
@@ -64,7 +64,7 @@ def paper_figure(result: Replay, kind: str) -> bytes:
     with matplotlib.style.context(["default", ON_PAPER]):
         figure = Figure(figsize=(3.4, 2.5), layout="constrained")
         draw_cdf(figure.subplots(), result, main_op(result))
-        columns = 4 if sum(len(policy) for policy, _ in result.items()) < 24 else 3
+        columns = 4 if sum(len(policy) for policy in result) < 24 else 3
         if figure.axes[0].lines:
             figure.legend(
                 loc="outside upper center", ncols=columns, columnspacing=1, handletextpad=0.4
@@ -75,7 +75,7 @@ def paper_figure(result: Replay, kind: str) -> bytes:
 def inline_svg(draw: Callable[[Figure, Replay], None], result: Replay) -> str:
     """One figure as an <svg> element, whose ids differ from those of the page's other figures."""
     with matplotlib.style.context(["default", ON_PAGE]):
-        figure = Figure(figsize=(PAGE_INCHES, 3.6), layout="constrained")
+        figure = Figure(figsize=(PAGE_INCHES, 4.0), layout="constrained")
         draw(figure, result)
         svg = saved(figure, "svg", dpi=100).decode()
     svg = re.sub(r' xmlns(:\w+)?="[^"]*"', "", svg[svg.index("<svg") :])
@@ -88,7 +88,7 @@ def main_op(result: Replay) -> int:
 
 
 def time_edges(result: Replay) -> Array:
-    end_s = max(float((run.arrival_s + run.latency_us / 1e6).max()) for _, run in result.items())
+    end_s = max(float((run.arrival_s + run.latency_us / 1e6).max()) for run in result.values())
     return np.linspace(0, max(end_s, 1e-6), TIME_BINS + 1)
 
 
@@ -101,7 +101,7 @@ def label_latencies(axis: Any, low: float, high: float) -> None:
 def draw_cdf(axes: Axes, result: Replay, op: int) -> None:
     """The share left above a latency goes on a log scale, so each further nine is as tall."""
     kind = "Read" if op == READ else "Write"
-    axes.set_xlabel(f"{kind} latency ({result.document()['clock']} time)")
+    axes.set_xlabel(f"{kind} latency (simulated time)")
     low, high, most = math.inf, 0.0, 0
     for (policy, run), look in zip(result.items(), policy_looks(result), strict=True):
         latencies = run.read_us if op == READ else run.write_us
@@ -111,13 +111,16 @@ def draw_cdf(axes: Axes, result: Replay, op: int) -> None:
         points = np.maximum(points, SHORTEST_US)
         marker = "o" if len(points) == 1 else ""
         axes.step(points, above, label=policy, color=look.colour, ls=look.dashes, marker=marker)
-        low, high, most = min(low, points[0]), max(high, points[-1]), max(most, len(latencies))
+        # Buffer hits take microseconds, and showing them would halve the room for the tail.
+        median = points[above >= 0.5][-1]
+        low, high, most = min(low, median), max(high, points[-1]), max(most, len(latencies))
     if not most:
         axes.text(0.5, 0.5, f"no {kind.lower()}s", ha="center", transform=axes.transAxes)
         axes.set(xticks=[], yticks=[])
         return
-    axes.set(xscale="log", yscale="log", xlim=(low / 1.6, high * 1.6), ylabel="Percentile")
-    label_latencies(axes.xaxis, low / 1.6, high * 1.6)
+    low, high = low / 3, high * 1.6
+    axes.set(xscale="log", yscale="log", xlim=(low, high), ylabel="Percentile")
+    label_latencies(axes.xaxis, low, high)
     nines = range(1, max(1, int(math.log10(most))) + 1)
     axes.set_yticks(
         [1, *(10.0**-n for n in nines)],
@@ -132,13 +135,13 @@ def cdfs(figure: Figure, result: Replay) -> None:
     for axes, op, title in zip(both, (READ, WRITE), ("Reads", "Writes"), strict=True):
         draw_cdf(axes, result, op)
         axes.set_title(title)
-    if both[main_op(result)].lines:
-        both[main_op(result)].legend(loc="lower right")
+    if lines := both[main_op(result)].lines:
+        figure.legend(handles=list(lines), loc="outside lower center", ncols=8, handlelength=3)
 
 
 def policy_panels(figure: Figure, result: Replay, inches: float, ylabel: str) -> list[Axes]:
     """A panel for each policy, all on the same scales."""
-    policies = [policy for policy, _ in result.items()]
+    policies = list(result)
     columns = len(policies) if len(policies) <= 3 else 2
     rows = math.ceil(len(policies) / columns)
     figure.set_figheight(rows * inches + 0.6)
@@ -153,7 +156,7 @@ def policy_panels(figure: Figure, result: Replay, inches: float, ylabel: str) ->
 def timeline(figure: Figure, result: Replay) -> None:
     op, edges = main_op(result), time_edges(result)
     middles = (edges[:-1] + edges[1:]) / 2
-    series = [latency_over_time(run, op, edges) for _, run in result.items()]
+    series = [latency_over_time(run, op, edges) for run in result.values()]
     seen = np.concatenate([values for median, worst, _ in series for values in (median, worst)])
     seen = np.maximum(seen[~np.isnan(seen)], SHORTEST_US)
     low, high = (seen.min() / 1.6, seen.max() * 1.6) if len(seen) else (1, 10)
@@ -172,7 +175,7 @@ def timeline(figure: Figure, result: Replay) -> None:
 
 def collections(figure: Figure, result: Replay) -> None:
     edges = time_edges(result)
-    maps = [gc_map(run, edges) for _, run in result.items()]
+    maps = [gc_map(run, edges) for run in result.values()]
     scale = Normalize(0, max(float(np.nan_to_num(shares).max()) for shares in maps) or 1)
     colours = LinearSegmentedColormap.from_list("gc", ["#f6d9a8", "#e07b1f", "#7a1810"])
     panels = policy_panels(figure, result, 2.1, "Plane")
@@ -197,18 +200,18 @@ def collections(figure: Figure, result: Replay) -> None:
 
 
 def wear(figure: Figure, result: Replay) -> None:
-    figure.set_figheight(max(2.6, 1.3 + 0.3 * len(result.items())))
+    figure.set_figheight(max(2.6, 1.3 + 0.3 * len(result)))
     programs, erases = figure.subplots(1, 2)
-    policies = [policy for policy, _ in result.items()]
-    counts = [run.summary()["programs"] for _, run in result.items()]
-    written = np.array([max(run.written_pages, 1) for _, run in result.items()])
+    policies = list(result)
+    counts = [run.summary()["programs"] for run in result.values()]
+    written = np.array([max(count["host"], 1) for count in counts])
     left = np.zeros(len(policies))
     for cause, (label, colour) in PROGRAM_COLOURS.items():
         widths = np.array([count[cause] for count in counts]) / written
         programs.barh(policies, widths, 0.62, left=left, color=colour, label=label)
         left += widths
     programs.set(
-        xlabel="Pages programmed for each page written", xlim=(0, max(left.max(), 1) * 1.05)
+        xlabel="Pages programmed for each of the host's", xlim=(0, max(left.max(), 1) * 1.05)
     )
     programs.invert_yaxis()
     programs.grid(False, axis="y")

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
+from pathlib import PurePath
 
 from matplotlib.figure import Figure
 
 from omniflash.report import figures, tables
 from omniflash.report.contract import Score, score_workload
-from omniflash.report.results import Replay, Table
 from omniflash.report.style import policy_looks
+from omniflash.report.tables import Table
+from omniflash.runs import Replay
 
 # The page can load nothing and run nothing, whatever a name in it holds.
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -55,7 +57,7 @@ def figure(draw: Callable[[Figure, Replay], None], result: Replay, label: str) -
 
 
 def listing(title: str, items: Iterable[str], kind: str) -> Html:
-    entries = [element("li", item) for item in dict.fromkeys(items)]
+    entries = [element("li", item) for item in items]
     if not entries:
         return Html()
     return element("aside", element("h3", title), element("ul", *entries), class_=kind)
@@ -94,8 +96,8 @@ def contract_section(result: Replay) -> Html:
     )
 
 
-def heading(result: Replay) -> Html:
-    profile, clock = result.profile, result.document()["clock"]
+def heading(result: Replay, clock: str) -> Html:
+    profile = result.profile
     kind = "A synthetic workload" if result.trace.synthetic else "A trace"
     passes = f", {result.repeat:,} times" if result.repeat > 1 else ""
     pace = f" at {result.speed:g}× speed" if result.speed != 1 else ""
@@ -103,11 +105,12 @@ def heading(result: Replay) -> Html:
     return element(
         "header",
         element("p", "omniflash replay", class_="product"),
-        element("h1", result.trace.name),
+        element("h1", PurePath(result.trace.name).name),
         element(
             "p",
             f"{kind} of {len(result.trace):,} requests, replayed{pace}{passes} on "
-            f"{profile['channels']} channels of {profile['planes_per_channel']} planes. ",
+            f"profile {profile['name']}: {profile['channels']} channels of "
+            f"{profile['planes_per_channel']} planes. ",
             element("strong", f"Latencies are in {clock} time{where}."),
         ),
     )
@@ -115,12 +118,12 @@ def heading(result: Replay) -> Html:
 
 def sections(result: Replay, extra_tables: Sequence[Table]) -> Iterable[Html]:
     colours = {
-        policy: look.colour
-        for (policy, _), look in zip(result.items(), policy_looks(result), strict=True)
+        policy: look.colour for policy, look in zip(result, policy_looks(result), strict=True)
     }
-    yield heading(result)
-    yield listing("Warnings", [*result.trace.warnings, *result.warnings], "warnings")
-    yield table_section(tables.read_table(result), colours=colours)
+    document = result.document()
+    yield heading(result, document["clock"])
+    yield listing("Warnings", result.warnings, "warnings")
+    yield table_section(tables.read_table(document), colours=colours)
     yield section(
         "Latency CDFs",
         "Each further nine takes the same height, so the tail is as legible as the median. Further "
@@ -128,7 +131,7 @@ def sections(result: Replay, extra_tables: Sequence[Table]) -> Iterable[Html]:
         "under 0.1 µs is drawn there.",
         figure(figures.cdfs, result, "Read and write latency CDFs for each policy"),
     )
-    yield table_section(tables.write_table(result), colours=colours)
+    yield table_section(tables.write_table(document), colours=colours)
     yield section(
         "Latency over time",
         "The line is the median of each interval, and the bar rises to its slowest request. A "
@@ -141,7 +144,7 @@ def sections(result: Replay, extra_tables: Sequence[Table]) -> Iterable[Html]:
         figure(figures.collections, result, "A map of GC by plane and time for each policy"),
     )
     yield table_section(
-        tables.wear_table(result),
+        tables.wear_table(result, document),
         figure(figures.wear, result, "Programs by cause, and erases by plane, for each policy"),
         colours=colours,
     )
@@ -151,7 +154,7 @@ def sections(result: Replay, extra_tables: Sequence[Table]) -> Iterable[Html]:
         "How to reproduce this",
         "The same trace, profile and seed give the same simulated figures.",
         element("pre", element("code", result.command)) if result.command else Html(),
-        facts(tables.run_facts(result)),
+        facts(tables.run_facts(result, document)),
         listing("Notes on the trace", result.trace.notes, "notes"),
         element("details", element("summary", "The profile"), facts(result.profile.items())),
     )

@@ -1,8 +1,13 @@
 """Reduces a run of any length to the few hundred points that a figure shows."""
 
-import numpy as np
+from typing import Any, TypeAlias
 
-from omniflash.report.results import Array, Run
+import numpy as np
+from numpy.typing import NDArray
+
+from omniflash.runs import Run
+
+Array: TypeAlias = NDArray[Any]
 
 CDF_POINTS = 400
 

@@ -3,7 +3,7 @@
 from itertools import cycle
 from typing import Any, NamedTuple
 
-from omniflash.report.results import Replay
+from omniflash.runs import Replay
 
 
 class Look(NamedTuple):
@@ -34,7 +34,7 @@ PROGRAM_COLOURS = {
 
 def policy_looks(result: Replay) -> list[Look]:
     spare = cycle(SPARE_COLOURS)
-    return [LOOKS.get(policy) or Look(next(spare), "solid") for policy, _ in result.items()]
+    return [LOOKS.get(policy) or Look(next(spare), "solid") for policy in result]
 
 
 def duration(us: float) -> str:

@@ -1,18 +1,19 @@
 """The report's tables, as plain text. The latencies are those of the JSON output."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
 
-from omniflash.report.results import Replay, Table
 from omniflash.report.style import duration
+from omniflash.runs import Replay
+
+Table: TypeAlias = tuple[str, str, Sequence[str], Iterable[Sequence[object]]]
+"""A title, a note, the header and the rows."""
+Document: TypeAlias = dict[str, Any]
+"""What `Replay.document()` returns, which is slow enough to ask for only once."""
 
 STATISTICS = ("mean", "p50", "p99", "p99.9", "p99.99", "max")
 IDEAL = "nogc"
 NONE = "–"
-
-
-def summaries(result: Replay) -> dict[str, dict[str, Any]]:
-    runs: dict[str, dict[str, Any]] = result.document()["runs"]
-    return runs
 
 
 def latency_cells(summary: dict[str, Any], kind: str) -> list[str]:
@@ -25,8 +26,8 @@ def ratio(value: float, of: float, style: str) -> str:
     return style.format(value / of) if of else NONE
 
 
-def read_table(result: Replay) -> Table:
-    runs = summaries(result)
+def read_table(document: Document) -> Table:
+    runs = document["runs"]
     header = ["Policy", *STATISTICS, "Blocked by GC"]
     rows = [
         [
@@ -50,22 +51,22 @@ def read_table(result: Replay) -> Table:
     return "Read latency", note, header, rows
 
 
-def write_table(result: Replay) -> Table:
-    runs = summaries(result)
+def write_table(document: Document) -> Table:
+    runs = document["runs"]
     rows = [[policy, *latency_cells(run, "write")] for policy, run in runs.items()]
     note = f"{next(iter(runs.values()))['writes']:,} writes."
     return "Write latency", note, ["Policy", *STATISTICS], rows
 
 
-def wear_table(result: Replay) -> Table:
+def wear_table(result: Replay, document: Document) -> Table:
     header = ["Policy", "Amplification", "Erases", "Most in a block", "Valid in victims"]
     header += ["Free at start", "Free at end", "Pages regenerated"]
     rows = []
-    for (policy, run), summary in zip(result.items(), summaries(result).values(), strict=True):
+    for (policy, run), summary in zip(result.items(), document["runs"].values(), strict=True):
         rows.append(
             [
                 policy,
-                ratio(sum(summary["programs"].values()), run.written_pages, "{:.2f}×"),
+                f"{summary['write_amplification']:.2f}×" if summary["programs"]["host"] else NONE,
                 f"{summary['erases']:,}",
                 f"{run.erase_counts.max():,}",
                 f"{summary['victim_valid_share']:.1%}" if summary["erases"] else NONE,
@@ -75,14 +76,15 @@ def wear_table(result: Replay) -> Table:
             ]
         )
     note = (
-        "Amplification is pages programmed over pages that the host wrote. It is below 1 when the "
-        "write buffer absorbs overwrites. Erases are those of this run, without the ageing."
+        "Amplification is all pages programmed over those programmed for the host, after the "
+        "write buffer has absorbed overwrites. Erases are those of this run, without the ageing."
     )
     return "Write amplification and wear", note, header, rows
 
 
-def run_facts(result: Replay) -> list[tuple[str, str]]:
-    trace, document = result.trace.summary(), result.document()
+def run_facts(result: Replay, document: Document) -> list[tuple[str, str]]:
+    trace = result.trace.summary()
+    fill = f" at {result.fill:.0%} full" if result.age == "steady" else ""
     facts = [
         ("Trace", result.trace.name),
         ("Format", trace["format"]),
@@ -92,7 +94,7 @@ def run_facts(result: Replay) -> list[tuple[str, str]]:
         ("Written", f"{trace['write_bytes'] / 2**20:,.1f} MiB"),
         ("SHA-256", trace["sha256"]),
         ("Speed, repeats", f"{result.speed:g}×, {result.repeat}"),
-        ("Ageing, seed", f"{result.age}, {result.seed}"),
+        ("Ageing, seed", f"{result.age}{fill}, {result.seed}"),
         ("Backend, clock", f"{result.backend}, {document['clock']}"),
         ("omniflash", document["version"]),
     ]

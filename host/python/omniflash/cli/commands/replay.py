@@ -9,15 +9,17 @@ from omniflash.cli.replay_options import (
     print_replay,
     replay_from_options,
 )
+from omniflash.cli.replay_outputs import write_outputs
 
 
 def register(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "replay", "compare flash policies on a block trace", run)
-    add_replay_options(parser, "base,ttflash,omni,nogc")
+    add_replay_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     result = replay_from_options(options)
+    write_outputs(options, result)
     if options.json:
         print_json(result.document())
     else:
