@@ -1,0 +1,177 @@
+#include "host/runtime/compute/compute.hpp"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "host/bindings/binding.hpp"
+
+namespace omniflash::python {
+namespace {
+
+using namespace nb::literals;
+
+using Bytes = std::span<const std::byte>;
+using ByteArray = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+Bytes bytes_of(const ByteArray& array) {
+  return std::as_bytes(std::span(array.data(), array.size()));
+}
+
+// The operations run without the GIL, and copy these options. So the callbacks hold no reference:
+// the Python objects live in the Request.
+struct Request {
+  Request(const std::string& place, bool explain, nb::object progress, nb::object write)
+      : progress_object(std::move(progress)), write_object(std::move(write)) {
+    options.placement = parse_placement(place);
+    options.explain = explain;
+    options.progress = [report = nb::handle(progress_object)](double share) {
+      if (share >= 1 && report.is_none()) return;
+      const nb::gil_scoped_acquire locked;
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (!report.is_none()) report(share);
+    };
+  }
+
+  // To `file`, or with none to the Python function.
+  Sink sink(const std::optional<File>& file) const {
+    if (file) return sink_to(*file);
+    return [write = nb::handle(write_object)](Bytes bytes) {
+      const nb::gil_scoped_acquire locked;
+      write(nb::bytes(bytes.data(), bytes.size()));
+    };
+  }
+
+  nb::object progress_object;
+  nb::object write_object;
+  RequestOptions options;
+};
+
+template <typename T>
+auto view_of(const std::vector<T>& values) {
+  return nb::ndarray<nb::numpy, const T, nb::ndim<1>>(values.data(), {values.size()});
+}
+
+void bind_results(nb::module_& module) {
+  nb::class_<Terms>(module, "Terms")
+      .def_ro("link", &Terms::link)
+      .def_ro("storage", &Terms::storage)
+      .def_ro("queue", &Terms::queue)
+      .def_ro("execute", &Terms::execute)
+      .def_ro("measured", &Terms::measured);
+  using E = Explanation;
+  nb::class_<E>(module, "Explanation")
+      .def_prop_ro("offset", [](const E& self) { return self.range.offset; })
+      .def_prop_ro("bytes", [](const E& self) { return self.range.bytes; })
+      .def_prop_ro("cached",
+                   [](const E& self) {
+                     const Residency& at = self.cached;
+                     return std::array{at.host_bytes, at.device_bytes, at.storage_bytes};
+                   })
+      .def_prop_ro("host", [](const E& self) { return self.decision.host; })
+      .def_prop_ro("device", [](const E& self) { return self.decision.device; })
+      .def_prop_ro(
+          "choice",
+          [](const E& self) { return self.decision.side == Side::kHost ? "host" : "device"; })
+      .def_prop_ro("reason",
+                   [](const E& self) {
+                     return kReasonNames[static_cast<std::size_t>(self.decision.reason)];
+                   })
+      .def_ro("taken_ns", &E::taken_ns)
+      .def_ro("fell_back", &E::fell_back);
+  nb::class_<Report>(module, "Report")
+      .def_ro("host_bytes", &Report::host_bytes)
+      .def_ro("device_bytes", &Report::device_bytes)
+      .def_ro("elapsed_ns", &Report::elapsed_ns)
+      .def_ro("notes", &Report::notes)
+      .def_ro("explanations", &Report::explanations);
+  nb::class_<CrcResult, Report>(module, "CrcResult")
+      .def_ro("crc32c", &CrcResult::crc32c)
+      .def_prop_ro("offset", [](const CrcResult& self) { return self.range.offset; })
+      .def_prop_ro("bytes", [](const CrcResult& self) { return self.range.bytes; });
+  nb::class_<FrameResult, Report>(module, "FrameResult")
+      .def_ro("bytes_in", &FrameResult::bytes_in)
+      .def_ro("bytes_out", &FrameResult::bytes_out);
+  nb::class_<KnnResult, Report>(module, "KnnResult")
+      .def_prop_ro("columns", [](const KnnResult& self) { return self.answer.columns; })
+      .def_prop_ro("ids", [](const KnnResult& self) { return view_of(self.answer.ids); })
+      .def_prop_ro("distances",
+                   [](const KnnResult& self) { return view_of(self.answer.distances); });
+  nb::class_<KernelRun, Report>(module, "KernelRun").def_ro("values", &KernelRun::values);
+}
+
+void bind_operations(nb::module_& module) {
+  using Count = std::uint64_t;
+  using Out = const std::optional<File>&;
+  nb::class_<Request>(module, "Request")
+      .def(nb::init<const std::string&, bool, nb::object, nb::object>(), "place"_a, "explain"_a,
+           "progress"_a.none(), "write"_a.none());
+  nb::class_<Compute>(module, "Compute")
+      .def(
+          "crc",
+          [](Compute& self, const File& file, Count offset, Count bytes, const Request& request) {
+            return self.crc(file, {offset, bytes}, request.options);
+          },
+          Unlocked())
+      .def(
+          "crc_write",
+          [](Compute& self, const File& file, Count offset, Count bytes, const Request& request) {
+            return self.crc_write(file, {offset, bytes}, request.options);
+          },
+          Unlocked())
+      .def(
+          "append_crc",
+          [](Compute& self, const File& file, const ByteArray& data, const Request& request) {
+            return self.append_crc(file, bytes_of(data), request.options);
+          },
+          Unlocked())
+      .def(
+          "compress",
+          [](Compute& self, const File& file, Count offset, Count bytes, Out out,
+             const Request& request) {
+            return self.compress(file, {offset, bytes}, request.sink(out), request.options);
+          },
+          "file"_a, "offset"_a, "bytes"_a, "out"_a.none(), "request"_a, Unlocked())
+      .def(
+          "decompress",
+          [](Compute& self, const File& file, const std::string& name, const ByteArray& dictionary,
+             Out out, const Request& request) {
+            return self.decompress({file, name, bytes_of(dictionary)}, request.sink(out),
+                                   request.options);
+          },
+          "file"_a, "name"_a, "dictionary"_a, "out"_a.none(), "request"_a, Unlocked())
+      .def(
+          "knn",
+          [](Compute& self, const File& file, const std::string& name, Count offset, Count bytes,
+             unsigned type, unsigned metric, unsigned dimension, unsigned k, bool row_headers,
+             const ByteArray& queries, const Request& request) {
+            const KnnShape shape{KnnType(type), KnnMetric(metric), dimension, k, row_headers};
+            return self.knn({file, name, {offset, bytes}}, shape, bytes_of(queries),
+                            request.options);
+          },
+          Unlocked())
+      .def(
+          "run_kernel",
+          [](Compute& self, const File& file, Count offset, Count bytes, std::uint8_t kernel,
+             const std::array<std::uint32_t, 4>& words, std::uint32_t message_bytes,
+             std::uint32_t output_capacity, Out out, const Request& request) {
+            const KernelParams params{{words[0], words[1], words[2], words[3]}};
+            return self.run_kernel(file, {offset, bytes},
+                                   {KernelId{kernel}, params, message_bytes, output_capacity},
+                                   request.sink(out), request.options);
+          },
+          "file"_a, "offset"_a, "bytes"_a, "kernel"_a, "params"_a, "message_bytes"_a,
+          "output_capacity"_a, "out"_a.none(), "request"_a, Unlocked());
+}
+
+const Binding kBinding([](nb::module_& module) {
+  bind_results(module);
+  bind_operations(module);
+});
+
+}  // namespace
+}  // namespace omniflash::python

@@ -1,0 +1,50 @@
+#include "host/open/drive.hpp"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include "host/bindings/binding.hpp"
+#include "host/bindings/calibration.hpp"
+
+namespace omniflash::python {
+namespace {
+
+using namespace nb::literals;
+
+void open_drive(Drive* self, const std::filesystem::path& path,
+                const std::optional<std::string>& backend, const std::string& waves,
+                const std::string& policy, bool simulated, unsigned host_cores, bool direct,
+                std::uint64_t host_cache, std::uint64_t device_cache, std::uint64_t part_bytes,
+                Nanos timeout_ns, const Figures& calibration) {
+  DriveOptions options{.card = backend.has_value(),
+                       .simulated = simulated,
+                       .host_cores = host_cores,
+                       .direct = direct};
+  options.backend.backend = backend.value_or("");
+  options.backend.waves = waves;
+  options.backend.card.policy = policy;
+  options.device.timeout_ns = timeout_ns;
+  options.caches.host_bytes = host_cache;
+  options.caches.device_bytes = device_cache;
+  options.compute.part_bytes = part_bytes;
+  options.compute.calibration = from_figures(calibration);
+  const nb::gil_scoped_release unlocked;
+  new (self) Drive(path, options);
+}
+
+const Binding kBinding([](nb::module_& module) {
+  module.def("parse_size", &sim::parse_size);
+  nb::class_<Drive>(module, "Drive")
+      .def("__init__", open_drive, "path"_a, "backend"_a.none(), "waves"_a, "policy"_a,
+           "simulated"_a, "host_cores"_a, "direct"_a, "host_cache"_a, "device_cache"_a,
+           "part_bytes"_a, "timeout_ns"_a, "calibration"_a)
+      .def_prop_ro("files", &Drive::files, nb::rv_policy::reference_internal)
+      .def_prop_ro("compute", &Drive::compute, nb::rv_policy::reference_internal)
+      .def("now_ns", [](const Drive& self) { return self.clock().now(); })
+      .def("close", &Drive::close, nb::call_guard<nb::gil_scoped_release>());
+});
+
+}  // namespace
+}  // namespace omniflash::python

@@ -1,0 +1,111 @@
+#include "host/open/drive.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "driver/wall_clock.hpp"
+#include "host/files/stores.hpp"
+#include "sim/clock/sim_clock.hpp"
+
+namespace omniflash {
+namespace {
+
+// Card memory beside the device cache: rings, staging, and the parts in flight.
+constexpr std::uint64_t kWorkingBytes = std::uint64_t{128} << 20U;
+// A SmartSSD has 4 GB in all.
+constexpr std::uint64_t kMaxDeviceCacheBytes = std::uint64_t{3} << 30U;
+
+std::unique_ptr<Clock> make_clock(const DriveOptions& options) {
+  if (options.simulated) return std::make_unique<sim::SimClock>(options.host_cores);
+  return std::make_unique<WallClock>();
+}
+
+BackendOptions with_room_for_cache(const DriveOptions& options) {
+  if (options.caches.device_bytes > kMaxDeviceCacheBytes) {
+    throw InputError("the device cache can hold at most 3 GiB");
+  }
+  BackendOptions backend = options.backend;
+  const std::uint64_t wanted = (options.caches.device_bytes / kWorkingBytes + 2) * kWorkingBytes;
+  backend.card.shared_bytes = std::max(backend.card.shared_bytes, wanted);
+  return backend;
+}
+
+}  // namespace
+
+Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
+    : clock_(make_clock(options)), closing_(clock_->make_mutex()) {
+  std::error_code ignored;
+  if (path.empty() || std::filesystem::is_directory(path, ignored)) {
+    const sim::Profile profile = sim::load_profile("smartssd");
+    if (options.card) {
+      backend_ = std::make_unique<Backend>(profile, with_room_for_cache(options), *clock_);
+      start_device(options);
+    }
+    const auto transfer_ns = [profile](std::uint64_t bytes) {
+      return profile.drive_transfer_ns(bytes);
+    };
+    start_runtime(open_directory_store(*clock_, device(), {path, transfer_ns, options.direct}),
+                  options);
+    return;
+  }
+  if (!options.card) {
+    throw InputError(fmt::format("{}: only a directory can be opened with no card", path.string()));
+  }
+  backend_ = std::make_unique<Backend>(path, with_room_for_cache(options), *clock_);
+  if (backend_->raw()) {
+    throw InputError(fmt::format(
+        "{}: is a block device and holds no files; format one without --raw", path.string()));
+  }
+  start_device(options);
+  try {
+    start_runtime(open_flash_store(*clock_, *device_), options);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+Drive::Drive(const sim::Profile& profile, const DriveOptions& options)
+    : clock_(make_clock(options)), closing_(clock_->make_mutex()) {
+  if (!profile.has_flash()) {
+    throw InputError(fmt::format("profile {} has no flash to keep files in", profile.name));
+  }
+  backend_ = std::make_unique<Backend>(profile, with_room_for_cache(options), *clock_);
+  start_device(options);
+  format_flash_store(*clock_, *device_);
+  start_runtime(open_flash_store(*clock_, *device_), options);
+}
+
+Drive::~Drive() = default;
+
+void Drive::start_device(const DriveOptions& options) {
+  DeviceOptions device = options.device;
+  // A thread that sends a command sleeps, and is woken.
+  device.command_work_ns = static_cast<Nanos>(options.compute.calibration.handoff_ns);
+  device_ = std::make_unique<Device>(backend_->transport(), *clock_, device);
+}
+
+void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& options) {
+  CacheOptions caches = options.caches;
+  caches.costs.copy_bytes_per_ns = options.compute.calibration.copy;
+  if (!device_) caches.device_bytes = 0;
+  files_ = std::make_unique<FileSystem>(*clock_, device(), std::move(store), caches);
+  compute_ = std::make_unique<Compute>(*clock_, device(), options.compute);
+}
+
+void Drive::close() {
+  const std::lock_guard lock(*closing_);
+  std::exception_ptr failure;
+  try {
+    files_->close();
+    if (backend_) backend_->sync_image();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  device_.reset();
+  backend_.reset();
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace omniflash

@@ -1,0 +1,63 @@
+// A drive in use: its clock, card, caches, files and compound operations.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "driver/device.hpp"
+#include "host/open/backend.hpp"
+#include "host/runtime/cache/file_system.hpp"
+#include "host/runtime/compute/compute.hpp"
+
+namespace omniflash {
+
+struct DriveOptions {
+  BackendOptions backend;
+  // False to leave the card out and do everything on the host. Only a directory can.
+  bool card = true;
+  // In simulated time the drive belongs to one real thread at a time, and others are fibres.
+  bool simulated = false;
+  unsigned host_cores = 4;  // in simulated time
+  // Whether a directory's files bypass the kernel's page cache.
+  bool direct = true;
+  DeviceOptions device;
+  CacheOptions caches;
+  ComputeOptions compute;
+};
+
+// Any thread of its clock may use it.
+class Drive {
+ public:
+  // An image that holds a file store, or a directory, which gets a card of the `smartssd` profile.
+  // An empty path stands for the process's ordinary files. Throws InputError for anything else.
+  explicit Drive(const std::filesystem::path& path, const DriveOptions& options = {});
+  // An empty drive in memory.
+  Drive(const sim::Profile& profile, const DriveOptions& options);
+  // Closes, but cannot report a failure. Every File of the drive must be gone.
+  ~Drive();
+
+  Clock& clock() const { return *clock_; }
+  FileSystem& files() const { return *files_; }
+  Compute& compute() const { return *compute_; }
+  // Both are null with no card, and once closed.
+  Device* device() const { return device_.get(); }
+  Backend* backend() const { return backend_.get(); }
+
+  // Makes everything durable, and lets go of the image. Later calls on files throw EBADF.
+  void close();
+
+ private:
+  void start_device(const DriveOptions& options);
+  void start_runtime(std::unique_ptr<Store> store, const DriveOptions& options);
+
+  std::unique_ptr<Clock> clock_;
+  std::unique_ptr<Mutex> closing_;
+  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<FileSystem> files_;
+  std::unique_ptr<Compute> compute_;
+};
+
+}  // namespace omniflash
