@@ -3,17 +3,17 @@
 module lz4c_assembler
   import lz4c_pkg::*;
 (
-    input  logic                        clk_i,
-    input  logic                        rst_ni,
-    input  logic                        write_i,
-    input  window_index_t               write_index_i,
-    input  logic          [Lanes*8-1:0] write_data_i,
-    input  logic                        advance_i,
-    input  logic                        valid_i,
-    input  piece_t                      piece_i,
-    input  position_t                   address_i,
-    output logic                        valid_o,
-    output chunk_t                      chunk_o
+    input  logic               clk_i,
+    input  logic               rst_ni,
+    input  logic               write_i,
+    input  window_index_t      write_index_i,
+    input  logic [Lanes*8-1:0] write_data_i,
+    input  logic               advance_i,
+    input  logic               valid_i,
+    input  piece_t             piece_i,
+    input  position_t          address_i,
+    output logic               valid_o,
+    output chunk_t             chunk_o
 );
 
   localparam int Last = RamLatency - 1;  // the stage that is level with the RAM's output

@@ -6,16 +6,16 @@ module lz4c_bank
 #(
     parameter int EpochBits = 5
 ) (
-    input  logic                          clk_i,
-    input  logic                          step_i,
-    input  logic          [EpochBits-1:0] epoch_i,   // steady while a message's windows are here
-    input  logic                          asked_i,   // swap the entry at row_i
-    input  logic                          clear_i,   // or else empty it
-    input  row_t                          row_i,
-    input  window_index_t                 window_i,
-    input  lane_t                         lane_i,
-    input  sketch_t                       sketch_i,
-    output bid_t                          bid_o
+    input  logic                 clk_i,
+    input  logic                 step_i,
+    input  logic [EpochBits-1:0] epoch_i,   // steady while a message's windows are here
+    input  logic                 asked_i,   // swap the entry at row_i
+    input  logic                 clear_i,   // or else empty it
+    input  row_t                 row_i,
+    input  window_index_t        window_i,
+    input  lane_t                lane_i,
+    input  sketch_t              sketch_i,
+    output bid_t                 bid_o
 );
 
   typedef struct packed {

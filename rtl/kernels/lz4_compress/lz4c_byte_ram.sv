@@ -5,13 +5,13 @@ module lz4c_byte_ram
 #(
     parameter int ReadBytes = 56
 ) (
-    input  logic                           clk_i,
-    input  logic                           write_i,
-    input  window_index_t                  write_index_i,
-    input  logic          [ Lanes*8-1:0]   write_data_i,
-    input  logic                           enable_i,
-    input  position_t                      address_i,
-    output logic          [ReadBytes-1:0][7:0] data_o
+    input  logic                      clk_i,
+    input  logic                      write_i,
+    input  window_index_t             write_index_i,
+    input  logic [Lanes*8-1:0]        write_data_i,
+    input  logic                      enable_i,
+    input  position_t                 address_i,
+    output logic [ReadBytes-1:0][7:0] data_o
 );
 
   // Eight banks, each a window wide, hold a ring of 64 bytes that starts in the addressed window.

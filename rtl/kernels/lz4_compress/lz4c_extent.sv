@@ -2,13 +2,13 @@
 module lz4c_extent
   import lz4c_pkg::*;
 (
-    input  logic                          clk_i,
-    input  logic                          step_i,
-    input  candidate_t                    candidate_i,
-    input  window_index_t                 window_i,     // the first of the span
-    input  logic          [SpanBytes-1:0] same_i,
-    input  logic                          may_start_i,  // the end of the message is far enough away
-    output match_t                        match_o
+    input  logic                 clk_i,
+    input  logic                 step_i,
+    input  candidate_t           candidate_i,
+    input  window_index_t        window_i,     // the first of the span
+    input  logic [SpanBytes-1:0] same_i,
+    input  logic                 may_start_i,  // the end of the message is far enough away
+    output match_t               match_o
 );
 
   typedef struct packed {

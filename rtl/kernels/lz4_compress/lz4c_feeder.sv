@@ -7,26 +7,26 @@
 module lz4c_feeder
   import lz4c_pkg::*;
 (
-    input  logic                clk_i,
-    input  logic                rst_ni,
-    input  logic                param_valid_i,
-    output logic                param_ready_o,
-    input  logic                in_valid_i,
-    output logic                in_ready_o,
-    input  logic        [511:0] in_data_i,
-    input  logic        [ 63:0] in_keep_i,
-    input  logic                in_last_i,
+    input  logic         clk_i,
+    input  logic         rst_ni,
+    input  logic         param_valid_i,
+    output logic         param_ready_o,
+    input  logic         in_valid_i,
+    output logic         in_ready_o,
+    input  logic [511:0] in_data_i,
+    input  logic [63:0]  in_keep_i,
+    input  logic         in_last_i,
     // To the matcher. size_o and too_long_o are final once the last live window has left.
-    output logic                step_o,
-    output logic                live_o,
-    output window_t             window_o,
-    output count_t              size_o,
-    output logic                too_long_o,
-    input  logic                matched_i,    // the matcher has given a message's last sequence
+    output logic         step_o,
+    output logic         live_o,
+    output window_t      window_o,
+    output count_t       size_o,
+    output logic         too_long_o,
+    input  logic         matched_i,      // the matcher has given a message's last sequence
     // From the emitter.
-    input  logic                room_i,       // for the sequences of a few more steps
-    input  beat_index_t         unread_i,     // it needs no literal below this beat
-    input  logic                emitted_i     // it has read a message's last literal
+    input  logic         room_i,         // for the sequences of a few more steps
+    input  beat_index_t  unread_i,       // it needs no literal below this beat
+    input  logic         emitted_i       // it has read a message's last literal
 );
 
   typedef enum logic [1:0] {

@@ -6,13 +6,13 @@
 module lz4c_finder
   import lz4c_pkg::*;
 (
-    input  logic             clk_i,
-    input  logic             rst_ni,
-    input  logic             step_i,
-    input  logic       [6:2] live_i,       // by age
-    input  window_index_t index_i,
+    input  logic                  clk_i,
+    input  logic                  rst_ni,
+    input  logic                  step_i,
+    input  logic [6:2]            live_i,      // by age
+    input  window_index_t         index_i,
     input  logic [Lanes-1:0][7:0] bytes_i,
-    output candidate_t       candidate_o
+    output candidate_t            candidate_o
 );
 
   localparam int EpochBits = 5;

@@ -3,19 +3,19 @@
 module lz4c_packer
   import lz4c_pkg::*;
 (
-    input  logic           clk_i,
-    input  logic           rst_ni,
-    output logic           advance_o,       // the whole emitter moves; one gate from registers
-    input  logic           valid_i,
-    input  chunk_t         chunk_i,
-    output logic           out_valid_o,
-    input  logic           out_ready_i,
-    output logic   [511:0] out_data_o,
-    output logic   [ 63:0] out_keep_o,
-    output logic           out_last_o,
-    output logic           status_valid_o,
-    input  logic           status_ready_i,
-    output logic   [ 63:0] status_o
+    input  logic         clk_i,
+    input  logic         rst_ni,
+    output logic         advance_o,       // the whole emitter moves; one gate from registers
+    input  logic         valid_i,
+    input  chunk_t       chunk_i,
+    output logic         out_valid_o,
+    input  logic         out_ready_i,
+    output logic [511:0] out_data_o,
+    output logic [63:0]  out_keep_o,
+    output logic         out_last_o,
+    output logic         status_valid_o,
+    input  logic         status_ready_i,
+    output logic [63:0]  status_o
 );
 
   localparam logic [31:0] CodeOk = 0;

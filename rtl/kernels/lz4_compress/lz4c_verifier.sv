@@ -7,12 +7,12 @@
 module lz4c_verifier
   import lz4c_pkg::*;
 (
-    input  logic                          clk_i,
-    input  logic                          step_i,
-    input  logic                          live_i,
+    input  logic       clk_i,
+    input  logic       step_i,
+    input  logic       live_i,
     input  window_t    window_i,
-    input  candidate_t                    candidate_i,
-    output match_t                        match_o
+    input  candidate_t candidate_i,
+    output match_t     match_o
 );
 
   if (RamLatency + 2 != ReachWindows) begin : gen_bad_loop
