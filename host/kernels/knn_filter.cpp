@@ -26,19 +26,13 @@ constexpr Floats kFloats;
 
 // Enough independent sums to keep two multiply-add units busy.
 constexpr std::size_t kTileRows = 8;
-constexpr std::size_t kRowsAtOnce = 4;
-// How far ahead of the tile to ask for memory.
-constexpr std::size_t kPrefetchBytes = 4096;
 
 struct Tile {
   const float* values;
   std::size_t stride;  // in floats
   std::size_t width;
   std::size_t first_row;
-  std::size_t rows;        // the others hold stale values
-  const std::byte* ahead;  // later rows of the source, to ask the memory for
-  std::size_t source_stride;
-  std::size_t element_bytes;
+  std::size_t rows;  // the others hold stale values
   float sizes[kTileRows];
 };
 
@@ -65,34 +59,21 @@ HWY_INLINE float total(Vector sum) { return hn::GetLane(hn::SumOfLanes(kFloats, 
 
 // The loops below are kept apart from all calls, so that their sums stay in registers.
 
-// Each row's norm, or its dot product with `query`, or both.
+// Each row's norm, or its dot product with `query`, or both. One row after another, since the
+// processor's own prefetching then beats any hints.
 template <bool Norms, bool Dots>
 HWY_NOINLINE void sum_rows(const Tile& tile, const float* query, float* norms, float* dots) {
-  for (std::size_t first = 0; first < kTileRows; first += kRowsAtOnce) {
-    const float* values = tile.values + first * tile.stride;
-    const std::byte* ahead = tile.ahead + first * tile.source_stride;
-    Vector squares[kRowsAtOnce];
-    Vector products[kRowsAtOnce];
-#pragma GCC unroll 8
-    for (std::size_t row = 0; row < kRowsAtOnce; ++row) {
-      squares[row] = products[row] = hn::Zero(kFloats);
-    }
+  for (std::size_t row = 0; row < kTileRows; ++row) {
+    const float* values = tile.values + row * tile.stride;
+    Vector squares = hn::Zero(kFloats);
+    Vector products = hn::Zero(kFloats);
     for (std::size_t i = 0; i < tile.width; i += hn::Lanes(kFloats)) {
-#pragma GCC unroll 8
-      for (std::size_t row = 0; row < kRowsAtOnce; ++row) {
-        const Vector value = hn::LoadU(kFloats, values + row * tile.stride + i);
-        if (Norms)
-          __builtin_prefetch(ahead +
-                             (i * kRowsAtOnce + row * hn::Lanes(kFloats)) * tile.element_bytes);
-        if (Norms) squares[row] = hn::MulAdd(value, value, squares[row]);
-        if (Dots) products[row] = hn::MulAdd(value, hn::LoadU(kFloats, query + i), products[row]);
-      }
+      const Vector value = hn::LoadU(kFloats, values + i);
+      if (Norms) squares = hn::MulAdd(value, value, squares);
+      if (Dots) products = hn::MulAdd(value, hn::LoadU(kFloats, query + i), products);
     }
-#pragma GCC unroll 8
-    for (std::size_t row = 0; row < kRowsAtOnce; ++row) {
-      if (Norms) norms[first + row] = total(squares[row]);
-      if (Dots) dots[first + row] = total(products[row]);
-    }
+    if (Norms) norms[row] = total(squares);
+    if (Dots) dots[row] = total(products);
   }
 }
 
@@ -175,17 +156,12 @@ void filter_rows(KnnFilter& filter, const std::byte* vectors, std::size_t rows) 
   const auto scratch = hwy::AllocateAligned<float>(kTileRows * width);
   std::fill_n(scratch.get(), kTileRows * width, 0.0F);
 
-  const std::size_t element_bytes = knn_vector_bytes(shape) / shape.dimension;
-  const std::size_t rows_ahead = std::max(kPrefetchBytes / stride, kRowsAtOnce);
   for (std::size_t first = 0; first < rows; first += kTileRows) {
     Tile tile{.values = scratch.get(),
               .stride = width,
               .width = width,
               .first_row = first,
-              .rows = std::min(kTileRows, rows - first),
-              .ahead = vectors + std::min(first + rows_ahead, rows - 1) * stride,
-              .source_stride = stride,
-              .element_bytes = element_bytes};
+              .rows = std::min(kTileRows, rows - first)};
     if (in_place && tile.rows == kTileRows) {
       tile.values = reinterpret_cast<const float*>(vectors + first * stride);
       tile.stride = stride / sizeof(float);
