@@ -1,5 +1,6 @@
 // All of a KNN kernel but its arithmetic and its lists: the four streams on one side, and aligned
 // pieces out and sorted entries in on the other. The data path between them never stalls.
+(* keep_hierarchy *)
 module knn_frame
   import knn_pkg::*;
 #(

@@ -1,5 +1,6 @@
 // knn_float_key of driver/abi/knn_key.hpp. Takes a row's sums every enabled clock, and gives keys
 // in the same order. bad_o says that one of the sums was not finite.
+(* keep_hierarchy *)
 module knn_f32_key
   import knn_pkg::*;
   import knn_f32_pkg::*;

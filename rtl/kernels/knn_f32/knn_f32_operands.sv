@@ -1,5 +1,6 @@
 // One lane's two factors, AddLatency + 1 enabled clocks later: the difference twice for L2, and
 // otherwise the row's value and the query's.
+(* keep_hierarchy *)
 module knn_f32_operands
   import knn_f32_pkg::*;
 (

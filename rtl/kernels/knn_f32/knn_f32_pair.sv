@@ -1,6 +1,7 @@
 // One level of KnnPairwiseSum: holds a query's even-numbered value until the odd one after it
 // comes, and gives their sum, numbered by half. A row's last value needs no partner. Answers
 // AddLatency + 1 enabled clocks later.
+(* keep_hierarchy *)
 module knn_f32_pair
   import knn_pkg::*;
   import knn_f32_pkg::*;
@@ -14,7 +15,9 @@ module knn_f32_pair
     output float_t sum_o
 );
 
-  (* ram_style = "distributed" *) logic [31:0] pending[MaxQueries];
+  // Odd values land in the upper half and are never read. With one address for both ports, Yosys
+  // would pick a LUT RAM that it has no delays for.
+  (* ram_style = "distributed" *) logic [31:0] pending[2*MaxQueries];
   float_t value_q, partner_q;
   tag_t tag;
   logic odd;
@@ -30,8 +33,8 @@ module knn_f32_pair
   always_ff @(posedge clk_i) begin
     if (en_i) begin
       value_q   <= value_i;
-      partner_q <= odd ? pending[tag_i.query] : '0;
-      if (tag_i.valid) pending[tag_i.query] <= value_i;
+      partner_q <= odd ? pending[{1'b0, tag_i.query}] : '0;
+      if (tag_i.valid) pending[{odd, tag_i.query}] <= value_i;
     end
   end
 

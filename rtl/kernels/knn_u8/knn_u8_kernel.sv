@@ -85,13 +85,23 @@ module knn_u8_kernel
   assign cosine = metric == MetricCosine;
 
   knn_delay #(
-      .Width(2),
       .Depth(SumLatency - 1)
-  ) u_accumulate (
+  ) u_add (
       .clk_i,
       .en_i  (run),
-      .data_i({tag.valid, tag.beat == '0}),
-      .data_o({add, restart})
+      .data_i(tag.valid),
+      .data_o(add)
+  );
+
+  // In flip-flops: a shift-register LUT is too slow to feed the accumulators' carry chains.
+  knn_valid_delay #(
+      .Depth(SumLatency - 1)
+  ) u_restart (
+      .clk_i,
+      .rst_ni,
+      .en_i   (run),
+      .valid_i(tag.beat == '0),
+      .valid_o(restart)
   );
 
   for (genvar i = 0; i < 2; i++) begin : g_mark
@@ -144,6 +154,7 @@ module knn_u8_kernel
         .clk_i,
         .en_i(active),
         .load_i(load_q[q]),
+        .load_beat_i(beat_q),
         .values_i(values_q),
         .beat_i(beat_q),
         .values_o(query_values)

@@ -6,6 +6,7 @@ module knn_u8_query
     input  logic          clk_i,
     input  logic          en_i,
     input  logic          load_i,
+    input  logic    [5:0] load_beat_i,
     input  values_t       values_i,
     input  logic    [5:0] beat_i,
     output values_t       values_o
@@ -15,7 +16,7 @@ module knn_u8_query
 
   always_ff @(posedge clk_i) begin
     if (en_i) values_o <= beats[beat_i];
-    if (load_i) beats[beat_i] <= values_i;
+    if (load_i) beats[load_beat_i] <= values_i;
   end
 
 endmodule

@@ -76,6 +76,7 @@ def test_a_first_line_that_counts_from_zero_is_never_taken_silently(saved):
         ("v.csv", "1,2\n3,4,5\n6,7,8\n", "line 2: row 1 .* has 3 values, but line 1 has 2"),
         ("v.csv", "nan,2\n3,4\n", "line 1: row 0 .* column 1, holds NaN"),
         ("v.csv", "1,2\n#N/A,4\n", "line 2: row 1 .* holds '#N/A'"),
+        ("v.csv", "x,y\n#DIV/0!,2\n3,4\n", "line 2: row 0 .* holds '#DIV/0!'"),
         ("v.csv", "1,2,3\n4,,6\n", "line 2: row 1 .* column 2, is empty"),
         ("v.csv", "1,2o,3\n4,5,6\n", "line 1: row 0 .* column 2, holds '2o'"),
         ("v.csv", "1,2,setosa\n4,5,setosa\n", "column 3, holds 'setosa'.* --columns"),
@@ -186,6 +187,14 @@ def test_labels_keep_their_values(saved, content, column, labels):
 def test_faulty_labels_are_refused(saved, content, message):
     with pytest.raises(InputError, match=message):
         vectors.read_labels(saved("labels", content), 3)
+
+
+def test_headers_that_point_to_a_mistake_are_heeded(saved):
+    base, queries = saved("b.csv", "x,y,z\n" + CSV), saved("q.csv", "Z,X,Y\n" + CSV)
+    with pytest.raises(InputError, match="--query-columns 2,3,1"), prepare(base, queries):
+        pass
+    with pytest.warns(match="column 1, 'id'"), prepare(saved("b.csv", "ID,y,z\n" + CSV), ROWS):
+        pass
 
 
 def test_the_majority_wins_and_a_tie_goes_to_the_nearest():

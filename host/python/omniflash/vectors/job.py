@@ -53,6 +53,8 @@ def prepare(name: str, opener: Opener, queries: Queries, columns: Columns = None
         found, size = _describe(name, file)
         dimension = _dimension(name, file, found, columns)
         _check_dimensions(name, dimension, query_name, values.shape[1])
+        if found is None:
+            _check_column_order(name, text.column_names(name, file, columns), queries)
 
         is_whole = found and size == found.offset + found.rows * found.stride
         if found and is_whole and found.scannable and columns is None:
@@ -113,19 +115,31 @@ def _load_queries(queries: Queries) -> tuple[str, NDArray[Any]]:
 
 def _check_dimensions(name: str, dimension: int, query_name: str, query_dimension: int) -> None:
     if dimension != query_dimension:
-        cure = "they must match"
-        if dimension > query_dimension:
-            cure = (
-                "if the extra columns are ids or labels, choose the vector's with "
-                f"--columns 1-{query_dimension} or "
-                f"--columns {dimension - query_dimension + 1}-{dimension}"
-            )
+        option = "--columns" if dimension > query_dimension else "--query-columns"
+        fewer, more = sorted((dimension, query_dimension))
         raise InputError(
             f"row 0 of {name} has {dimension} dimensions, but row 0 of {query_name} has "
-            f"{query_dimension}; {cure}"
+            f"{query_dimension}; if the extra columns are ids or labels, choose the vector's with "
+            f"{option} 1-{fewer} or {option} {more - fewer + 1}-{more}"
         )
     if dimension > MAX_DIMENSION:
         raise InputError(f"{name}: has {dimension} dimensions; KNN takes at most {MAX_DIMENSION}")
+
+
+def _check_column_order(name: str, names: list[str], queries: Queries) -> None:
+    if not names or not isinstance(queries, str | os.PathLike) or not Path(queries).is_file():
+        return
+    query_name = os.fspath(queries)
+    with open(queries, "rb") as file:
+        if _describe(query_name, file)[0]:
+            return
+        query_names = text.column_names(query_name, file, None)
+    if query_names != names and sorted(query_names) == sorted(names):
+        order = ",".join(str(query_names.index(each) + 1) for each in names if each)
+        raise InputError(
+            f"{query_name}: its header has the columns of {name} in another order; "
+            f"match them with --query-columns {order}"
+        )
 
 
 def _fit(

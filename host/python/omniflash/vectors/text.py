@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -18,15 +19,16 @@ SPELLING = str.maketrans({"\u2212": "-", "'": "", "\u2019": "", "\xa0": "", "\u2
 DECIMAL_POINT = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 DECIMAL_COMMA = re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?")
 EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-MISSING = {"na", "n/a", "#n/a", "null", "none", "?", "-"}
+# What stands in a cell for a number that is not there: in R, in databases, in spreadsheets.
+MISSING = re.compile(r"n/?a|null|none|\?|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
+NOT_A_FEATURE = {"id", "index", "label", "class", "target"}
 
 
 def blocks(
     name: str, file: IO[bytes], columns: Sequence[int] | None
 ) -> Iterator[NDArray[np.float64]]:
     """Yield the rows. `columns` picks some of the file's columns, counting from 0."""
-    lines = read_lines(name, file, split_on_spaces=True)
-    lines = (line for line in lines if not line.cells[0].startswith("#") or _is_missing(line))
+    lines = _content(name, file)
     sample = list(islice(lines, SAMPLE_LINES))
     start = _first_data_line(name, sample, columns)
     header, first = sample[start - 1] if start else None, sample[start]
@@ -41,12 +43,28 @@ def blocks(
         yield np.array(block, np.float64)
 
 
-def _is_missing(line: Line) -> bool:
-    return line.cells[0].lower() in MISSING
+def column_names(name: str, file: IO[bytes], columns: Sequence[int] | None) -> list[str]:
+    """Return what a header calls the vector's columns, in lower case; or nothing."""
+    sample = list(islice(_content(name, file), SAMPLE_LINES))
+    start = _first_data_line(name, sample, columns)
+    names = [cell.lower() for cell in _pick(sample[start - 1].cells, columns)] if start else []
+    if columns is None and (suspects := sorted(NOT_A_FEATURE.intersection(names))):
+        warnings.warn(
+            f"{name}: column {names.index(suspects[0]) + 1}, {suspects[0]!r}, counts as part of "
+            "the vector; choose the others with --columns or --query-columns if it is not",
+            stacklevel=1,
+        )
+    return names
+
+
+def _content(name: str, file: IO[bytes]) -> Iterator[Line]:
+    for line in read_lines(name, file, split_on_spaces=True):
+        if not line.cells[0].startswith("#") or MISSING.fullmatch(line.cells[0]):
+            yield line
 
 
 def _to_number(cell: str, decimal_comma: bool) -> float | None:
-    cell = cell.translate(SPELLING)
+    cell = unicodedata.normalize("NFKC", cell.translate(SPELLING))
     if decimal_comma:
         if not DECIMAL_COMMA.fullmatch(cell):
             return None
@@ -76,7 +94,7 @@ def _first_data_line(name: str, sample: list[Line], columns: Sequence[int] | Non
         raise InputError(f"{name}: has {width} columns, so there is no column {max(columns) + 1}")
     for index, line in enumerate(sample):
         cells = _pick(line.cells, columns)
-        numbers = sum(_is_number(cell) or cell.lower() in MISSING for cell in cells)
+        numbers = sum(_is_number(cell) or bool(MISSING.fullmatch(cell)) for cell in cells)
         is_title = len(line.cells) != width and not all(map(_is_number, line.cells))
         if numbers == 0 or (is_title and 2 * numbers < width):
             continue
@@ -162,7 +180,7 @@ class _Parser:
             raise InputError(f"{where} holds {'NaN' if math.isnan(value) else cell}; replace it")
         raise InputError(
             f"{where} holds {cell[:40]!r}, which is not a number; correct it, or choose the "
-            "vector's columns with --columns"
+            "vector's columns with --columns or --query-columns"
         )
 
     def _where(self, line: Line, row: int) -> str:
