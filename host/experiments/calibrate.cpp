@@ -126,7 +126,7 @@ Nanos time_decisions(unsigned count) {
   using namespace placement;
   constexpr std::uint64_t kBytes = 4096;
   WallClock clock;
-  Placer placer(clock);
+  Placer placer(clock, true);
   const auto history = placer.history({KernelId::kCrc32c});
   const std::array<Residency, 3> cases{{{kBytes, 0, 0}, {0, kBytes, 0}, {0, 0, kBytes}}};
   // Every route has been measured, as in a running system, so that each decision is a full one.
@@ -134,11 +134,9 @@ Nanos time_decisions(unsigned count) {
     for (const Side side : {Side::kHost, Side::kDevice}) {
       Booking booking;
       placer.book(side, *history, cached, booking);
-      const Station way = side == Side::kHost      ? Placer::way_to_host(cached)
-                          : cached.host_bytes != 0 ? kSend
-                                                   : kLoad;
       const Nanos now = clock.now();
-      placer.moved(booking, way, {now, now + 1000});
+      for (const Station way : {kStorage, kSend, kFetch})
+        placer.moved(booking, way, {now, now + 1000});
       placer.executed(booking, 500);
       placer.finish(booking, 500);
     }

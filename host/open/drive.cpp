@@ -60,7 +60,7 @@ Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
   }
   start_device(options);
   try {
-    start_runtime(open_flash_store(*clock_, *device_), options);
+    start_runtime(flash_store(options), options);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }
@@ -74,7 +74,7 @@ Drive::Drive(const sim::Profile& profile, const DriveOptions& options)
   backend_ = std::make_unique<Backend>(profile, with_room_for_cache(options), *clock_);
   start_device(options);
   format_flash_store(*clock_, *device_);
-  start_runtime(open_flash_store(*clock_, *device_), options);
+  start_runtime(flash_store(options), options);
 }
 
 Drive::~Drive() = default;
@@ -84,6 +84,11 @@ void Drive::start_device(const DriveOptions& options) {
   // A thread that sends a command sleeps, and is woken.
   device.command_work_ns = static_cast<Nanos>(options.compute.calibration.handoff_ns);
   device_ = std::make_unique<Device>(backend_->transport(), *clock_, device);
+}
+
+std::unique_ptr<Store> Drive::flash_store(const DriveOptions& options) {
+  const auto persist = [backend = backend_.get()] { backend->sync_image(); };
+  return open_flash_store(*clock_, *device_, {options.compute.calibration.copy, persist});
 }
 
 void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& options) {
@@ -99,7 +104,6 @@ void Drive::close() {
   std::exception_ptr failure;
   try {
     files_->close();
-    if (backend_) backend_->sync_image();
   } catch (...) {
     failure = std::current_exception();
   }

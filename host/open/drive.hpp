@@ -50,6 +50,7 @@ class Drive {
 
  private:
   void start_device(const DriveOptions& options);
+  std::unique_ptr<Store> flash_store(const DriveOptions& options);
   void start_runtime(std::unique_ptr<Store> store, const DriveOptions& options);
 
   std::unique_ptr<Clock> clock_;

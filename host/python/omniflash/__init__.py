@@ -1,8 +1,54 @@
 """An open computational SSD whose reads do not wait for garbage collection."""
 
-from importlib.metadata import version
+import importlib
+from typing import TYPE_CHECKING
 
 from omniflash._core import Error, InputError
 
-__version__ = version("omniflash")
-__all__ = ["Error", "InputError", "__version__"]
+# Each name's module is imported on first use, so that the command starts quickly.
+_HOMES = {
+    "open": "drive",
+    "Drive": "drive",
+    "DriveFile": "drive_file",
+    "format_image": "images",
+    "describe_image": "images",
+    "replay": "replaying",
+    **dict.fromkeys(("crc", "compress", "decompress", "knn", "run_kernel"), "ordinary"),
+}
+
+__all__ = [
+    "Drive",
+    "DriveFile",
+    "Error",
+    "InputError",
+    "__version__",
+    "compress",
+    "crc",
+    "decompress",
+    "describe_image",
+    "format_image",
+    "knn",
+    "open",
+    "replay",
+    "run_kernel",
+]
+
+if TYPE_CHECKING:
+    from omniflash.drive import Drive, open
+    from omniflash.drive_file import DriveFile
+    from omniflash.images import describe_image, format_image
+    from omniflash.ordinary import compress, crc, decompress, knn, run_kernel
+    from omniflash.replaying import replay
+
+    __version__: str
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version("omniflash")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'omniflash' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"omniflash.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

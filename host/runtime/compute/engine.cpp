@@ -304,7 +304,7 @@ Engine::Engine(Clock& clock, Device* device, const ComputeOptions& options)
     : clock_(clock),
       device_(device),
       options_(options),
-      placer_(clock),
+      placer_(clock, has_flash(device)),
       sides_(clock, device, placer_, options.calibration, options.part_bytes),
       admission_(clock, options.in_flight_bytes),
       workers_(clock) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
-#include <optional>
+
+#include "host/runtime/compute/device_run.hpp"
 
 namespace omniflash::compute {
 namespace {
@@ -11,135 +11,101 @@ namespace {
 using placement::Booking;
 
 // Enough of each to keep its station busy: one transfer on the link while the next is set up, and
-// for storage the bandwidth times the latency.
+// elsewhere the bandwidth times the latency.
 constexpr std::uint64_t kLinkTransfers = 2;
-constexpr std::uint64_t kPartsBeingRead = 4;
-constexpr std::uint64_t kPartsOnCard = 8;
+constexpr std::uint64_t kPartsBeingRead = 16;
+constexpr std::uint64_t kPartsOnCard = 16;
 // A part counts for at least this share of a full one, which bounds the commands in flight.
-constexpr std::uint64_t kSmallestShare = 8;
-constexpr std::size_t kCallsInFlight = 4;
+constexpr std::uint64_t kSmallestShare = 4;
+// Data crosses the link in bursts of at most this, so that commands and completions get between.
+constexpr std::uint64_t kBurstBytes = 32 << 10U;
 
-// The kInput segments that carry `wanted`, out of those that carry a whole part.
-void append_slice(std::span<const Segment> inputs, ByteRange wanted, std::vector<Segment>& out) {
-  std::uint64_t position = 0;
-  for (const Segment& input : inputs) {
-    const std::uint64_t first = std::max(position, wanted.offset);
-    const std::uint64_t end = std::min(position + input.bytes, wanted.offset + wanted.bytes);
-    if (first < end) {
-      out.push_back({SegmentKind::kInput, static_cast<std::uint32_t>(end - first),
-                     input.address + (first - position)});
-    }
-    position += input.bytes;
+template <typename Function>
+void in_bursts(ByteRange range, Function function) {
+  const std::uint64_t end = range.offset + range.bytes;
+  for (std::uint64_t at = range.offset; at < end;) {
+    const std::uint64_t next = std::min(end, (at / kBurstBytes + 1) * kBurstBytes);
+    function(at, next - at);
+    at = next;
   }
 }
 
 }  // namespace
 
-// A part's bytes on the host, in place or in a borrowed buffer.
+// A part's bytes on the host: in the cache, in the host's copy of card memory, or in a buffer.
 class Sides::HostInput {
  public:
-  HostInput(Sides& sides, const Pin& pin, ByteRange range) : sides_(sides) {
-    {
-      const std::lock_guard lock(*sides.buffers_mutex_);
-      if (!sides.spare_buffers_.empty()) {
-        buffer_ = std::move(sides.spare_buffers_.back());
-        sides.spare_buffers_.pop_back();
-      }
-    }
-    // The file's pages fall on the buffer's, so that O_DIRECT can fill it.
-    if (buffer_.size() < range.bytes + kPageBytes) {
-      buffer_ = std::vector<std::byte>(range.bytes + kPageBytes);
-    }
-    const auto address = reinterpret_cast<std::uintptr_t>(buffer_.data());
-    const std::size_t skip = (range.offset - address) % kPageBytes;
-    bytes_ = pin.to_host(range.offset, std::span(buffer_).subspan(skip, range.bytes));
-  }
-
+  HostInput(Sides& sides, const Pin& pin, ByteRange range)
+      : sides_(sides), pin_(pin), range_(range) {}
   HostInput(const HostInput&) = delete;
 
   ~HostInput() {
+    if (buffer_.empty()) return;
     const std::lock_guard lock(*sides_.buffers_mutex_);
     sides_.spare_buffers_.push_back(std::move(buffer_));
   }
 
-  Bytes bytes() const { return bytes_; }
-
- private:
-  Sides& sides_;
-  std::vector<std::byte> buffer_;
-  Bytes bytes_;
-};
-
-// The commands for one part. The first also loads what is not yet in card memory.
-class Sides::DeviceRun {
- public:
-  DeviceRun(Sides& sides, std::span<const Segment> segments) : sides_(sides) {
-    for (const Segment& segment : segments) {
-      (segment.kind == SegmentKind::kLoad ? loads_ : inputs_).push_back(segment);
-    }
+  // Brings them by whatever way, unless they have come already.
+  Bytes bytes() {
+    if (bytes_.empty()) bytes_ = pin_.to_host(range_.offset, borrow());
+    return bytes_;
   }
 
-  void run(std::span<const DeviceCall> calls) {
-    for (const DeviceCall& call : calls) {
-      const bool loading = !loads_.empty();
-      start(call);
-      if (loading || in_flight_.size() == kCallsInFlight) finish_oldest();
-    }
-    while (!in_flight_.empty()) finish_oldest();
+  // For a part that is all in the device cache.
+  void fetch_cached() {
+    const std::span<std::byte> target = borrow();
+    in_bursts(range_, [&](std::uint64_t at, std::uint64_t bytes) {
+      pin_.to_host(at, target.subspan(at - range_.offset, bytes));
+    });
+    bytes_ = target;
   }
 
-  std::vector<DeviceResult> results;
-  Nanos queue_ns = 0;  // of the first command: the later ones wait for their own part
-  Nanos load_ns = 0;
-  Nanos execute_ns = 0;
-
- private:
-  struct Flight {
-    const DeviceCall* call;
-    CardBuffer buffer;  // the output, and then the prefix
-    Pending pending;
-  };
-
-  void start(const DeviceCall& call) {
+  // These two are for a part that is all on flash. They use plain reads, which a device that
+  // fails compound operations may still serve.
+  void load() {
     Device& device = *sides_.device_;
-    CardBuffer buffer = device.memory().allocate(call.output_capacity + call.prefix.size());
-    std::vector<Segment> segments = std::exchange(loads_, {});
-    if (!call.prefix.empty()) {
-      std::ranges::copy(call.prefix, buffer.bytes().data() + call.output_capacity);
-      buffer.to_device(call.output_capacity, call.prefix.size());
-      segments.push_back({SegmentKind::kInput, static_cast<std::uint32_t>(call.prefix.size()),
-                          buffer.address() + call.output_capacity});
+    card_ = device.memory().allocate(Pin::scratch_bytes(range_.bytes));
+    std::vector<Segment> segments;
+    pin_.to_device(range_.offset, range_.bytes, card_.address(), segments);
+    std::vector<Pending> reads;
+    for (const Segment& segment : segments) {
+      if (segment.kind != SegmentKind::kLoad) continue;
+      reads.push_back(
+          device.start_read({segment.first_page, segment.bytes / kPageBytes}, segment.address));
     }
-    append_slice(inputs_, call.input, segments);
-    Pending pending = device.start(
-        {call.kernel, call.params, segments, {buffer.address(), call.output_capacity}});
-    in_flight_.push_back({&call, std::move(buffer), std::move(pending)});
+    for (Pending& read : reads) read.wait();
   }
 
-  void finish_oldest() {
-    Flight& flight = in_flight_.front();
-    const ResultRecord record = flight.pending.wait_for_kernel().record;
-    if (record.output_bytes > flight.call->output_capacity) {
-      throw DeviceError("the device reported more output than it had room for",
-                        Status::kInternalError);
+  void fetch_loaded() {
+    const ByteRange on_card{range_.offset % kPageBytes, range_.bytes};
+    in_bursts(on_card,
+              [&](std::uint64_t at, std::uint64_t bytes) { card_.from_device(at, bytes); });
+    bytes_ = card_.bytes().subspan(on_card.offset, on_card.bytes);
+  }
+
+ private:
+  std::span<std::byte> borrow() {
+    {
+      const std::lock_guard lock(*sides_.buffers_mutex_);
+      if (!sides_.spare_buffers_.empty()) {
+        buffer_ = std::move(sides_.spare_buffers_.back());
+        sides_.spare_buffers_.pop_back();
+      }
     }
-    if (results.empty()) queue_ns = record.queue_ns;
-    load_ns += record.transfer_ns;
-    execute_ns += record.execute_ns;
-    DeviceResult& result = results.emplace_back(DeviceResult{record.kernel});
-    if (flight.call->wants_output && record.kernel.code == KernelCode::kOk) {
-      flight.buffer.from_device(0, record.output_bytes);
-      const Bytes output = flight.buffer.bytes().first(record.output_bytes);
-      result.output.assign(output.begin(), output.end());
-      sides_.clock_.charge(work_for(output.size(), sides_.calibration_.copy));
+    if (buffer_.size() < range_.bytes + kPageBytes) {
+      buffer_ = std::vector<std::byte>(range_.bytes + kPageBytes);
     }
-    in_flight_.pop_front();
+    // The file's pages fall on the buffer's, so that O_DIRECT can fill it.
+    const auto address = reinterpret_cast<std::uintptr_t>(buffer_.data());
+    return std::span(buffer_).subspan((range_.offset - address) % kPageBytes, range_.bytes);
   }
 
   Sides& sides_;
-  std::vector<Segment> loads_;
-  std::vector<Segment> inputs_;
-  std::deque<Flight> in_flight_;
+  const Pin& pin_;
+  ByteRange range_;
+  std::vector<std::byte> buffer_;
+  CardBuffer card_;
+  Bytes bytes_;
 };
 
 Sides::Sides(Clock& clock, Device* device, placement::Placer& placer,
@@ -152,25 +118,40 @@ Sides::Sides(Clock& clock, Device* device, placement::Placer& placer,
       cores_(clock, clock.cores()),
       send_(clock, kLinkTransfers),
       fetch_(clock, kLinkTransfers),
-      read_(clock, kPartsBeingRead * part_bytes),
+      storage_(clock, kPartsBeingRead * part_bytes),
       card_(clock, kPartsOnCard * part_bytes),
       buffers_mutex_(clock.make_mutex()) {}
 
-void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking, Nanos handoff_ns) {
-  std::optional<HostInput> input;
-  if (booking.cached.host_bytes != part.range().bytes) {
-    const placement::Station station = placement::Placer::way_to_host(booking.cached);
-    const Gate::Pass pass = station == placement::kRead
-                                ? read_.enter(std::max(part.range().bytes, smallest_weight_ / 2))
-                                : fetch_.enter();
+void Sides::bring(HostInput& input, Booking& booking) {
+  const Residency& cached = booking.cached;
+  const std::uint64_t bytes = total_bytes(cached);
+  if (cached.storage_bytes == 0) {
+    if (cached.device_bytes == 0) return;
+    const Gate::Pass link = fetch_.enter();
     const Nanos start = clock_.now();
-    input.emplace(*this, pin, part.range());
-    placer_.moved(booking, station, {start, clock_.now()});
+    cached.host_bytes == 0 ? input.fetch_cached() : static_cast<void>(input.bytes());
+    return placer_.moved(booking, placement::kFetch, {start, clock_.now()});
   }
+
+  Gate::Pass reading = storage_.enter(std::max(bytes, smallest_weight_));
+  const Nanos start = clock_.now();
+  const bool two_steps = has_flash(device_) && cached.storage_bytes == bytes;
+  two_steps ? input.load() : static_cast<void>(input.bytes());
+  placer_.moved(booking, placement::kStorage, {start, clock_.now()});
+  reading = {};
+  const Gate::Pass link = two_steps ? fetch_.enter() : Gate::Pass();
+  const Nanos fetch_start = two_steps ? clock_.now() : start;
+  if (two_steps) input.fetch_loaded();
+  placer_.moved(booking, placement::kFetch, {fetch_start, clock_.now()});
+  placer_.read_to_host(booking, {start, clock_.now()});
+}
+
+void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking, Nanos handoff_ns) {
+  HostInput input(*this, pin, part.range());
+  bring(input, booking);
   const Gate::Pass core = cores_.enter();
   const Nanos start = clock_.now();
-  if (!input) input.emplace(*this, pin, part.range());
-  clock_.charge(handoff_ns + part.run_on_host(input->bytes()));
+  clock_.charge(handoff_ns + part.run_on_host(input.bytes()));
   placer_.executed(booking, clock_.now() - start);
 }
 
@@ -183,7 +164,18 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
 
   Gate::Pass sending = cached.host_bytes != 0 ? send_.enter() : Gate::Pass();
   Nanos start = clock_.now();
-  pin.to_device(range.offset, range.bytes, scratch.address(), segments);
+  if (cached.host_bytes == range.bytes) {
+    const std::uint64_t origin = range.offset / kPageBytes;
+    in_bursts(range, [&](std::uint64_t at, std::uint64_t bytes) {
+      pin.to_device(at, bytes, scratch.address() + (at / kPageBytes - origin) * kPageBytes,
+                    segments);
+      segments.clear();
+    });
+    segments.push_back({SegmentKind::kInput, static_cast<std::uint32_t>(range.bytes),
+                        scratch.address() + range.offset % kPageBytes});
+  } else {
+    pin.to_device(range.offset, range.bytes, scratch.address(), segments);
+  }
   const Nanos staged = clock_.now();
   sending = {};
   if (cached.host_bytes != 0) {
@@ -191,20 +183,14 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   }
 
   const std::vector<DeviceCall> calls = part.device_calls();
-  DeviceRun run(*this, segments);
-  run.run(calls);
+  DeviceRun run = run_calls(*device_, calibration_, segments, calls);
   scratch = {};
   on_card = {};
-  std::optional<HostInput> input;
-  const auto bring_input = [&] {
-    return (input ? *input : input.emplace(*this, pin, range)).bytes();
-  };
-  if (!part.take_results(run.results, bring_input)) return false;
+  HostInput input(*this, pin, range);
+  if (!part.take_results(run.results, [&] { return input.bytes(); })) return false;
 
   // A directory store has loaded the data while staging it, and our flash during the command.
-  if (cached.storage_bytes != 0) {
-    placer_.moved(booking, placement::kLoad, {start, staged + run.load_ns});
-  }
+  placer_.moved(booking, placement::kStorage, {start, staged + run.load_ns});
   const Nanos on_device = run.queue_ns + run.load_ns + run.execute_ns;
   const Nanos taken = clock_.now() - staged;
   placer_.executed(booking, run.execute_ns, taken - std::min(taken, on_device), calls.size());

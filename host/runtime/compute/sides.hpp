@@ -13,6 +13,10 @@
 
 namespace omniflash::compute {
 
+inline bool has_flash(const Device* device) {
+  return device != nullptr && device->identity().capacity_pages != 0;
+}
+
 class Sides {
  public:
   Sides(Clock& clock, Device* device, placement::Placer& placer, const Calibration& calibration,
@@ -25,7 +29,8 @@ class Sides {
 
  private:
   class HostInput;
-  class DeviceRun;
+
+  void bring(HostInput& input, placement::Booking& booking);
 
   Clock& clock_;
   Device* device_;
@@ -37,7 +42,7 @@ class Sides {
   Gate cores_;
   Gate send_;
   Gate fetch_;
-  Gate read_;
+  Gate storage_;
   Gate card_;
   std::unique_ptr<Mutex> buffers_mutex_;
   std::vector<std::vector<std::byte>> spare_buffers_;

@@ -33,12 +33,6 @@ History::Route& route(History::OnSide& history, const Residency& cached) {
   return history.from[static_cast<std::size_t>(main_tier(cached))];
 }
 
-std::uint64_t bytes_through(Station station, const Residency& cached) {
-  if (station == kSend) return cached.host_bytes;
-  if (station == kLoad) return cached.storage_bytes;
-  return cached.device_bytes + cached.storage_bytes;
-}
-
 // Data that is cached nowhere is nearer to the device.
 Side where_cached(const Residency& cached) {
   const bool host = cached.host_bytes != 0 && cached.host_bytes >= cached.device_bytes;
@@ -53,7 +47,11 @@ double term(const Pace<Memory>& pace, std::uint64_t bytes, Terms& terms) {
 
 }  // namespace
 
-Placer::Placer(Clock& clock) : clock_(clock), cores_(clock.cores()), mutex_(clock.make_mutex()) {}
+Placer::Placer(Clock& clock, bool storage_on_card)
+    : clock_(clock),
+      cores_(clock.cores()),
+      storage_on_card_(storage_on_card),
+      mutex_(clock.make_mutex()) {}
 
 std::shared_ptr<History> Placer::history(const WorkKind& kind) {
   const std::lock_guard lock(*mutex_);
@@ -77,10 +75,10 @@ Decision Placer::decide_range(Placement placement, History& history, const Resid
   Terms& device = decision.device;
   const std::lock_guard lock(*mutex_);
   host.link = term(link_[size], cached.device_bytes, host);
-  host.storage = term(movers_[kRead].pace[size], cached.storage_bytes, host);
+  host.storage = term(storage_to_host_.pace[size], cached.storage_bytes, host);
   host.execute = term(on_host.execute, bytes, host) / std::min(parts, cores_);
   device.link = term(link_[size], cached.host_bytes, device);
-  device.storage = term(movers_[kLoad].pace[size], cached.storage_bytes, device);
+  device.storage = term(movers_[kStorage].pace[size], cached.storage_bytes, device);
   device.queue = command_ns_.value() * queue_length;
   device.execute = term(on_device.execute, bytes, device) + on_device.overhead.value();
 
@@ -154,6 +152,12 @@ Decision Placer::decide_part(History& history, const Residency& cached, Booking&
   return decision;
 }
 
+std::uint64_t Placer::bytes_through(Station station, const Residency& cached) const {
+  if (station == kStorage) return cached.storage_bytes;
+  if (station == kSend) return cached.host_bytes;
+  return cached.device_bytes + (storage_on_card_ ? cached.storage_bytes : 0);
+}
+
 // The stations of a route work at once on different parts, so a part waits for the longest of
 // their queues, not for the sum.
 Terms Placer::predict(Side side, const History::OnSide& history, const Residency& cached,
@@ -170,14 +174,13 @@ Terms Placer::predict(Side side, const History::OnSide& history, const Residency
   if (side == Side::kHost) {
     service[kCores] = terms.execute;
     terms.queue = wait_for_core();
-    const Station station = way_to_host(cached);
-    (station == kRead ? terms.storage : terms.link) = pass(station);
+    terms.link = pass(kFetch);
   } else {
     service[kKernel] = terms.execute;
     terms.queue = static_cast<double>(queued_ns_[kKernel]);
     terms.link = pass(kSend) + history.overhead.value();
-    terms.storage = pass(kLoad);
   }
+  terms.storage = pass(kStorage);
   return terms;
 }
 
@@ -210,17 +213,27 @@ void Placer::dequeue(Booking& booking, Station station) {
   queued_ns_[station] -= std::exchange(booking.queued_ns[station], 0);
 }
 
+Nanos Placer::Mover::add(Interval interval, std::uint64_t bytes) {
+  const Nanos start = std::max(interval.start, in_use_until);
+  in_use_until = std::max(interval.end, start);
+  pace[size_class(bytes)].add(in_use_until - start, bytes);
+  return in_use_until - start;
+}
+
 void Placer::moved(Booking& booking, Station station, Interval interval) {
   const std::uint64_t bytes = bytes_through(station, booking.cached);
-  const unsigned size = size_class(bytes);
+  if (bytes == 0) return;
   const std::lock_guard lock(*mutex_);
   dequeue(booking, station);
   Mover& mover = movers_[station];
-  const Nanos start = std::max(interval.start, mover.in_use_until);
-  mover.in_use_until = std::max(interval.end, start);
-  if (booking.probe) mover.pace[size].age();
-  mover.pace[size].add(mover.in_use_until - start, bytes);
-  if (station == kSend || station == kFetch) link_[size].add(mover.in_use_until - start, bytes);
+  if (booking.probe && station != kStorage) mover.pace[size_class(bytes)].age();
+  const Nanos counted = mover.add(interval, bytes);
+  if (station != kStorage) link_[size_class(bytes)].add(counted, bytes);
+}
+
+void Placer::read_to_host(const Booking& booking, Interval interval) {
+  const std::lock_guard lock(*mutex_);
+  storage_to_host_.add(interval, booking.cached.storage_bytes);
 }
 
 void Placer::executed(Booking& booking, Nanos execute_ns, Nanos overhead_ns, unsigned commands) {

@@ -13,12 +13,11 @@
 
 namespace omniflash::placement {
 
-// What work queues for. The first four move data.
+// What work queues for. The first three move data.
 enum Station : std::uint8_t {
-  kSend,   // host cache to card
-  kFetch,  // device cache to host
-  kRead,   // storage to host
-  kLoad,   // storage to card
+  kStorage,  // serves both sides
+  kSend,     // the link, to the card
+  kFetch,    // the link, to the host
   kKernel,
   kCores,
   kStations,
@@ -68,7 +67,8 @@ struct Interval {
 
 class Placer {
  public:
-  explicit Placer(Clock& clock);
+  // `storage_on_card` says that stored data reaches the host through card memory and the link.
+  Placer(Clock& clock, bool storage_on_card);
 
   std::shared_ptr<History> history(const WorkKind& kind);
 
@@ -83,15 +83,11 @@ class Placer {
 
   // What happened to a booked part, in this order. Each is skipped if it does not apply.
   void moved(Booking& booking, Station station, Interval interval);
+  void read_to_host(const Booking& booking, Interval interval);  // all the way from storage
   void executed(Booking& booking, Nanos execute_ns, Nanos overhead_ns = 0, unsigned commands = 0);
   void failed(Booking& booking);
   // Always. `core_ns` is the host core time that the part took, or 0 if that is not known.
   void finish(Booking& booking, Nanos core_ns);
-
-  // Which station brings a part to the host. Its bytes from both tiers come in one call.
-  static Station way_to_host(const Residency& cached) {
-    return cached.storage_bytes >= cached.device_bytes ? kRead : kFetch;
-  }
 
  private:
   // Transfers overlap, so a station's pace is the time that it was in use over the bytes that it
@@ -99,10 +95,14 @@ class Placer {
   struct Mover {
     BySize<Pace<32>> pace;
     Nanos in_use_until = 0;
+
+    // Returns the time that it counts for this transfer.
+    Nanos add(Interval interval, std::uint64_t bytes);
   };
 
   using Service = std::array<double, kStations>;
 
+  std::uint64_t bytes_through(Station station, const Residency& cached) const;
   Terms predict(Side side, const History::OnSide& history, const Residency& cached,
                 Service& service) const;
   double wait_for_core() const;
@@ -112,9 +112,11 @@ class Placer {
 
   Clock& clock_;
   unsigned cores_;
+  bool storage_on_card_;
   std::unique_ptr<Mutex> mutex_;
   std::map<WorkKind, std::shared_ptr<History>> histories_;
   std::array<Mover, kKernel> movers_;
+  Mover storage_to_host_;
   BySize<Pace<32>> link_;   // both ways together: Equation 1 has one B_hm_dm
   Average<16> command_ns_;  // its Cmd_avg
   std::array<std::uint64_t, kStations> queued_ns_{};

@@ -1,0 +1,107 @@
+"""What the compute commands share: their options, opening the drive, and showing placement."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import omniflash
+from omniflash.cli.common import add_backend_options, print_json, print_table, progress_bar
+
+if TYPE_CHECKING:
+    from omniflash.drive import Drive
+    from omniflash.operations import Options
+    from omniflash.results import Explanation, Prediction, Report
+
+PLACEMENTS = ("host", "device", "ratio", "dynamic", "auto")
+
+
+def add_compute_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--place", choices=PLACEMENTS, default="auto", help="where to compute (default: auto)"
+    )
+    parser.add_argument(
+        "--drive", metavar="IMAGE|DIRECTORY", help="the names are on this drive, not ordinary files"
+    )
+    parser.add_argument(
+        "--explain", action="store_true", help="show each decision, its terms and the time taken"
+    )
+    parser.add_argument(
+        "--host-cores", metavar="N", type=int, default=4, help="of the simulated host (default: 4)"
+    )
+    add_backend_options(parser)
+
+
+@contextmanager
+def computing(options: argparse.Namespace, label: str) -> Iterator[tuple["Drive", "Options"]]:
+    """Yield the drive that the options name, and the keywords for an operation on it."""
+    with (
+        omniflash.open(
+            options.drive,
+            backend=options.backend,
+            waves=options.waves,
+            clock="wall" if options.backend == "xrt" else "simulated",
+            host_cores=options.host_cores,
+        ) as drive,
+        progress_bar(label) as progress,
+    ):
+        yield drive, {"place": options.place, "explain": options.explain, "progress": progress}
+
+
+def report_json(options: argparse.Namespace, report: "Report") -> dict[str, Any]:
+    """The keys that every compute command's JSON has."""
+    document = {
+        "placed": report.placed,
+        "place": options.place,
+        "backend": options.backend,
+        "clock": report.clock,
+        "seconds": report.seconds,
+        "notes": list(report.notes),
+    }
+    if options.explain:
+        document["explain"] = [asdict(explanation) for explanation in report.explanations]
+    return document
+
+
+def print_report(options: argparse.Namespace, report: "Report") -> None:
+    print(
+        f"Placed by {options.place}: {report.host_bytes:,} bytes on the host and "
+        f"{report.device_bytes:,} on the device, in {report.seconds * 1e3:.3f} ms of "
+        f"{report.clock} time."
+    )
+    if not report.explanations:
+        return
+    header = (
+        *("offset", "bytes", "on host", "on device"),
+        *("T_h = link + storage + queue + execute", "T_d = the same"),
+        *("choice", "why", "took"),
+    )
+    title = f"Decisions, in µs of {report.clock} time; ? marks a sum with a term not yet measured"
+    print_table(title, header, map(_explanation_row, report.explanations))
+
+
+def print_result(
+    options: argparse.Namespace, title: str, fields: dict[str, Any], report: "Report"
+) -> None:
+    if options.json:
+        print_json(fields | report_json(options, report))
+        return
+    print_table(title, [name.replace("_", " ") for name in fields], [list(fields.values())])
+    print_report(options, report)
+
+
+def _sum(terms: "Prediction") -> str:
+    parts = (terms.link_us, terms.storage_us, terms.queue_us, terms.execute_us)
+    total = f"{terms.total_us:.1f}{'' if terms.measured else '?'}"
+    return f"{total} = {' + '.join(f'{part:.1f}' for part in parts)}"
+
+
+def _explanation_row(made: "Explanation") -> tuple[object, ...]:
+    return (
+        *(made.offset, made.bytes, made.cached["host"], made.cached["device"]),
+        *(_sum(made.host), _sum(made.device)),
+        made.choice + (", then host" if made.fell_back else ""),
+        made.reason,
+        f"{made.taken_us:.1f}",
+    )

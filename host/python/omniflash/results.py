@@ -1,0 +1,126 @@
+"""What the compound operations return. Each answer has a `report` of where it was computed."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
+
+from omniflash import _core
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Place: TypeAlias = Literal["host", "device", "ratio", "dynamic", "auto"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """T_h or T_d and its terms, in microseconds."""
+
+    link_us: float
+    storage_us: float
+    queue_us: float
+    execute_us: float
+    total_us: float
+    measured: bool  # if not, some term has had no sample yet and counts as zero
+
+    @classmethod
+    def of(cls, terms: _core.Terms) -> Self:
+        nanoseconds = (terms.link, terms.storage, terms.queue, terms.execute)
+        link, storage, queue, execute = (term / 1e3 for term in nanoseconds)
+        return cls(link, storage, queue, execute, sum(nanoseconds) / 1e3, terms.measured)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """One placement decision, and what came of it."""
+
+    offset: int
+    bytes: int
+    cached: dict[str, int]  # bytes under "host", "device" and "storage"
+    host: Prediction
+    device: Prediction
+    choice: str
+    reason: str
+    taken_us: float
+    fell_back: bool  # the device failed, and the host finished the work
+
+    @classmethod
+    def of(cls, core: _core.Explanation) -> Self:
+        return cls(
+            core.offset,
+            core.bytes,
+            dict(zip(("host", "device", "storage"), core.cached, strict=True)),
+            Prediction.of(core.host),
+            Prediction.of(core.device),
+            core.choice,
+            core.reason,
+            core.taken_ns / 1e3,
+            core.fell_back,
+        )
+
+
+@dataclass(frozen=True)
+class Report:
+    host_bytes: int  # of input, by the side that computed their result
+    device_bytes: int
+    seconds: float
+    clock: str  # "wall" or "simulated"
+    notes: tuple[str, ...]  # why the host did work that was not meant for it
+    explanations: tuple[Explanation, ...]  # with `explain=True`
+
+    @classmethod
+    def of(cls, core: _core.Report, clock: str) -> Self:
+        return cls(
+            core.host_bytes,
+            core.device_bytes,
+            core.elapsed_ns / 1e9,
+            clock,
+            tuple(core.notes),
+            tuple(map(Explanation.of, core.explanations)),
+        )
+
+    @property
+    def placed(self) -> dict[str, int]:
+        return {"host_bytes": self.host_bytes, "device_bytes": self.device_bytes}
+
+
+class Crc(int):
+    """A CRC32C: an ordinary integer that also says what it covers."""
+
+    offset: int
+    length: int
+    report: Report
+
+    @classmethod
+    def of(cls, core: _core.CrcResult, report: Report) -> Self:
+        crc = cls(core.crc32c)
+        crc.offset, crc.length, crc.report = core.offset, core.bytes, report
+        return crc
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """The outcome of compressing or decompressing."""
+
+    bytes_in: int
+    bytes_out: int
+    report: Report
+
+
+class _Pair(NamedTuple):
+    ids: "NDArray[np.int64]"
+    distances: "NDArray[Any]"
+
+
+class Neighbours(_Pair):
+    """`ids, distances`, each with a row for every query, nearest first."""
+
+    rows: int  # in the base
+    report: Report
+
+
+@dataclass(frozen=True)
+class KernelOutput:
+    data: bytes | None  # None if it went to `out`
+    values: tuple[int, ...]  # each message's status value
+    report: Report

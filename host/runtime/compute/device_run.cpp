@@ -1,0 +1,102 @@
+#include "host/runtime/compute/device_run.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+namespace omniflash::compute {
+namespace {
+
+constexpr std::size_t kCallsInFlight = 4;
+
+// The kInput segments that carry `wanted`, out of those that carry a whole part.
+void append_slice(std::span<const Segment> inputs, ByteRange wanted, std::vector<Segment>& out) {
+  std::uint64_t position = 0;
+  for (const Segment& input : inputs) {
+    const std::uint64_t first = std::max(position, wanted.offset);
+    const std::uint64_t end = std::min(position + input.bytes, wanted.offset + wanted.bytes);
+    if (first < end) {
+      out.push_back({SegmentKind::kInput, static_cast<std::uint32_t>(end - first),
+                     input.address + (first - position)});
+    }
+    position += input.bytes;
+  }
+}
+
+class Caller {
+ public:
+  Caller(Device& device, const Calibration& calibration, std::span<const Segment> segments)
+      : device_(device), calibration_(calibration) {
+    for (const Segment& segment : segments) {
+      (segment.kind == SegmentKind::kLoad ? loads_ : inputs_).push_back(segment);
+    }
+  }
+
+  DeviceRun run(std::span<const DeviceCall> calls) {
+    for (const DeviceCall& call : calls) {
+      const bool loading = !loads_.empty();
+      start(call);
+      if (loading || in_flight_.size() == kCallsInFlight) finish_oldest();
+    }
+    while (!in_flight_.empty()) finish_oldest();
+    return std::move(run_);
+  }
+
+ private:
+  struct Flight {
+    const DeviceCall* call;
+    CardBuffer buffer;  // the output, and then the prefix
+    Pending pending;
+  };
+
+  void start(const DeviceCall& call) {
+    CardBuffer buffer = device_.memory().allocate(call.output_capacity + call.prefix.size());
+    std::vector<Segment> segments = std::exchange(loads_, {});
+    if (!call.prefix.empty()) {
+      std::ranges::copy(call.prefix, buffer.bytes().data() + call.output_capacity);
+      buffer.to_device(call.output_capacity, call.prefix.size());
+      segments.push_back({SegmentKind::kInput, static_cast<std::uint32_t>(call.prefix.size()),
+                          buffer.address() + call.output_capacity});
+    }
+    append_slice(inputs_, call.input, segments);
+    Pending pending = device_.start(
+        {call.kernel, call.params, segments, {buffer.address(), call.output_capacity}});
+    in_flight_.push_back({&call, std::move(buffer), std::move(pending)});
+  }
+
+  void finish_oldest() {
+    Flight& flight = in_flight_.front();
+    const ResultRecord record = flight.pending.wait_for_kernel().record;
+    if (record.output_bytes > flight.call->output_capacity) {
+      throw DeviceError("the device reported more output than it had room for",
+                        Status::kInternalError);
+    }
+    if (run_.results.empty()) run_.queue_ns = record.queue_ns;
+    run_.load_ns += record.transfer_ns;
+    run_.execute_ns += record.execute_ns;
+    DeviceResult& result = run_.results.emplace_back(DeviceResult{record.kernel});
+    if (flight.call->wants_output && record.kernel.code == KernelCode::kOk) {
+      flight.buffer.from_device(0, record.output_bytes);
+      const Bytes output = flight.buffer.bytes().first(record.output_bytes);
+      result.output.assign(output.begin(), output.end());
+      device_.clock().charge(work_for(output.size(), calibration_.copy));
+    }
+    in_flight_.pop_front();
+  }
+
+  Device& device_;
+  const Calibration& calibration_;
+  DeviceRun run_;
+  std::vector<Segment> loads_;
+  std::vector<Segment> inputs_;
+  std::deque<Flight> in_flight_;
+};
+
+}  // namespace
+
+DeviceRun run_calls(Device& device, const Calibration& calibration,
+                    std::span<const Segment> segments, std::span<const DeviceCall> calls) {
+  return Caller(device, calibration, segments).run(calls);
+}
+
+}  // namespace omniflash::compute
