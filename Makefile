@@ -39,7 +39,7 @@ test-python: build
 	pytest -n $(JOBS) --dist loadfile $(if $(filter 1,$(RTL)),,--ignore tests/rtl)
 
 clean: ## Remove what was built; keep .venv and the tools
-	rm -rf build host/python/omniflash/_core.*
+	rm -rf build host/python/omniflash/_*.so host/python/omniflash/_*.pyi
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 16

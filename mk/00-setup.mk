@@ -32,6 +32,6 @@ $(YOSYS_READY): | $(VENV)/.ready
 	$(call conda_tools,yosys=0.69,yosys)
 
 $(LINTERS_READY): | $(VENV)/.ready
-	$(call conda_tools,clang-tools=22.1,clang-format clang-tidy)
+	$(call conda_tools,clang-tools=22.1 clang-22,clang-format clang-tidy)
 
 test-python: $(if $(filter 1,$(RTL)),$(YOSYS_READY))

@@ -14,7 +14,9 @@ FOLDERS = ("driver", "hls", "sim", "host", "tests", "examples")
 def own_sources(build: Path) -> list[Path]:
     entries = json.loads((build / "compile_commands.json").read_text())
     files = {Path(entry["directory"], entry["file"]).resolve() for entry in entries}
-    return sorted(f for f in files if any(f.is_relative_to(ROOT / name) for name in FOLDERS))
+    own = {file for file in files if any(file.is_relative_to(ROOT / name) for name in FOLDERS)}
+    # CMake's unity files do nothing but include some of ours.
+    return sorted(own | {file for file in files if file.parent.name == "Unity"})
 
 
 def check(build: Path, source: Path) -> bool:

@@ -47,6 +47,7 @@ void release_channel(Ftl& ftl, std::uint32_t number) {
 
 void collection_op_ended(Ftl& ftl, FtlPorts& ports, PlaneId id) {
   Plane& plane = ftl.plane(id);
+  retry_put_off_work(ftl, plane.group);
   if (!ftl.traits.untimed_gc) plane.gc_blocked_until = ftl.now;
   if (!ftl.traits.blocks_channel) return;
   const bool keeps_channel = is_collecting(plane) && !collection_yields(ftl, plane);
@@ -93,6 +94,7 @@ void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
       plane.array = ArrayUse::kIdle;
       reg.use = RegisterUse::kFree;
       page_programmed(ftl, id, reg.op, reg.page);
+      retry_put_off_work(ftl, plane.group);
       break;
     case FlashOpKind::kCopyback:
       plane.array = ArrayUse::kIdle;
@@ -112,7 +114,7 @@ void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
     case FlashOpKind::kUnloadSpare:
       break;
   }
-  update_long_operation(ftl, plane);
+
   ftl.planes_to_schedule.mark(raw(id));
   ftl.channels_to_schedule.mark(plane.channel);
 }

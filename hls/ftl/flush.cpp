@@ -25,6 +25,7 @@ void queue_programs(Ftl& ftl, std::uint32_t id, Members members) {
     const PlaneId plane = ftl.striping.plane_of(task.place, position);
     push_op(ftl, ftl.plane(plane).programs, op_of(id, position));
     ++task.pending;
+    ++ftl.groups[task.place.group].waiting_programs;
     ftl.planes_to_schedule.mark(raw(plane));
   }
 }

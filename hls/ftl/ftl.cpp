@@ -31,7 +31,7 @@ void accept(Ftl& ftl, FtlPorts& ports, const FtlRequest& incoming) {
   if (incoming.kind == FtlRequestKind::kRead) {
     ftl.reads.push(static_cast<std::uint16_t>(id));
     ftl.counters.read_pages += incoming.pages;
-    ++ftl.reads_in_drive;
+
   } else if (incoming.kind == FtlRequestKind::kCounters) {
     report_counters(ftl, incoming.data);
     settle_request(ftl, ports, id);
@@ -111,11 +111,12 @@ Nanos step(Ftl& ftl, Nanos now, FtlPorts& ports) {
   if (can_start_write(ftl)) start_write(ftl, ports);
   if (can_start_flush(ftl)) start_flush(ftl);
   if (can_advance_task(ftl)) advance_task(ftl, ports);
+  if (ftl.retry_at <= now) retry_due_groups(ftl);
   issue_flash_ops(ftl, ports);
   const bool more = can_start_read(ftl) || can_start_write(ftl) || can_start_flush(ftl) ||
                     can_advance_task(ftl) || !ftl.planes_to_schedule.empty() ||
                     !ftl.channels_to_schedule.empty();
-  return more ? now : kNever;
+  return more ? now : ftl.retry_at;
 }
 
 }  // namespace ftl

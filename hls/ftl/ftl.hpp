@@ -11,7 +11,7 @@ namespace ftl {
 void start(Ftl& ftl, const Config& config, const Layout& layout, const Tables& tables);
 
 // Takes at most one item from each input stream, and never blocks. Returns when it next has work
-// without new input: `now`, or kNever.
+// without new input, which may be `now` or kNever.
 Nanos step(Ftl& ftl, Nanos now, FtlPorts& ports);
 
 }  // namespace ftl

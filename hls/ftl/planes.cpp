@@ -107,7 +107,21 @@ void serve_while_paused(Ftl& ftl, FtlPorts& ports, PlaneId id) {
   issue(ports, FlashOpKind::kResume, id, 0, PhysicalPage{});
 }
 
-Work choose_work(const Ftl& ftl, PlaneId id) {
+void put_off(Ftl& ftl, Group& group, Nanos retry_in) {
+  group.has_put_off_work = true;
+  if (retry_in == kNever) return;
+  const Nanos due = ftl.now + retry_in;
+  if (due < group.retry_at) group.retry_at = due;
+  if (due < ftl.retry_at) ftl.retry_at = due;
+}
+
+void note_long_operation(Ftl& ftl, Plane& plane, Nanos duration, bool collects) {
+  Group& group = ftl.groups[plane.group];
+  if (ftl.now + duration > group.long_until) group.long_until = ftl.now + duration;
+  plane.just_collected = collects;
+}
+
+Work choose_work(Ftl& ftl, PlaneId id) {
   const Plane& plane = ftl.plane(id);
   const bool collecting = is_collecting(plane);
   const bool holds_channel = ftl.traits.blocks_channel && ftl.channels[plane.channel].held_by_gc;
@@ -124,10 +138,17 @@ Work choose_work(const Ftl& ftl, PlaneId id) {
   view.forced = is_forced(ftl, plane);
   view.flush_is_owed = plane.owed_flush_ops != 0;
   view.writes_starved = writes_starved(ftl, plane);
-  view.long_operations_in_group =
-      ftl.groups[plane.group].long_operations - (plane.in_long_operation ? 1 : 0);
+  view.can_suspend = ftl.config.suspend;
+  Group& group = ftl.groups[plane.group];
+  view.just_collected = plane.just_collected;
+  view.long_remaining = group.long_until > ftl.now ? group.long_until - ftl.now : 0;
+  view.timing = ftl.config.timing;
+  view.waiting_programs = group.waiting_programs;
+  view.space = {plane.free_blocks, ftl.config.gc_below_blocks};
   view.load = view_load(ftl);
-  return next_work(ftl.config.policy, view);
+  const Decision decision = next_work(ftl.config.policy, view);
+  if (decision.work == Work::kNothing) put_off(ftl, group, decision.retry_in);
+  return decision.work;
 }
 
 // With two registers the next page can cross the channel during a program. Where reads can suspend
@@ -177,7 +198,17 @@ void schedule_plane(Ftl& ftl, FtlPorts& ports, PlaneId id) {
   if (can_load_ahead(ftl, plane) && !plane.programs.empty()) want_channel(ftl, plane);
 }
 
-Work channel_work(const Ftl& ftl, PlaneId id) {
+void retry_due_groups(Ftl& ftl) {
+  ftl.retry_at = kNever;
+  for (std::uint32_t number = 0; number < ftl.striping.groups; ++number) {
+#pragma HLS LOOP_TRIPCOUNT max = kMaxPlanes
+    const Group& group = ftl.groups[number];
+    if (group.retry_at <= ftl.now) retry_put_off_work(ftl, number);
+    if (group.retry_at < ftl.retry_at) ftl.retry_at = group.retry_at;
+  }
+}
+
+Work channel_work(Ftl& ftl, PlaneId id) {
   const Plane& plane = ftl.plane(id);
   const bool idle = plane.array == ArrayUse::kIdle;
   if ((!idle && !can_load_ahead(ftl, plane)) || plane.suspension.state != Pause::kRunning ||
@@ -194,8 +225,10 @@ void start_load(Ftl& ftl, FtlPorts& ports, PlaneId id) {
   const std::uint32_t reg = usable_register(ftl, plane);
   const std::uint32_t op = pop_op(ftl, plane.programs);
   plane.reg[reg] = {RegisterUse::kLoading, false, op, claim_page(ftl, id, Writer::kHost), 0};
+  --ftl.groups[plane.group].waiting_programs;
   note_flush_work(ftl, plane);
-  update_long_operation(ftl, plane);
+  note_long_operation(
+      ftl, plane, ftl.config.timing.transfer_ns + program_time(ftl, plane.reg[reg].page), false);
   ports.flash.ops.write({FlashOpKind::kLoad, static_cast<std::uint8_t>(reg), false,
                          static_cast<std::uint16_t>(raw(id)), 0, 0, program_source(ftl, op),
                          spare_address(ftl, op)});
@@ -217,7 +250,7 @@ void start_collection_op(Ftl& ftl, FtlPorts& ports, PlaneId id) {
   plane.overtaken = 0;
   plane.suspension.reads = 0;
   ftl.channels[plane.channel].held_by_gc = ftl.traits.blocks_channel;
-  update_long_operation(ftl, plane);
+  note_long_operation(ftl, plane, array_remaining(ftl, plane), true);
   ports.flash.ops.write(op);
 }
 

@@ -51,7 +51,7 @@ bool wants_flush(std::uint32_t policy, const LoadView& load) {
   return Select<>::call(policy, [&](auto chosen) { return chosen.wants_flush(load); });
 }
 
-Work next_work(std::uint32_t policy, const PlaneView& plane) {
+Decision next_work(std::uint32_t policy, const PlaneView& plane) {
   return Select<>::call(policy, [&](auto chosen) { return chosen.next_work(plane); });
 }
 

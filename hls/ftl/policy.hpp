@@ -36,10 +36,16 @@ struct LoadView {
   std::uint32_t flush_above_pages;
   std::uint32_t buffer_pages;
   std::uint32_t occupied_pages;  // all of them
-  std::uint32_t reads;           // requests in the drive
 };
 
 enum class Work : std::uint8_t { kNothing, kHostRead, kFlushRead, kProgram, kCollect };
+
+struct Decision {
+  Work work;
+  // If it puts work off: ask again after this long. It is also asked again when a program, copyback
+  // or erase ends in its group.
+  Nanos retry_in = kNever;
+};
 
 // A plane whose array is free, and what it could do.
 struct PlaneView {
@@ -51,8 +57,14 @@ struct PlaneView {
   bool forced;
   bool flush_is_owed;   // flush work has already waited through a whole collection
   bool writes_starved;  // writers wait for the buffer, and many reads have gone first
-  std::uint32_t long_operations_in_group;  // other planes that are programming or collecting
+  bool just_collected;  // its last long operation was part of a collection
+  bool can_suspend;     // this NAND lets a read pause a long operation
+  // On the planes of its group.
+  Nanos long_remaining;  // until the last of its programs, copybacks and erases ends
+  std::uint32_t waiting_programs;
+  SpaceView space;
   LoadView load;
+  FlashTiming timing;
 };
 
 // One member of a stripe that is about to be read.
@@ -79,7 +91,7 @@ Traits traits_of(std::uint32_t policy);
 std::uint64_t victim_score(std::uint32_t policy, const BlockView& block);
 bool wants_collection(std::uint32_t policy, const SpaceView& space);
 bool wants_flush(std::uint32_t policy, const LoadView& load);
-Work next_work(std::uint32_t policy, const PlaneView& plane);
+Decision next_work(std::uint32_t policy, const PlaneView& plane);
 // At most one of the wanted members, to be rebuilt from all the others.
 Members to_regenerate(std::uint32_t policy, const StripeView& stripe);
 

@@ -39,7 +39,7 @@ Members serve_from_ram(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
 
 bool meets_long_operation(const Ftl& ftl, const Task& task) {
   for (const auto position : each(task.wanted)) {
-    if (ftl.plane(ftl.striping.plane_of(task.place, position)).in_long_operation) return true;
+    if (is_in_long_operation(ftl.plane(ftl.striping.plane_of(task.place, position)))) return true;
   }
   return false;
 }

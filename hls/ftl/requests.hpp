@@ -33,7 +33,7 @@ inline Piece take_piece(const Striping& striping, FtlRequest& rest, std::uint32_
 inline void settle_request(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   Request& request = ftl.requests[id];
   if (--request.pending != 0) return;
-  if (request.rest.kind == FtlRequestKind::kRead) --ftl.reads_in_drive;
+
   ports.dispatch.replies.write({request.status, request.rest.tag, request.met_gc});
   ftl.free_requests.give_back(id);
 }

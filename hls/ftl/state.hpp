@@ -77,7 +77,7 @@ struct Plane {
   std::uint32_t promised_programs = 0;  // by flushes that have begun
   std::uint32_t owed_flush_ops = 0;
   std::uint32_t overtaken = 0;  // by host reads, while writers wait
-  bool in_long_operation = false;
+  bool just_collected = false;
   Collection gc;
   BlockId open[2] = {kNoBlock, kNoBlock};
   BlockId first_free = kNoBlock;
@@ -104,7 +104,10 @@ struct StripeList {
 
 struct Group {
   std::uint32_t collecting = 0;
-  std::uint32_t long_operations = 0;
+  Nanos long_until = 0;  // when the last of its programs, copybacks and erases should end
+  Nanos retry_at = kNever;
+  std::uint32_t waiting_programs = 0;
+  bool has_put_off_work = false;
   std::uint32_t flushes = 0;
   std::uint32_t promised_programs = 0;
   StripeList partial;  // without GC-tolerant flush, all of them
@@ -151,7 +154,7 @@ struct Ftl {
   Fifo<std::uint16_t, kFtlRequests> reads;
   Fifo<std::uint16_t, kFtlRequests> writes;  // and trims
   std::uint64_t next_order = 0;
-  std::uint32_t reads_in_drive = 0;
+
   bool writers_stalled = false;
 
   // Reads and flushes have their own tasks, so that neither can use up the other's.
@@ -176,6 +179,8 @@ struct Ftl {
   WorkList<kMaxPlanes> planes_to_schedule;
   WorkList<kMaxChannels> channels_to_schedule;
 
+  Nanos retry_at = kNever;  // the earliest of the groups'
+
   Scan scans[kMaxPlanes];
   std::uint32_t scanning_planes = 0;
   Counters counters{};
@@ -185,6 +190,12 @@ struct Ftl {
 };
 
 inline bool is_collecting(const Plane& plane) { return plane.gc.phase != GcPhase::kIdle; }
+
+// Whether a read could wait for long on this plane.
+inline bool is_in_long_operation(const Plane& plane) {
+  return is_collecting(plane) || plane.reg[0].use >= RegisterUse::kLoading ||
+         plane.reg[1].use >= RegisterUse::kLoading;
+}
 
 inline bool is_forced(const Ftl& ftl, const Plane& plane) {
   return plane.free_blocks < ftl.config.force_below_blocks;
@@ -199,7 +210,7 @@ inline void schedule_group(Ftl& ftl, std::uint32_t group) {
 
 inline LoadView view_load(const Ftl& ftl) {
   return {ftl.occupied_slots - ftl.leaving_slots, ftl.config.flush_above_pages,
-          ftl.config.buffer_pages, ftl.occupied_slots, ftl.reads_in_drive};
+          ftl.config.buffer_pages, ftl.occupied_slots};
 }
 
 }  // namespace ftl

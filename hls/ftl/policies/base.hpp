@@ -30,7 +30,7 @@ struct Base {
 
   // Somebody is waiting for a read, so it goes first. Collections and flushes take turns, unless
   // space has run short.
-  static Work next_work(const PlaneView& plane) {
+  static Work first_in_line(const PlaneView& plane) {
     if (plane.host_read && !plane.writes_starved) return Work::kHostRead;
     const bool flush_first = plane.flush_is_owed && !plane.forced && !plane.collecting;
     if (plane.collect && !flush_first) return Work::kCollect;
@@ -39,6 +39,8 @@ struct Base {
     if (plane.collect) return Work::kCollect;
     return plane.host_read ? Work::kHostRead : Work::kNothing;
   }
+
+  static Decision next_work(const PlaneView& plane) { return {first_in_line(plane)}; }
 
   static Members to_regenerate(const StripeView& /*stripe*/) { return 0; }
 };

@@ -5,6 +5,7 @@
 #include "hls/ftl/policies/gtr.hpp"
 #include "hls/ftl/policies/nogc.hpp"
 #include "hls/ftl/policies/omni.hpp"
+#include "hls/ftl/policies/omni_nogc.hpp"
 #include "hls/ftl/policies/pb.hpp"
 #include "hls/ftl/policies/preempt.hpp"
 #include "hls/ftl/policies/rgc.hpp"
