@@ -57,17 +57,18 @@ Device& Caches::device() const {
   return *device_;
 }
 
-// Memory that is free costs no eviction, so it is used first, on whichever side it is.
+// Memory that is free costs no eviction, so it is used first, on whichever side it is. The other
+// cache's reserve is left alone, or every eviction there would be refilled at once by pages that do
+// not belong there. Only a write takes it, and only so as not to stall.
 Tier Caches::choose(Tier wanted, std::uint64_t pages, bool writing) {
   const Tier other = wanted == Tier::kHost ? Tier::kDevice : Tier::kHost;
   if (pool(wanted).frames() == 0) return other;
   if (pool(wanted).has_spare(pages)) return wanted;
-  const bool would_stall = pool(wanted).free_frames() < pages;
-  const bool switches = pool(other).has_spare(pages) ||
-                        (writing && would_stall && pool(other).free_frames() >= pages);
-  if (!switches) return wanted;
+  const bool would_stall = writing && pool(wanted).free_frames() < pages;
+  if (pool(other).free_frames() < pages + (would_stall ? 0 : pool(other).high_mark()))
+    return wanted;
   if (writing) tally_.switched_writes += pages;
-  if (writing && wanted == Tier::kHost) eviction_.start(wanted);
+  if (would_stall || (writing && wanted == Tier::kHost)) eviction_.start(wanted);
   return other;
 }
 

@@ -27,11 +27,6 @@ FramePool::FramePool(Clock& clock, std::uint64_t bytes)
   free_bits_.push_back((std::uint64_t{1} << frames_ % kWordBits) - 1);
 }
 
-std::uint32_t FramePool::shortfall() const {
-  const std::uint32_t high_mark = std::min(frames_, std::max(frames_ / 10, low_mark() + 1));
-  return high_mark - std::min(high_mark, free_frames());
-}
-
 void FramePool::take(std::size_t count, std::vector<std::uint32_t>& taken) {
   const std::lock_guard guard(*mutex_);
   const auto granted =

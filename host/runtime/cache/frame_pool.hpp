@@ -1,6 +1,7 @@
 // The free frames of one cache, as a bitmap. Thread-safe.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -21,7 +22,10 @@ class FramePool {
 
   // Eviction starts when a twentieth is free, and goes on until a tenth is.
   std::uint32_t low_mark() const { return frames_ / 20; }
-  std::uint32_t shortfall() const;
+  std::uint32_t high_mark() const {
+    return std::min(frames_, std::max(frames_ / 10, low_mark() + 1));
+  }
+  std::uint32_t shortfall() const { return high_mark() - std::min(high_mark(), free_frames()); }
   // Whether `count` more frames can be taken without starting it.
   bool has_spare(std::uint64_t count) const { return free_frames() > low_mark() + count; }
 
