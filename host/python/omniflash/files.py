@@ -36,6 +36,11 @@ class Files:
     def __init__(self, core: _core.FileSystem) -> None:
         self._files = core
 
+    @property
+    def core_files(self) -> _core.FileSystem:
+        """For the compiled front ends."""
+        return self._files
+
     def open(self, name: Name, mode: str = "rb") -> DriveFile:
         """Open a file with one of Python's modes. It is binary with or without the "b"."""
         kind = mode.replace("b", "", 1)

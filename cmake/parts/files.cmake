@@ -1,0 +1,21 @@
+# The two front ends of the file layer, which need libraries that nothing else does.
+
+pkg_check_modules(fuse3 REQUIRED IMPORTED_TARGET fuse3)
+omniflash_layer(mount FOLDERS host/mount USES omniflash_host PkgConfig::fuse3)
+target_compile_definitions(omniflash_mount PRIVATE FUSE_USE_VERSION=31)
+
+find_library(LEVELDB_LIBRARY leveldb REQUIRED)
+omniflash_layer(leveldb FOLDERS host/leveldb USES omniflash_host ${LEVELDB_LIBRARY})
+
+target_link_libraries(_core PRIVATE omniflash_mount omniflash_leveldb)
+if(TARGET test_host_files)
+  target_link_libraries(test_host_files PRIVATE omniflash_leveldb)
+endif()
+
+# The many-thread tests with only the code that they run, which a sanitizer builds much sooner.
+if(OMNIFLASH_SANITIZE)
+  omniflash_sources(cache_sources host/files host/runtime/cache sim/clock)
+  omniflash_test(file_threads
+    SOURCES tests/host/files/threads_test.cpp host/kernels/crc32c.cpp ${cache_sources}
+    USES omniflash_driver Boost::context PkgConfig::libisal)
+endif()

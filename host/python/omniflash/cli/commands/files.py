@@ -1,0 +1,102 @@
+"""`omniflash put`, `get`, `ls` and `rm`."""
+
+import argparse
+import os
+import stat
+import sys
+from datetime import UTC, datetime
+
+from omniflash import InputError
+from omniflash.cli.common import Subparsers, print_json, print_table, progress_bar
+from omniflash.cli.file_options import add_image_command, open_image, printable, readable_size
+
+KIND_BITS = {"file": stat.S_IFREG, "directory": stat.S_IFDIR, "symlink": stat.S_IFLNK}
+
+
+def register(subparsers: Subparsers) -> None:
+    parser = add_image_command(subparsers, "put", "copy a file on to a drive, durably", put)
+    parser.add_argument("source", metavar="SOURCE", help="a file, or - for standard input")
+    parser.add_argument("name", metavar="NAME", help="missing directories are made")
+
+    parser = add_image_command(subparsers, "get", "copy a file off a drive", get)
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("target", metavar="TARGET", help="a file, or - for standard output")
+
+    parser = add_image_command(subparsers, "ls", "list a drive's files", ls)
+    parser.add_argument("name", metavar="NAME", nargs="?", default="", help="only this part")
+
+    parser = add_image_command(subparsers, "rm", "remove a file or a directory of a drive", rm)
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument(
+        "-r", "--recursive", action="store_true", help="also a directory that is not empty"
+    )
+
+
+def refuse_image(options: argparse.Namespace, path: str) -> None:
+    if os.path.exists(path) and os.path.samefile(path, options.image):
+        raise InputError(f"{path}: this is the image itself; name another file")
+
+
+def report(options: argparse.Namespace, verb: str, size: int) -> None:
+    if options.json:
+        print_json({"name": options.name, "bytes": size})
+    else:
+        print(f"{verb} {printable(options.name)}: {readable_size(size)}")
+
+
+def put(options: argparse.Namespace) -> None:
+    refuse_image(options, options.source)
+    source = sys.stdin.buffer if options.source == "-" else options.source
+    with open_image(options) as drive, progress_bar("put") as progress:
+        size = drive.put(options.name, source, progress)
+    report(options, "Stored", size)
+
+
+def get(options: argparse.Namespace) -> None:
+    refuse_image(options, options.target)
+    piped = options.target in ("-", "/dev/stdout")
+    if piped and options.json:
+        raise InputError("--json and the file cannot share standard output; name a TARGET")
+    with open_image(options) as drive, progress_bar("get") as progress:
+        size = drive.get(options.name, sys.stdout.buffer if piped else options.target, progress)
+    if not piped:
+        report(options, "Copied", size)
+
+
+def ls(options: argparse.Namespace) -> None:
+    with open_image(options) as drive:
+        top = drive.stat(options.name)
+        found = list(drive.walk(options.name)) if top.kind == "directory" else [(options.name, top)]
+        free = drive.space().free_bytes
+    times = [datetime.fromtimestamp(info.modified_ns // 10**9, UTC) for _, info in found]
+    if options.json:
+        files = [
+            {"name": name, "kind": info.kind, "bytes": info.size, "modified": time.isoformat()}
+            for (name, info), time in zip(found, times, strict=True)
+        ]
+        print_json({"files": files, "free_bytes": free})
+        return
+    rows = (
+        (
+            printable(name) + ("/" if info.kind == "directory" else ""),
+            "" if info.kind == "directory" else f"{info.size:,}",
+            stat.filemode(KIND_BITS[info.kind] | info.mode),
+            f"{time.astimezone():%Y-%m-%d %H:%M}",
+        )
+        for (name, info), time in zip(found, times, strict=True)
+    )
+    title = f"{printable(options.image)}: {readable_size(free)} free"
+    print_table(title, ("name", "bytes", "mode", "modified"), rows)
+
+
+def rm(options: argparse.Namespace) -> None:
+    with open_image(options) as drive:
+        before = drive.space().free_bytes
+        try:
+            drive.remove(options.name)
+        except IsADirectoryError:
+            if not options.recursive and drive.listdir(options.name):
+                raise InputError(f"{options.name}: this directory is not empty; add -r") from None
+            drive.rmdir(options.name, recursive=options.recursive)
+        freed = max(0, drive.space().free_bytes - before)
+    report(options, "Removed", freed)
