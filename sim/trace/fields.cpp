@@ -223,7 +223,7 @@ void split_fields(std::string_view line, char separator, Fields& fields) {
     while (at != end && !separates(*at) && *at != '#') ++at;
     // In a header, "Disk #" is a name.
     const bool comment = at != end && *at == '#' && at != line.data() && is_blank(at[-1]) &&
-                         std::any_of(line.data(), at, is_digit);
+                         std::ranges::any_of(line.substr(0, at - line.data()), is_digit);
     if (!comment) at = std::find_if(at, end, separates);
     auto field = trimmed({start, at});
     if (quotes && field.size() > 1 && field.back() == '"') {

@@ -44,7 +44,8 @@ bool suits(const Format& format, const std::vector<Record>& records) {
            most([](auto& r) { return r.offset % kSectors.scale == 0; });
   }
   // These differ from other tables only in their times.
-  if (format.name == "msr") return most([](auto& r) { return r.time.whole / 1'000'000 > 1e11; });
+  if (format.name == "msr")
+    return most([](auto& r) { return r.time.whole > 100'000'000'000'000'000; });
   if (format.name == "spc") return times_run_one_way(records) && (decimal || most(whole_sectors));
   if (format.name == "alibaba") return times_run_one_way(records) && few_devices;
   // A fio log is known by its first line instead.

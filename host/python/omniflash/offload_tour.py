@@ -1,4 +1,4 @@
-"""Runs CRC, compression and KNN through the runtime on generated files, under several placements."""
+"""Runs CRC, compression and KNN through the runtime on generated files, in several placements."""
 
 from collections.abc import Callable
 from pathlib import Path
