@@ -49,6 +49,7 @@ module knn_ratio #(
 
   // Non-restoring division: a stage adds the divisor to a negative remainder and subtracts it from
   // any other, which takes one LUT a bit. `bits_q` shifts the dividend out and the quotient in.
+  // The resets only keep bits out of shift-register LUTs, which are too slow to feed a carry chain.
   for (genvar i = 0; i <= QuotientBits; i++) begin : g_stage
     /* verilator lint_off UNUSEDSIGNAL */  // the last stage needs only its remainder's sign
     logic [Bits:0] remainder_q;
@@ -61,7 +62,7 @@ module knn_ratio #(
       always_ff @(posedge clk_i) begin
         if (en_i) begin
           remainder_q <= {1'b0, dividend[QuotientBits+:Bits]};
-          divisor_q <= square_divisor;
+          divisor_q <= rst_ni ? square_divisor : '0;
           {next_bit_q, bits_q} <= dividend[QuotientBits-1:0];
         end
       end
@@ -76,7 +77,6 @@ module knn_ratio #(
               - ({1'b0, g_stage[i-1].divisor_q, 1'b0} ^ {(Bits + 2) {negative}})) >> 1);
           divisor_q <= g_stage[i-1].divisor_q;
           bits_q <= {g_stage[i-1].bits_q[QuotientBits-3:0], !negative};
-          // The reset keeps this bit out of a shift-register LUT, which is too slow for a carry in.
           next_bit_q <= rst_ni ? g_stage[i-1].bits_q[QuotientBits-2] : 1'b0;
         end
       end
