@@ -59,14 +59,17 @@ Device& Caches::device() const {
 
 // Memory that is free costs no eviction, so it is used first, on whichever side it is. The other
 // cache's reserve is left alone, or every eviction there would be refilled at once by pages that do
-// not belong there. Only a write takes it, and only so as not to stall.
+// not belong there. Only a write that would stall takes it, and a small one never so far that the
+// host must evict: its page would cross the link twice.
 Tier Caches::choose(Tier wanted, std::uint64_t pages, bool writing) {
   const Tier other = wanted == Tier::kHost ? Tier::kDevice : Tier::kHost;
   if (pool(wanted).frames() == 0) return other;
   if (pool(wanted).has_spare(pages)) return wanted;
   const bool would_stall = writing && pool(wanted).free_frames() < pages;
-  if (pool(other).free_frames() < pages + (would_stall ? 0 : pool(other).high_mark()))
-    return wanted;
+  const std::uint32_t reserve = !would_stall           ? pool(other).high_mark()
+                                : other == Tier::kHost ? pool(other).low_mark() + 1
+                                                       : 0;
+  if (pool(other).free_frames() < pages + reserve) return wanted;
   if (writing) tally_.switched_writes += pages;
   if (would_stall || (writing && wanted == Tier::kHost)) eviction_.start(wanted);
   return other;

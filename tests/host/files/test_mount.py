@@ -1,0 +1,64 @@
+import errno
+import mmap
+import os
+import random
+import signal
+import stat
+
+import pytest
+
+DATA = random.Random(1).randbytes(700_001)
+
+
+def test_files_links_and_attributes_survive_a_remount(cli, image, mounted):
+    with mounted(image, "--host-cache", "256KiB", "--device-cache", "64KiB") as root:
+        (root / "a/b").mkdir(parents=True)
+        (root / "a/b/old").write_bytes(b"gone" * 300_000)
+        (root / "a/b/old").write_bytes(DATA)
+        with open(root / "a/b/old", "r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+            mapped[5000:5003] = b"new"
+        (root / "a/b/old").rename(root / "a/file")
+        (root / "a/file").chmod(0o751)
+        os.utime(root / "a/file", ns=(0, 1_234_567_890_123_456_789))
+        (root / "link").symlink_to("a/file")
+        with open(root / "unlinked", "w+b", buffering=0) as file:
+            (root / "unlinked").unlink()
+            file.write(b"still here")
+            assert os.pread(file.fileno(), 99, 0) == b"still here"
+        with pytest.raises(OSError, match="not empty"):
+            (root / "a").rmdir()
+        assert "in use by process" in cli("ls", image, status=1).stderr
+    with mounted(image, stop=signal.SIGINT) as root:
+        assert sorted(os.listdir(root)) == ["a", "link"]
+        assert (root / "link").read_bytes() == DATA[:5000] + b"new" + DATA[5003:]
+        status = (root / "a/file").stat()
+        assert stat.S_IMODE(status.st_mode) == 0o751
+        assert status.st_mtime_ns == 1_234_567_890_123_456_789
+
+
+def test_a_synced_file_survives_killing_the_server(cli, image, mounted, tmp_path):
+    with mounted(image, stop=signal.SIGKILL) as root, open(root / "kept", "wb") as file:
+        file.write(DATA)
+        file.flush()
+        os.fsync(file.fileno())
+    cli("get", image, "kept", tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == DATA
+
+
+def test_a_full_drive_gives_enospc_and_keeps_what_it_took(cli, mounted, tmp_path):
+    image = tmp_path / "tiny.img"
+    cli("format", image, "--profile", "small", "--set", "export_share=0.02")
+    taken = bytearray()
+    with mounted(image) as root, open(root / "fill", "wb", buffering=0) as file:
+        with pytest.raises(OSError) as caught:
+            while True:
+                taken += DATA[: file.write(DATA)]
+        assert caught.value.errno == errno.ENOSPC
+    with mounted(image, stop=signal.SIGTERM) as root:
+        assert (root / "fill").read_bytes() == taken
+        (root / "fill").unlink()
+        (root / "again").write_bytes(taken)
+
+
+def test_a_missing_directory_is_bad_input(cli, image, tmp_path):
+    assert "No such file" in cli("mount", image, tmp_path / "nowhere", status=2).stderr
