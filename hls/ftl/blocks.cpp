@@ -14,12 +14,19 @@ void reconsider_victims(Ftl& ftl, PlaneId id) {
   ftl.planes_to_schedule.mark(raw(id));
 }
 
+void ask_about_space(const Ftl& ftl, Plane& plane) {
+  plane.short_of_space =
+      is_forced(ftl, plane) ||
+      wants_collection(ftl.config.policy, {plane.free_blocks, ftl.config.gc_below_blocks});
+}
+
 BlockId open_free_block(Ftl& ftl, PlaneId id) {
   Plane& plane = ftl.plane(id);
   const BlockId opened = plane.first_free;
   Block& block = block_at(ftl, id, opened);
   plane.first_free = block.next_free;
   --plane.free_blocks;
+  ask_about_space(ftl, plane);
   block.opened = next_sequence(ftl);
   order_stores();
   reconsider_victims(ftl, id);
@@ -73,6 +80,7 @@ void append_free_block(Ftl& ftl, PlaneId id, BlockId block) {
     block_at(ftl, id, plane.last_free).next_free = block;
   }
   plane.last_free = block;
+  ask_about_space(ftl, plane);
 }
 
 }  // namespace ftl

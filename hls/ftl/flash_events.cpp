@@ -116,7 +116,8 @@ void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
   }
 
   ftl.planes_to_schedule.mark(raw(id));
-  ftl.channels_to_schedule.mark(plane.channel);
+  if (!channel.transferring && (channel.sensed | channel.wanting) != 0)
+    ftl.channels_to_schedule.mark(plane.channel);
 }
 
 }  // namespace ftl

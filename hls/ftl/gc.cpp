@@ -17,10 +17,8 @@ struct Survey {
   std::uint32_t most_erases = 0;
 };
 
-bool is_wanting(const Ftl& ftl, const Plane& plane) {
-  if (plane.gc.no_victim || is_collecting(plane)) return false;
-  return is_forced(ftl, plane) ||
-         wants_collection(ftl.config.policy, {plane.free_blocks, ftl.config.gc_below_blocks});
+bool is_wanting(const Plane& plane) {
+  return plane.short_of_space && !plane.gc.no_victim && !is_collecting(plane);
 }
 
 // The turn goes to the plane with the least space, among those not catching up on their flushes.
@@ -28,8 +26,7 @@ bool has_turn(const Ftl& ftl, const Plane& plane) {
   if (ftl.groups[plane.group].collecting != 0) return false;
   for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
     const Plane& other = ftl.planes[plane.group * ftl.striping.width + i];
-    if (other.free_blocks < plane.free_blocks && other.owed_flush_ops == 0 &&
-        is_wanting(ftl, other)) {
+    if (other.free_blocks < plane.free_blocks && other.owed_flush_ops == 0 && is_wanting(other)) {
       return false;
     }
   }
@@ -87,7 +84,7 @@ bool should_level(const Ftl& ftl, const Plane& plane, const Survey& found) {
 
 bool may_start_collection(const Ftl& ftl, PlaneId id) {
   const Plane& plane = ftl.plane(id);
-  if (!is_wanting(ftl, plane)) return false;
+  if (!is_wanting(plane)) return false;
   return !ftl.traits.rotates || is_forced(ftl, plane) || has_turn(ftl, plane);
 }
 

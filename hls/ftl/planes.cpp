@@ -107,8 +107,10 @@ void serve_while_paused(Ftl& ftl, FtlPorts& ports, PlaneId id) {
   issue(ports, FlashOpKind::kResume, id, 0, PhysicalPage{});
 }
 
-void put_off(Ftl& ftl, Group& group, Nanos retry_in) {
-  group.has_put_off_work = true;
+void put_off(Ftl& ftl, PlaneId id, Nanos retry_in) {
+  const std::uint32_t number = ftl.plane(id).group;
+  Group& group = ftl.groups[number];
+  group.putting_off |= bit(raw(id) - number * ftl.striping.width);
   if (retry_in == kNever) return;
   const Nanos due = ftl.now + retry_in;
   if (due < group.retry_at) group.retry_at = due;
@@ -139,7 +141,7 @@ Work choose_work(Ftl& ftl, PlaneId id) {
   view.flush_is_owed = plane.owed_flush_ops != 0;
   view.writes_starved = writes_starved(ftl, plane);
   view.can_suspend = ftl.config.suspend;
-  Group& group = ftl.groups[plane.group];
+  const Group& group = ftl.groups[plane.group];
   view.just_collected = plane.just_collected;
   view.long_remaining = group.long_until > ftl.now ? group.long_until - ftl.now : 0;
   view.timing = ftl.config.timing;
@@ -147,7 +149,7 @@ Work choose_work(Ftl& ftl, PlaneId id) {
   view.space = {plane.free_blocks, ftl.config.gc_below_blocks};
   view.load = view_load(ftl);
   const Decision decision = next_work(ftl.config.policy, view);
-  if (decision.work == Work::kNothing) put_off(ftl, group, decision.retry_in);
+  if (decision.work == Work::kNothing) put_off(ftl, id, decision.retry_in);
   return decision.work;
 }
 

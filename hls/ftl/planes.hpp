@@ -21,10 +21,10 @@ constexpr std::uint32_t kReadsBeforeStarvedWrite = 32;
 // Asks again the planes of the group that put work off.
 inline void retry_put_off_work(Ftl& ftl, std::uint32_t number) {
   Group& group = ftl.groups[number];
-  if (!group.has_put_off_work) return;
-  group.has_put_off_work = false;
+  for (const auto offset : each(group.putting_off))
+    ftl.planes_to_schedule.mark(number * ftl.striping.width + offset);
+  group.putting_off = 0;
   group.retry_at = kNever;
-  schedule_group(ftl, number);
 }
 
 // Does that for each group whose time has come.

@@ -83,6 +83,7 @@ struct Plane {
   BlockId first_free = kNoBlock;
   BlockId last_free = kNoBlock;
   std::uint32_t free_blocks = 0;
+  bool short_of_space = true;  // the policy's answer for that many
 };
 
 struct Channel {
@@ -107,7 +108,7 @@ struct Group {
   Nanos long_until = 0;  // when the last of its programs, copybacks and erases should end
   Nanos retry_at = kNever;
   std::uint32_t waiting_programs = 0;
-  bool has_put_off_work = false;
+  std::uint32_t putting_off = 0;  // a bit for each of its planes whose policy has put work off
   std::uint32_t flushes = 0;
   std::uint32_t promised_programs = 0;
   StripeList partial;  // without GC-tolerant flush, all of them

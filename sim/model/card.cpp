@@ -64,6 +64,7 @@ ftl::Tables Card::tables() const {
 
 void Card::expect_dense_tables() const {
   memory_.expect_dense(layout_.ftl.map, layout_.ftl.scanned - layout_.ftl.map);
+  memory_.expect_dense(layout_.ftl.buffer, layout_.ftl.end - layout_.ftl.buffer);
   store_->expect_dense();
 }
 

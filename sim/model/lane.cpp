@@ -21,6 +21,8 @@ bool Lane::in_card(CardAddress address, std::uint64_t bytes) const {
 
 void Lane::take_descriptor(Nanos now) {
   job_ = ports_.jobs.read();
+  __builtin_prefetch(card_.data() + job_.source);
+  __builtin_prefetch(card_.data() + job_.target);
   if (in_card(job_.source, job_.source_bytes) && in_card(job_.target, job_.target_capacity)) {
     sources_.emplace_back(card_.subspan(job_.source, job_.source_bytes));
   } else {

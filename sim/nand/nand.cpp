@@ -56,11 +56,8 @@ void Nand::start(const FlashOp& op, Nanos now) {
       require(array.paused, "NAND: resume with nothing suspended");
       array.paused = false;
       return start_array(array.suspended, now + array.remaining);
-    case FlashOpKind::kSense:
-    case FlashOpKind::kCopyback:
-      __builtin_prefetch(&store_.stand_in(drive_page(op, op.page)));
-      [[fallthrough]];
     default:
+      __builtin_prefetch(&store_.stand_in(drive_page(op, op.page)));
       require(!array.paused || op.kind == FlashOpKind::kSense, "NAND: only reads run in a suspend");
       return start_array(op, now + array_time(op));
   }
@@ -86,6 +83,7 @@ void Nand::start_transfer(const FlashOp& op, Nanos now) {
   require(!array.busy || config_.registers == 2 || config_.suspend,
           "NAND: with one register, a transfer cannot overlap the array's work");
   channel = {true, op};
+  __builtin_prefetch(card_ + op.data);
   Nanos duration = config_.timing.transfer_ns;
   if (op.kind == FlashOpKind::kUnloadSpare) duration /= kSpareTransferDivisor;
   events_.push({now + duration, op.plane, 0, Ends::kChannel});
