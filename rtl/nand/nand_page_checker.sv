@@ -1,6 +1,6 @@
 // Watches a page and then the first beat of its spare go by, and says whether the page has the
-// spare's CRC32C. An erased page has no CRC, and passes. It never stalls what it watches, so at most
-// Verdicts pages may be waiting for ready_i.
+// spare's CRC32C. It never stalls what it watches, so at most Verdicts pages may be waiting for
+// ready_i.
 module nand_page_checker
   import abi_pkg::*;
 #(
@@ -19,7 +19,7 @@ module nand_page_checker
     output logic intact_o
 );
 
-  logic summed, has_sum_q, has_spare_q, erased_q;
+  logic summed, has_sum_q, has_spare_q;
   logic [31:0] sum, sum_q, expected_q;
 
   omni_crc32c u_crc (
@@ -44,7 +44,6 @@ module nand_page_checker
     end
     if (spare_valid_i) begin
       has_spare_q <= 1'b1;
-      erased_q <= data_i[31:0] == '0;
       expected_q <= data_i[63:32];
     end
     if (!rst_ni) {has_sum_q, has_spare_q} <= '0;
@@ -58,7 +57,7 @@ module nand_page_checker
       .rst_ni,
       .valid_i(has_sum_q && has_spare_q),
       .ready_o(),
-      .data_i (erased_q || sum_q == expected_q),
+      .data_i (sum_q == expected_q),
       .valid_o,
       .ready_i,
       .data_o (intact_o),

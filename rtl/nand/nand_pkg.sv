@@ -97,4 +97,8 @@ package nand_pkg;
     return kind inside {FlashProgram, FlashCopyback, FlashErase};
   endfunction
 
+  function automatic logic uses_array(flash_kind_e kind);
+    return kind == FlashSense || can_be_suspended(kind);
+  endfunction
+
 endpackage

@@ -122,7 +122,7 @@ module nand_planner
           FlashSuspend: duration_q <= timing_i.suspend;
           default: duration_q <= '0;
         endcase
-        if (command_q.untimed) {sense_q, duration_q} <= '0;
+        if (command_q.untimed && uses_array(kind)) {sense_q, duration_q} <= '0;
         state_q <= Locate;
       end
 

@@ -76,7 +76,7 @@ module nand_router
     checking_q <= op_valid_i && op_ready_o;
 
     if (op_valid_i && op_ready_o) begin
-      automatic logic names_page = op_i.kind == FlashSense || can_be_suspended(op_i.kind);
+      automatic logic names_page = uses_array(op_i.kind);
       command_o.label.kind <= op_i.kind;
       command_o.label.page_register <= op_i.page_register;
       command_o.label.plane <= plane_t'(op_i.plane);

@@ -57,7 +57,7 @@ module queue_pair
     end
   end
 
-  logic can_fetch, phase;
+  logic can_fetch, phase, outside_ring;
   ring_index_t fetch_index, consumed, post_index;
 
   queue_pointers u_pointers (
@@ -68,7 +68,7 @@ module queue_pair
       .tail_i       (tail_q),
       .head_rung_i  (head_rung_q[1]),
       .head_i       (head_q),
-      .bad_doorbell_o,
+      .bad_doorbell_o(outside_ring),
       .can_fetch_o  (can_fetch),
       .fetch_i,
       .fetch_index_o(fetch_index),
@@ -94,6 +94,7 @@ module queue_pair
           phase: phase,
           wanted: current
       };
+  assign bad_doorbell_o = outside_ring || (entries_q == '0 && (tail_rung_q[1] || head_rung_q[1]));
   assign busy_o = tail_rung_q != '0 || head_rung_q != '0 || bad_doorbell_o || ring_error_o;
 
 endmodule

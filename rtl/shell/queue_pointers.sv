@@ -80,7 +80,6 @@ module queue_pointers #(
       after_fetch_q <= after('0);
       phase_o <= 1'b1;
       can_fetch_o <= 1'b0;
-      bad_doorbell_o <= tail_rung_i || head_rung_i;
     end
   end
 

@@ -8,4 +8,8 @@ module axi_tie_off (
   assign {writes.awvalid, writes.awaddr, writes.awlen, writes.bready} = '0;
   assign {writes.wvalid, writes.wdata, writes.wstrb, writes.wlast} = '0;
 
+  logic unused;
+  assign unused = ^{reads.arready, reads.rvalid, reads.rdata, reads.rresp, reads.rlast} ^
+      ^{writes.awready, writes.wready, writes.bvalid, writes.bresp};
+
 endmodule

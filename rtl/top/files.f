@@ -1,5 +1,5 @@
 // omniflash_top. It also needs +incdir+rtl/top, the two files that scripts/generate_registers.py
-// writes, and the files.f of each kernel in its Kernels.
+// writes, and rtl/shell/kernel_socket.sv with the files.f of each kernel in its Kernels.
 rtl/shell/abi_pkg.sv
 rtl/shell/queue_pkg.sv
 rtl/nand/nand_pkg.sv
@@ -27,7 +27,6 @@ rtl/shell/completion_poster.sv
 rtl/shell/data_lane.sv
 rtl/shell/job_sequencer.sv
 rtl/shell/kernel_bank.sv
-rtl/shell/kernel_socket.sv
 rtl/shell/output_limiter.sv
 rtl/shell/queue_engine.sv
 rtl/shell/queue_pair.sv

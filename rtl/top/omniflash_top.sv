@@ -162,6 +162,11 @@ module omniflash_top
         .writes      (nand_bus)
     );
   end else begin : gen_no_flash
+    logic unused;
+    assign unused = ^{
+      s_axis_page_job_tvalid, s_axis_page_job_tdata, m_axis_page_job_done_tready,
+      s_axis_flash_tvalid, s_axis_flash_tdata, m_axis_flash_done_tready, geometry, layout, timing
+    };
     assign {page_busy, nand_busy, waking_o, wake_at_o} = '0;
     assign {s_axis_page_job_tready, m_axis_page_job_done_tvalid, m_axis_page_job_done_tdata} = '0;
     assign {s_axis_flash_tready, m_axis_flash_done_tvalid, m_axis_flash_done_tdata} = '0;

@@ -69,14 +69,17 @@ class Synthesis:
 
     def elaborate(self, design: Design) -> str:
         files = {f"{n}_{path.name}": path.read_text() for n, path in enumerate(design.sources)}
+        # A header is found by its own name.
+        headers = {path.name: path.read_text() for path in design.sources if path.suffix == ".svh"}
         words = [
             "read_slang -j 1 --best-effort-hierarchy --ignore-assertions --unroll-limit 1000000",
             f"--max-constexpr-steps 100000000 --top {design.top}",
             *(f"--blackboxed-module {module}" for module in design.black_boxes),
             *(f"-G {parameter}" for parameter in design.parameters),
-            *files,
+            *(name for name in files if not name.endswith(".svh")),
         ]
-        return yosys.run(" ".join(words) + "\nwrite_rtlil result\n", files, self.cache_folder)
+        script = " ".join(words) + "\nwrite_rtlil result\n"
+        return yosys.run(script, files | headers, self.cache_folder)
 
     def netlists(self, family: str) -> dict[str, str]:
         """The body of each distinct unit's mapped netlist."""

@@ -14,6 +14,7 @@ from functools import cache, cached_property
 # Yosys's RTLIL: a module's attributes, name and body; and an instance of a module.
 MODULE = re.compile(r"^((?:attribute .*\n)*)module (\S+)\n((?:(?: .*)?\n)*?)end\n", re.MULTILINE)
 INSTANCE = re.compile(r"^(  cell )(\\\S+)", re.MULTILINE)
+BOX_PARAMETERS = re.compile(r"^(  cell \\.*\n)(?:    parameter .*\n)+", re.MULTILINE)
 PORT = re.compile(r"^  wire (?:.* )?(?:input|output|inout) .*\n", re.MULTILINE)
 SOURCE_NOTE = re.compile(r"^ *attribute \\(?:src|hdlname|keep_hierarchy) .*\n", re.MULTILINE)
 # The one kind of name that is numbered across the whole design, not within a module.
@@ -60,6 +61,8 @@ def black_box(name: str, body: str) -> str:
 
 def split(rtlil: str, top: str, separate: Collection[str]) -> tuple[Unit, dict[str, str]]:
     """Return the top unit, and the definitions of the design's own black boxes."""
+    # Only a black box is still given parameters after elaboration, and ABC9 refuses them.
+    rtlil = BOX_PARAMETERS.sub(r"\1", rtlil)
     modules = {name: (notes, body) for notes, name, body in MODULE.findall(rtlil)}
     boxes = {
         name: black_box(name, body)

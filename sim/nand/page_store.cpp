@@ -64,12 +64,15 @@ void PageStore::preload(std::uint64_t page, ftl::MemberId member) {
   stand_in(page) = value;
 }
 
-void PageStore::materialise() {
-  if (!has_preloaded_) return;
-  for (std::uint64_t page = 0; page < cells_.bytes().size() / sizeof(StandIn); ++page) {
-    if (aged_member(page) != 0) read(page, pages_ + page * kPageBytes, spares_[page]);
-  }
-  has_preloaded_ = false;
+void PageStore::before_direct_read(std::uint64_t page) {
+  if (!has_preloaded_ || aged_member(page) == 0) return;
+  read(page, pages_ + page * kPageBytes, spares_[page]);
+  aged_member(page) = 0;
+}
+
+void PageStore::before_direct_write(std::uint64_t page) {
+  if (before_block_ && page % pages_per_block_ == 0) before_block_(page);
+  if (has_preloaded_) aged_member(page) = 0;
 }
 
 void PageStore::compute_aged(ftl::MemberId member, std::byte* data, Spare& spare) const {

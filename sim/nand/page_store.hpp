@@ -35,8 +35,10 @@ class PageStore {
 
   // Gives a page the aged contents of `member`. A whole page is computed only when it is read.
   void preload(std::uint64_t page, ftl::MemberId member);
-  // Writes out every preloaded page, for a reader that goes straight to memory.
-  void materialise();
+  // For the RTL's emulator, which goes straight to memory: call one before touching a page or its
+  // spare there.
+  void before_direct_read(std::uint64_t page);
+  void before_direct_write(std::uint64_t page);
   void expect_dense() const { cells_.expect_dense(0, cells_.bytes().size()); }
 
  private:

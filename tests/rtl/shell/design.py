@@ -24,7 +24,8 @@ def registers():
 
 def sources(*kernels):
     lists = ["rtl/top/files.f", *(f"rtl/kernels/{name}/files.f" for name in kernels)]
-    return list(dict.fromkeys(path for name in lists for path in file_list(name)))
+    files = dict.fromkeys(path for name in lists for path in file_list(name))
+    return [*files, ROOT / "rtl/shell/kernel_socket.sv"]
 
 
 def run_unit_benches(module):

@@ -22,6 +22,7 @@ from tests.rtl.shell.records import (
 )
 
 TIMES = dict(read=40, slow_read=70, write=800, slow_write=1300, erase=2000, transfer=160, suspend=9)
+ARRAY = {Flash.SENSE, Flash.PROGRAM, Flash.COPYBACK, Flash.ERASE}
 SLOW_PAGES = {7, 10, 13, 14, 17, 18, 21, 22, 25, 26, 29, 30}
 
 
@@ -70,7 +71,7 @@ async def planner_finds_each_commands_addresses_and_deadline(dut, pause):
             move.to_spare * BEAT if move.copies_spare or move.clears_spares else None,
         ]
         assert got == [*source, *destination], kind
-        assert (move.kind, move.deadline) == (kind, 50 + (0 if untimed else time))
+        assert (move.kind, move.deadline) == (kind, 50 + (0 if untimed and kind in ARRAY else time))
 
 
 def copy(kind, source, target):
@@ -122,7 +123,7 @@ async def mover_moves_in_order_and_marks_what_went_wrong(dut, pause, block_bits)
 
 
 @cocotb.test
-async def checker_passes_intact_and_erased_pages_only(dut):
+async def checker_passes_only_a_page_with_its_own_crc(dut):
     unit = dut.page_checker
     await start(unit)
     verdicts = Sink(unit, "", "intact", pause=0.4)
@@ -132,7 +133,7 @@ async def checker_passes_intact_and_erased_pages_only(dut):
         (page, spare_for(page), 0, 1),
         (flipped, spare_for(page), 0, 0),
         (page, spare_for(page), 30, 1),
-        (page, bytes(SPARE), 0, 1),
+        (page, bytes(SPARE), 0, 0),
     ]:
         for unit.data_i.value, _, unit.last_i.value in beats(data):
             await pulse(unit, "page_valid_i")

@@ -47,8 +47,9 @@ class Pair:
         await self.top.write(DOORBELL + 8 * self.number + 4 * head, value)
 
     async def submit(self, count=1):
-        for self.sent in range(self.sent + 1, self.sent + count + 1):
-            address = self.submission * PAGE + (self.sent - 1) % self.entries * 64
+        for _ in range(count):
+            address = self.submission * PAGE + self.sent % self.entries * 64
+            self.sent += 1
             self.top.memory.put(address, self.sent.to_bytes(2, "little") + random.randbytes(62))
         await self.ring(self.sent % self.entries)
 
@@ -168,8 +169,7 @@ async def a_bad_doorbell_is_flagged_and_ignored(dut):
     ]:
         await rung.ring(value, head=head)
         assert await engine.take_status() == IDLE | BAD_DOORBELL
-        if value != 3:
-            await engine.fetched.expect_nothing(1)
+        await engine.fetched.expect_nothing(1)
     await engine.check_a_command(pair)
     assert await engine.take_status() == IDLE
 

@@ -1,0 +1,32 @@
+// Sets up the NAND emulator of rtl/nand, which a host does once after loading the card.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "driver/abi/ports.hpp"
+
+namespace omniflash {
+
+struct Emulator {
+  std::uint32_t channels;
+  std::uint32_t planes_per_channel;
+  std::uint32_t blocks_per_plane;
+  std::uint32_t pages_per_block;
+  FlashTiming timing;
+  // Each on a page boundary. The page registers take 16 KiB a plane.
+  CardAddress pages;
+  CardAddress spares;
+  CardAddress page_registers;
+};
+
+struct RegisterWrite {
+  std::uint32_t offset;
+  std::uint32_t value;
+};
+
+// The writes that program the emulator and turn it on. Throws InputError, naming the profile's
+// field, for NAND that it cannot emulate.
+std::vector<RegisterWrite> emulator_writes(const Emulator& emulator);
+
+}  // namespace omniflash

@@ -1,0 +1,215 @@
+#include "sim/rtl/board.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+
+#include "driver/emulator.hpp"
+#include "driver/error.hpp"
+
+namespace omniflash::sim {
+namespace {
+
+constexpr std::uint64_t kPicosPerNano = 1000;
+constexpr int kResetCycles = 8;
+// An input takes a clock to enter the design, and idle_o is a register.
+constexpr std::uint64_t kSettleCycles = 3;
+// A design that is busy for this long with nothing on any pin has hung. Time then jumps as if it
+// were idle, so that the driver's time-out comes in seconds and not in hours.
+constexpr std::uint64_t kHungCycles = std::uint64_t{1} << 18U;
+constexpr int kRegisterPatienceCycles = 100;
+// From a write's response until pending_o shows a doorbell. A host's next access is slower still.
+constexpr int kDoorbellCycles = 3;
+constexpr std::uint32_t kRegisterSpace = 0x2000;
+
+thread_local Board* current_board = nullptr;
+
+template <typename Stream>
+void read_into(Stream& stream, void* record) {
+  const auto item = stream.read();
+  std::memcpy(record, &item, sizeof item);
+}
+
+template <typename Record, unsigned Depth>
+void write_from(Stream<Record, Depth>& stream, const void* record) {
+  Record item;
+  std::memcpy(&item, record, sizeof item);
+  stream.write(item);
+}
+
+}  // namespace
+
+// rtl/shell/abi_pkg.sv has the same layouts.
+static_assert(sizeof(FetchedCommand) == 80 && offsetof(FetchedCommand, queue) == 72);
+static_assert(sizeof(FinishedCommand) == 12 && offsetof(FinishedCommand, queue) == 8);
+static_assert(sizeof(Job) == 48 && offsetof(Job, more) == 45 && sizeof(JobDone) == 20);
+static_assert(sizeof(FlashOp) == 32 && offsetof(FlashOp, plane) == 4 && sizeof(FlashDone) == 6);
+
+Board::Board(Card& card, HlsStreams streams, const BoardOptions& options)
+    : card_(card),
+      streams_(streams),
+      bus_(card, options.memory),
+      design_(card.has_flash() ? make_alveo_design() : make_smartssd_design()),
+      period_ps_(std::max<std::int64_t>(2, std::llround(1e6 / card.profile().clock_mhz))),
+      next_edge_ps_(period_ps_) {
+  reset();
+  if (options.waves.empty()) return;
+  if (!std::ofstream(options.waves)) {
+    throw InputError(fmt::format("--waves {}: {}", options.waves, std::strerror(errno)));
+  }
+  design_->record_waves(options.waves);
+}
+
+Board& Board::current() { return *current_board; }
+
+void Board::reset() {
+  Design& top = *design_;
+  *top.write_address.valid = *top.write_data.valid = *top.read_address.valid = 0;
+  *top.write_response.ready = *top.read_data.ready = 1;
+  *top.can_move = 0;
+  *top.reset_n = 0;
+  for (int cycle = 0; cycle < kResetCycles; ++cycle) clock();
+  *top.reset_n = 1;
+  bus_.clear();
+  if (card_.has_flash()) {
+    const Profile& profile = card_.profile();
+    const Emulator emulator{.channels = profile.channels,
+                            .planes_per_channel = profile.planes_per_channel,
+                            .blocks_per_plane = profile.blocks_per_plane,
+                            .pages_per_block = profile.pages_per_block,
+                            .timing = card_.config().timing,
+                            .pages = card_.layout().nand_pages,
+                            .spares = card_.layout().nand_spares,
+                            .page_registers = bus_.page_registers()};
+    for (const auto [offset, value] : emulator_writes(emulator)) write_register(offset, value);
+  }
+  stir();
+  while (next_event() != kNever) clock();
+  notice_streams();
+}
+
+void Board::clock() {
+  current_board = this;
+  now_ = next_edge_ps_ / kPicosPerNano;
+  *design_->now = now_;
+  const bool sound = design_->clock(next_edge_ps_, period_ps_);
+  if (!sound && *design_->reset_n != 0) throw std::logic_error("an assertion failed in the RTL");
+  next_edge_ps_ += period_ps_;
+  ++cycles_;
+  bus_.clock();
+  if (crossed_) notice_streams();
+  if (bus_.beats() != last_beats_) {
+    last_beats_ = bus_.beats();
+    last_progress_ = cycles_;
+  }
+}
+
+void Board::stir() {
+  next_edge_ps_ = std::max(next_edge_ps_, now_ * kPicosPerNano);
+  settled_at_ = cycles_ + kSettleCycles;
+  last_progress_ = cycles_;
+}
+
+std::uint8_t Board::movable_streams() const {
+  const auto bit = [](HlsStream stream, bool set) {
+    return static_cast<unsigned>(set) << static_cast<unsigned>(stream);
+  };
+  return bit(HlsStream::kFetched, !streams_.queues.fetched.full()) |
+         bit(HlsStream::kFinished, !streams_.queues.finished.empty()) |
+         bit(HlsStream::kJob, !streams_.compute_lane.jobs.empty()) |
+         bit(HlsStream::kJobDone, !streams_.compute_lane.done.full()) |
+         bit(HlsStream::kPageJob, !streams_.ftl_lane.jobs.empty()) |
+         bit(HlsStream::kPageJobDone, !streams_.ftl_lane.done.full()) |
+         bit(HlsStream::kFlashOp, !streams_.flash.ops.empty()) |
+         bit(HlsStream::kFlashDone, !streams_.flash.done.full());
+}
+
+void Board::notice_streams() {
+  const std::uint8_t movable = movable_streams();
+  if (movable != *design_->can_move) stir();
+  *design_->can_move = movable;
+}
+
+Nanos Board::next_event() const {
+  const Nanos edge = next_edge_ps_ / kPicosPerNano;
+  if (cycles_ < settled_at_) return edge;
+  if (*design_->idle == 0) return cycles_ - last_progress_ < kHungCycles ? edge : kNever;
+  if (*design_->waking == 0) return kNever;
+  const auto ahead =
+      static_cast<std::int32_t>(*design_->wake_at - static_cast<std::uint32_t>(now_));
+  return std::max(edge, now_ + std::max(ahead, 0));
+}
+
+void Board::run(Nanos time) {
+  const std::uint32_t was_pending = pending();
+  for (crossed_ = false; !crossed_ && pending() == was_pending;) {
+    const Nanos next = next_event();
+    if (next > time || next == kNever) {
+      if (time != kNever) now_ = std::max(now_, time);
+      return;
+    }
+    if (*design_->idle != 0 && cycles_ >= settled_at_) {
+      now_ = next;
+      stir();
+    }
+    clock();
+  }
+}
+
+// No valid or ready of the design's depends on an input within a clock, so each can be read before
+// the edge that it applies to.
+void Board::clock_until(const std::uint8_t* pin) {
+  for (int cycle = 0; *pin == 0; ++cycle) {
+    if (cycle == kRegisterPatienceCycles) throw std::logic_error("AXI-Lite: no answer");
+    clock();
+  }
+}
+
+template <typename Payload>
+void Board::send(LiteChannel<Payload>& channel, std::uint32_t payload) {
+  *channel.payload = static_cast<Payload>(payload);
+  *channel.valid = 1;
+  clock_until(channel.ready);
+  clock();
+  *channel.valid = 0;
+}
+
+std::uint32_t Board::read_register(std::uint32_t offset) {
+  stir();
+  send(design_->read_address, offset % kRegisterSpace);
+  clock_until(design_->read_data.valid);
+  const std::uint32_t value = *design_->read_data.payload;
+  clock();
+  stir();
+  return value;
+}
+
+void Board::write_register(std::uint32_t offset, std::uint32_t value) {
+  stir();
+  send(design_->write_address, offset % kRegisterSpace);
+  send(design_->write_data, value);
+  clock_until(design_->write_response.valid);
+  for (int cycle = 0; cycle < kDoorbellCycles; ++cycle) clock();
+  stir();
+}
+
+void Board::pop(HlsStream stream, void* record) {
+  crossed_ = true;
+  if (stream == HlsStream::kFinished) read_into(streams_.queues.finished, record);
+  if (stream == HlsStream::kJob) read_into(streams_.compute_lane.jobs, record);
+  if (stream == HlsStream::kPageJob) read_into(streams_.ftl_lane.jobs, record);
+  if (stream == HlsStream::kFlashOp) read_into(streams_.flash.ops, record);
+}
+
+void Board::push(HlsStream stream, const void* record) {
+  crossed_ = true;
+  if (stream == HlsStream::kFetched) write_from(streams_.queues.fetched, record);
+  if (stream == HlsStream::kJobDone) write_from(streams_.compute_lane.done, record);
+  if (stream == HlsStream::kPageJobDone) write_from(streams_.ftl_lane.done, record);
+  if (stream == HlsStream::kFlashDone) write_from(streams_.flash.done, record);
+}
+
+}  // namespace omniflash::sim

@@ -1,0 +1,120 @@
+#include "sim/rtl/card_bus.hpp"
+
+#include <cstring>
+#include <stdexcept>
+
+namespace omniflash::sim {
+namespace {
+
+constexpr std::uint8_t kOkay = 0;
+constexpr std::uint8_t kSlaveError = 2;
+constexpr std::uint8_t kDecodeError = 3;
+
+// Each plane has two, and each holds a page and then a spare.
+constexpr std::uint64_t kRegisterBytesPerPlane = std::uint64_t{2} * 2 * kPageBytes;
+
+std::byte* within(std::span<std::byte> memory, CardAddress offset, std::uint64_t bytes) {
+  return offset <= memory.size() && bytes <= memory.size() - offset ? &memory[offset] : nullptr;
+}
+
+}  // namespace
+
+CardBus::CardBus(Card& card, BusTiming timing)
+    : card_(card),
+      timing_(timing),
+      registers_at_(pages_for(card.memory().size()) * kPageBytes),
+      registers_(kRegisterBytesPerPlane * card.profile().channels *
+                 card.profile().planes_per_channel) {}
+
+CardBus::Burst CardBus::decode(BusPort port, CardAddress address, unsigned beats, bool writes) {
+  const std::uint64_t bytes = std::uint64_t{beats} * kBeatBytes;
+  if (address % kBeatBytes != 0 || address % kPageBytes + bytes > kPageBytes) {
+    throw std::logic_error("AXI: a burst is misaligned, or crosses a 4 KiB boundary");
+  }
+  if (address < failing_.second && address + bytes > failing_.first) {
+    return {nullptr, beats, kSlaveError};
+  }
+  std::byte* first =
+      within(port == BusPort::kQueue ? card_.shared_memory() : card_.memory(), address, bytes);
+  if (port == BusPort::kNand) {
+    if (first == nullptr) {
+      first = within(registers_, address - registers_at_, bytes);
+    } else {
+      tell_page_store(address, bytes, writes);
+    }
+  }
+  return {first, beats, first == nullptr ? kDecodeError : kOkay};
+}
+
+// The store computes an aged page only when it is read, and an image gets its disk space a block at
+// a time.
+void CardBus::tell_page_store(CardAddress address, std::uint64_t bytes, bool writes) {
+  const CardLayout& layout = card_.layout();
+  if (address < layout.nand_spares) return;
+  const bool spares = address < layout.nand_pages;
+  const std::uint64_t offset = address - (spares ? layout.nand_spares : layout.nand_pages);
+  const std::uint64_t size = spares ? sizeof(Spare) : kPageBytes;
+  const std::uint64_t end = std::min((offset + bytes - 1) / size + 1, card_.profile().raw_pages());
+  for (std::uint64_t page = offset / size; page < end; ++page) {
+    writes ? card_.store().before_direct_write(page) : card_.store().before_direct_read(page);
+  }
+}
+
+void CardBus::read_address(BusPort port, CardAddress address, unsigned beats) {
+  at(port).reads.push_back(decode(port, address, beats, false));
+  at(port).reads.back().due = cycle_ + timing_.read_cycles - 1;
+}
+
+std::uint8_t CardBus::read_data(BusPort port, void* data) {
+  std::deque<Burst>& reads = at(port).reads;
+  if (reads.empty() || reads.front().due > cycle_ || hung_) return 0;
+  Burst& burst = reads.front();
+  if (burst.next == nullptr) {
+    std::memset(data, 0, kBeatBytes);
+  } else {
+    std::memcpy(data, burst.next, kBeatBytes);
+    burst.next += kBeatBytes;
+  }
+  ++beats_;
+  const std::uint8_t flags = kValid | burst.response;
+  if (--burst.beats != 0) return flags;
+  reads.pop_front();
+  return flags | kLast;
+}
+
+void CardBus::write_address(BusPort port, CardAddress address, unsigned beats) {
+  at(port).writes.push_back(decode(port, address, beats, true));
+}
+
+void CardBus::write_data(BusPort port, const void* data, std::uint64_t keep, bool last) {
+  std::deque<Burst>& writes = at(port).writes;
+  if (writes.empty() || last != (writes.front().beats == 1)) {
+    throw std::logic_error("AXI: write data does not match its burst");
+  }
+  Burst& burst = writes.front();
+  if (burst.next != nullptr) {
+    if (keep == ~std::uint64_t{0}) {
+      std::memcpy(burst.next, data, kBeatBytes);
+    } else {
+      for (unsigned byte = 0; byte < kBeatBytes; ++byte) {
+        if ((keep >> byte & 1U) != 0) burst.next[byte] = static_cast<const std::byte*>(data)[byte];
+      }
+    }
+    burst.next += kBeatBytes;
+  }
+  ++beats_;
+  if (--burst.beats != 0) return;
+  burst.due = cycle_ + timing_.write_cycles - 1;
+  at(port).responses.push_back(burst);
+  writes.pop_front();
+}
+
+std::uint8_t CardBus::write_response(BusPort port) {
+  std::deque<Burst>& responses = at(port).responses;
+  if (responses.empty() || responses.front().due > cycle_ || hung_) return 0;
+  const std::uint8_t flags = kValid | responses.front().response;
+  responses.pop_front();
+  return flags;
+}
+
+}  // namespace omniflash::sim

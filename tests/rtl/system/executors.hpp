@@ -1,0 +1,80 @@
+// The parts that only execute, in software or in RTL, with the test in the place of the HLS blocks.
+#pragma once
+
+#include <optional>
+
+#include "sim/model/lane.hpp"
+#include "sim/nand/nand.hpp"
+#include "sim/rtl/board.hpp"
+#include "tests/rtl/system/support.hpp"
+
+namespace omniflash::conformance {
+
+class Executors : public testing::TestWithParam<const char*> {
+ protected:
+  Executors() {
+    if (std::string(GetParam()) == "rtl") {
+      board_.emplace(card, sim::HlsStreams{queues_, compute_lane, ftl_lane, flash});
+    } else {
+      lanes_.emplace_back(card, compute_lane, false);
+      lanes_.emplace_back(card, ftl_lane, true);
+      nand_.emplace(card.config(), card.store(), card.memory().data());
+    }
+  }
+
+  Nanos now() const { return board_ ? board_->now() : now_; }
+
+  // Runs until the stream has a record, and takes it.
+  template <typename Stream>
+  auto await(Stream& stream) {
+    while (stream.empty()) {
+      if (!step()) throw std::runtime_error("nothing more will happen");
+    }
+    return stream.read();
+  }
+
+  void put(CardAddress address, std::span<const std::byte> data) {
+    std::ranges::copy(data, &card.memory()[address]);
+  }
+
+  Data get(CardAddress address, std::size_t bytes) const {
+    const auto range = card.memory().subspan(address, bytes);
+    return {range.begin(), range.end()};
+  }
+
+  sim::Card card{tiny_profile(), {.shared_bytes = kSharedBytes}};
+  LanePorts compute_lane;
+  LanePorts ftl_lane;
+  FlashPorts flash;
+
+ private:
+  bool step() {
+    if (!board_) return step_model();
+    board_->notice_streams();
+    if (board_->next_event() == kNever) return false;
+    board_->run(kNever);
+    return true;
+  }
+
+  bool step_model() {
+    for (FlashOp op; flash.ops.read_nb(op);) nand_->start(op, now_);
+    for (sim::Lane& lane : lanes_) lane.accept(now_);
+    const Nanos next =
+        std::min({nand_->next_event(), lanes_[0].next_event(), lanes_[1].next_event()});
+    if (next == kNever) return false;
+    now_ = next;
+    for (sim::Lane& lane : lanes_) {
+      if (lane.next_event() == now_) lane.finish();
+    }
+    if (FlashDone done; nand_->next_event() == now_ && nand_->finish(done)) flash.done.write(done);
+    return true;
+  }
+
+  QueuePorts queues_;
+  std::optional<sim::Board> board_;
+  std::deque<sim::Lane> lanes_;
+  std::optional<sim::Nand> nand_;
+  Nanos now_ = 0;
+};
+
+}  // namespace omniflash::conformance
