@@ -35,7 +35,7 @@ def best_times(calls: Sequence[Callable[[], object]], rounds: int) -> list[float
     """Return each call's least CPU time on this thread, in seconds.
 
     The calls take turns, in alternating order, so that other load and warm caches favour none.
-    A call should last a millisecond or more, which hides the cost of making it from Python.
+    Each time includes about a microsecond for making the call from Python.
     """
     best = [float("inf")] * len(calls)
     order = list(range(len(calls)))
