@@ -132,7 +132,8 @@ module knn_control
         scored_rows_o <= scored_rows_o + 1'b1;
         has_rows_q <= 1'b1;
         if (!has_rows_q) reply_last_place_o <= '0;
-        else if (reply_last_place_o != last_place_o) reply_last_place_o <= reply_last_place_o + 1'b1;
+        else if (reply_last_place_o != last_place_o)
+          reply_last_place_o <= reply_last_place_o + 1'b1;
       end
       if (row_bad_i && !has_bad_row_q) begin
         has_bad_row_q <= 1'b1;

@@ -123,7 +123,8 @@ module knn_slicer
       part_q <= part_d;
       beat_q <= beat_d;
       last_beat_q <= last_beat_d;
-      bytes_q <= part_d == PartHeader ? HeaderBytes : last_beat_d ? layout_i.last_beat_bytes : 7'd64;
+      bytes_q <= part_d == PartHeader ? HeaderBytes :
+                 last_beat_d ? layout_i.last_beat_bytes : 7'd64;
     end
     if (new_scan_i) query_q <= '0;
     else if (step && last_beat_q) query_q <= query_q + 1'b1;

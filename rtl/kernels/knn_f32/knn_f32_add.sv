@@ -59,7 +59,8 @@ module knn_f32_add
       exponent4_q <= exponent3_q;
 
       // 3: add or subtract, in one carry chain. The exponent now counts from the carry bit.
-      total3_q <= 28'(({1'b0, large2_q, 4'b0} - ({1'b0, small2_q, 1'b0} ^ {29{!subtract_q[1]}})) >> 1);
+      total3_q <= 28'(({1'b0, large2_q, 4'b0} -
+                       ({1'b0, small2_q, 1'b0} ^ {29{!subtract_q[1]}})) >> 1);
       exponent3_q <= exponent2_q + 1'b1;
 
       // 2: align.

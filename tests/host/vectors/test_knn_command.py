@@ -81,3 +81,10 @@ def test_a_base_with_fewer_than_k_rows_gives_them_all_and_says_so(cli, tmp_path)
     (tmp_path / "v.csv").write_text("1,1\n5,5\n")
     assert "only 2 rows" in cli("knn", "v.csv", "v.csv", cwd=tmp_path).stderr
     assert omniflash.knn(tmp_path / "v.csv", [4, 4]).ids.tolist() == [[1, 0]]
+
+
+def test_a_long_result_is_printed_whole(cli, tmp_path):
+    np.save(tmp_path / "v.npy", np.arange(128, dtype=np.uint8)[:, None])
+    lines = cli("knn", "v.npy", "v.npy", "-k", 128, cwd=tmp_path).stdout.splitlines()
+    assert len(lines) == 128 * 128 + 3
+    assert lines[-2].split("\t") == ["127", "128", "0", "16129"]

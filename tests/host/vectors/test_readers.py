@@ -189,6 +189,12 @@ def test_faulty_labels_are_refused(saved, content, message):
         vectors.read_labels(saved("labels", content), 3)
 
 
+def test_a_ragged_base_is_never_scanned_in_place(saved):
+    path = saved("v.fvecs", vecs_bytes([*ROWS, [1, 2], *ROWS]))
+    with pytest.raises(InputError, match="has 2 dimensions"), prepare(path, ROWS):
+        pass
+
+
 def test_headers_that_point_to_a_mistake_are_heeded(saved):
     base, queries = saved("b.csv", "x,y,z\n" + CSV), saved("q.csv", "Z,X,Y\n" + CSV)
     with pytest.raises(InputError, match="--query-columns 2,3,1"), prepare(base, queries):

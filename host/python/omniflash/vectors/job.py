@@ -56,8 +56,10 @@ def prepare(name: str, opener: Opener, queries: Queries, columns: Columns = None
         if found is None:
             _check_column_order(name, text.column_names(name, file, columns), queries)
 
-        is_whole = found and size == found.offset + found.rows * found.stride
-        if found and is_whole and found.scannable and columns is None:
+        if found and size != found.offset + found.rows * found.stride:
+            for _ in binary.blocks(name, file, found):
+                pass  # ends with an error that names the first row that is ragged or cut short
+        if found and found.scannable and columns is None:
             fitted = _fit(query_name, values, found.dtype, 0)
             if fitted is not None:
                 yield Job(found, fitted, None)

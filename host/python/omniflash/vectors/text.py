@@ -35,7 +35,7 @@ def blocks(
     parser = _Parser(name, first, header, columns)
     parser.choose_decimal_mark(sample[start:])
 
-    data = chain(sample[start:], lines)
+    data: Iterator[Line] = chain(sample[start:], lines)
     if header:  # files that were joined end to end repeat it
         data = (line for line in data if line.cells != header.cells or _is_number(line.cells[-1]))
     rows = (parser.parse(line, row) for row, line in enumerate(data))

@@ -3,12 +3,16 @@
 import argparse
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from omniflash.cli.common import Subparsers, add_command, print_json, print_table, warn
 from omniflash.cli.compute import add_compute_options, computing, print_report, report_json
+from omniflash.cli.file_options import printable
 
+# Laying out a table takes about a millisecond a row, so longer results go between tabs.
+MOST_TABLE_ROWS = 1000
 DISTANCE_NAMES = {"l2": "squared distance", "ip": "inner product", "cosine": "1 - cosine"}
 COLUMN_RANGE = re.compile(r"\s*([1-9][0-9]{0,5})(?:-([1-9][0-9]{0,5}))?\s*")
 
@@ -80,7 +84,13 @@ def run(options: argparse.Namespace) -> None:
         return
     header = ["query", "rank", "row", DISTANCE_NAMES[options.metric]]
     header += ["label", "prediction"] if "labels" in result else []
-    print_table(f"Nearest rows of {options.base}, counting from 0", header, _table_rows(result))
+    title = f"Nearest rows of {printable(options.base)}, counting from 0"
+    if found.ids.size <= MOST_TABLE_ROWS:
+        print_table(title, header, _table_rows(result))
+    else:
+        print(title)
+        for cells in chain([header], _table_rows(result)):
+            print(*cells, sep="\t")
     print_report(options, found.report)
 
 
@@ -92,5 +102,7 @@ def _table_rows(result: dict[str, Any]) -> Iterator[list[object]]:
             cells = [query, place + 1, row, shown]
             if "labels" in result:
                 prediction = result["predictions"][query] if place == 0 else ""
-                cells += [result["labels"][query][place], prediction]
+                cells += [
+                    printable(str(each)) for each in (result["labels"][query][place], prediction)
+                ]
             yield cells
