@@ -3,7 +3,6 @@
 import argparse
 import re
 from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +88,8 @@ def run(options: argparse.Namespace) -> None:
         print_table(title, header, _table_rows(result))
     else:
         print(title)
-        for cells in chain([header], _table_rows(result)):
+        print(*header, sep="\t")
+        for cells in _table_rows(result):
             print(*cells, sep="\t")
     print_report(options, found.report)
 
