@@ -7,8 +7,8 @@ list(TRANSFORM fast REPLACE ".+" "#include \"\\0\"\n")
 set(slow ${fast})
 list(FILTER fast EXCLUDE REGEX "__(Slow|Trace)")
 list(FILTER slow INCLUDE REGEX "__(Slow|Trace)")
-file(WRITE ${FOLDER}/fast.cpp ${fast})
-file(WRITE ${FOLDER}/slow.cpp ${slow} "
+file(WRITE ${FOLDER}/slow.cpp ${slow})
+file(WRITE ${FOLDER}/fast.cpp ${fast} "
 #include \"sim/rtl/verilated_design.hpp\"
 std::unique_ptr<omniflash::sim::Design> omniflash::sim::make_${NAME}_design() {
   return std::make_unique<VerilatedDesign<V${NAME}>>();

@@ -14,7 +14,8 @@ add_library(twins_verilated STATIC EXCLUDE_FROM_ALL
   ${twins_runtime}/verilated.cpp ${twins_runtime}/verilated_threads.cpp)
 target_include_directories(twins_verilated SYSTEM PUBLIC ${twins_runtime} ${twins_runtime}/vltstd)
 target_compile_definitions(twins_verilated PUBLIC VL_TIME_CONTEXT)
-target_compile_options(twins_verilated PRIVATE -O0 PUBLIC -w)
+# Its evaluation loop runs twice a clock: at -O0 it took over a third of `--backend rtl`.
+target_compile_options(twins_verilated PRIVATE -O1 PUBLIC -w)
 target_link_libraries(twins_verilated PUBLIC Threads::Threads)
 
 add_library(omniflash_twins STATIC EXCLUDE_FROM_ALL sim/twins/twin.cpp)
