@@ -1,0 +1,61 @@
+// What a host finds in an omniflash xclbin, and how it starts and stops the card.
+//
+// To start: allocate the buffers and clear them, write their bus addresses to the shell, program
+// the NAND emulator, set kRun, start the FTL and dispatch, and then enable the queues.
+// To stop: disable the queues, wait for status.idle, clear kRun, and wait for both runs to end.
+#pragma once
+
+#include <cstdint>
+
+#include "driver/abi/units.hpp"
+
+namespace omniflash {
+namespace xclbin {
+
+// Each is "kernel:{instance}", as xrt::ip and xrt::kernel take it. The shell is user-managed, and
+// its registers are those of registers.rdl and those below. A build whose capabilities.flash is
+// clear has kDispatchOnly in place of kDispatch and kFtl.
+constexpr const char* kShell = "omniflash_shell:{shell}";
+constexpr const char* kDispatch = "omniflash_dispatch:{dispatch}";
+constexpr const char* kDispatchOnly = "omniflash_dispatch_only:{dispatch}";
+constexpr const char* kFtl = "omniflash_ftl:{ftl}";
+
+// Card address 0 is the first byte of one buffer, `card`, which holds the shared memory, the FTL's
+// tables, the NAND's spares and its page registers. The NAND's pages alone can fill 4 GiB, so they
+// have a second buffer, which only the emulator sees, from this card address on.
+constexpr CardAddress kNandWindow = CardAddress{1} << 40U;
+
+// The shell's registers that exist only on a card. They are write-only. An address is 64 bits,
+// with the low word first, and lies on a page boundary.
+// Vitis wants one for each AXI port, so all four of these take `card`'s address.
+constexpr std::uint32_t kCardForQueues = 0x800;
+constexpr std::uint32_t kCardForData = 0x808;
+constexpr std::uint32_t kCardForPages = 0x810;
+constexpr std::uint32_t kCardForNand = 0x818;
+constexpr std::uint32_t kNandPages = 0x820;  // the second buffer's address
+// Bit 0. While it is clear, dispatch and the FTL take no step, and return once the shell is quiet.
+constexpr std::uint32_t kRun = 0x828;
+
+// The arguments of both dispatch kernels. Their streams follow, and the host sets none of those.
+enum DispatchArgument : std::uint8_t {
+  kDispatchCard,           // the buffer `card`; its memory group is the one for both buffers
+  kDispatchCapacityPages,  // 64 bits, as in Identity
+  kDispatchSharedBytes,    // 64 bits
+  kDispatchStripePages,    // 32 bits
+};
+
+// The FTL's arguments are all parts of `card`, and hls/tops/ftl_arguments.hpp says where each lies.
+enum FtlArgument : std::uint8_t {
+  kFtlBoot,
+  kFtlFirstTable,
+};
+
+// The shell offers one of these to dispatch and one to the FTL on every clock.
+struct Tick {
+  Nanos now;
+  bool run;    // kRun
+  bool quiet;  // the shell has no work, and no flash operation is under way
+};
+
+}  // namespace xclbin
+}  // namespace omniflash
