@@ -64,31 +64,43 @@ Block& use_block(Ftl& ftl, PlaneId plane, std::uint32_t number, std::uint32_t wr
   return block;
 }
 
-void fill_plane(Card& card, Ftl& ftl, PlaneId plane, std::span<const StripePlace> stripes,
-                const Occupancy& occupancy, std::mt19937_64& random) {
-  const std::uint32_t pages = ftl.config.pages_per_block;
+// Spreads `stripes` over the first `written` pages of a block.
+void fill_block(Card& card, Ftl& ftl, PlaneId plane, std::uint32_t number, std::uint32_t written,
+                std::span<const StripePlace> stripes) {
   const std::uint32_t width = ftl.striping.width;
   const std::uint32_t offset_in_group = raw(plane) % width;
-  std::uint32_t number = 0;
-  for (const std::uint32_t valid : occupancy) {
-    use_block(ftl, plane, number, pages).valid = valid;
-    for (std::uint32_t i = 0; i < valid; ++i) {
-      const StripePlace& place = stripes[i];
-      const std::uint32_t position =
-          offset_in_group - place.rotation + (offset_in_group < place.rotation ? width : 0);
-      const MemberId member = ftl.striping.member(place.stripe, position);
-      const PhysicalPage page = page_in(ftl, BlockId{number}, i * pages / valid);
-      set_map(ftl, member, page);
-      set_owner(ftl, plane, page, member);
-      card.store().preload(drive_page(ftl, plane, page), member);
-    }
-    stripes = stripes.subspan(valid);
-    ++number;
+  const auto valid = static_cast<std::uint32_t>(stripes.size());
+  use_block(ftl, plane, number, written).valid = valid;
+  for (std::uint32_t i = 0; i < valid; ++i) {
+    const StripePlace& place = stripes[i];
+    const std::uint32_t position =
+        offset_in_group - place.rotation + (offset_in_group < place.rotation ? width : 0);
+    const MemberId member = ftl.striping.member(place.stripe, position);
+    const PhysicalPage page = page_in(ftl, BlockId{number}, i * written / valid);
+    set_map(ftl, member, page);
+    set_owner(ftl, plane, page, member);
+    card.store().preload(drive_page(ftl, plane, page), member);
   }
+}
+
+void fill_plane(Card& card, Ftl& ftl, PlaneId plane, std::span<const StripePlace> stripes, Age age,
+                std::mt19937_64& random) {
+  const std::uint32_t pages = ftl.config.pages_per_block;
   // Open blocks filled to random depths keep the planes from all starting GC at the same moment.
-  for (BlockId& open : ftl.plane(plane).open) {
-    use_block(ftl, plane, number, random() % pages);
-    open = BlockId{number++};
+  const std::size_t host_depth = std::min<std::size_t>(1 + random() % (pages - 1), stripes.size());
+  const std::size_t gc_depth =
+      std::min<std::size_t>(1 + random() % (pages - 1), stripes.size() - host_depth);
+  const std::size_t in_closed = stripes.size() - host_depth - gc_depth;
+  std::uint32_t number = 0;
+  const auto fill_next = [&](std::uint32_t written, std::uint32_t valid) {
+    fill_block(card, ftl, plane, number++, written, stripes.first(valid));
+    stripes = stripes.subspan(valid);
+  };
+  const Occupancy occupancy = age == Age::kPaper ? paper_occupancy(ftl.config, in_closed, random)
+                                                 : steady_occupancy(ftl.config, in_closed);
+  for (const std::uint32_t valid : occupancy) fill_next(pages, valid);
+  for (const std::size_t depth : {host_depth, gc_depth}) {
+    if (depth != 0) fill_next(depth, depth);  // the FTL reopens it as it resumes
   }
 }
 
@@ -111,10 +123,7 @@ void age_drive(Card& card, Ftl& ftl, const AgePlan& plan) {
     const std::vector<StripePlace> stripes = choose_stripes(ftl, plan, group, random);
     for (const StripePlace& place : stripes) set_live(ftl, place.stripe, true);
     for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
-      const Occupancy occupancy = plan.age == Age::kPaper
-                                      ? paper_occupancy(ftl.config, stripes.size(), random)
-                                      : steady_occupancy(ftl.config, stripes.size());
-      fill_plane(card, ftl, PlaneId{group * ftl.striping.width + i}, stripes, occupancy, random);
+      fill_plane(card, ftl, PlaneId{group * ftl.striping.width + i}, stripes, plan.age, random);
     }
   }
   fill_buffer(card, ftl, plan.buffered);

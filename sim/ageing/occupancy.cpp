@@ -64,7 +64,8 @@ std::uint32_t paper_valid_pages(const ftl::Config& config, std::uint32_t dense) 
   const std::uint32_t victims = closed_blocks(config, dense) - full;
   const std::uint32_t in_victims =
       victims / 2 * (range.low + range.high) + victims % 2 * range.high;
-  return std::min(ftl::Striping(config).rows, full * config.pages_per_block + in_victims);
+  return std::min(ftl::Striping(config).rows,
+                  (full + kOpenBlocks) * config.pages_per_block + in_victims);
 }
 
 Occupancy paper_occupancy(const ftl::Config& config, std::uint32_t valid_pages,

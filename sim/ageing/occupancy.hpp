@@ -12,7 +12,8 @@ namespace omniflash::sim {
 // Oldest block first.
 using Occupancy = std::vector<std::uint32_t>;
 
-// How many pages a plane holds under Age::kPaper if `dense` of them must stay out of the victims.
+// How many pages a plane holds under Age::kPaper, open blocks included, if `dense` of them must
+// stay out of the victims.
 std::uint32_t paper_valid_pages(const ftl::Config& config, std::uint32_t dense);
 
 // As many victims as there is room for, and then full blocks.

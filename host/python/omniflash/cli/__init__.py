@@ -48,6 +48,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else error
         return fail(message, EXIT_BAD_INPUT if isinstance(error, BAD_PATH) else EXIT_FAILED)
+    except RuntimeError as error:  # a broken invariant in the compiled part
+        return fail(f"internal error: {error}", EXIT_FAILED)
     except MemoryError:
         return fail("out of memory", EXIT_FAILED)
     except KeyboardInterrupt:
