@@ -1,0 +1,144 @@
+// Latencies worked out by hand from the profile.
+#include <gtest/gtest.h>
+
+#include "sim/model/latencies.hpp"
+#include "sim/profile/ftl_config.hpp"
+#include "tests/support/test_drive.hpp"
+
+namespace omniflash {
+namespace {
+
+using sim::kCompletionCycles;
+using sim::kFetchCycles;
+using sim::kJobCycles;
+using test::TestDrive;
+
+constexpr Nanos kUs = 1000;
+constexpr Nanos kStep = 80;  // 24 cycles at 300 MHz
+
+// The fetch, two steps of dispatch, three of the FTL (to sense, to unload, to reply) and the
+// completion.
+Nanos controller_term() {
+  return sim::cycles_to_ns(kFetchCycles, 300) + 5 * kStep +
+         sim::cycles_to_ns(kCompletionCycles, 300);
+}
+
+// With nothing kept in the buffer, every write goes straight on to flash.
+std::vector<std::string> unbuffered(std::vector<std::string> changes = {}) {
+  changes.emplace_back("flush_share=0");
+  return changes;
+}
+
+void write_through(TestDrive& drive, std::uint32_t first, std::uint32_t pages) {
+  drive.write(first, pages);
+  drive.settle();
+}
+
+// Leaves the plane of page 0 at the very start of a program. Needs a drive without parity.
+void begin_program_beside_page_0(TestDrive& drive) {
+  drive.write(drive.ftl().striping.planes);
+  ASSERT_TRUE(
+      drive.idle_until([&] { return drive.ftl().planes[0].array == ftl::ArrayUse::kProgram; }));
+}
+
+TEST(Timing, idle_read_costs_read_plus_transfer_plus_the_controller_term) {
+  for (const std::string& policy : sim::policy_names()) {
+    TestDrive drive(policy, unbuffered());
+    write_through(drive, 0, 7);
+    EXPECT_EQ(drive.read(3).latency, 40 * kUs + 100 * kUs + controller_term()) << policy;
+  }
+}
+
+TEST(Timing, pages_of_a_stripe_are_read_side_by_side) {
+  TestDrive drive("ttflash", unbuffered());
+  write_through(drive, 0, 7);
+  // The FTL takes their seven ends one a step.
+  EXPECT_EQ(drive.read(0, 7).latency, 140 * kUs + controller_term() + 6 * kStep);
+}
+
+TEST(Timing, planes_on_one_channel_sense_together_and_transfer_in_turn) {
+  TestDrive drive("base", unbuffered({"stripe_width=0"}));
+  write_through(drive, 0, 16);
+  const auto first = drive.start(Opcode::kRead, 0, 1);
+  const auto second = drive.start(Opcode::kRead, 8, 1);
+  drive.finish(first);
+  EXPECT_EQ(drive.finish(second).latency, 40 * kUs + 2 * 100 * kUs + controller_term() + kStep);
+}
+
+TEST(Timing, second_register_hides_the_next_read_behind_a_transfer) {
+  for (const int registers : {1, 2}) {
+    TestDrive drive("base",
+                    unbuffered({"stripe_width=0", "registers=" + std::to_string(registers)}));
+    write_through(drive, 0, 17);
+    const auto first = drive.start(Opcode::kRead, 0, 1);
+    const auto second = drive.start(Opcode::kRead, 16, 1);
+    drive.finish(first);
+    const Nanos flash =
+        registers == 1 ? 2 * 140 * kUs + 2 * kStep : 40 * kUs + 2 * 100 * kUs + kStep;
+    EXPECT_EQ(drive.finish(second).latency, flash + controller_term()) << registers;
+  }
+}
+
+TEST(Timing, second_register_hides_the_next_load_behind_a_program) {
+  for (const int registers : {1, 2}) {
+    TestDrive drive("base",
+                    unbuffered({"stripe_width=0", "registers=" + std::to_string(registers)}));
+    for (const std::uint32_t page : {0, 16, 32}) drive.write(page);
+    ASSERT_TRUE(drive.idle_until([&] { return drive.ftl().counters.host_programs == 3; }));
+    const double expected_us = registers == 1 ? 3 * 900 : 100 + 3 * 800;
+    EXPECT_NEAR(static_cast<double>(drive.clock.now()) / kUs, expected_us, 2) << registers;
+  }
+}
+
+TEST(Timing, slow_pages_follow_the_measured_pattern) {
+  TestDrive drive("base",
+                  unbuffered({"stripe_width=0", "slow_read_us=64", "slow_program_us=2400"}));
+  std::string reads;
+  std::string programs;
+  for (std::uint32_t i = 0; i < 19; ++i) {
+    const Nanos began = drive.clock.now();
+    write_through(drive, i * 16, 1);
+    programs += (drive.clock.now() - began) / (100 * kUs) == 25 ? 'u' : 'L';
+    reads += drive.read(i * 16).latency == 164 * kUs + controller_term() ? 'u' : 'L';
+  }
+  EXPECT_EQ(reads, "LLLLLLLuLLuLLuuLLuu");
+  EXPECT_EQ(programs, reads);
+}
+
+TEST(Timing, read_waits_out_a_program) {
+  TestDrive drive("base", unbuffered({"stripe_width=0"}));
+  write_through(drive, 0, 1);
+  begin_program_beside_page_0(drive);
+  // The fetch and the first dispatch step pass while the program runs.
+  const Nanos hidden = sim::cycles_to_ns(kFetchCycles, 300) + kStep;
+  EXPECT_EQ(drive.read(0).latency, 800 * kUs + 140 * kUs + controller_term() - hidden);
+}
+
+TEST(Timing, read_suspends_a_program_which_then_takes_only_what_was_left) {
+  TestDrive drive("base", unbuffered({"stripe_width=0", "suspend=true"}));
+  write_through(drive, 0, 1);
+  begin_program_beside_page_0(drive);
+  const Nanos began = drive.clock.now();
+  EXPECT_EQ(drive.read(0).latency, 20 * kUs + 140 * kUs + controller_term() + kStep);
+  ASSERT_TRUE(drive.idle_until([&] { return drive.ftl().counters.host_programs == 2; }));
+  EXPECT_EQ(drive.clock.now() - began, 800 * kUs + 40 * kUs + 3 * kStep);
+  drive.read(16);
+  EXPECT_EQ(drive.wrong_pages, 0U);
+}
+
+TEST(Timing, write_ends_when_the_buffer_has_it) {
+  TestDrive drive("ttflash");
+  EXPECT_EQ(drive.write(5).latency,
+            controller_term() - kStep + sim::cycles_to_ns(kJobCycles + 64, 300));
+  drive.settle();
+  EXPECT_EQ(drive.nand().counts().programs, 0U);
+}
+
+TEST(Timing, link_charges_the_command_the_completion_and_the_data) {
+  TestDrive drive("ttflash", unbuffered({"link_gb_per_s=1", "link_latency_us=10"}));
+  write_through(drive, 0, 7);
+  EXPECT_EQ(drive.read(0).latency, 140 * kUs + controller_term() + 3 * 10 * kUs + 64 + 16 + 4096);
+}
+
+}  // namespace
+}  // namespace omniflash
