@@ -60,6 +60,19 @@ TEST(KnnF32Twin, rounds_every_product_and_sum_as_the_processor_does) {
   expect_match(script, 1);
 }
 
+TEST(KnnF32Twin, keeps_a_product_that_rounds_up_to_the_smallest_normal_number) {
+  test::KnnProblem problem({kFloat, KnnMetric::kInnerProduct, 1, 3, false}, 0, 0);
+  problem.query_count = 1;
+  problem.row_count = 3;
+  test::append(problem.queries, 0x1p-63F);
+  for (const float value : {0x1.fffffcp-64F, 0x1.fffffep-64F, -0x1.fffffep-64F}) {
+    test::append(problem.rows, value);
+  }
+  test::KnnScript script;
+  script.add(problem);
+  expect_match(script, 1);
+}
+
 TEST(KnnF32Twin, names_the_first_row_that_is_not_finite_or_overflows) {
   using Limits = std::numeric_limits<float>;
   test::KnnScript script;
