@@ -1,0 +1,34 @@
+// A drive's pages as a BlockDevice. A write that covers a part of a page reads the page, changes it
+// and writes it back, while other changes to that page wait. Nothing is cached on the host.
+#pragma once
+
+#include <functional>
+
+#include "driver/device.hpp"
+#include "host/block/block_device.hpp"
+#include "host/runtime/cache/range_lock.hpp"
+
+namespace omniflash::block {
+
+class FlashDevice final : public BlockDevice {
+ public:
+  // `device` must outlive this object. Each flush ends with `sync_medium`, if there is one.
+  explicit FlashDevice(Device& device, std::function<void()> sync_medium = {});
+
+  std::uint64_t size_bytes() const override;
+  void read(std::uint64_t offset, std::span<std::byte> target) override;
+  void write(std::uint64_t offset, std::span<const std::byte> source) override;
+  void trim(std::uint64_t offset, std::uint64_t bytes) override;
+  void flush() override;
+
+ private:
+  void require_inside(std::uint64_t offset, std::uint64_t bytes, int code) const;
+  void claim_for_change(cache::Claim& claim, cache::Pages pages);
+  void write_piece(std::uint64_t offset, std::span<const std::byte> source);
+
+  Device& device_;
+  std::function<void()> sync_medium_;
+  cache::RangeLock changes_;
+};
+
+}  // namespace omniflash::block

@@ -1,0 +1,155 @@
+// The nbdkit plugin that `omniflash serve --nbd` starts. nbdkit speaks the protocol, checks each
+// request against the size, and calls these functions from many threads.
+
+#define NBDKIT_API_VERSION 2
+#define THREAD_MODEL NBDKIT_THREAD_MODEL_PARALLEL
+#include <nbdkit-plugin.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "host/nbd/server.hpp"
+#include "host/nbd/stop_guard.hpp"
+
+namespace omniflash::nbd {
+namespace {
+
+constexpr std::uint32_t kMaxRequestBytes = 32U << 20U;
+
+Settings settings;
+std::unique_ptr<Server> server;
+std::unique_ptr<StopGuard> stop_guard;
+
+// The command has become this process, so its messages and exit statuses are kept here.
+template <typename Step>
+int or_exit(Step step) {
+  try {
+    step();
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "omniflash: error: %s\n", error.what());
+    std::_Exit(dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1);
+  }
+}
+
+// A failure goes to the client and to the log, and the server goes on.
+template <typename Request>
+int answer(std::uint32_t flags, Request request) {
+  try {
+    request(server->blocks());
+    if ((flags & NBDKIT_FLAG_FUA) != 0) server->blocks().flush();
+    return 0;
+  } catch (const std::exception& error) {
+    nbdkit_error("%s", error.what());
+    nbdkit_set_error(block::errno_of(error));
+    return -1;
+  }
+}
+
+int configure(const char* name, const char* value) {
+  const std::string_view key = name;
+  if (key == "image") {
+    settings.image = value;
+  } else if (key == "policy") {
+    settings.backend.card.policy = value;
+  } else if (key == "backend") {
+    settings.backend.backend = value;
+  } else if (key == "waves") {
+    settings.backend.waves = value;
+  } else if (key == "realtime") {
+    const int realtime = nbdkit_parse_bool(value);
+    if (realtime < 0) return -1;
+    settings.backend.realtime = realtime != 0;
+  } else if (key == "record") {
+    settings.record = value;
+  } else if (key == "socket") {
+    settings.socket = value;
+  } else if (key == "announce") {
+    settings.announce = value;
+    settings.output = dup(STDOUT_FILENO);  // nbdkit is about to point its own at /dev/null
+  } else {
+    nbdkit_error("no parameter is called '%s'", name);
+    return -1;
+  }
+  return 0;
+}
+
+void open_drive() {
+  if (settings.image.empty()) throw InputError("name an image made by `omniflash format --raw`");
+  server = std::make_unique<Server>(settings);
+}
+
+// A forced stop cuts the clients off, and is as safe for their data as a kill.
+void begin_serving() {
+  stop_guard = std::make_unique<StopGuard>(nbdkit_shutdown,
+                                           [] { std::_Exit(or_exit([] { server->end(); })); });
+  server->begin();
+}
+
+void close_drive() {
+  stop_guard.reset();
+  server->end();
+  server.reset();
+}
+
+int read(void* /*handle*/, void* data, std::uint32_t bytes, std::uint64_t offset,
+         std::uint32_t flags) {
+  const std::span target(static_cast<std::byte*>(data), bytes);
+  return answer(flags, [&](block::BlockDevice& blocks) { blocks.read(offset, target); });
+}
+
+int write(void* /*handle*/, const void* data, std::uint32_t bytes, std::uint64_t offset,
+          std::uint32_t flags) {
+  const std::span source(static_cast<const std::byte*>(data), bytes);
+  return answer(flags, [&](block::BlockDevice& blocks) { blocks.write(offset, source); });
+}
+
+// Also "write zeroes". The drive keeps room for all of its pages, so a hole costs a client nothing.
+int trim(void* /*handle*/, std::uint32_t bytes, std::uint64_t offset, std::uint32_t flags) {
+  return answer(flags, [&](block::BlockDevice& blocks) { blocks.trim(offset, bytes); });
+}
+
+int flush(void* /*handle*/, std::uint32_t /*flags*/) {
+  return answer(0, [](block::BlockDevice& blocks) { blocks.flush(); });
+}
+
+int block_size(void* /*handle*/, std::uint32_t* least, std::uint32_t* best, std::uint32_t* most) {
+  *least = 1;
+  *best = kPageBytes;
+  *most = kMaxRequestBytes;
+  return 0;
+}
+
+nbdkit_plugin describe_plugin() noexcept {
+  nbdkit_plugin plugin{};
+  plugin.name = "omniflash";
+  plugin.version = OMNIFLASH_VERSION;
+  plugin.config = configure;
+  plugin.magic_config_key = "image";
+  plugin.config_help =
+      "[image=]FILE [policy=NAME] [backend=model|rtl] [waves=FILE] [realtime=BOOL] [record=FILE]";
+  plugin.get_ready = [] { return or_exit(open_drive); };
+  plugin.after_fork = [] { return or_exit(begin_serving); };
+  plugin.cleanup = [] { or_exit(close_drive); };
+  plugin.open = [](int /*readonly*/) -> void* { return NBDKIT_HANDLE_NOT_NEEDED; };
+  plugin.get_size = [](void*) { return static_cast<std::int64_t>(server->blocks().size_bytes()); };
+  plugin.block_size = block_size;
+  plugin.can_fua = [](void*) { return NBDKIT_FUA_NATIVE; };
+  plugin.can_fast_zero = [](void*) { return 1; };
+  plugin.can_multi_conn = [](void*) { return 1; };
+  plugin.pread = read;
+  plugin.pwrite = write;
+  plugin.trim = trim;
+  plugin.zero = trim;
+  plugin.flush = flush;
+  return plugin;
+}
+
+nbdkit_plugin callbacks = describe_plugin();
+
+}  // namespace
+}  // namespace omniflash::nbd
+
+NBDKIT_REGISTER_PLUGIN(omniflash::nbd::callbacks)

@@ -1,0 +1,40 @@
+// The life of one served drive, apart from the protocol: its settings, its start and its end.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "host/block/recorder.hpp"
+#include "host/open/raw_drive.hpp"
+
+namespace omniflash::nbd {
+
+struct Settings {
+  std::filesystem::path image;
+  BackendOptions backend;
+  std::filesystem::path record;
+  std::filesystem::path socket;  // removed at the end
+  std::string announce;          // written to `output` once clients can connect
+  int output = -1;               // closed after that
+};
+
+class Server {
+ public:
+  // Opens and recovers the drive.
+  explicit Server(const Settings& settings);
+
+  // Called once the socket is ours, so that a server that cannot start replaces no trace.
+  void begin();
+  block::BlockDevice& blocks() { return recorder_ ? *recorder_ : drive_.blocks(); }
+  // Removes the socket and syncs the image. Requests may still be in flight.
+  void end();
+
+ private:
+  Settings settings_;
+  RawDrive drive_;
+  std::optional<block::Recorder> recorder_;
+};
+
+}  // namespace omniflash::nbd

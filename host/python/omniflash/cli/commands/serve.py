@@ -1,0 +1,85 @@
+"""`omniflash serve`."""
+
+import argparse
+import json
+import os
+import sys
+from typing import NoReturn
+
+from omniflash import InputError, nbd
+from omniflash.cli.common import Subparsers, add_backend_options, add_command
+from omniflash.cli.file_options import count, printable
+from omniflash.cli.replay_outputs import same_file
+
+
+def register(subparsers: Subparsers) -> None:
+    summary = "serve a drive as a block device, until it is stopped"
+    parser = add_command(subparsers, "serve", summary, run)
+    add = parser.add_argument
+    add("images", metavar="IMAGE", nargs="+", help="made by `omniflash format --raw`")
+    protocol = parser.add_mutually_exclusive_group(required=True)
+    protocol.add_argument("--nbd", metavar="SOCKET", help="NBD on this unix socket")
+    add("--policy", default="omni", metavar="NAME", help="default: %(default)s")
+    add("--realtime", action="store_true", help="completions wait for the modelled time")
+    add("--record", metavar="TRACE", help="write every request to a trace for `replay`")
+    add(
+        "--threads",
+        metavar="N",
+        type=count(1, 1024),
+        help="requests of one connection that run at once; "
+        f"default {nbd.THREADS}, or {nbd.REALTIME_THREADS} with --realtime",
+    )
+    add_backend_options(parser)
+
+
+def check_outputs(options: argparse.Namespace) -> None:
+    taken = {"the image": options.images[0], "the socket": options.nbd}
+    for flag in ("record", "waves"):
+        path = getattr(options, flag)
+        if path is None:
+            continue
+        if path in ("", "-"):
+            raise InputError(f"--{flag} needs the name of a file")
+        for role, other in taken.items():
+            if same_file(path, other):
+                raise InputError(f"--{flag} {path} would overwrite {role}; name another file")
+        taken[f"the output of --{flag}"] = path
+
+
+def announcement(options: argparse.Namespace) -> str:
+    uri = nbd.uri(options.nbd)
+    if not options.json:
+        return f"Serving {printable(options.images[0])} at {uri}. Stop with Ctrl-C."
+    return json.dumps(
+        {"images": options.images, "socket": options.nbd, "uri": uri, "pid": os.getpid()}
+    )
+
+
+def run(options: argparse.Namespace) -> NoReturn:
+    """Become nbdkit, so that whatever kills this process kills the server.
+
+    The plugin opens the image, and ends the process with this command's messages and statuses.
+    """
+    if len(options.images) > 1:
+        raise InputError(
+            f"{len(options.images)} images were given, and this omniflash has no parity array; "
+            "serve one image"
+        )
+    check_outputs(options)
+    address = nbd.socket_address(options.nbd)
+    command = nbd.nbdkit_command(
+        address,
+        options.threads or (nbd.REALTIME_THREADS if options.realtime else nbd.THREADS),
+        nbd.find_plugin(),
+        image=options.images[0],
+        policy=options.policy.strip().lower(),
+        backend=options.backend,
+        waves=options.waves,
+        realtime=str(int(options.realtime)),
+        record=options.record,
+        socket=address,
+        announce=announcement(options),
+    )
+    nbd.clear_socket(options.nbd)
+    sys.stderr.flush()
+    os.execv(command[0], command)
