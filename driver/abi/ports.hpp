@@ -57,9 +57,10 @@ struct Spare {
   PageKind kind;
   std::uint32_t crc;  // CRC32C of the page
   std::uint64_t sequence;
-  std::uint32_t logical;  // the logical page, or for parity the stripe
-  std::uint32_t members;  // parity: a bit for each data member that holds data
-  std::uint32_t reserved[11];
+  std::uint32_t logical;     // the logical page, or for parity the stripe
+  std::uint32_t members;     // parity: a bit for each data member that holds data
+  std::uint32_t bit_errors;  // loaded as zero. After kUnload, the bits that ECC had to correct
+  std::uint32_t reserved[10];
   std::uint32_t member_crc[kMaxStripeWidth - 1];  // parity: a blocked page's own is out of reach
 };
 static_assert(sizeof(Spare) == 3 * kBeatBytes, "three beats follow the page on a channel");
@@ -92,7 +93,7 @@ struct FlashOp {
 enum class FlashStatus : std::uint8_t {
   kOk,
   kBadCrc,
-  kFailed,
+  kFailed,  // a sense got no answer, ECC gave up in an unload, or a program or an erase failed
   // For kSuspend: the operation would end within the suspend time, or has ended, so it was left
   // alone. Its own FlashDone comes before or after this one.
   kTooLate,

@@ -7,13 +7,6 @@ namespace omniflash {
 namespace ftl {
 namespace {
 
-void reconsider_victims(Ftl& ftl, PlaneId id) {
-  Plane& plane = ftl.plane(id);
-  if (!plane.gc.no_victim) return;
-  plane.gc.no_victim = false;
-  ftl.planes_to_schedule.mark(raw(id));
-}
-
 void ask_about_space(const Ftl& ftl, Plane& plane) {
   plane.short_of_space =
       is_forced(ftl, plane) ||
@@ -24,7 +17,7 @@ BlockId open_free_block(Ftl& ftl, PlaneId id) {
   Plane& plane = ftl.plane(id);
   const BlockId opened = plane.first_free;
   Block& block = block_at(ftl, id, opened);
-  plane.first_free = block.next_free;
+  plane.first_free = BlockId(block.next_free);
   --plane.free_blocks;
   ask_about_space(ftl, plane);
   block.opened = next_sequence(ftl);
@@ -35,6 +28,13 @@ BlockId open_free_block(Ftl& ftl, PlaneId id) {
 
 }  // namespace
 
+void reconsider_victims(Ftl& ftl, PlaneId id) {
+  Plane& plane = ftl.plane(id);
+  if (!plane.gc.no_victim) return;
+  plane.gc.no_victim = false;
+  ftl.planes_to_schedule.mark(raw(id));
+}
+
 PhysicalPage claim_page(Ftl& ftl, PlaneId plane, Writer writer) {
   BlockId& open = ftl.plane(plane).open[raw(writer)];
   if (open == kNoBlock) open = open_free_block(ftl, plane);
@@ -44,11 +44,14 @@ PhysicalPage claim_page(Ftl& ftl, PlaneId plane, Writer writer) {
   return page;
 }
 
-void note_written(Ftl& ftl, PlaneId plane, PhysicalPage page) {
+void note_written(Ftl& ftl, PlaneId plane, PhysicalPage page, const PageContent& content) {
+  if (ftl.config.upkeep) content_of(ftl, plane, page) = content;
   Block& block = block_at(ftl, plane, block_of(ftl, page));
   ++block.written;
   order_stores();
-  if (block.written == ftl.config.pages_per_block) reconsider_victims(ftl, plane);
+  if (block.written == ftl.config.pages_per_block || block.state != BlockState::kGood) {
+    reconsider_victims(ftl, plane);
+  }
 }
 
 void make_valid(Ftl& ftl, PlaneId plane, PhysicalPage page, MemberId member) {
@@ -77,7 +80,7 @@ void append_free_block(Ftl& ftl, PlaneId id, BlockId block) {
   if (plane.free_blocks++ == 0) {
     plane.first_free = block;
   } else {
-    block_at(ftl, id, plane.last_free).next_free = block;
+    block_at(ftl, id, plane.last_free).next_free = static_cast<std::uint16_t>(raw(block));
   }
   plane.last_free = block;
   ask_about_space(ftl, plane);

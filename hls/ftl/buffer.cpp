@@ -62,6 +62,15 @@ void remove_buffered(Ftl& ftl, std::uint32_t entry) {
   ftl.free_stripes.returned = entry;
 }
 
+std::uint32_t take_slot(Ftl& ftl) {
+  FreeList& pool = ftl.free_slots;
+  ++ftl.occupied_slots;
+  if (pool.returned == kNone) return pool.unused++;
+  const std::uint32_t slot = pool.returned;
+  pool.returned = ftl.tables.slots[slot].link;
+  return slot;
+}
+
 }  // namespace
 
 std::uint32_t find_buffered(const Ftl& ftl, StripeId stripe) {
@@ -73,18 +82,30 @@ std::uint32_t find_buffered(const Ftl& ftl, StripeId stripe) {
   return link - 1;
 }
 
+Members buffered_members(const Ftl& ftl, StripeId stripe) {
+  const std::uint32_t entry = find_buffered(ftl, stripe);
+  return entry == kNone ? 0 : ftl.tables.stripes[entry].dirty | ftl.tables.stripes[entry].flushing;
+}
+
 std::uint32_t newest_slot(const Ftl& ftl, std::uint32_t entry, std::uint32_t position) {
   const bool dirty = (ftl.tables.stripes[entry].dirty & bit(position)) != 0;
   return dirty ? dirty_slot(ftl, entry, position) : flushing_slot(ftl, entry, position);
 }
 
-std::uint32_t take_slot(Ftl& ftl) {
-  FreeList& pool = ftl.free_slots;
-  ++ftl.occupied_slots;
-  if (pool.returned == kNone) return pool.unused++;
-  const std::uint32_t slot = pool.returned;
-  pool.returned = ftl.tables.slots[slot].link;
+std::uint32_t prepare_slot(Ftl& ftl, StripeId stripe, std::uint32_t position, bool trimmed) {
+  const std::uint32_t slot = take_slot(ftl);
+  BufferSlot& record = ftl.tables.slots[slot];
+  record.page = ftl.striping.page_of(stripe, position);
+  record.trimmed = trimmed ? 1 : 0;
   return slot;
+}
+
+void make_durable(Ftl& ftl, std::uint32_t slot) {
+  const std::uint64_t sequence = next_sequence(ftl);
+  ftl.tables.slots[slot].check = check_of(ftl.tables.slots[slot], sequence);
+  order_stores();
+  ftl.tables.slots[slot].sequence = sequence;
+  adopt_slot(ftl, slot);
 }
 
 void free_slot(Ftl& ftl, std::uint32_t slot) {

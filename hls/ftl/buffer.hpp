@@ -21,10 +21,15 @@ inline std::uint32_t& flushing_slot(const Ftl& ftl, std::uint32_t entry, std::ui
 
 // The BufferedStripe of a stripe, or kNone.
 std::uint32_t find_buffered(const Ftl& ftl, StripeId stripe);
+// The positions of a stripe that are dirty or flushing.
+Members buffered_members(const Ftl& ftl, StripeId stripe);
 // The slot with the newest copy of a position that is dirty or flushing.
 std::uint32_t newest_slot(const Ftl& ftl, std::uint32_t entry, std::uint32_t position);
 
-std::uint32_t take_slot(Ftl& ftl);
+// Takes a free slot for a page. It counts for nothing until it is made durable.
+std::uint32_t prepare_slot(Ftl& ftl, StripeId stripe, std::uint32_t position, bool trimmed);
+// Gives a slot, whose page and CRC are in place, its sequence, and adopts it.
+void make_durable(Ftl& ftl, std::uint32_t slot);
 void free_slot(Ftl& ftl, std::uint32_t slot);
 // Makes a slot, whose sequence is set, the dirty copy of its page. Of two, the newer stays.
 void adopt_slot(Ftl& ftl, std::uint32_t slot);

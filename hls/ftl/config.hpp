@@ -27,10 +27,12 @@ struct Config {
   std::uint32_t gc_below_blocks;     // a plane with fewer free blocks wants a collection
   std::uint32_t force_below_blocks;  // and with fewer than this it waits for nothing
   std::uint32_t wear_spread;         // erase counts in a plane may differ by this; 0 for any
+  std::uint32_t ecc_bits;            // the most bit errors in a page that can be corrected
   std::uint32_t registers;
   std::uint32_t policy;
   bool suspend;
   bool check_spares;  // clear only in timing runs, whose stand-in pages have none
+  bool upkeep;        // writes checkpoints and scrubs, as a drive that is opened again must
   FlashTiming timing;
 };
 
@@ -87,6 +89,10 @@ struct Striping {
   std::uint32_t stripes = 0;
   std::uint32_t rows = 0;  // stripes in a group, and so pages that a plane holds on a full drive
 };
+
+constexpr std::uint32_t block_count(const Config& config) {
+  return config.channels * config.planes_per_channel * config.blocks_per_plane;
+}
 
 // Pages that a plane can still take when the drive is full and its free space is at the level that
 // forces GC. Two more blocks are open. A flush holds an old and a new copy of a page until it ends,

@@ -16,21 +16,6 @@ struct Candidate {
   std::uint64_t written_at = 0;
 };
 
-// Under GC-tolerant flush, the work that waits for a collecting plane takes up none of the room,
-// and neither does the parity that follows it.
-bool has_room(const Ftl& ftl, std::uint32_t number) {
-  const Group& group = ftl.groups[number];
-  if (group.flushes >= spare_pages_per_plane(ftl.config)) return false;
-  std::uint32_t excused = 0;
-  if (ftl.traits.tolerant_flush && group.collecting != 0) {
-    for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
-      const Plane& plane = ftl.planes[number * ftl.striping.width + i];
-      if (is_collecting(plane)) excused += 2 * plane.promised_programs;
-    }
-  }
-  return group.promised_programs < excused + kProgramsPerPlane * ftl.striping.width;
-}
-
 void consider(const Ftl& ftl, const StripeList& list, std::uint32_t rank, Candidate& best) {
   std::uint32_t entry = list.oldest;
   for (std::uint32_t i = 0; i < kLookAhead && entry != kNone; ++i) {
@@ -48,6 +33,21 @@ void consider(const Ftl& ftl, const StripeList& list, std::uint32_t rank, Candid
 }
 
 }  // namespace
+
+// Under GC-tolerant flush, the work that waits for a collecting plane takes up none of the room,
+// and neither does the parity that follows it.
+bool has_room(const Ftl& ftl, std::uint32_t number) {
+  const Group& group = ftl.groups[number];
+  if (group.flushes >= group.spare_pages) return false;
+  std::uint32_t excused = 0;
+  if (ftl.traits.tolerant_flush && group.collecting != 0) {
+    for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
+      const Plane& plane = ftl.planes[number * ftl.striping.width + i];
+      if (is_collecting(plane)) excused += 2 * plane.promised_programs;
+    }
+  }
+  return group.promised_programs < excused + kProgramsPerPlane * ftl.striping.width;
+}
 
 Members collecting_members(const Ftl& ftl, const StripePlace& place) {
   if (ftl.groups[place.group].collecting == 0 || ftl.traits.untimed_gc) return 0;

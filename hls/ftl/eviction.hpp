@@ -19,5 +19,8 @@ Members collecting_members(const Ftl& ftl, const StripePlace& place);
 // first those that meet no collection.
 Eviction choose_eviction(const Ftl& ftl);
 
+// Whether the group has room for another flush.
+bool has_room(const Ftl& ftl, std::uint32_t group);
+
 }  // namespace ftl
 }  // namespace omniflash

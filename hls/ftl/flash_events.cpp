@@ -2,7 +2,9 @@
 
 #include "hls/ftl/flush.hpp"
 #include "hls/ftl/gc.hpp"
+#include "hls/ftl/health.hpp"
 #include "hls/ftl/planes.hpp"
+#include "hls/ftl/stamps.hpp"
 #include "hls/ftl/tasks.hpp"
 #include "hls/ftl/waits.hpp"
 
@@ -10,23 +12,21 @@ namespace omniflash {
 namespace ftl {
 namespace {
 
-// Catches a page that is whole but was meant for somewhere else.
-bool is_expected_page(const Ftl& ftl, std::uint32_t op) {
+void check_page(Ftl& ftl, Task& task, std::uint32_t op, FlashStatus status) {
+  if (status == FlashStatus::kOk && !ftl.config.check_spares) return;
   const Spare& spare = spare_of(ftl, op);
-  const StripeId stripe = ftl.tables.tasks[task_of(op)].place.stripe;
-  if (position_of(op) == ftl.striping.data) {
-    return spare.kind == PageKind::kParity && spare.logical == raw(stripe);
+  if (status != FlashStatus::kOk || !is_current(ftl, spare, task.place.stripe, position_of(op))) {
+    task.bad |= bit(position_of(op));
+  } else if (spare.bit_errors > ftl.config.ecc_bits / 2) {
+    task.weak |= bit(position_of(op));
   }
-  return spare.kind == PageKind::kData &&
-         spare.logical == raw(ftl.striping.page_of(stripe, position_of(op)));
 }
 
-void page_unloaded(Ftl& ftl, Plane& plane, const PageRegister& reg, FlashStatus status) {
+void read_ended(Ftl& ftl, Plane& plane, PageRegister& reg, FlashStatus status) {
   Channel& channel = ftl.channels[plane.channel];
   Task& task = ftl.tables.tasks[task_of(reg.op)];
-  if (status != FlashStatus::kOk || (ftl.config.check_spares && !is_expected_page(ftl, reg.op))) {
-    task.bad |= bit(position_of(reg.op));
-  }
+  reg.use = RegisterUse::kFree;
+  check_page(ftl, task, reg.op, status);
   if (reg.for_host) {
     --channel.host_reads;
     if (plane.gc_blocked_until > task.began || channel.gc_blocked_until > task.began) {
@@ -75,16 +75,21 @@ void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
   Plane& plane = ftl.plane(id);
   Channel& channel = ftl.channels[plane.channel];
   PageRegister& reg = plane.reg[done.reg];
+  const bool failed = done.status == FlashStatus::kFailed;
   switch (done.kind) {
     case FlashOpKind::kSense:
       plane.array = ArrayUse::kIdle;
+      if (failed) {
+        mark_dead(ftl, id);
+        read_ended(ftl, plane, reg, done.status);
+        break;
+      }
       reg.use = RegisterUse::kSensed;
       channel.sensed |= plane.channel_bit;
       break;
     case FlashOpKind::kUnload:
       channel.transferring = false;
-      reg.use = RegisterUse::kFree;
-      page_unloaded(ftl, plane, reg, done.status);
+      read_ended(ftl, plane, reg, done.status);
       break;
     case FlashOpKind::kLoad:
       channel.transferring = false;
@@ -93,18 +98,19 @@ void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
     case FlashOpKind::kProgram:
       plane.array = ArrayUse::kIdle;
       reg.use = RegisterUse::kFree;
-      page_programmed(ftl, id, reg.op, reg.page);
+      failed ? program_failed(ftl, id, reg.op, reg.page)
+             : page_programmed(ftl, id, reg.op, reg.page);
       retry_put_off_work(ftl, plane.group);
       break;
     case FlashOpKind::kCopyback:
       plane.array = ArrayUse::kIdle;
       reg.use = RegisterUse::kFree;
-      page_copied(ftl, id);
+      failed ? copy_failed(ftl, id) : page_copied(ftl, id);
       collection_op_ended(ftl, ports, id);
       break;
     case FlashOpKind::kErase:
       plane.array = ArrayUse::kIdle;
-      victim_erased(ftl, id);
+      victim_erased(ftl, id, failed);
       collection_op_ended(ftl, ports, id);
       break;
     case FlashOpKind::kSuspend:

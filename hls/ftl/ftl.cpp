@@ -2,12 +2,15 @@
 
 #include "hls/common/memory.hpp"
 #include "hls/ftl/channels.hpp"
+#include "hls/ftl/checkpoint.hpp"
 #include "hls/ftl/flash_events.hpp"
 #include "hls/ftl/flush.hpp"
+#include "hls/ftl/health.hpp"
 #include "hls/ftl/jobs.hpp"
 #include "hls/ftl/planes.hpp"
 #include "hls/ftl/read.hpp"
 #include "hls/ftl/recovery.hpp"
+#include "hls/ftl/repair.hpp"
 #include "hls/ftl/requests.hpp"
 #include "hls/ftl/tasks.hpp"
 #include "hls/ftl/write.hpp"
@@ -28,10 +31,10 @@ void report_counters(Ftl& ftl, CardAddress address) {
 void accept(Ftl& ftl, FtlPorts& ports, const FtlRequest& incoming) {
   const std::uint32_t id = ftl.free_requests.take();
   ftl.requests[id] = {incoming, ftl.next_order++, 1, Status::kSuccess, false};
+  ++ftl.open_requests;
   if (incoming.kind == FtlRequestKind::kRead) {
     ftl.reads.push(static_cast<std::uint16_t>(id));
     ftl.counters.read_pages += incoming.pages;
-
   } else if (incoming.kind == FtlRequestKind::kCounters) {
     report_counters(ftl, incoming.data);
     settle_request(ftl, ports, id);
@@ -40,18 +43,30 @@ void accept(Ftl& ftl, FtlPorts& ports, const FtlRequest& incoming) {
   }
 }
 
+void task_job_done(Ftl& ftl, const JobTag& tag, const KernelStatus& status) {
+  if (is_for_host(ftl, tag.number)) {
+    tag.purpose == JobFor::kRegeneration ? check_regenerated(ftl, tag.number, status.value)
+                                         : check_copied(ftl, tag.number, status.value);
+    if (status.code != KernelCode::kOk) {
+      ftl.requests[ftl.tables.tasks[tag.number].owner].status = Status::kDataTransferError;
+    }
+  } else if (status.code != KernelCode::kOk) {
+    // The task never ends, so its pages stay in the buffer and no wrong parity reaches flash.
+    return turn_read_only(ftl, ReadOnly::kDataPathFault);
+  } else if (tag.purpose == JobFor::kParity) {
+    spare_of(ftl, op_of(tag.number, ftl.striping.data)).crc = status.value;
+  }
+  settle(ftl, tag.number);
+}
+
 void on_job_done(Ftl& ftl, FtlPorts& ports, const JobDone& done) {
   const JobTag tag = JobTag::unpack(done.tag);
   ftl.lane_descriptors -= tag.descriptors;
   if (tag.purpose == JobFor::kSlot) return slot_filled(ftl, ports, tag.number, done.status);
-  if (done.status.code != KernelCode::kOk && !is_flush(ftl, tag.number)) {
-    ftl.requests[ftl.tables.tasks[tag.number].owner].status = Status::kDataTransferError;
-  }
-  if (tag.purpose == JobFor::kRegeneration) check_regenerated(ftl, tag.number, done.status.value);
-  if (tag.purpose == JobFor::kParity) {
-    spare_of(ftl, op_of(tag.number, ftl.striping.data)).crc = done.status.value;
-  }
-  settle(ftl, tag.number);
+  if (tag.purpose == JobFor::kRepair) return repair_copied(ftl, tag.number, done.status);
+  if (tag.purpose == JobFor::kCheckpoint)
+    return checkpoint_built(ftl, PlaneId(tag.number), done.status);
+  task_job_done(ftl, tag, done.status);
 }
 
 void take_inputs(Ftl& ftl, FtlPorts& ports) {
@@ -67,7 +82,8 @@ bool can_advance_task(const Ftl& ftl) { return !ftl.ready_tasks.empty() && lane_
 
 void advance_task(Ftl& ftl, FtlPorts& ports) {
   const std::uint32_t task = pop_ready(ftl);
-  is_flush(ftl, task) ? advance_flush(ftl, ports, task) : advance_read(ftl, ports, task);
+  if (is_for_host(ftl, task)) return advance_read(ftl, ports, task);
+  task == repair_task(ftl) ? advance_repair(ftl, ports) : advance_flush(ftl, ports, task);
 }
 
 // Planes first, so that a channel sees all who want it. What they stir up waits for the next step.
@@ -91,12 +107,14 @@ void start(Ftl& ftl, const Config& config, const Layout& layout, const Tables& t
   ftl.pages_per_plane = config.blocks_per_plane * config.pages_per_block;
   const std::uint32_t tasks = task_count(ftl.striping);
   ftl.read_tasks = {0, tasks / 2};
-  ftl.flush_tasks = {tasks / 2, tasks};
+  ftl.flush_tasks = {tasks / 2, tasks - 1 - (config.upkeep ? ftl.striping.groups : 0)};
   ftl.free_slots = ftl.free_stripes = {0, config.buffer_pages};
   for (std::uint32_t number = 0; number < ftl.striping.planes; ++number) {
     ftl.planes[number].channel = number % config.channels;
     ftl.planes[number].channel_bit = bit(number / config.channels);
     ftl.planes[number].group = number / ftl.striping.width;
+    ftl.planes[number].spare_pages = spare_pages_per_plane(config);
+    ftl.groups[number].spare_pages = spare_pages_per_plane(config);
   }
 }
 
@@ -108,15 +126,19 @@ Nanos step(Ftl& ftl, Nanos now, FtlPorts& ports) {
   }
   take_inputs(ftl, ports);
   if (can_start_read(ftl)) start_read(ftl, ports);
+  if (next_repair_step(ftl) <= now) step_repair(ftl, ports);
+  if (can_start_checkpoint(ftl)) start_checkpoint(ftl, ports);
   if (can_start_write(ftl)) start_write(ftl, ports);
   if (can_start_flush(ftl)) start_flush(ftl);
   if (can_advance_task(ftl)) advance_task(ftl, ports);
   if (ftl.retry_at <= now) retry_due_groups(ftl);
   issue_flash_ops(ftl, ports);
   const bool more = can_start_read(ftl) || can_start_write(ftl) || can_start_flush(ftl) ||
-                    can_advance_task(ftl) || !ftl.planes_to_schedule.empty() ||
-                    !ftl.channels_to_schedule.empty();
-  return more ? now : ftl.retry_at;
+                    can_advance_task(ftl) || can_start_checkpoint(ftl) ||
+                    !ftl.planes_to_schedule.empty() || !ftl.channels_to_schedule.empty();
+  if (more) return now;
+  const Nanos repair_at = next_repair_step(ftl);
+  return repair_at < ftl.retry_at ? repair_at : ftl.retry_at;
 }
 
 }  // namespace ftl

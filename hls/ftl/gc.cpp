@@ -2,7 +2,9 @@
 
 #include "hls/common/memory.hpp"
 #include "hls/ftl/blocks.hpp"
+#include "hls/ftl/checkpoint.hpp"
 #include "hls/ftl/flush.hpp"
+#include "hls/ftl/health.hpp"
 #include "hls/ftl/map.hpp"
 
 namespace omniflash {
@@ -12,13 +14,15 @@ namespace {
 struct Survey {
   BlockId best = kNoBlock;
   std::uint64_t best_score = 0;
+  BlockId failing = kNoBlock;
   BlockId least_worn = kNoBlock;
   std::uint32_t least_erases = kNone;
   std::uint32_t most_erases = 0;
 };
 
 bool is_wanting(const Plane& plane) {
-  return plane.short_of_space && !plane.gc.no_victim && !is_collecting(plane);
+  return (plane.short_of_space || plane.failing_blocks != 0) && !plane.gc.no_victim &&
+         !is_collecting(plane);
 }
 
 // The turn goes to the plane with the least space, among those not catching up on their flushes.
@@ -42,13 +46,20 @@ bool is_closed(const Ftl& ftl, const Plane& plane, BlockId id, const Block& bloc
   return true;
 }
 
+// How many pages GC can still copy without opening a block.
+std::uint32_t room_for_copies(const Ftl& ftl, PlaneId id) {
+  const BlockId open = ftl.plane(id).open[raw(Writer::kGc)];
+  return open == kNoBlock ? 0 : ftl.config.pages_per_block - block_at(ftl, id, open).claimed;
+}
+
 Survey survey(const Ftl& ftl, PlaneId id) {
   const Plane& plane = ftl.plane(id);
   const std::uint32_t pages = ftl.config.pages_per_block;
   std::uint32_t most_valid = most_valid_worth_collecting(ftl.config);
   if (is_forced(ftl, plane)) most_valid = pages - 1;
-  // After a power cut the reserve may be gone, and then there is a block with nothing to copy.
-  if (plane.free_blocks == 0) most_valid = 0;
+  // After a power cut the reserve may be gone, and then there is a block with nothing to copy. A
+  // failed erase takes it too.
+  if (plane.free_blocks == 0) most_valid = room_for_copies(ftl, id);
   Survey found;
   for (std::uint32_t number = 0; number < ftl.config.blocks_per_plane; ++number) {
 #pragma HLS PIPELINE II = 1
@@ -56,6 +67,11 @@ Survey survey(const Ftl& ftl, PlaneId id) {
     const Block& block = block_at(ftl, id, BlockId(number));
     if (block.erase_count > found.most_erases) found.most_erases = block.erase_count;
     if (!is_closed(ftl, plane, BlockId(number), block)) continue;
+    if (block.state != BlockState::kGood) {
+      // Emptying it takes space and frees none, so that waits while space is short.
+      if (block.valid == 0 || !is_forced(ftl, plane)) found.failing = BlockId(number);
+      continue;
+    }
     if (block.erase_count < found.least_erases) {
       found.least_erases = block.erase_count;
       found.least_worn = BlockId(number);
@@ -80,24 +96,54 @@ bool should_level(const Ftl& ftl, const Plane& plane, const Survey& found) {
          found.most_erases - found.least_erases > ftl.config.wear_spread;
 }
 
+void end_collection(Ftl& ftl, Plane& plane) {
+  plane.gc.phase = GcPhase::kIdle;
+  plane.owed_flush_ops = plane.flush_reads.length + plane.programs.length;
+  --ftl.groups[plane.group].collecting;
+  schedule_group(ftl, plane.group);
+  ftl.flush_may_start = true;
+}
+
+// Failed programs can use up the room that the victim's pages were to have.
+void stop_unless_able(Ftl& ftl, PlaneId id) {
+  Plane& plane = ftl.plane(id);
+  if (plane.free_blocks == 0 && room_for_copies(ftl, id) == 0 &&
+      block_at(ftl, id, plane.gc.victim).valid != 0) {
+    turn_read_only(ftl, ReadOnly::kOutOfSpares);
+  }
+  if (is_read_only(ftl)) end_collection(ftl, plane);
+}
+
+void follow_copy(Ftl& ftl, PlaneId id, PhysicalPage source, PhysicalPage target) {
+  const MemberId member = owner_of(ftl, id, source);
+  if (member == kNoMember) return;  // a flush or a trim overtook the copy
+  invalidate(ftl, id, source);
+  make_valid(ftl, id, target, member);
+  if (look_up(ftl, member) == source) return set_map(ftl, member, target);
+  move_uncommitted(ftl, member, target);
+}
+
 }  // namespace
 
 bool may_start_collection(const Ftl& ftl, PlaneId id) {
   const Plane& plane = ftl.plane(id);
-  if (!is_wanting(plane)) return false;
+  if (!is_wanting(plane) || is_read_only(ftl)) return false;
   return !ftl.traits.rotates || is_forced(ftl, plane) || has_turn(ftl, plane);
 }
 
 bool start_collection(Ftl& ftl, PlaneId id) {
   Plane& plane = ftl.plane(id);
   const Survey found = survey(ftl, id);
-  if (found.best == kNoBlock) {
+  const bool retires = found.failing != kNoBlock;
+  if (!retires && (found.best == kNoBlock || !plane.short_of_space)) {
+    if (plane.free_blocks == 0) turn_read_only(ftl, ReadOnly::kOutOfSpares);
     plane.gc.no_victim = true;
     schedule_group(ftl, plane.group);  // the turn passes on
     return false;
   }
-  const bool level = should_level(ftl, plane, found);
-  const BlockId victim = level ? found.least_worn : found.best;
+  const bool level = !retires && should_level(ftl, plane, found);
+  BlockId victim = level ? found.least_worn : found.best;
+  if (retires) victim = found.failing;
   plane.gc = {GcPhase::kCopy, victim, 0, block_at(ftl, id, victim).valid, kUnmapped, false, level};
   if (level) ++ftl.counters.wear_moves;
   if (is_forced(ftl, plane)) ++ftl.counters.forced_collections;
@@ -125,6 +171,7 @@ FlashOp next_collection_op(Ftl& ftl, PlaneId id) {
     ++gc.cursor;
   }
   gc.target = claim_page(ftl, id, Writer::kGc);
+  block_at(ftl, id, block_of(ftl, gc.target)).has_copies = 1;
   op.kind = FlashOpKind::kCopyback;
   op.page = raw(page_in(ftl, gc.victim, gc.cursor));
   op.target_page = raw(gc.target);
@@ -134,31 +181,47 @@ FlashOp next_collection_op(Ftl& ftl, PlaneId id) {
 void page_copied(Ftl& ftl, PlaneId id) {
   Collection& gc = ftl.plane(id).gc;
   const PhysicalPage source = page_in(ftl, gc.victim, gc.cursor++);
-  note_written(ftl, id, gc.target);
+  note_written(ftl, id, gc.target, ftl.config.upkeep ? content_of(ftl, id, source) : kNoContent);
+  ftl.plane(id).failures_in_a_row = 0;
   ++ftl.counters.gc_programs;
-  const MemberId member = owner_of(ftl, id, source);
-  if (member == kNoMember) return;  // a flush or a trim overtook the copy
-  invalidate(ftl, id, source);
-  make_valid(ftl, id, gc.target, member);
-  if (look_up(ftl, member) == source) return set_map(ftl, member, gc.target);
-  move_uncommitted(ftl, member, gc.target);
+  ++lifetime(ftl).gc_programs;
+  if (ftl.config.upkeep) ftl.scrub.blocks_left = block_count(ftl.config);
+  follow_copy(ftl, id, source, gc.target);
+  stop_unless_able(ftl, id);
 }
 
-void victim_erased(Ftl& ftl, PlaneId id) {
+void copy_failed(Ftl& ftl, PlaneId id) {
+  const PhysicalPage target = ftl.plane(id).gc.target;
+  ++lifetime(ftl).failed_programs;
+  operation_failed(ftl, id, block_of(ftl, target));
+  note_written(ftl, id, target, kNoContent);
+  stop_unless_able(ftl, id);
+}
+
+void victim_erased(Ftl& ftl, PlaneId id, bool failed) {
   Plane& plane = ftl.plane(id);
   Block& victim = block_at(ftl, id, plane.gc.victim);
+  if (failed) {
+    ++lifetime(ftl).failed_erases;
+    operation_failed(ftl, id, plane.gc.victim);
+  } else {
+    plane.failures_in_a_row = 0;
+  }
   ++victim.erase_count;
-  victim.claimed = 0;
+  victim.claimed = victim.scrubbed = victim.has_copies = 0;
+  forget_checkpoints(ftl, id, plane.gc.victim);
   order_stores();
   victim.opened = 0;
-  append_free_block(ftl, id, plane.gc.victim);
+  order_stores();
+  if (victim.state == BlockState::kGood) {
+    append_free_block(ftl, id, plane.gc.victim);
+  } else {
+    victim.state = BlockState::kRetired;
+    --plane.failing_blocks;
+  }
   ++ftl.counters.erased_blocks;
   ftl.counters.victim_valid_pages += plane.gc.valid_at_start;
-  plane.gc.phase = GcPhase::kIdle;
-  plane.owed_flush_ops = plane.flush_reads.length + plane.programs.length;
-  --ftl.groups[plane.group].collecting;
-  schedule_group(ftl, plane.group);
-  ftl.flush_may_start = true;
+  end_collection(ftl, plane);
 }
 
 }  // namespace ftl

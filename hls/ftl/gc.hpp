@@ -13,7 +13,10 @@ bool start_collection(Ftl& ftl, PlaneId plane);
 // The next copyback, or the erase. The caller fills in the register.
 FlashOp next_collection_op(Ftl& ftl, PlaneId plane);
 void page_copied(Ftl& ftl, PlaneId plane);
-void victim_erased(Ftl& ftl, PlaneId plane);
+// The page goes to another block.
+void copy_failed(Ftl& ftl, PlaneId plane);
+// A victim that was failing, or fails now, is retired.
+void victim_erased(Ftl& ftl, PlaneId plane, bool failed);
 
 }  // namespace ftl
 }  // namespace omniflash

@@ -8,7 +8,7 @@
 namespace omniflash {
 namespace ftl {
 
-enum class JobFor : std::uint32_t { kTask, kSlot, kRegeneration, kParity };
+enum class JobFor : std::uint32_t { kTask, kSlot, kRegeneration, kParity, kRepair, kCheckpoint };
 
 // A tag names what the job is for, and how many descriptors its end gives back.
 struct JobTag {
@@ -16,9 +16,9 @@ struct JobTag {
   std::uint32_t descriptors;
   std::uint32_t number;
 
-  constexpr std::uint32_t pack() const { return raw(purpose) << 30U | descriptors << 24U | number; }
+  constexpr std::uint32_t pack() const { return raw(purpose) << 29U | descriptors << 23U | number; }
   static constexpr JobTag unpack(std::uint32_t tag) {
-    return {static_cast<JobFor>(tag >> 30U), tag >> 24U & 0x3FU, tag & 0xFFFFFFU};
+    return {static_cast<JobFor>(tag >> 29U), tag >> 23U & 0x3FU, tag & 0x7FFFFFU};
   }
 };
 

@@ -20,6 +20,10 @@ inline std::uint64_t drive_page(const Ftl& ftl, PlaneId plane, PhysicalPage page
   return std::uint64_t{raw(plane)} * ftl.pages_per_plane + raw(page);
 }
 
+inline PageContent& content_of(const Ftl& ftl, PlaneId plane, PhysicalPage page) {
+  return ftl.tables.contents[drive_page(ftl, plane, page)];
+}
+
 inline MemberId owner_of(const Ftl& ftl, PlaneId plane, PhysicalPage page) {
   return MemberId(ftl.tables.owners[drive_page(ftl, plane, page)] - 1);
 }
@@ -28,16 +32,22 @@ inline void set_owner(Ftl& ftl, PlaneId plane, PhysicalPage page, MemberId membe
   ftl.tables.owners[drive_page(ftl, plane, page)] = raw(member) + 1;
 }
 
+// A member whose page recovery could not find still counts, and reading it fails like reading any
+// other bad page.
+inline bool is_mapped(const Ftl& ftl, MemberId member) {
+  return look_up(ftl, member) != kUnmapped ||
+         (ftl.config.check_spares && ftl.tables.stamps[raw(member)] != 0);
+}
+
 inline Members mapped_members(const Ftl& ftl, StripeId stripe) {
   Members mapped = 0;
   for (std::uint32_t position = 0; position < ftl.striping.width; ++position) {
-    if (look_up(ftl, ftl.striping.member(stripe, position)) != kUnmapped) mapped |= bit(position);
+    if (is_mapped(ftl, ftl.striping.member(stripe, position))) mapped |= bit(position);
   }
   return mapped;
 }
 
-// Recovery ignores whatever flash holds for a stripe whose bit is clear. That makes a trim durable
-// in one store, with no log to truncate.
+// Whether any member is mapped, which spares a long trim from reading the larger tables.
 inline bool is_live(const Ftl& ftl, StripeId stripe) {
   return (ftl.tables.live_stripes[raw(stripe) / 8] & bit(raw(stripe) % 8)) != 0;
 }

@@ -44,6 +44,7 @@ void describe_parity(Ftl& ftl, std::uint32_t id) {
     parity.member_crc[position] = ftl.tables.slots[flushing_slot(ftl, task.owner, position)].crc;
   }
   parity.kind = PageKind::kParity;
+  parity.bit_errors = 0;
   parity.sequence = task.order;
   parity.logical = raw(task.place.stripe);
   parity.members = task.live;

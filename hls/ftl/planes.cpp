@@ -57,15 +57,21 @@ void start_sense(Ftl& ftl, FtlPorts& ports, PlaneId id, std::uint32_t reg, bool 
   Plane& plane = ftl.plane(id);
   const std::uint32_t op = pop_op(ftl, for_host ? plane.host_reads : plane.flush_reads);
   Task& task = ftl.tables.tasks[task_of(op)];
-  const PhysicalPage page = look_up(ftl, ftl.striping.member(task.place.stripe, position_of(op)));
-  if (page == kUnmapped) {  // trimmed meanwhile, which cannot happen under a flush
-    task.stale = true;
-    --ftl.channels[plane.channel].host_reads;
+  const MemberId member = ftl.striping.member(task.place.stripe, position_of(op));
+  const PhysicalPage page = look_up(ftl, member);
+  if (!for_host) note_flush_work(ftl, plane);
+  if (page == kUnmapped) {
+    // Lost, or else trimmed meanwhile, which cannot happen under a flush.
+    if (is_mapped(ftl, member)) {
+      task.bad |= bit(position_of(op));
+    } else {
+      task.stale = true;
+    }
+    if (for_host) --ftl.channels[plane.channel].host_reads;
     ftl.channels_to_schedule.mark(plane.channel);
     ftl.planes_to_schedule.mark(raw(id));
     return settle(ftl, task_of(op));
   }
-  if (!for_host) note_flush_work(ftl, plane);
   if (for_host && ftl.writers_stalled) ++plane.overtaken;
   plane.reg[reg] = {RegisterUse::kSensing, for_host, op, page, task.order};
   occupy_array(ftl, plane, ArrayUse::kSense, sense_time(ftl, page));
@@ -131,7 +137,7 @@ Work choose_work(Ftl& ftl, PlaneId id) {
   PlaneView view;
   view.host_read = !plane.host_reads.empty();
   view.flush_read = !plane.flush_reads.empty();
-  view.program = !plane.programs.empty() && has_room_for_host(plane);
+  view.program = !plane.programs.empty() && has_room_for_host(plane) && !is_read_only(ftl);
   view.collect = collecting || may_start_collection(ftl, id);
   if (!view.flush_read && !view.program && !view.collect) {
     return view.host_read ? Work::kHostRead : Work::kNothing;

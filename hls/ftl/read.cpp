@@ -1,9 +1,11 @@
 #include "hls/ftl/read.hpp"
 
+#include "driver/abi/crc32c.hpp"
 #include "hls/ftl/buffer.hpp"
 #include "hls/ftl/gc.hpp"
 #include "hls/ftl/jobs.hpp"
 #include "hls/ftl/map.hpp"
+#include "hls/ftl/repair.hpp"
 #include "hls/ftl/requests.hpp"
 #include "hls/ftl/tasks.hpp"
 #include "hls/ftl/waits.hpp"
@@ -11,6 +13,19 @@
 namespace omniflash {
 namespace ftl {
 namespace {
+
+constexpr std::uint32_t crc_of_zero_page() {
+  std::uint32_t remainder = ~0U;
+  for (std::uint32_t i = 0; i < kPageBytes * 8; ++i) remainder = crc32c_times_x(remainder);
+  return ~remainder;
+}
+
+constexpr std::uint32_t kZeroPageCrc = crc_of_zero_page();
+
+void fail_read(Ftl& ftl, const Task& task) {
+  ftl.requests[task.owner].status = Status::kUnrecoveredRead;
+  ++lifetime(ftl).unrecovered_reads;
+}
 
 // Copies what is buffered or unwritten. Returns the members that only flash has.
 Members serve_from_ram(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
@@ -22,16 +37,21 @@ Members serve_from_ram(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   Members on_flash = 0;
   for (const auto position : each(task.wanted)) {
     CardAddress source = ftl.at.zero_page;
+    std::uint32_t crc = kZeroPageCrc;
     if ((buffered & bit(position)) != 0) {
       const std::uint32_t slot = newest_slot(ftl, entry, position);
-      if (ftl.tables.slots[slot].trimmed == 0) source = slot_page(ftl, slot);
+      if (ftl.tables.slots[slot].trimmed == 0) {
+        source = slot_page(ftl, slot);
+        crc = ftl.tables.slots[slot].crc;
+      }
       ++ftl.counters.buffer_hits;
-    } else if (look_up(ftl, ftl.striping.member(task.place.stripe, position)) != kUnmapped) {
+    } else if (is_mapped(ftl, ftl.striping.member(task.place.stripe, position))) {
       on_flash |= bit(position);
       continue;
     }
     const CardAddress target = task.target + std::uint64_t{position} * kPageBytes;
     copy_page(ftl, ports, source, target, JobFor::kTask, id);
+    task.ram_crcs += crc;
     ++task.pending;
   }
   return on_flash;
@@ -57,7 +77,10 @@ Members ask_policy(const Ftl& ftl, const Task& task) {
 }
 
 void finish(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
-  const std::uint32_t request = ftl.tables.tasks[id].owner;
+  const Task& task = ftl.tables.tasks[id];
+  const std::uint32_t request = task.owner;
+  if (ftl.config.check_spares && task.ram_crcs != 0) fail_read(ftl, task);
+  if ((task.bad | task.weak) != 0) request_repair(ftl, task.place.stripe);
   free_task(ftl, ftl.read_tasks, id);
   settle_request(ftl, ports, request);
 }
@@ -74,7 +97,7 @@ void plan(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   // A bad page must be rebuilt, however long the others take, and can help to rebuild no other.
   task.regenerated = task.bad == 0 ? ask_policy(ftl, task) : task.bad & task.wanted;
   if ((task.bad & task.wanted) != 0 && (!ftl.striping.has_parity || count_of(task.bad) > 1)) {
-    ftl.requests[task.owner].status = Status::kUnrecoveredRead;
+    fail_read(ftl, task);
     task.wanted = task.regenerated = 0;
   }
   task.direct = task.wanted & ~task.regenerated;
@@ -130,6 +153,10 @@ void advance_read(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   }
   if (task.regenerated != 0) return regenerate(ftl, ports, id);
   finish(ftl, ports, id);
+}
+
+void check_copied(Ftl& ftl, std::uint32_t id, std::uint32_t crc) {
+  ftl.tables.tasks[id].ram_crcs -= crc;
 }
 
 void check_regenerated(Ftl& ftl, std::uint32_t id, std::uint32_t crc) {

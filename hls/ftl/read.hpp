@@ -14,6 +14,8 @@ bool can_start_read(const Ftl& ftl);
 // Starts the next piece of the oldest read.
 void start_read(Ftl& ftl, FtlPorts& ports);
 void advance_read(Ftl& ftl, FtlPorts& ports, std::uint32_t task);
+// The lane has copied a page out of RAM, and `crc` is what it came to.
+void check_copied(Ftl& ftl, std::uint32_t task, std::uint32_t crc);
 // The lane has rebuilt a page, and `crc` is what it came to.
 void check_regenerated(Ftl& ftl, std::uint32_t task, std::uint32_t crc);
 

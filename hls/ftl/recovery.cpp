@@ -2,7 +2,9 @@
 
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/buffer.hpp"
-#include "hls/ftl/map.hpp"
+#include "hls/ftl/checkpoint.hpp"
+#include "hls/ftl/health.hpp"
+#include "hls/ftl/stamps.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -19,15 +21,24 @@ bool seek_written_page(const Ftl& ftl, PlaneId plane, std::uint32_t& page) {
   return false;
 }
 
-// The scan senses on every plane at once, and uses the spare record with the plane's number.
-void sense_next(Ftl& ftl, FtlPorts& ports, PlaneId plane) {
-  std::uint32_t& page = ftl.scans[raw(plane)].next_page;
-  if (!seek_written_page(ftl, plane, page)) {
+// The scan senses on every plane at once, each with the scratch page and spare of its number.
+CardAddress scan_page(const Ftl& ftl, PlaneId plane) {
+  return ftl.at.scratch + std::uint64_t{raw(plane)} * kPageBytes;
+}
+
+void sense_next(Ftl& ftl, FtlPorts& ports, PlaneId plane, bool may_use_checkpoint) {
+  Scan& scan = ftl.scans[raw(plane)];
+  if (!seek_written_page(ftl, plane, scan.next_page)) {
     --ftl.scanning_planes;
     return;
   }
-  ports.flash.ops.write(
-      {FlashOpKind::kSense, 0, false, static_cast<std::uint16_t>(raw(plane)), page});
+  const Section section = section_of(ftl, PhysicalPage(scan.next_page));
+  const PhysicalPage checkpoint = may_use_checkpoint && raw(section.first) == scan.next_page
+                                      ? find_checkpoint(ftl, plane, section)
+                                      : kUnmapped;
+  scan.reads_checkpoint = checkpoint != kUnmapped;
+  ports.flash.ops.write({FlashOpKind::kSense, 0, false, static_cast<std::uint16_t>(raw(plane)),
+                         scan.reads_checkpoint ? raw(checkpoint) : scan.next_page});
 }
 
 void unload_next(Ftl& ftl, FtlPorts& ports, std::uint32_t number) {
@@ -36,83 +47,101 @@ void unload_next(Ftl& ftl, FtlPorts& ports, std::uint32_t number) {
   const std::uint32_t plane = lowest(channel.sensed) * ftl.config.channels + number;
   channel.sensed &= channel.sensed - 1;
   channel.transferring = true;
-  ports.flash.ops.write({FlashOpKind::kUnloadSpare, 0, false, static_cast<std::uint16_t>(plane), 0,
-                         0, 0, ftl.at.spares + plane * sizeof(Spare)});
+  const FlashOpKind kind =
+      ftl.scans[plane].reads_checkpoint ? FlashOpKind::kUnload : FlashOpKind::kUnloadSpare;
+  ports.flash.ops.write({kind, 0, false, static_cast<std::uint16_t>(plane), 0, 0,
+                         scan_page(ftl, PlaneId(plane)), ftl.at.spares + plane * sizeof(Spare)});
 }
 
-// A spare that names a page which cannot be on this plane is damaged, and is passed over.
-MemberId member_named(const Ftl& ftl, PlaneId plane, const Spare& spare) {
+PageContent content_named(const Ftl& ftl, const Spare& spare) {
   const Striping& striping = ftl.striping;
   const bool is_data = spare.kind == PageKind::kData;
-  if (!is_data && (spare.kind != PageKind::kParity || !striping.has_parity)) return kNoMember;
+  if (!is_data && (spare.kind != PageKind::kParity || !striping.has_parity)) return kNoContent;
   const auto stripe = StripeId(is_data ? spare.logical / striping.data : spare.logical);
+  if (raw(stripe) >= striping.stripes) return kNoContent;
   const std::uint32_t position = is_data ? spare.logical % striping.data : striping.data;
-  if (raw(stripe) >= striping.stripes || !is_live(ftl, stripe)) return kNoMember;
-  const bool fits = striping.plane_of(striping.place(stripe), position) == plane;
-  return fits ? striping.member(stripe, position) : kNoMember;
+  return {spare.sequence, striping.member(stripe, position), 0};
 }
 
-const ScannedPage& scanned(const Ftl& ftl, PlaneId plane, PhysicalPage page) {
-  return ftl.tables.scanned[drive_page(ftl, plane, page)];
+// The stamp leaves out older copies, trimmed ones, and those of a flush that never ended.
+bool counts(const Ftl& ftl, PlaneId plane, const PageContent& content) {
+  const Striping& striping = ftl.striping;
+  const auto stripe = StripeId(raw(content.member) / striping.width);
+  return content.member != kNoMember && raw(stripe) < striping.stripes &&
+         ftl.tables.stamps[raw(content.member)] == stamp_of(content.sequence) &&
+         striping.plane_of(striping.place(stripe), raw(content.member) % striping.width) == plane;
 }
 
 // Copyback leaves two copies with one sequence. Taking the one in the older block undoes a
 // collection that was cut short, and so empties the reserve block that it had opened.
-void keep_if_newest(Ftl& ftl, PlaneId plane, PhysicalPage page) {
-  const ScannedPage& copy = scanned(ftl, plane, page);
-  const PhysicalPage rival = look_up(ftl, copy.member);
+bool is_better(const Ftl& ftl, PlaneId plane, PhysicalPage page, PhysicalPage rival) {
+  const std::uint64_t sequence = content_of(ftl, plane, page).sequence;
+  const std::uint64_t rival_sequence = content_of(ftl, plane, rival).sequence;
+  if (sequence != rival_sequence) return sequence > rival_sequence;  // stamps repeat, after 2^32
+  return block_at(ftl, plane, block_of(ftl, page)).opened <
+         block_at(ftl, plane, block_of(ftl, rival)).opened;
+}
+
+void take_next_page(Ftl& ftl, PlaneId plane, const PageContent& content) {
+  const auto page = PhysicalPage(ftl.scans[raw(plane)].next_page++);
+  content_of(ftl, plane, page) = content;
+  if (!counts(ftl, plane, content)) return;
+  const PhysicalPage rival = look_up(ftl, content.member);
   if (rival != kUnmapped) {
-    const std::uint64_t rival_sequence = scanned(ftl, plane, rival).sequence;
-    const bool older_block = block_at(ftl, plane, block_of(ftl, page)).opened <
-                             block_at(ftl, plane, block_of(ftl, rival)).opened;
-    if (copy.sequence < rival_sequence || (copy.sequence == rival_sequence && !older_block)) return;
+    if (!is_better(ftl, plane, page, rival)) return;
     invalidate(ftl, plane, rival);
   }
-  make_valid(ftl, plane, page, copy.member);
-  set_map(ftl, copy.member, page);
+  make_valid(ftl, plane, page, content.member);
+  set_map(ftl, content.member, page);
 }
 
-void spare_unloaded(Ftl& ftl, PlaneId plane) {
-  const auto page = PhysicalPage(ftl.scans[raw(plane)].next_page++);
+// Returns false if a checkpoint page was read and is damaged. It is then written again in time.
+bool take_unloaded(Ftl& ftl, PlaneId plane, bool intact) {
   const Spare& spare = ftl.tables.spares[raw(plane)];
-  const MemberId member = member_named(ftl, plane, spare);
-  ftl.tables.scanned[drive_page(ftl, plane, page)] = {spare.sequence, spare.members, member};
-  if (member != kNoMember && spare.kind == PageKind::kParity) keep_if_newest(ftl, plane, page);
-}
-
-// Data that is newer than its stripe's parity is from a flush that never ended. The buffer still
-// has it, and leaving it out closes the write hole.
-bool is_covered_by_parity(const Ftl& ftl, const ScannedPage& copy) {
-  const Striping& striping = ftl.striping;
-  if (!striping.has_parity) return true;
-  const auto stripe = StripeId(raw(copy.member) / striping.width);
-  const std::uint32_t position = raw(copy.member) % striping.width;
-  const PhysicalPage page = look_up(ftl, striping.member(stripe, striping.data));
-  if (position == striping.data || page == kUnmapped) return false;
-  const ScannedPage& parity =
-      scanned(ftl, striping.plane_of(striping.place(stripe), striping.data), page);
-  return copy.sequence <= parity.sequence && (parity.members & bit(position)) != 0;
-}
-
-void map_data_pages(Ftl& ftl, PlaneId plane) {
-  for (std::uint32_t page = 0; seek_written_page(ftl, plane, page); ++page) {
-#pragma HLS LOOP_TRIPCOUNT max = kMaxBlocks * kMaxPagesPerBlock
-    const ScannedPage& copy = scanned(ftl, plane, PhysicalPage(page));
-    if (copy.member != kNoMember && is_covered_by_parity(ftl, copy)) {
-      keep_if_newest(ftl, plane, PhysicalPage(page));
-    }
+  if (!ftl.scans[raw(plane)].reads_checkpoint) {
+    take_next_page(ftl, plane, intact ? content_named(ftl, spare) : kNoContent);
+    return true;
   }
+  const Section section = section_of(ftl, PhysicalPage(ftl.scans[raw(plane)].next_page));
+  if (!intact || !is_checkpoint_of(ftl, spare, plane, section)) {
+    forget_checkpoints(ftl, plane, section.block);
+    return false;
+  }
+  const std::uint32_t end =
+      raw(page_in(ftl, section.block, block_at(ftl, plane, section.block).written));
+  for (std::uint32_t i = 0; i < section.pages && raw(section.first) + i < end; ++i) {
+#pragma HLS LOOP_TRIPCOUNT max = kSectionPages
+    const CardAddress entry = scan_page(ftl, plane) + i * sizeof(PageContent);
+    take_next_page(ftl, plane, load<PageContent>(ftl.tables.card, entry));
+  }
+  return true;
+}
+
+void take_scan_result(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
+  const auto id = PlaneId(done.plane);
+  Channel& channel = ftl.channels[ftl.plane(id).channel];
+  if (done.kind != FlashOpKind::kSense) {
+    channel.transferring = false;
+    sense_next(ftl, ports, id, take_unloaded(ftl, id, done.status == FlashStatus::kOk));
+  } else if (done.status == FlashStatus::kOk) {
+    channel.sensed |= ftl.plane(id).channel_bit;
+  } else {
+    mark_dead(ftl, id);
+    --ftl.scanning_planes;
+  }
+  unload_next(ftl, ports, ftl.plane(id).channel);
 }
 
 void begin_scan(Ftl& ftl, FtlPorts& ports) {
   ftl.mode = Mode::kScanning;
+  finish_stamping(ftl);
   ftl.scanning_planes = ftl.striping.planes;
   for (std::uint32_t plane = 0; plane < ftl.striping.planes; ++plane) {
     for (std::uint32_t block = 0; block < ftl.config.blocks_per_plane; ++block) {
-      std::uint32_t& valid = block_at(ftl, PlaneId(plane), BlockId(block)).valid;
+      std::uint16_t& valid = block_at(ftl, PlaneId(plane), BlockId(block)).valid;
       if (valid != 0) valid = 0;
     }
-    sense_next(ftl, ports, PlaneId(plane));
+    sense_next(ftl, ports, PlaneId(plane), true);
   }
 }
 
@@ -125,11 +154,23 @@ void sort_blocks(Ftl& ftl, PlaneId id) {
     const Block& block = block_at(ftl, id, BlockId(number));
     const bool has_room = block.claimed == block.written && block.written != 0 &&
                           block.written < ftl.config.pages_per_block;
-    if (block.opened == 0) {
+    if (ftl.config.upkeep && block.has_copies != 0 && block.scrubbed < block.written) {
+      ftl.scrub.blocks_left = block_count(ftl.config);
+    }
+    if (block.state != BlockState::kGood) {
+      if (block.opened != 0) ++plane.failing_blocks;
+      count_unusable(ftl, id);
+    } else if (block.opened == 0) {
       append_free_block(ftl, id, BlockId(number));
     } else if (has_room && block.valid != 0 && reopened < 2) {
       plane.open[reopened++] = BlockId(number);
     }
+  }
+  // Each writer gets its own kind of block back, where that can be told.
+  if (reopened != 0 && block_at(ftl, id, plane.open[0]).has_copies != 0) {
+    const BlockId for_gc = plane.open[0];
+    plane.open[raw(Writer::kHost)] = plane.open[1];
+    plane.open[raw(Writer::kGc)] = for_gc;
   }
 }
 
@@ -147,23 +188,8 @@ void reload_buffer(Ftl& ftl) {
 void step_recovery(Ftl& ftl, FtlPorts& ports) {
   if (ftl.mode == Mode::kStarting) begin_scan(ftl, ports);
   FlashDone done;
-  if (ports.flash.done.read_nb(done)) {
-    const auto id = PlaneId(done.plane);
-    Channel& channel = ftl.channels[ftl.plane(id).channel];
-    if (done.kind == FlashOpKind::kSense) {
-      channel.sensed |= ftl.plane(id).channel_bit;
-    } else {
-      channel.transferring = false;
-      spare_unloaded(ftl, id);
-      sense_next(ftl, ports, id);
-    }
-    unload_next(ftl, ports, ftl.plane(id).channel);
-  }
-  if (ftl.scanning_planes != 0) return;
-  for (std::uint32_t plane = 0; plane < ftl.striping.planes; ++plane) {
-    map_data_pages(ftl, PlaneId(plane));
-  }
-  resume_from_tables(ftl);
+  if (ports.flash.done.read_nb(done)) take_scan_result(ftl, ports, done);
+  if (ftl.scanning_planes == 0) resume_from_tables(ftl);
 }
 
 void resume_from_tables(Ftl& ftl) {

@@ -33,7 +33,8 @@ inline Piece take_piece(const Striping& striping, FtlRequest& rest, std::uint32_
 inline void settle_request(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   Request& request = ftl.requests[id];
   if (--request.pending != 0) return;
-
+  --ftl.open_requests;
+  ftl.last_reply_at = ftl.now;
   ports.dispatch.replies.write({request.status, request.rest.tag, request.met_gc});
   ftl.free_requests.give_back(id);
 }

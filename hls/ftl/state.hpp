@@ -62,6 +62,12 @@ struct Collection {
 // Host pages and GC's survivors fill separate blocks, since the survivors are colder.
 enum class Writer : std::uint8_t { kHost, kGc };
 
+struct Checkpointing {
+  std::uint32_t credit = 0;
+  std::uint32_t cursor = 0;  // a section
+  bool under_way = false;
+};
+
 struct Plane {
   std::uint32_t channel = 0;
   std::uint32_t group = 0;
@@ -84,6 +90,10 @@ struct Plane {
   BlockId last_free = kNoBlock;
   std::uint32_t free_blocks = 0;
   bool short_of_space = true;  // the policy's answer for that many
+  std::uint32_t failing_blocks = 0;
+  std::uint32_t failures_in_a_row = 0;
+  std::int64_t spare_pages = 0;  // spare_pages_per_plane, less the blocks that are not good
+  Checkpointing checkpoint;
 };
 
 struct Channel {
@@ -110,6 +120,7 @@ struct Group {
   std::uint32_t waiting_programs = 0;
   std::uint32_t putting_off = 0;  // a bit for each of its planes whose policy has put work off
   std::uint32_t flushes = 0;
+  std::int64_t spare_pages = 0;  // the least of its planes'
   std::uint32_t promised_programs = 0;
   StripeList partial;  // without GC-tolerant flush, all of them
   StripeList full;
@@ -134,6 +145,20 @@ struct FreeList {
 
 struct Scan {
   std::uint32_t next_page = 0;
+  bool reads_checkpoint = false;
+};
+
+enum class RepairPhase : std::uint8_t { kIdle, kBusy, kWantsSlot, kWantsFlush };
+
+struct Repair {
+  RepairPhase phase = RepairPhase::kIdle;
+  std::uint32_t crc = 0;  // of the page that is being rewritten
+  Fifo<StripeId, 64> waiting;
+};
+
+struct Scrub {
+  std::uint32_t block = 0;        // counted through the whole drive
+  std::uint32_t blocks_left = 0;  // until it has been once round since the last copyback
 };
 
 enum class Mode : std::uint8_t { kStarting, kScanning, kServing };
@@ -156,6 +181,8 @@ struct Ftl {
   Fifo<std::uint16_t, kFtlRequests> writes;  // and trims
   std::uint64_t next_order = 0;
 
+  std::uint32_t open_requests = 0;
+  Nanos last_reply_at = 0;
   bool writers_stalled = false;
 
   // Reads and flushes have their own tasks, so that neither can use up the other's.
@@ -182,6 +209,10 @@ struct Ftl {
 
   Nanos retry_at = kNever;  // the earliest of the groups'
 
+  WorkList<kMaxPlanes> checkpoints_due;
+  Repair repair;
+  Scrub scrub;
+
   Scan scans[kMaxPlanes];
   std::uint32_t scanning_planes = 0;
   Counters counters{};
@@ -201,6 +232,10 @@ inline bool is_in_long_operation(const Plane& plane) {
 inline bool is_forced(const Ftl& ftl, const Plane& plane) {
   return plane.free_blocks < ftl.config.force_below_blocks;
 }
+
+inline bool is_read_only(const Ftl& ftl) { return ftl.tables.header->read_only != ReadOnly::kNo; }
+
+inline Lifetime& lifetime(Ftl& ftl) { return ftl.tables.header->lifetime; }
 
 inline std::uint64_t next_sequence(Ftl& ftl) { return ++ftl.tables.header->sequence; }
 

@@ -8,18 +8,59 @@ namespace ftl {
 
 // In capacitor-backed RAM. These records are part of the image format.
 
-struct DurableHeader {
-  std::uint64_t sequence;  // the last one given to a buffered page or a flush
+enum class ReadOnly : std::uint32_t { kNo, kOutOfSpares, kDeadPlane, kDataPathFault };
+
+// A change to one stripe's stamps that has been decided and may not all be stored: see stamps.hpp.
+struct Stamping {
+  std::uint32_t stripe_plus_one;  // 0 for none. Stored last
+  std::uint32_t stamp;
+  Members members;
+  Members holding;
 };
+
+// Counts since the drive was made.
+struct Lifetime {
+  std::uint64_t written_pages;
+  std::uint64_t host_programs;
+  std::uint64_t parity_programs;
+  std::uint64_t gc_programs;
+  std::uint64_t metadata_programs;
+  std::uint64_t failed_programs;
+  std::uint64_t failed_erases;
+  std::uint64_t scrubbed_pages;
+  std::uint64_t refreshed_pages;  // rewritten while ECC could still correct them
+  std::uint64_t repaired_pages;
+  std::uint64_t unrecovered_reads;
+};
+
+struct DurableHeader {
+  std::uint64_t sequence;  // the last one given to a buffered page, a flush or a block
+  Stamping stamping;
+  Lifetime lifetime;
+  ReadOnly read_only;
+  std::uint8_t dead_planes[kMaxPlanes];
+};
+
+// A failing block takes no more pages, and is retired once GC has emptied it.
+enum class BlockState : std::uint8_t { kGood, kFailing, kRetired, kFactoryBad };
 
 struct Block {
   std::uint64_t opened;  // the sequence when it was taken for writing; 0 while free
   std::uint32_t erase_count;
   std::uint16_t claimed;  // pages whose program may have begun
   std::uint16_t written;  // pages whose program has ended. Cleared before an erase begins
+  BlockState state;
+  std::uint8_t has_copies;  // copyback has written to it
+  std::uint16_t scrubbed;   // pages that have been checked since
   // The rest is rebuilt by recovery.
-  std::uint32_t valid;
-  BlockId next_free;
+  std::uint16_t valid;
+  std::uint16_t next_free;
+};
+
+// Where a section's checkpoint page is.
+struct CheckpointPlace {
+  std::uint32_t page_plus_one;
+  std::uint32_t holder_stamp;  // of `opened` in that page's block, which tells of an erase
 };
 
 // Describes one page of the write buffer.
@@ -29,7 +70,35 @@ struct BufferSlot {
   std::uint32_t crc;
   std::uint32_t trimmed;  // holds no data, and stands for a trim that parity must still learn of
   std::uint32_t link;     // not durable: the next free slot, or the request that is filling it
+  std::uint64_t check;
 };
+
+// Nothing else knows which page a slot holds, so its record carries a check.
+constexpr std::uint64_t check_of(const BufferSlot& slot, std::uint64_t sequence) {
+  return (sequence * 2 + slot.trimmed) * 0x9E3779B97F4A7C15 ^
+         (std::uint64_t{raw(slot.page)} << 32U | slot.crc);
+}
+
+// What a page's spare says. A checkpoint page is these for one section of a block.
+struct PageContent {
+  std::uint64_t sequence;
+  MemberId member;
+  std::uint32_t reserved;
+};
+
+constexpr std::uint32_t kSectionPages = kPageBytes / sizeof(PageContent);
+
+constexpr std::uint32_t sections_per_block(const Config& config) {
+  return (config.pages_per_block + kSectionPages - 1) / kSectionPages;
+}
+
+constexpr std::uint32_t sections_per_plane(const Config& config) {
+  return config.blocks_per_plane * sections_per_block(config);
+}
+
+static_assert(sizeof(DurableHeader) == 632 && sizeof(Block) == 24 && sizeof(BufferSlot) == 32 &&
+                  sizeof(PageContent) == 16,
+              "fixed by the image format");
 
 // In ordinary card memory.
 
@@ -70,9 +139,11 @@ struct Task {
   Members direct;   // read: fetched straight into the host's buffer
   Members fetched;  // all that are read from flash
   Members bad;      // failed their check
+  Members weak;     // passed, with little of ECC's strength to spare
   Members regenerated;
   Members live;  // flush: data members that hold data afterwards
   std::uint32_t counted_pages;
+  std::uint32_t ram_crcs;  // read: what its copies out of RAM should come to, less what they did
   TaskPhase phase;
   bool stale;  // its stripe changed on flash while it was being read
 };
@@ -81,13 +152,6 @@ struct Task {
 struct PageOp {
   std::uint32_t next;
   PhysicalPage programmed;  // where a flush has put the page that the map does not name yet
-};
-
-// What recovery keeps of each page's spare record while it picks the newest copies.
-struct ScannedPage {
-  std::uint64_t sequence;
-  Members members;
-  MemberId member;
 };
 
 constexpr std::uint32_t kScratchPages = 16384;
@@ -102,9 +166,9 @@ constexpr std::uint32_t bucket_count(const Config& config) {
 
 struct Layout {
   CardAddress zero_page, scratch, spares, tasks, page_ops, buckets, stripes, stripe_slots;
-  CardAddress map, owners, scanned;
+  CardAddress map, owners, contents;
   // Capacitor-backed RAM runs from `header` to `end`.
-  CardAddress header, blocks, live_stripes, slots, buffer, end;
+  CardAddress header, blocks, checkpoints, live_stripes, stamps, slots, buffer, end;
 };
 
 // Each table starts on a boundary of this size, which suits any host's pages.
@@ -132,10 +196,12 @@ constexpr Layout lay_out(const Config& config, CardAddress next) {
   at.stripe_slots = take_table(next, buffered * striping.data * 2 * 4);
   at.map = take_table(next, std::uint64_t{striping.stripes} * striping.width * 4);
   at.owners = take_table(next, pages * 4);
-  at.scanned = take_table(next, pages * sizeof(ScannedPage));
+  at.contents = take_table(next, pages * sizeof(PageContent) + kPageBytes);
   at.header = take_table(next, sizeof(DurableHeader));
   at.blocks = take_table(next, blocks * sizeof(Block));
+  at.checkpoints = take_table(next, blocks * sections_per_block(config) * sizeof(CheckpointPlace));
   at.live_stripes = take_table(next, striping.stripes / 8 + 1);
+  at.stamps = take_table(next, std::uint64_t{striping.stripes} * striping.width * 4);
   at.slots = take_table(next, buffered * sizeof(BufferSlot));
   at.buffer = take_table(next, buffered * kPageBytes);
   at.end = take_table(next, 0);
@@ -153,10 +219,12 @@ struct Tables {
   std::uint32_t* stripe_slots;
   std::uint32_t* map;     // for each member, its physical page plus one
   std::uint32_t* owners;  // for each physical page that is valid, its member plus one
-  ScannedPage* scanned;
+  PageContent* contents;  // for each physical page, in recovery and with upkeep
   DurableHeader* header;
   Block* blocks;
+  CheckpointPlace* checkpoints;
   std::uint8_t* live_stripes;  // a bit for each stripe that has data on flash
+  std::uint32_t* stamps;       // for each member
   BufferSlot* slots;
 };
 

@@ -29,7 +29,13 @@ inline PageOp& page_op(const Ftl& ftl, std::uint32_t op) {
   return ftl.tables.page_ops[scratch_index(ftl, op)];
 }
 
-inline bool is_flush(const Ftl& ftl, std::uint32_t task) { return task >= ftl.read_tasks.end; }
+// The tasks of reads come first, then those of flushes, then the repair's. With upkeep, one more
+// for each group lends its positions to the checkpoint pages of that group's planes.
+inline bool is_for_host(const Ftl& ftl, std::uint32_t task) { return task < ftl.read_tasks.end; }
+inline std::uint32_t repair_task(const Ftl& ftl) { return ftl.flush_tasks.end; }
+inline bool is_checkpoint(const Ftl& ftl, std::uint32_t op) {
+  return task_of(op) > repair_task(ftl);
+}
 
 inline void push_op(Ftl& ftl, Queue& queue, std::uint32_t op) {
   (queue.length++ == 0 ? queue.head : page_op(ftl, queue.tail).next) = op;
@@ -75,7 +81,7 @@ inline void free_task(Ftl& ftl, FreeList& pool, std::uint32_t task) {
 // Queues a read of each of `members` at its plane.
 inline void fetch(Ftl& ftl, std::uint32_t id, Members members) {
   Task& task = ftl.tables.tasks[id];
-  const bool for_host = !is_flush(ftl, id);
+  const bool for_host = is_for_host(ftl, id);
   task.fetched = members;
   for (const auto position : each(members)) {
     const PlaneId plane_id = ftl.striping.plane_of(task.place, position);
@@ -85,6 +91,13 @@ inline void fetch(Ftl& ftl, std::uint32_t id, Members members) {
     ++task.pending;
     ftl.planes_to_schedule.mark(raw(plane_id));
   }
+}
+
+inline void queue_program(Ftl& ftl, PlaneId id, std::uint32_t op) {
+  Plane& plane = ftl.plane(id);
+  push_op(ftl, plane.programs, op);
+  ++ftl.groups[plane.group].waiting_programs;
+  ftl.planes_to_schedule.mark(raw(id));
 }
 
 // Where a fetched page lands, or a regenerated one.

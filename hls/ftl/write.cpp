@@ -1,11 +1,11 @@
 #include "hls/ftl/write.hpp"
 
-#include "hls/common/memory.hpp"
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/buffer.hpp"
 #include "hls/ftl/jobs.hpp"
 #include "hls/ftl/map.hpp"
 #include "hls/ftl/requests.hpp"
+#include "hls/ftl/stamps.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -15,21 +15,6 @@ constexpr std::uint32_t kTrimsPerStep = 16;
 
 std::uint32_t free_slot_count(const Ftl& ftl) {
   return ftl.config.buffer_pages - ftl.occupied_slots;
-}
-
-std::uint32_t prepare_slot(Ftl& ftl, StripeId stripe, std::uint32_t position, bool trimmed) {
-  const std::uint32_t slot = take_slot(ftl);
-  BufferSlot& record = ftl.tables.slots[slot];
-  record.page = ftl.striping.page_of(stripe, position);
-  record.trimmed = trimmed ? 1 : 0;
-  return slot;
-}
-
-void make_durable(Ftl& ftl, std::uint32_t slot) {
-  const std::uint64_t sequence = next_sequence(ftl);
-  order_stores();
-  ftl.tables.slots[slot].sequence = sequence;
-  adopt_slot(ftl, slot);
 }
 
 void write_piece(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
@@ -43,12 +28,12 @@ void write_piece(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
     ++request.pending;
     ++ftl.filling_slots;
     ++ftl.counters.written_pages;
+    ++lifetime(ftl).written_pages;
   }
 }
 
 void drop_stripe(Ftl& ftl, StripeId stripe) {
-  set_live(ftl, stripe, false);
-  order_stores();
+  stamp_stripe(ftl, stripe, ~Members{0}, 0, 0);
   const StripePlace place = ftl.striping.place(stripe);
   for (std::uint32_t position = 0; position < ftl.striping.width; ++position) {
     discard(ftl, place, position);
@@ -78,7 +63,7 @@ void trim_piece(Ftl& ftl, FtlRequest& rest) {
 }  // namespace
 
 bool can_start_write(Ftl& ftl) {
-  ftl.writers_stalled = !ftl.writes.empty() && free_slot_count(ftl) == 0;
+  ftl.writers_stalled = !ftl.writes.empty() && free_slot_count(ftl) == 0 && !is_read_only(ftl);
   if (ftl.writes.empty() || ftl.writers_stalled || !lane_has_room(ftl)) return false;
   // A trim needs no copy, and must not overtake the writes before it.
   const bool is_trim = ftl.requests[ftl.writes.front()].rest.kind == FtlRequestKind::kTrim;
@@ -88,7 +73,10 @@ bool can_start_write(Ftl& ftl) {
 void start_write(Ftl& ftl, FtlPorts& ports) {
   const std::uint32_t id = ftl.writes.front();
   FtlRequest& rest = ftl.requests[id].rest;
-  if (rest.kind == FtlRequestKind::kWrite) {
+  if (is_read_only(ftl)) {
+    ftl.requests[id].status = Status::kWriteProtected;
+    rest.pages = 0;
+  } else if (rest.kind == FtlRequestKind::kWrite) {
     write_piece(ftl, ports, id);
   } else {
     for (std::uint32_t i = 0; i < kTrimsPerStep; ++i) {

@@ -21,7 +21,8 @@ struct TableAddresses {
 // Where the following arguments point: one for each member of ftl::Tables, in its order.
 constexpr TableAddresses table_addresses(const ftl::Layout& at) {
   return {{0, at.spares, at.tasks, at.page_ops, at.buckets, at.stripes, at.stripe_slots, at.map,
-           at.owners, at.scanned, at.header, at.blocks, at.live_stripes, at.slots}};
+           at.owners, at.contents, at.header, at.blocks, at.checkpoints, at.live_stripes, at.stamps,
+           at.slots}};
 }
 
 }  // namespace tops

@@ -9,6 +9,7 @@
 #include "hls/ftl/buffer.hpp"
 #include "hls/ftl/map.hpp"
 #include "hls/ftl/recovery.hpp"
+#include "hls/ftl/stamps.hpp"
 #include "sim/ageing/occupancy.hpp"
 
 namespace omniflash::sim {
@@ -79,6 +80,7 @@ void fill_block(Card& card, Ftl& ftl, PlaneId plane, std::uint32_t number, std::
     const PhysicalPage page = page_in(ftl, BlockId{number}, i * written / valid);
     set_map(ftl, member, page);
     set_owner(ftl, plane, page, member);
+    if (ftl.config.check_spares) ftl.tables.stamps[raw(member)] = stamp_of(kAgedSequence);
     card.store().preload(drive_page(ftl, plane, page), member);
   }
 }

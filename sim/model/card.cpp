@@ -1,5 +1,7 @@
 #include "sim/model/card.hpp"
 
+#include "driver/error.hpp"
+#include "sim/model/health.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::sim {
@@ -27,6 +29,18 @@ Card::Card(const Profile& profile, const CardOptions& options)
   } else {
     store_.emplace(config_, memory_.at<std::byte>(layout_.nand_pages),
                    memory_.at<Spare>(layout_.nand_spares));
+    if (options.lasting) prepare_media();
+  }
+}
+
+void Card::prepare_media() {
+  const ftl::Tables at = tables();
+  config_.upkeep = true;
+  Media& media = store_->media();
+  media.wear_as({profile_.rated_erases, profile_.bad_block_share}, at.blocks, at.header->sequence);
+  if (at.header->sequence != 0 || profile_.bad_block_share == 0) return;
+  for (std::uint32_t block = 0; block < ftl::block_count(config_); ++block) {
+    if (media.left_factory_bad(block)) at.blocks[block].state = ftl::BlockState::kFactoryBad;
   }
 }
 
@@ -34,7 +48,12 @@ Card::Card(std::unique_ptr<Image> image, const CardOptions& options)
     : Card(image->profile(), {options.policy, options.shared_bytes}) {
   image_ = std::move(image);
   memory_.attach_file(layout_.ftl.header, image_->descriptor(), Image::kHeaderBytes);
-  store_->on_first_program([this](std::uint64_t page) {
+  if (const std::string damage = find_ram_damage(*this); !damage.empty()) {
+    throw InputError(image_->path().string() + ": the image is damaged in " + damage +
+                     "; restore it from a copy");
+  }
+  prepare_media();
+  store_->on_first_change([this](std::uint64_t page) {
     const auto allocate = [&](CardAddress table, std::uint64_t item_bytes) {
       image_->allocate(Image::kHeaderBytes + table - layout_.ftl.header + page * item_bytes,
                        config_.pages_per_block * item_bytes);
@@ -55,15 +74,17 @@ ftl::Tables Card::tables() const {
           memory_.at<std::uint32_t>(at.stripe_slots),
           memory_.at<std::uint32_t>(at.map),
           memory_.at<std::uint32_t>(at.owners),
-          memory_.at<ftl::ScannedPage>(at.scanned),
+          memory_.at<ftl::PageContent>(at.contents),
           memory_.at<ftl::DurableHeader>(at.header),
           memory_.at<ftl::Block>(at.blocks),
+          memory_.at<ftl::CheckpointPlace>(at.checkpoints),
           memory_.at<std::uint8_t>(at.live_stripes),
+          memory_.at<std::uint32_t>(at.stamps),
           memory_.at<ftl::BufferSlot>(at.slots)};
 }
 
 void Card::expect_dense_tables() const {
-  memory_.expect_dense(layout_.ftl.map, layout_.ftl.scanned - layout_.ftl.map);
+  memory_.expect_dense(layout_.ftl.map, layout_.ftl.contents - layout_.ftl.map);
   memory_.expect_dense(layout_.ftl.buffer, layout_.ftl.end - layout_.ftl.buffer);
   store_->expect_dense();
 }

@@ -27,13 +27,16 @@ struct CardOptions {
   std::uint64_t shared_bytes = std::uint64_t{256} << 20U;
   // For timing runs: from here up, only the first bytes of each page are carried. Needs no image.
   std::optional<CardAddress> stand_ins_from;
+  // Has media faults, writes checkpoints and scrubs, as the drive in an image always does.
+  bool lasting = false;
 };
 
 class Card {
  public:
   // A new drive in memory, or a card with no flash.
   Card(const Profile& profile, const CardOptions& options);
-  // The drive in an image. From the capacitor-backed RAM up, card memory is the file.
+  // The drive in an image. From the capacitor-backed RAM up, card memory is the file. Throws
+  // InputError, with the file unchanged, if that RAM's records are damaged.
   Card(std::unique_ptr<Image> image, const CardOptions& options);
 
   const Profile& profile() const { return profile_; }
@@ -54,6 +57,9 @@ class Card {
   void expect_dense_tables() const;
 
  private:
+  // Makes the NAND fail as the profile says, and tells a new drive of its bad blocks.
+  void prepare_media();
+
   Profile profile_;
   CardOptions options_;
   ftl::Config config_;

@@ -25,6 +25,7 @@ class Image {
   Image& operator=(const Image&) = delete;
   ~Image();
 
+  const std::filesystem::path& path() const { return path_; }
   const Profile& profile() const { return profile_; }
   bool raw() const { return raw_; }
   int descriptor() const { return descriptor_; }

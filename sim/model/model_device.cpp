@@ -25,7 +25,10 @@ Nanos ModelDevice::next_event() const {
   return std::min(std::min(lanes, control), nand_ ? nand_->next_event() : kNever);
 }
 
-void ModelDevice::run_until(Nanos time, std::uint32_t queues) {
+// An event that throws, as on a full host disk, is left half done. So it stops the device for good,
+// as a power cut would.
+void ModelDevice::run_until(Nanos time, std::uint32_t queues) try {
+  if (failure_) std::rethrow_exception(failure_);
   while ((pending() & queues) == 0) {
     const Nanos next = next_event();
     if (next > time || next == kNever) {
@@ -35,6 +38,9 @@ void ModelDevice::run_until(Nanos time, std::uint32_t queues) {
     now_ = next;
     run_events();
   }
+} catch (...) {
+  failure_ = std::current_exception();
+  throw;
 }
 
 // The blocks step first, so that an input which arrives at this instant waits for a whole step.

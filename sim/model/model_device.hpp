@@ -2,6 +2,7 @@
 // from one event to the next.
 #pragma once
 
+#include <exception>
 #include <optional>
 
 #include "sim/model/controller.hpp"
@@ -32,6 +33,7 @@ class ModelDevice final : public SimDevice {
   void set_clock_mhz(double clock_mhz);
   // Only with flash.
   const Nand& nand() const { return *nand_; }
+  Nand& nand() { return *nand_; }
 
  private:
   void run_events();
@@ -43,6 +45,7 @@ class ModelDevice final : public SimDevice {
   Lane ftl_lane_;
   std::optional<Nand> nand_;
   Nanos now_ = 0;
+  std::exception_ptr failure_;
 };
 
 }  // namespace omniflash::sim

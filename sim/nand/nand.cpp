@@ -1,5 +1,6 @@
 #include "sim/nand/nand.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 
@@ -44,6 +45,11 @@ Nanos Nand::array_time(const FlashOp& op) const {
 }
 
 void Nand::start(const FlashOp& op, Nanos now) {
+  begin(op, now);
+  if (observer_) observer_(op);
+}
+
+void Nand::begin(const FlashOp& op, Nanos now) {
   Array& array = arrays_.at(op.plane);
   switch (op.kind) {
     case FlashOpKind::kUnload:
@@ -113,8 +119,9 @@ bool Nand::finish(FlashDone& done) {
   } else if (event.what == Ends::kArray) {
     if (event.generation != array.generation) return false;
     array.busy = false;
-    finish_array(array.running);
-    done = {array.running.kind, array.running.reg, FlashStatus::kOk, event.plane};
+    const FlashStatus status =
+        finish_array(array.running) ? FlashStatus::kOk : FlashStatus::kFailed;
+    done = {array.running.kind, array.running.reg, status, event.plane};
   } else if (event.what == Ends::kSuspend) {
     array.busy = false;
     array.paused = true;
@@ -131,29 +138,43 @@ void Nand::sense(const FlashOp& op) {
   reg.stand_in = store_.stand_in(page);
 }
 
-void Nand::program(const FlashOp& op, std::uint32_t page) {
-  std::uint16_t& programmed =
-      programmed_[op.plane * config_.blocks_per_plane + page / config_.pages_per_block];
+// Copyback passes no ECC, so the errors of the old copy are among those of the new one.
+bool Nand::program(const FlashOp& op, std::uint32_t page) {
+  const std::uint32_t block = op.plane * config_.blocks_per_plane + page / config_.pages_per_block;
   const std::uint32_t offset = page % config_.pages_per_block;
-  require(programmed == 0 || offset == programmed,
+  require(programmed_[block] == 0 || offset == programmed_[block],
           "NAND: a block must be programmed in order, once");
-  programmed = offset + 1;
+  programmed_[block] = offset + 1;
   ++counts_.programs;
-  const Register& reg = register_of(op);
-  if (store_.holds_whole_pages()) return store_.program(drive_page(op, page), reg.data, reg.spare);
-  store_.stand_in(drive_page(op, page)) = reg.stand_in;
+  Register& reg = register_of(op);
+  if (!store_.holds_whole_pages()) {
+    store_.stand_in(drive_page(op, page)) = reg.stand_in;
+    return true;
+  }
+  Media& media = store_.media();
+  if (media.is_dead(op.plane)) return false;
+  const bool failed = !store_.is_erased(drive_page(op, page)) || media.program_fails(block);
+  const std::uint32_t errors = failed ? kHopelessErrors : media.new_bit_errors(block);
+  reg.spare.bit_errors = std::min(reg.spare.bit_errors, kHopelessErrors) + errors;
+  store_.program(drive_page(op, page), reg.data, reg.spare);
+  return !failed;
 }
 
-void Nand::finish_array(const FlashOp& op) {
-  if (op.kind == FlashOpKind::kErase) {
-    const std::uint32_t block = op.page / config_.pages_per_block;
-    programmed_[op.plane * config_.blocks_per_plane + block] = 0;
-    ++counts_.erases;
-    return store_.erase(drive_page(op, block * config_.pages_per_block));
-  }
+bool Nand::erase(const FlashOp& op) {
+  const std::uint32_t in_plane = op.page / config_.pages_per_block;
+  const std::uint32_t block = op.plane * config_.blocks_per_plane + in_plane;
+  ++counts_.erases;
+  if (store_.holds_whole_pages() && store_.media().erase_fails(block)) return false;
+  programmed_[block] = 0;
+  store_.erase(drive_page(op, in_plane * config_.pages_per_block));
+  return true;
+}
+
+bool Nand::finish_array(const FlashOp& op) {
+  if (op.kind == FlashOpKind::kErase) return erase(op);
   if (op.kind != FlashOpKind::kProgram) sense(op);
-  if (op.kind != FlashOpKind::kSense)
-    program(op, op.kind == FlashOpKind::kProgram ? op.page : op.target_page);
+  if (op.kind == FlashOpKind::kSense) return !store_.media().is_dead(op.plane);
+  return program(op, op.kind == FlashOpKind::kProgram ? op.page : op.target_page);
 }
 
 FlashStatus Nand::finish_transfer(const FlashOp& op) {
@@ -167,8 +188,14 @@ FlashStatus Nand::finish_transfer(const FlashOp& op) {
     return FlashStatus::kOk;
   }
   move(&reg.spare, op.spare, sizeof(Spare));
-  if (op.kind == FlashOpKind::kUnloadSpare) return FlashStatus::kOk;
-  move(reg.data, op.data, kPageBytes);
+  if (op.kind != FlashOpKind::kUnloadSpare) move(reg.data, op.data, kPageBytes);
+  if (op.kind == FlashOpKind::kLoad) return FlashStatus::kOk;
+  if (reg.spare.bit_errors > config_.ecc_bits) {
+    // What ECC gives up on must not pass for the page, even with a reader that ignores the status.
+    std::memset(card_ + op.spare, 0xFF, sizeof(Spare));
+    if (op.kind == FlashOpKind::kUnload) std::memset(card_ + op.data, 0xFF, kPageBytes);
+    return FlashStatus::kFailed;
+  }
   const bool damaged =
       op.kind == FlashOpKind::kUnload && crc32c_of(reg.data, kPageBytes) != reg.spare.crc;
   return damaged ? FlashStatus::kBadCrc : FlashStatus::kOk;

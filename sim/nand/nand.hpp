@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <queue>
 #include <vector>
 
@@ -23,6 +24,12 @@ class Nand {
   Nanos next_event() const { return events_.empty() ? kNever : events_.top().time; }
   // Ends the operation that is due at next_event(). Returns false if it had been suspended.
   bool finish(FlashDone& done);
+
+  // `observer` is called whenever an operation has started.
+  void observe(std::function<void(const FlashOp&)> observer) { observer_ = std::move(observer); }
+  // Leaves in `store`, which holds what this NAND's does, what a power cut now might: each program
+  // and erase under way is anywhere between not begun and done, as `seed` chooses.
+  void tear(PageStore& store, std::uint64_t seed) const;
 
   const Counts& counts() const { return counts_; }
 
@@ -62,12 +69,15 @@ class Nand {
   Nanos array_time(const FlashOp& op) const;
   std::uint64_t drive_page(const FlashOp& op, std::uint32_t page) const;
   Register& register_of(const FlashOp& op) { return registers_[op.plane * 2U + op.reg]; }
+  void begin(const FlashOp& op, Nanos now);
   void start_array(const FlashOp& op, Nanos until);
   void start_transfer(const FlashOp& op, Nanos now);
   void suspend(const FlashOp& op, Nanos now);
   void sense(const FlashOp& op);
-  void program(const FlashOp& op, std::uint32_t page);
-  void finish_array(const FlashOp& op);
+  bool program(const FlashOp& op, std::uint32_t page);
+  bool erase(const FlashOp& op);
+  // Returns whether it succeeded, as the two above do.
+  bool finish_array(const FlashOp& op);
   FlashStatus finish_transfer(const FlashOp& op);
 
   ftl::Config config_;
@@ -80,6 +90,7 @@ class Nand {
   std::vector<std::uint16_t> programmed_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   Counts counts_;
+  std::function<void(const FlashOp&)> observer_;
 };
 
 }  // namespace omniflash::sim

@@ -8,9 +8,6 @@
 
 namespace omniflash::sim {
 
-// Older than anything that the FTL writes.
-constexpr std::uint64_t kAgedSequence = 1;
-
 std::uint32_t crc32c_of(const std::byte* data, std::size_t bytes) {
   auto* buffer = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(data));
   return ~crc32_iscsi(buffer, static_cast<int>(bytes), ~0U);
@@ -22,7 +19,24 @@ PageStore::PageStore(const ftl::Config& config, std::byte* pages, Spare* spares)
       pages_(pages),
       spares_(spares),
       cells_(std::uint64_t{striping_.planes} * config.blocks_per_plane * config.pages_per_block *
-             sizeof(StandIn)) {}
+             sizeof(StandIn)),
+      media_(config) {}
+
+void PageStore::on_first_change(BeforeBlock hook) {
+  before_block_ = std::move(hook);
+  changed_blocks_.assign(cells_.bytes().size() / sizeof(StandIn) / pages_per_block_, false);
+}
+
+void PageStore::before_change(std::uint64_t page) {
+  if (!before_block_ || changed_blocks_[page / pages_per_block_]) return;
+  before_block_(page - page % pages_per_block_);
+  changed_blocks_[page / pages_per_block_] = true;
+}
+
+bool PageStore::is_erased(std::uint64_t page) {
+  before_change(page);
+  return spares_[page].kind == PageKind::kErased;
+}
 
 void PageStore::read(std::uint64_t page, std::byte* data, Spare& spare) const {
   if (has_preloaded_ && aged_member(page) != 0) {
@@ -33,7 +47,7 @@ void PageStore::read(std::uint64_t page, std::byte* data, Spare& spare) const {
 }
 
 void PageStore::program(std::uint64_t page, const std::byte* data, const Spare& spare) {
-  if (before_block_ && page % pages_per_block_ == 0) before_block_(page);
+  before_change(page);
   std::memcpy(pages_ + page * kPageBytes, data, kPageBytes);
   order_stores();
   spares_[page] = spare;
@@ -41,7 +55,7 @@ void PageStore::program(std::uint64_t page, const std::byte* data, const Spare& 
 
 void PageStore::erase(std::uint64_t first_page) {
   if (holds_whole_pages()) {
-    if (before_block_) before_block_(first_page);
+    before_change(first_page);
     std::fill_n(spares_ + first_page, pages_per_block_, Spare{});
   }
   if (has_preloaded_ || !holds_whole_pages())
@@ -71,7 +85,7 @@ void PageStore::before_direct_read(std::uint64_t page) {
 }
 
 void PageStore::before_direct_write(std::uint64_t page) {
-  if (before_block_ && page % pages_per_block_ == 0) before_block_(page);
+  before_change(page);
   if (has_preloaded_) aged_member(page) = 0;
 }
 

@@ -4,32 +4,41 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <vector>
 
 #include "driver/abi/ports.hpp"
 #include "hls/ftl/config.hpp"
 #include "sim/nand/mapping.hpp"
+#include "sim/nand/media.hpp"
 #include "sim/nand/pattern.hpp"
 
 namespace omniflash::sim {
+
+// Of every aged page: older than anything that the FTL writes.
+constexpr std::uint64_t kAgedSequence = 1;
 
 std::uint32_t crc32c_of(const std::byte* data, std::size_t bytes);
 
 class PageStore {
  public:
-  // Called before the first program of a block, with the number of its first page.
+  // Called once for each block, before this object first changes it, with the number of its first
+  // page.
   using BeforeBlock = std::function<void(std::uint64_t)>;
 
   // With null `pages` and `spares`, it holds a stand-in for each page and no spare records.
   PageStore(const ftl::Config& config, std::byte* pages, Spare* spares);
 
   bool holds_whole_pages() const { return pages_ != nullptr; }
-  void on_first_program(BeforeBlock hook) { before_block_ = std::move(hook); }
+  void on_first_change(BeforeBlock hook);
+  Media& media() { return media_; }
 
   // An erased page has a spare of zeros, and data that mean nothing. `data` may be null.
   void read(std::uint64_t page, std::byte* data, Spare& spare) const;
   // The spare goes last, so that a killed process leaves no spare without its page.
   void program(std::uint64_t page, const std::byte* data, const Spare& spare);
   void erase(std::uint64_t first_page);
+  // Whether a page can be programmed. Only with whole pages.
+  bool is_erased(std::uint64_t page);
 
   StandIn& stand_in(std::uint64_t page) { return cells_.at<StandIn>()[page]; }
 
@@ -43,6 +52,7 @@ class PageStore {
 
  private:
   std::uint32_t& aged_member(std::uint64_t page) const { return cells_.at<std::uint32_t>()[page]; }
+  void before_change(std::uint64_t page);
   void compute_aged(ftl::MemberId member, std::byte* data, Spare& spare) const;
 
   ftl::Striping striping_;
@@ -53,6 +63,8 @@ class PageStore {
   Mapping cells_;
   bool has_preloaded_ = false;
   BeforeBlock before_block_;
+  std::vector<bool> changed_blocks_;
+  Media media_;
 };
 
 }  // namespace omniflash::sim

@@ -10,7 +10,7 @@
 namespace omniflash::sim {
 namespace {
 
-// Members are numbered in 32 bits, and slots in the 24 of a job's tag.
+// Members are numbered in 32 bits, and slots in the 23 of a job's tag.
 constexpr std::uint64_t kMaxRawPages = std::uint64_t{1} << 31U;
 constexpr std::uint64_t kMaxBufferBytes = std::uint64_t{16} << 30U;
 constexpr double kMaxOperationUs = 1e6;
@@ -38,6 +38,7 @@ ftl::Config geometry_and_timing(const Profile& profile) {
   config.gc_below_blocks = std::max(share_of(profile.gc_start_share, profile.blocks_per_plane),
                                     config.force_below_blocks);
   config.wear_spread = profile.wear_spread;
+  config.ecc_bits = profile.ecc_bits;
   config.registers = profile.registers;
   config.suspend = profile.suspend;
   config.check_spares = true;
@@ -90,6 +91,11 @@ struct Checker {
     range("registers", profile.registers, 1, 2);
   }
 
+  void media() const {
+    range("ecc_bits", profile.ecc_bits, 1, 512);
+    range("bad_block_share", profile.bad_block_share, 0, 0.5);
+  }
+
   void space() const {
     range("buffer_bytes", static_cast<double>(profile.buffer_bytes), kPageBytes, kMaxBufferBytes);
     range("flush_share", profile.flush_share, 0, 1);
@@ -134,6 +140,7 @@ void check_profile(const Profile& profile) {
   if (!profile.has_flash()) return;
   check.geometry();
   check.timing();
+  check.media();
   check.space();
 }
 

@@ -30,6 +30,9 @@ struct Profile {
   std::uint32_t registers = 0;
   bool suspend = false;
   double suspend_us = 0;
+  std::uint32_t ecc_bits = 0;
+  std::uint32_t rated_erases = 0;
+  double bad_block_share = 0;
   std::uint64_t buffer_bytes = 0;
   double flush_share = 0;
   double gc_start_share = 0;

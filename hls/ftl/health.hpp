@@ -1,0 +1,23 @@
+// Failing blocks, dead planes, and the turn to read-only. All three outlast a power cut.
+#pragma once
+
+#include "hls/ftl/state.hpp"
+
+namespace omniflash {
+namespace ftl {
+
+// From now on the drive refuses writes and trims, and starts no program or erase. What the buffer
+// holds stays there, and is read from there.
+void turn_read_only(Ftl& ftl, ReadOnly reason);
+void mark_dead(Ftl& ftl, PlaneId plane);
+
+// Takes a block out of use. GC moves its valid pages out, and then retires it.
+void condemn(Ftl& ftl, PlaneId plane, BlockId block);
+// Takes a block that is not good out of the plane's spare space.
+void count_unusable(Ftl& ftl, PlaneId plane);
+
+// A program, copyback or erase in the block has failed.
+void operation_failed(Ftl& ftl, PlaneId plane, BlockId block);
+
+}  // namespace ftl
+}  // namespace omniflash

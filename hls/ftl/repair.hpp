@@ -1,0 +1,47 @@
+// Repair and scrubbing, one stripe at a time and behind the host's reads.
+//
+// A repair reads the whole stripe, rebuilds a bad page, puts it in the write buffer, and has it
+// flushed at once. Bad parity is replaced by flushing one of its data pages. A page that ECC could
+// only just correct is rewritten in the same way.
+//
+// Copyback passes no ECC, so when the host is idle a scrub reads every page that GC has moved.
+#pragma once
+
+#include "hls/ftl/jobs.hpp"
+#include "hls/ftl/state.hpp"
+
+namespace omniflash {
+namespace ftl {
+
+// Dropped if too many are waiting: the next read of the page asks again.
+inline void request_repair(Ftl& ftl, StripeId stripe) {
+  if (!ftl.repair.waiting.full()) ftl.repair.waiting.push(stripe);
+}
+
+// The host counts as idle this long after its last request ended.
+constexpr Nanos kIdleNs = 10000000;
+
+// When step_repair next has something to do.
+inline Nanos next_repair_step(const Ftl& ftl) {
+  const Repair& repair = ftl.repair;
+  if (repair.phase == RepairPhase::kWantsSlot) {
+    const bool can = ftl.occupied_slots < ftl.config.buffer_pages && lane_has_room(ftl);
+    return can && !is_read_only(ftl) ? ftl.now : kNever;
+  }
+  const bool scrubs = ftl.scrub.blocks_left != 0 && ftl.open_requests == 0;
+  if ((repair.waiting.empty() && !scrubs) || repair.phase != RepairPhase::kIdle ||
+      is_read_only(ftl)) {
+    return kNever;
+  }
+  const Nanos idle_at = ftl.last_reply_at + kIdleNs;
+  return repair.waiting.empty() && idle_at > ftl.now ? idle_at : ftl.now;
+}
+
+void step_repair(Ftl& ftl, FtlPorts& ports);
+// The repair's task has nothing pending.
+void advance_repair(Ftl& ftl, FtlPorts& ports);
+// The lane has copied the good page into a slot.
+void repair_copied(Ftl& ftl, std::uint32_t slot, const KernelStatus& status);
+
+}  // namespace ftl
+}  // namespace omniflash

@@ -1,0 +1,101 @@
+#include "host/open/check.hpp"
+
+#include <algorithm>
+
+#include "driver/device.hpp"
+#include "driver/wall_clock.hpp"
+#include "hls/ftl/repair.hpp"
+#include "host/files/stores.hpp"
+
+namespace omniflash {
+namespace {
+
+constexpr std::uint64_t kReadPages = 256;
+
+void repair(Backend& backend, Device& device, std::span<const ftl::StripeId> stripes) {
+  ftl::Ftl& ftl = backend.controller().ftl();
+  while (!stripes.empty() && !is_read_only(ftl)) {
+    for (; !stripes.empty() && !ftl.repair.waiting.full(); stripes = stripes.subspan(1)) {
+      request_repair(ftl, stripes.front());
+    }
+    device.counters();  // any request wakes the FTL
+    backend.device().run_until(kNever, 0);
+  }
+  backend.sync_image();
+}
+
+bool is_readable(Store& store, const std::string& path) {
+  const FileInfo file = store.open(path, OpenMode::kRead);
+  std::vector<std::byte> buffer(kReadPages * kPageBytes);
+  bool readable = true;
+  try {
+    for (std::uint64_t page = 0, found = 0;
+         page < pages_for(file.size) && found * kPageBytes < file.stored_bytes;
+         page += kReadPages) {
+      const HostRun run{page, std::min(kReadPages, pages_for(file.size) - page), buffer.data()};
+      std::uint64_t held = 0;
+      for (std::uint64_t i = 0; i < run.pages; ++i) held += store.holds(file.id, page + i) ? 1 : 0;
+      if (held != 0) store.read(file.id, {&run, 1});
+      found += held;
+    }
+  } catch (const DeviceError&) {
+    readable = false;
+  }
+  store.close(file.id);
+  return readable;
+}
+
+// Opening the store has checked its journal, its tree and its extents, and the audit every page. So
+// files are read only to learn whose the lost pages are.
+void check_files(Store& store, CheckReport& report) {
+  for (std::vector<std::string> open{""}; !open.empty();) {
+    const std::string directory = std::move(open.back());
+    open.pop_back();
+    for (const auto& [name, info] : store.list(directory)) {
+      const std::string path = directory + name;
+      if (info.kind == FileKind::kDirectory) {
+        open.push_back(path + "/");
+        continue;
+      }
+      ++report.files;
+      if (!report.audit.lost_pages.empty() && info.kind == FileKind::kFile &&
+          !is_readable(store, path)) {
+        report.unreadable_files.push_back(path);
+      }
+    }
+  }
+  std::ranges::sort(report.unreadable_files);
+}
+
+}  // namespace
+
+CheckReport check_image(const std::filesystem::path& path, const CheckOptions& options) {
+  WallClock clock;
+  Backend backend(path, options.backend, clock);
+  const auto audit = [&] {
+    return sim::audit_drive(backend.card(), backend.controller().ftl(), options.progress);
+  };
+  CheckReport report{.audit = audit(), .has_files = !backend.raw()};
+  Device device(backend.transport(), clock);
+  if (options.repair && report.audit.damaged_pages != 0) {
+    const std::uint64_t before = report.audit.damaged_pages;
+    repair(backend, device, report.audit.damaged_stripes);
+    report.audit = audit();
+    report.repaired_pages = before - std::min(before, report.audit.damaged_pages);
+  }
+  try {
+    if (report.has_files) check_files(*open_flash_store(clock, device), report);
+  } catch (const InputError& error) {
+    report.store_error = error.what();
+  } catch (const DeviceError& error) {
+    report.store_error = std::string("its journal cannot be read: ") + error.what();
+  }
+  report.health = sim::read_health(backend.card());
+  return report;
+}
+
+sim::Health read_image_health(const std::filesystem::path& path) {
+  return sim::read_health(sim::Card(std::make_unique<sim::Image>(path), {.policy = "pb"}));
+}
+
+}  // namespace omniflash

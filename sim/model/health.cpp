@@ -1,0 +1,68 @@
+#include "sim/model/health.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace omniflash::sim {
+
+Health read_health(const Card& card) {
+  const ftl::Config& config = card.config();
+  const ftl::Tables tables = card.tables();
+  Health health{.read_only = tables.header->read_only,
+                .least_erases = ftl::kNone,
+                .rated_erases = card.profile().rated_erases,
+                .lifetime = tables.header->lifetime};
+  std::int64_t most_bad = 0;
+  std::uint64_t erases = 0;
+  for (std::uint32_t plane = 0; plane < ftl::Striping(config).planes; ++plane) {
+    if (tables.header->dead_planes[plane] != 0) health.dead_planes.push_back(plane);
+    std::int64_t bad = 0;
+    for (const ftl::Block& block :
+         std::span(tables.blocks + plane * config.blocks_per_plane, config.blocks_per_plane)) {
+      if (block.state == ftl::BlockState::kFactoryBad) ++health.factory_bad_blocks;
+      if (block.state != ftl::BlockState::kGood) {
+        ++bad;
+        continue;
+      }
+      erases += block.erase_count;
+      health.least_erases = std::min(health.least_erases, block.erase_count);
+      health.most_erases = std::max(health.most_erases, block.erase_count);
+    }
+    health.bad_blocks += bad;
+    most_bad = std::max(most_bad, bad);
+  }
+  const std::int64_t spare = (ftl::spare_pages_per_plane(config) - 1) / config.pages_per_block;
+  health.spare_blocks = std::max<std::int64_t>(spare - most_bad, 0);
+  health.least_erases = std::min(health.least_erases, health.most_erases);
+  health.mean_erases =
+      static_cast<double>(erases) / std::max(ftl::block_count(config) - health.bad_blocks, 1U);
+  return health;
+}
+
+std::string find_ram_damage(const Card& card) {
+  const ftl::Config& config = card.config();
+  const ftl::Tables tables = card.tables();
+  const ftl::DurableHeader& header = *tables.header;
+  if (header.stamping.stripe_plus_one > ftl::Striping(config).stripes ||
+      header.read_only > ftl::ReadOnly::kDataPathFault || header.sequence >> 62U != 0) {
+    return "the controller's header";
+  }
+  for (std::uint32_t number = 0; number < ftl::block_count(config); ++number) {
+    const ftl::Block& block = tables.blocks[number];
+    const bool in_use = block.opened != 0;
+    if (block.written > block.claimed || block.claimed > (in_use ? config.pages_per_block : 0) ||
+        block.state > ftl::BlockState::kFactoryBad) {
+      return "the record of block " + std::to_string(number);
+    }
+  }
+  for (std::uint32_t number = 0; number < config.buffer_pages; ++number) {
+    const ftl::BufferSlot& slot = tables.slots[number];
+    if (slot.sequence != 0 && (slot.check != ftl::check_of(slot, slot.sequence) ||
+                               raw(slot.page) >= config.capacity_pages)) {
+      return "the record of buffer slot " + std::to_string(number);
+    }
+  }
+  return "";
+}
+
+}  // namespace omniflash::sim

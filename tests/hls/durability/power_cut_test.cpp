@@ -1,0 +1,130 @@
+// Power is cut as each NAND operation of a workload starts, and whatever is under way is torn.
+#include <gtest/gtest.h>
+
+#include <iostream>
+
+#include "hls/ftl/stamps.hpp"
+#include "tests/hls/durability/rig.hpp"
+
+namespace omniflash::test {
+namespace {
+
+// With every cut point tried, the drives below come to more than 10,000.
+constexpr std::uint64_t kOperationsPerDrive = 2600;
+
+struct Drive {
+  const char* name;
+  const char* policy;
+  std::vector<std::string> changes;
+};
+
+const Drive kDrives[] = {
+    {"omni", "omni", {}},
+    {"suspending", "omni", {"registers=2", "suspend=true", "transfer_us=5"}},
+    {"loading_ahead", "ttflash", {"registers=2", "pages_per_block=4", "export_share=0.3"}},
+    {"two_groups", "gtr", {"stripe_width=2", "export_share=0.22", "flush_share=0"}},
+    {"no_parity", "preempt", {"stripe_width=0", "export_share=0.45"}},
+};
+
+struct Tally {
+  std::uint64_t cuts = 0;
+  std::uint64_t cuts_in_recovery = 0;
+  std::uint64_t later_cuts = 0;
+};
+
+// The drive must come back whole, and must then go on working. The first time, power fails once
+// more: during recovery, or in the work after it.
+void survive(Rig& before, std::uint64_t seed, Tally* first_time) {
+  std::mt19937_64 random(seed);
+  Rig rig(before, random());
+  const bool in_recovery = random() % 2 == 0;
+  std::uint64_t countdown = 1 + random() % 60;
+  rig.nand().observe([&](const FlashOp&) {
+    const bool recovering = rig.ftl().mode != ftl::Mode::kServing;
+    if (first_time == nullptr || recovering != in_recovery || --countdown != 0) return;
+    ++(recovering ? first_time->cuts_in_recovery : first_time->later_cuts);
+    survive(rig, seed + 1, nullptr);
+  });
+  rig.recover();
+  EXPECT_TRUE(rig.audit().clean());
+  EXPECT_EQ(rig.read_all(), 0U);
+  rig.work(random, 12);
+  expect_whole(rig);
+  EXPECT_EQ(rig.failed_writes, 0U);
+  EXPECT_EQ(rig.health().bad_blocks, 0U) << "it programmed a torn page, or a half-erased block";
+}
+
+class PowerCut : public testing::TestWithParam<Drive> {};
+
+TEST_P(PowerCut, loses_no_acknowledged_write_and_leaves_parity_consistent) {
+  const CutSample sample(12);
+  std::mt19937_64 random(sample.seed);
+  Rig rig(tiny_profile(GetParam().changes), GetParam().policy);
+  std::uint64_t operations = 0;
+  Tally tally;
+  rig.nand().observe([&](const FlashOp&) {
+    if (!sample.takes(++operations) || HasFailure()) return;
+    SCOPED_TRACE(sample.replay(operations));
+    ++tally.cuts;
+    EXPECT_NO_THROW(survive(rig, sample.seed_of(operations), &tally));
+  });
+  rig.recover();
+  while (operations < kOperationsPerDrive) rig.work(random, 20);
+  expect_whole(rig);
+
+  const Counters& counters = rig.ftl().counters;
+  EXPECT_GT(counters.gc_programs, 50U);
+  EXPECT_GT(counters.erased_blocks, 20U);
+  EXPECT_GT(counters.metadata_programs, 0U);
+  EXPECT_GE(tally.cuts, sample.only != 0 ? 1 : kOperationsPerDrive / sample.every / 2);
+  std::cout << tally.cuts << " cuts, then " << tally.cuts_in_recovery << " during recovery and "
+            << tally.later_cuts << " after it\n";
+}
+
+INSTANTIATE_TEST_SUITE_P(Sweep, PowerCut, testing::ValuesIn(kDrives),
+                         [](const auto& test) { return std::string(test.param.name); });
+
+TEST(Recovery, keeps_trimmed_pages_trimmed_while_flash_still_has_them) {
+  Rig rig(tiny_profile({"flush_share=0"}), "ttflash");
+  rig.recover();
+  rig.write(0, 6);
+  rig.settle();
+  const std::uint64_t old_copy = locate(rig.ftl(), 0, 1);
+  rig.trim(1, 1);  // part of a stripe
+  rig.trim(3, 3);  // and a whole one
+  rig.settle();
+  Rig after(rig, 1);
+  after.recover();
+  EXPECT_EQ(spare_at(after.card(), old_copy).logical, 1U);
+  expect_whole(after);
+}
+
+TEST(Recovery, finishes_a_switch_of_stamps_that_was_half_stored) {
+  Rig rig(tiny_profile({"flush_share=0"}), "ttflash");
+  rig.recover();
+  rig.write(0, 3);
+  rig.settle();
+  ftl::Tables& tables = rig.ftl().tables;
+  tables.header->stamping = {1, tables.stamps[3], ftl::bit(2) | ftl::bit(3),
+                             ftl::bit(2) | ftl::bit(3)};
+  tables.stamps[2] = tables.stamps[3] = 0;
+  Rig after(rig, 1);
+  after.recover();
+  expect_whole(after);
+}
+
+TEST(Recovery, reads_checkpoint_pages_in_place_of_most_spares) {
+  // Blocks of two sections, the second of them short.
+  Rig rig(tiny_profile({"pages_per_block=400", "blocks_per_plane=10", "export_share=0.4"}), "omni");
+  rig.recover();
+  rig.write_all();
+  Rig after(rig, 1);
+  std::uint64_t senses = 0;
+  after.nand().observe([&](const FlashOp& op) { senses += op.kind == FlashOpKind::kSense; });
+  after.recover();
+  EXPECT_LT(senses, rig.nand().counts().programs / 8);
+  expect_whole(after);
+}
+
+}  // namespace
+}  // namespace omniflash::test

@@ -1,0 +1,231 @@
+#include "tests/hls/durability/rig.hpp"
+
+#include <gtest/gtest.h>
+
+#include "driver/commands.hpp"
+
+namespace omniflash::test {
+namespace {
+
+constexpr std::uint16_t kDepth = 8;
+constexpr std::uint32_t kMostPages = 8;
+constexpr std::size_t kWorkDepth = 4;
+constexpr Opcode kOffload = compute_opcode(KernelId::kCrc32c);
+constexpr Nanos kPatienceNs = 60'000'000'000;
+
+// Each command has its pages, and one more for the records of a compound one.
+constexpr CardAddress buffer_of(std::uint32_t id) {
+  return CardAddress{id + 1} * (kMostPages + 1) * kPageBytes;
+}
+constexpr CardAddress records_of(std::uint32_t id) { return buffer_of(id + 1) - kPageBytes; }
+
+sim::CardOptions card_options(const std::string& policy) {
+  return {.policy = policy, .shared_bytes = buffer_of(kDepth), .lasting = true};
+}
+
+void fill_version(std::byte* data, std::uint32_t page, std::uint32_t version) {
+  if (version != 0) return sim::fill_pattern(data, page, version);
+  std::memset(data, 0, kPageBytes);
+}
+
+bool holds_version(const std::byte* data, std::uint32_t page, std::uint32_t version) {
+  std::byte expected[kPageBytes];
+  fill_version(expected, page, version);
+  return std::memcmp(data, expected, kPageBytes) == 0;
+}
+
+}  // namespace
+
+sim::Profile tiny_profile(const std::vector<std::string>& changes) {
+  std::vector<std::string> all{"channels=4",         "planes_per_channel=1", "blocks_per_plane=8",
+                               "pages_per_block=8",  "stripe_width=4",       "export_share=0.33",
+                               "buffer_bytes=32KiB", "wear_spread=3"};
+  all.insert(all.end(), changes.begin(), changes.end());
+  return sim::load_profile("small", all);
+}
+
+Rig::Rig(std::unique_ptr<sim::Card> card, std::span<Promise> promises)
+    : card_(std::move(card)),
+      controller_(*card_),
+      device_(*card_, controller_),
+      transport_(device_, *card_, clock_),
+      own_promises_(capacity()),
+      promises_(promises.empty() ? own_promises_ : promises) {
+  for (const Promise& promise : promises_) {
+    last_version_ = std::max({last_version_, promise.acknowledged, promise.offered});
+  }
+}
+
+Rig::Rig(const sim::Profile& profile, const std::string& policy)
+    : Rig(std::make_unique<sim::Card>(profile, card_options(policy)), {}) {}
+
+Rig::Rig(const std::filesystem::path& image, const std::string& policy, std::span<Promise> promises)
+    : Rig(std::make_unique<sim::Card>(std::make_unique<sim::Image>(image), card_options(policy)),
+          promises) {}
+
+Rig::Rig(Rig& before, std::uint64_t seed)
+    : Rig(before.card().profile(), before.card().options().policy) {
+  cut_power(before.card(), before.nand(), *card_, seed);
+  std::ranges::copy(before.promises_, promises_.begin());
+  last_version_ = before.last_version_;
+}
+
+void Rig::recover() {
+  while (!controller_.ready()) step();
+  pair_.emplace(transport_, 0, 0, kDepth);
+  enable_device(transport_);
+}
+
+void Rig::fill_offload(Command& command, std::uint32_t first, std::uint32_t pages) {
+  const CardAddress records = records_of(command.id);
+  const Segment segments[] = {
+      {SegmentKind::kLoad, pages * kPageBytes, buffer_of(command.id), first},
+      {SegmentKind::kInput, pages * kPageBytes, buffer_of(command.id)}};
+  std::memcpy(&transport_.memory()[records + 64], segments, sizeof segments);
+  transport_.to_device(records + 64, sizeof segments);
+  command.compute = {records, records + 64, records + 128, 64, 2};
+}
+
+std::uint16_t Rig::start(Opcode opcode, std::uint32_t first, std::uint32_t pages) {
+  std::uint16_t id = 0;
+  while (in_flight_.contains(id)) ++id;
+  if (in_flight_.empty()) last_completion_ = device_.now();
+  in_flight_[id] = {opcode, first, pages};
+  for (std::uint32_t i = 0; i < pages; ++i) {
+    if (opcode == Opcode::kWriteZeroes) promises_[first + i].offered = 0;
+    if (opcode != Opcode::kWrite) continue;
+    promises_[first + i].offered = ++last_version_;
+    fill_version(&transport_.memory()[buffer_of(id) + i * kPageBytes], first + i, last_version_);
+  }
+  if (opcode == Opcode::kWrite) transport_.to_device(buffer_of(id), pages * kPageBytes);
+  Command command = io_command(opcode, first, pages, buffer_of(id));
+  command.id = id;
+  if (opcode == kOffload) fill_offload(command, first, pages);
+  pair_->submit(command);
+  return id;
+}
+
+void Rig::step() {
+  if (device_.next_event() > last_completion_ + kPatienceNs) throw Error("the drive hangs");
+  device_.run_until(device_.next_event(), 0);
+  while (device_.pending() != 0) complete(pair_->poll().value());
+}
+
+void Rig::complete(const Completion& completion) {
+  const InFlight command = in_flight_.extract(completion.id).mapped();
+  const Status status = ended_[completion.id] = status_of(completion);
+  const bool reads = command.opcode == Opcode::kRead || command.opcode == kOffload;
+  last_completion_ = device_.now();
+  if (status != Status::kSuccess) {
+    EXPECT_EQ(status, reads ? Status::kUnrecoveredRead : Status::kWriteProtected);
+    ++(reads ? failed_reads : failed_writes);
+  } else if (reads) {
+    check_read(completion.id, command);
+    if (command.opcode == kOffload) check_offload(completion.id, command);
+  } else {
+    for (Promise& promise : promises_.subspan(command.first, command.pages)) {
+      promise.acknowledged = promise.offered;
+    }
+  }
+}
+
+// Once a write that was never acknowledged has been seen to count or not, that must not change.
+void Rig::check_read(std::uint16_t id, const InFlight& read) {
+  transport_.from_device(buffer_of(id), read.pages * kPageBytes);
+  for (std::uint32_t i = 0; i < read.pages; ++i) {
+    const std::byte* data = &transport_.memory()[buffer_of(id) + i * kPageBytes];
+    Promise& promise = promises_[read.first + i];
+    if (holds_version(data, read.first + i, promise.acknowledged)) {
+      promise.offered = promise.acknowledged;
+    } else if (holds_version(data, read.first + i, promise.offered)) {
+      promise.acknowledged = promise.offered;
+    } else {
+      ++wrong_pages;
+    }
+  }
+}
+
+void Rig::check_offload(std::uint16_t id, const InFlight& offload) {
+  ResultRecord record;
+  transport_.from_device(records_of(id), sizeof record);
+  std::memcpy(&record, &transport_.memory()[records_of(id)], sizeof record);
+  const std::byte* checked = &transport_.memory()[buffer_of(id)];
+  EXPECT_EQ(record.kernel.value, sim::crc32c_of(checked, offload.pages * kPageBytes));
+}
+
+Status Rig::finish(std::uint16_t id) {
+  while (in_flight_.contains(id)) step();
+  return ended_.at(id);
+}
+
+Status Rig::read(std::uint32_t first, std::uint32_t pages) {
+  return finish(start(Opcode::kRead, first, pages));
+}
+Status Rig::write(std::uint32_t first, std::uint32_t pages) {
+  return finish(start(Opcode::kWrite, first, pages));
+}
+Status Rig::trim(std::uint32_t first, std::uint32_t pages) {
+  return finish(start(Opcode::kWriteZeroes, first, pages));
+}
+Status Rig::offload(std::uint32_t first, std::uint32_t pages) {
+  return finish(start(kOffload, first, pages));
+}
+
+void Rig::write_all() {
+  for (std::uint32_t first = 0; first < capacity(); first += kMostPages) {
+    write(first, std::min(kMostPages, capacity() - first));
+  }
+}
+
+std::uint32_t Rig::read_all() {
+  drain();
+  std::uint32_t errors = 0;
+  for (std::uint32_t page = 0; page < capacity(); ++page) errors += read(page) != Status::kSuccess;
+  return errors;
+}
+
+bool Rig::overlaps_flight(std::uint32_t first, std::uint32_t pages) const {
+  return std::ranges::any_of(in_flight_, [&](const auto& entry) {
+    return first < entry.second.first + entry.second.pages && entry.second.first < first + pages;
+  });
+}
+
+bool Rig::work(std::mt19937_64& random, unsigned commands, std::uint32_t first,
+               const std::function<bool()>& until) {
+  for (; commands != 0; --commands) {
+    const std::uint32_t page = first + random() % (capacity() - first);
+    const std::uint32_t longest = random() % 2 == 0 ? 2 : kMostPages;
+    const std::uint32_t pages = std::min<std::uint32_t>(1 + random() % longest, capacity() - page);
+    const std::uint64_t kind = random() % 10;
+    while (in_flight_.size() == kWorkDepth || overlaps_flight(page, pages)) {
+      step();
+      if (until && until()) return true;
+    }
+    // A refused write may have changed its pages, and a second would hide which version they hold.
+    const bool writes = kind < 7 && failed_writes == 0;
+    start(!writes ? Opcode::kRead : kind == 0 ? Opcode::kWriteZeroes : Opcode::kWrite, page, pages);
+  }
+  drain();
+  return false;
+}
+
+void Rig::drain() {
+  while (!in_flight_.empty()) step();
+}
+
+void Rig::settle() {
+  drain();
+  while (device_.next_event() != kNever) step();
+}
+
+void expect_whole(Rig& rig) {
+  rig.read_all();
+  EXPECT_EQ(rig.failed_reads, 0U);
+  EXPECT_EQ(rig.wrong_pages, 0U);
+  const sim::Audit audit = rig.audit();
+  EXPECT_EQ(audit.map_errors, 0U);
+  EXPECT_EQ(audit.damaged_pages, 0U);
+  EXPECT_TRUE(audit.lost_pages.empty());
+}
+
+}  // namespace omniflash::test

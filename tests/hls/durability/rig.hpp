@@ -1,0 +1,109 @@
+// A tiny model drive that can be stopped at any event, with a record of what each page may hold.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "driver/error.hpp"
+#include "driver/queue_pair.hpp"
+#include "driver/wall_clock.hpp"
+#include "sim/model/audit.hpp"
+#include "sim/model/health.hpp"
+#include "sim/model/model_device.hpp"
+#include "sim/model/sim_transport.hpp"
+#include "tests/support/faults.hpp"
+
+namespace omniflash::test {
+
+// 4 planes of 8 blocks of 8 pages, in stripes of 3+1 and nearly as full as is allowed, with
+// changes.
+sim::Profile tiny_profile(const std::vector<std::string>& changes = {});
+
+// The versions that a page may hold. They differ while a write is in flight. Version 0 is zeros.
+struct Promise {
+  std::uint32_t acknowledged = 0;
+  std::uint32_t offered = 0;
+};
+
+class Rig {
+ public:
+  Rig(const sim::Profile& profile, const std::string& policy);
+  // `promises` must outlive the rig.
+  Rig(const std::filesystem::path& image, const std::string& policy, std::span<Promise> promises);
+  // The drive after `before` has lost power now.
+  Rig(Rig& before, std::uint64_t seed);
+
+  // Each constructor leaves this to the caller, who may want to watch it.
+  void recover();
+
+  // These wait for the command. A read is checked, and counts in `wrong_pages`.
+  Status read(std::uint32_t first, std::uint32_t pages = 1);
+  Status write(std::uint32_t first, std::uint32_t pages = 1);
+  Status trim(std::uint32_t first, std::uint32_t pages);
+  // A compound command that loads the pages and has the device compute their CRC, which is checked.
+  Status offload(std::uint32_t first, std::uint32_t pages);
+  void write_all();
+  // Reads page by page, and returns how many gave an error.
+  std::uint32_t read_all();
+
+  // Seeded reads, writes and trims, several at once, on the pages from `first` up. Stops early,
+  // with commands still in flight, and returns true at the first event after which `until` holds.
+  bool work(std::mt19937_64& random, unsigned commands, std::uint32_t first = 0,
+            const std::function<bool()>& until = {});
+  // Waits for the commands in flight.
+  void drain();
+  // Runs until the drive has nothing left to do, scrubbing included.
+  void settle();
+
+  ftl::Ftl& ftl() { return controller_.ftl(); }
+  sim::Card& card() { return *card_; }
+  sim::Nand& nand() { return device_.nand(); }
+  sim::Media& media() { return card_->store().media(); }
+  sim::Health health() const { return sim::read_health(*card_); }
+  sim::Audit audit() { return sim::audit_drive(*card_, ftl()); }
+  std::uint32_t capacity() const { return card_->config().capacity_pages; }
+
+  std::uint64_t wrong_pages = 0;
+  std::uint64_t failed_reads = 0;
+  std::uint64_t failed_writes = 0;
+
+ private:
+  struct InFlight {
+    Opcode opcode;
+    std::uint32_t first;
+    std::uint32_t pages;
+  };
+
+  Rig(std::unique_ptr<sim::Card> card, std::span<Promise> promises);
+  std::uint16_t start(Opcode opcode, std::uint32_t first, std::uint32_t pages);
+  void fill_offload(Command& command, std::uint32_t first, std::uint32_t pages);
+  Status finish(std::uint16_t id);
+  void step();
+  void complete(const Completion& completion);
+  void check_read(std::uint16_t id, const InFlight& read);
+  void check_offload(std::uint16_t id, const InFlight& offload);
+  bool overlaps_flight(std::uint32_t first, std::uint32_t pages) const;
+
+  WallClock clock_;
+  std::unique_ptr<sim::Card> card_;
+  sim::Controller controller_;
+  sim::ModelDevice device_;
+  sim::SimTransport transport_;
+  std::optional<QueuePair> pair_;
+  std::vector<Promise> own_promises_;
+  std::span<Promise> promises_;
+  std::uint32_t last_version_ = 0;
+  std::map<std::uint16_t, InFlight> in_flight_;
+  std::map<std::uint16_t, Status> ended_;
+  Nanos last_completion_ = 0;
+};
+
+// Reads everything and audits. Fails the test unless all is right.
+void expect_whole(Rig& rig);
+
+}  // namespace omniflash::test
