@@ -20,7 +20,8 @@ lint-shell: $(SHELL_REGISTERS) $(VERILATOR_READY)
 	    rtl/shell/kernel_socket.sv; \
 	done
 
-coverage: build $(VERILATOR_READY) ## Run the cocotb benches and show the share of RTL lines they reach
+coverage: build ## Run the cocotb benches and show the share of RTL lines they reach
 	@rm -rf build/coverage
-	OMNIFLASH_COVERAGE=build/coverage pytest -q -n $(JOBS) --dist loadfile tests/rtl
+	OMNIFLASH_COVERAGE=build/coverage pytest -q -n $(JOBS) --dist loadfile \
+	  $$(grep -l '^import cocotb' tests/rtl/*/test_*.py)
 	@python scripts/rtl_coverage.py build/coverage

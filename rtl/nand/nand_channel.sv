@@ -49,7 +49,9 @@ module nand_channel
 
     if (ended_valid_i && ended_ready_o) begin
       report_valid_o <= 1'b1;
-      report_o <= report_of(ended_i.kind, ended_i.page_register, ended_i.status, 16'(ended_i.plane));
+      report_o <= report_of(
+          ended_i.kind, ended_i.page_register, ended_i.status, 16'(ended_i.plane)
+      );
       if (is_transfer(ended_i.kind)) begin
         held_q <= 1'b0;
       end else if (ended_i.status != FlashTooLate) begin

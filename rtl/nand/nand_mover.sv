@@ -87,7 +87,9 @@ module nand_mover
       .rst_ni,
       .valid_i(can_issue && legs != '0),
       .ready_o(leg_room),
-      .data_i ({page_now ? move_i.to_page : move_i.to_spare, move_i.clears_spares, page_now, checked}),
+      .data_i ({
+        page_now ? move_i.to_page : move_i.to_spare, move_i.clears_spares, page_now, checked
+      }),
       .valid_o(queued_valid),
       .ready_i(queued_ready),
       .data_o (queued),

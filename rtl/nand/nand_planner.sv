@@ -128,10 +128,11 @@ module nand_planner
 
       Locate: begin
         automatic logic unloads = kind inside {FlashUnload, FlashUnloadSpare};
+        automatic logic copies = !(kind inside {FlashErase, FlashSuspend, FlashResume});
         move_o.ticket.label <= command_q.label;
         move_o.ticket.deadline <= command_q.issued_at + 32'(sense_q) + 32'(duration_q);
-        move_o.copies_spare <= !(kind inside {FlashErase, FlashSuspend, FlashResume});
-        move_o.copies_page <= !(kind inside {FlashErase, FlashSuspend, FlashResume, FlashUnloadSpare});
+        move_o.copies_spare <= copies;
+        move_o.copies_page <= copies && kind != FlashUnloadSpare;
         move_o.clears_spares <= kind == FlashErase;
 
         if (kind == FlashLoad) begin

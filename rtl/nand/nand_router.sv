@@ -66,7 +66,9 @@ module nand_router
 
   assign op_ready_o = geometry_i.on && !filling && !checking_q && !command_valid_o &&
       !refusal_valid_o;
-  assign refusal_o = report_of(command_o.label.kind, command_o.label.page_register, FlashFailed, plane_q);
+  assign refusal_o = report_of(
+      command_o.label.kind, command_o.label.page_register, FlashFailed, plane_q
+  );
   assign busy_o = filled_q != (geometry_i.on ? geometry_i.planes : '0) || checking_q ||
       command_valid_o || refusal_valid_o;
 

@@ -79,8 +79,9 @@ module nand_timers
       if (ticket_valid_i) begin
         automatic flash_kind_e kind = ticket_i.label.kind;
         ticket_q <= ticket_i;
-        timer_q  <= is_transfer(kind) ? timer_t'(ticket_i.label.channel) : plane_timer(ticket_i.label.plane);
-        state_q  <= kind inside {FlashSuspend, FlashResume} ? Recall : Start;
+        if (is_transfer(kind)) timer_q <= timer_t'(ticket_i.label.channel);
+        else timer_q <= plane_timer(ticket_i.label.plane);
+        state_q <= kind inside {FlashSuspend, FlashResume} ? Recall : Start;
       end else if (sweep_q && !candidate_valid_q) begin
         timer_q <= '0;
         waking_o <= 1'b0;

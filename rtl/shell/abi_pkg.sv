@@ -133,7 +133,7 @@ package abi_pkg;
 
   function automatic flash_done_t report_of(flash_kind_e kind, logic page_register,
                                             flash_status_e status, logic [15:0] plane);
-    return '{plane: plane, padding: '0, status: 8'(status), page_register: 8'(page_register), kind: 8'(kind)};
+    return {plane, 8'b0, 8'(status), 8'(page_register), 8'(kind)};
   endfunction
 
 endpackage

@@ -5,8 +5,8 @@ module data_lane
   import abi_pkg::*;
 #(
     parameter logic [31:0] Kernels = 32'b110,
-    // The FTL's lane. Its sources and targets are whole beats, so it has no aligners, and the status
-    // value of every job is the CRC32C of the output.
+    // The FTL's lane. Its sources and targets are whole beats, so it has no aligners, and the
+    // status value of every job is the CRC32C of the output.
     parameter bit PagesOnly = 1'b0
 ) (
     input logic clk_i,

@@ -82,7 +82,9 @@ module job_sequencer
         done_o.execute_ns <= now_i - began_q;
         if (bus_error_q) done_o.status.code <= CodeBusError;
         else if (empty_span_q) done_o.status.code <= CodeBadParams;
-        else if (dropped_i && done_o.status.code == CodeOk) done_o.status.code <= CodeOutputTooLarge;
+        else if (dropped_i && done_o.status.code == CodeOk) begin
+          done_o.status.code <= CodeOutputTooLarge;
+        end
       end
     end
 

@@ -1,6 +1,6 @@
 `include "ports.svh"
 
-// The drive's RTL: everything but dispatch and the FTL, which are HLS blocks on the other end of the
+// The drive's RTL: everything but dispatch and the FTL, which are HLS blocks at the far end of the
 // streams. A stream's tdata is a record of driver/abi/ports.hpp. Each unit has its own AXI4 port on
 // card memory. With HasFlash clear, which is the SmartSSD's build, the FTL's lane and the NAND are
 // left out and their pins are tied off.

@@ -1,5 +1,5 @@
 // Takes the place of rtl/shell/kernel_socket.sv: the same twin, Verilated on its own and linked in.
-// So a twin is compiled once for the benchmarks and both tops, and is clocked only during a message.
+// So a twin is compiled once for the benchmarks and both tops, and clocked only during a message.
 //
 // The twin follows its inputs at the falling edge, which is exact because no kernel's input depends
 // on a kernel's output within a clock.

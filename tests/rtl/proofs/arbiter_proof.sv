@@ -33,7 +33,8 @@ module arbiter_proof #(
     assign data_i[source] = waiting_q[source] ? data_q[source] : any_data_i[source];
 
     always_ff @(posedge clk_i) begin
-      served_q[source] <= rst_ni && valid_i[source] && !ready_o[source] ? served_q[source] | ready_o : '0;
+      served_q[source] <= served_q[source] | ready_o;
+      if (!rst_ni || !valid_i[source] || ready_o[source]) served_q[source] <= '0;
     end
 
     always_comb if (rst_ni) is_fair : assert ((served_q[source] & ready_o) == '0);

@@ -31,8 +31,8 @@ opt_clean
 delete -output
 write_aiger -zinit proof.aig
 """
-# The base case, and then the step.
-INDUCTION = "bmc3 -F 6; orpos; ind -F 3"
+# The base case, and then the step. A planted bug needs more frames to show than the step does.
+INDUCTION = "bmc3 -F {frames}; orpos; ind -F 2"
 
 
 def buffer(cell, capacity):
@@ -83,7 +83,7 @@ def holds(proof, folder, change=None):
 
     run("yosys", "-q", "proof.ys")
     abc = Path(shutil.which("yosys")).resolve().with_name("yosys-abc")
-    method = INDUCTION if proof == "pointers" else "pdr"
+    method = INDUCTION.format(frames=20 if change else 3) if proof == "pointers" else "pdr"
     report = run(abc, "-c", f"read_aiger proof.aig; fold; strash; {method}")
     if "was asserted in frame" in report:
         return False

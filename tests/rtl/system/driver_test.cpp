@@ -123,6 +123,29 @@ TEST(RtlFaults, an_axi_error_fails_its_command_and_the_next_one_works) {
   }
 }
 
+TEST(RtlFaults, an_axi_error_in_the_nand_is_mended_from_parity_and_one_in_a_buffer_is_reported) {
+  Drive drive(tiny_profile(), "rtl");
+  const Data data = noise(200 * kPageBytes, 10);
+  drive.device.write(0, data);
+  drive.backend.device().run_until(kNever, 0);
+  const std::span<std::byte> memory = drive.backend.card().memory();
+  const auto pages = memory.subspan(drive.backend.card().layout().nand_pages);
+  const auto found = std::ranges::search(pages, std::span(data).first(kPageBytes));
+  ASSERT_FALSE(found.empty());
+  drive.bus().fail(found.data() - memory.data(), 1);
+  EXPECT_TRUE(drive.read(0, 200) == data);
+  EXPECT_GE(drive.device.counters().regenerated_pages, 1);
+
+  const CardBuffer buffer = drive.device.memory().allocate(kPageBytes);
+  drive.bus().fail(buffer.address(), 1);
+  for (const auto start : {&Device::start_read, &Device::start_write}) {
+    EXPECT_EQ((drive.device.*start)({3, 1}, buffer.address()).wait_for_status().status,
+              Status::kDataTransferError);
+  }
+  drive.bus().fail(0, 0);
+  EXPECT_TRUE(drive.read(0, 200) == data);
+}
+
 TEST(RtlFaults, the_driver_names_the_stage_in_which_a_dead_device_stopped) {
   for (const auto& [lives_ns, stage] :
        {std::pair<Nanos, const char*>{0, "fetching"}, {5000, "execution"}}) {
