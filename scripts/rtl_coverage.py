@@ -44,10 +44,9 @@ def main(folder: Path) -> int:
 
     total = sum(map(len, files.values()))
     reached = sum(sum(lines.values()) for lines in files.values())
-    print(
-        f"{reached} of {total} RTL lines reached: {reached / total:.1%} (at least {LEAST_SHARE:.0%})"
-    )
-    return 1 if unbuilt or reached < LEAST_SHARE * total else 0
+    share = reached / total
+    print(f"{reached} of {total} RTL lines reached: {share:.1%} (at least {LEAST_SHARE:.0%})")
+    return 1 if unbuilt or share < LEAST_SHARE else 0
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ Figures: TypeAlias = dict[str, float]
 
 
 def overruns(summary: dict[str, Figures], kernels: Collection[str]) -> list[str]:
-    """Say which limits the kernels in `summary` pass, one by one and together."""
+    """Say which limits the designs in `summary` pass one by one, and the kernels together."""
     budgets = tomllib.loads((ROOT / "rtl/kernels/budgets.toml").read_text())
     measured = {name: figures for name, figures in summary.items() if name in kernels}
     checks = [
         (name, figures, budgets["each"] | budgets.get(name, {}))
-        for name, figures in measured.items()
+        for name, figures in summary.items()
     ]
     total = {key: sum(one.get(key, 0) for one in measured.values()) for key in budgets["together"]}
     checks.append(("the kernels together", total, budgets["together"]))

@@ -26,7 +26,7 @@ def chain(cache):
 def test_a_planted_multiplier_chain_fails_the_delay_check(chain):
     timing = chain.timing()
     assert sum("DSP48E1" in step for step in timing.path) == 3
-    [problem] = overruns({"planted": {"logic_delay_ns": timing.logic_delay_ns}}, ["planted"])
+    [problem] = overruns({"planted": {"logic_delay_ns": timing.logic_delay_ns}}, kernels=[])
     assert "over the limit of 3.3" in problem
 
 
