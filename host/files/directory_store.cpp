@@ -136,17 +136,18 @@ class DirectoryStore final : public DirectoryNames {
     });
   }
 
-  // The drive's DMA reaches card memory directly where the card exposes it. Otherwise the data goes
-  // by way of the host's copy.
+  // The drive's DMA reaches card memory directly where the card exposes it.
+  bool relays_card_runs() const override { return device_->transport().peer_memory().empty(); }
+
   void read(FileId id, std::span<const CardRun> runs) override {
     read(id, window(runs));
-    if (!device_->transport().peer_memory().empty()) return;
+    if (!relays_card_runs()) return;
     for (const CardRun& run : runs)
       device_->transport().to_device(run.address, run.pages * kPageBytes);
   }
 
   void write(FileId id, std::span<const CardRun> runs, std::uint64_t file_size) override {
-    if (device_->transport().peer_memory().empty()) {
+    if (relays_card_runs()) {
       for (const CardRun& run : runs) {
         device_->transport().from_device(run.address, run.pages * kPageBytes);
       }

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <exception>
 #include <utility>
 
@@ -154,7 +155,8 @@ class FlashStore final : public FlashNames {
   template <typename Address>
   void write_runs(FileId file, std::span<const PageRun<Address>> runs) {
     // A write that timed out may still land, on top of any that came after it.
-    if (device_.stalled()) throw FileError(EIO, "the device has stopped answering");
+    if (write_abandoned_ && device_.stalled())
+      throw FileError(EIO, "the device has stopped answering");
     volume().begin_use();
     std::vector<PageRun<Address>> on_flash;
     std::vector<ExtentRecord> added;
@@ -184,6 +186,7 @@ class FlashStore final : public FlashNames {
       io_.move(SegmentKind::kStore, on_flash);
     } catch (const std::exception&) {
       error = std::current_exception();
+      if (device_.stalled()) write_abandoned_ = true;
     }
     lock.lock();
     for (const ExtentRecord& extent : added) {
@@ -200,6 +203,7 @@ class FlashStore final : public FlashNames {
   Device& device_;
   FlashIo io_;
   std::function<void()> persist_;
+  std::atomic<bool> write_abandoned_ = false;
 };
 
 }  // namespace

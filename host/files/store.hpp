@@ -122,6 +122,8 @@ class Store {
   virtual void read(FileId file, std::span<const CardRun> runs) = 0;
   virtual void write(FileId file, std::span<const HostRun> runs, std::uint64_t file_size) = 0;
   virtual void write(FileId file, std::span<const CardRun> runs, std::uint64_t file_size) = 0;
+  // True where they must cross it after all, by way of the host's copy of card memory.
+  virtual bool relays_card_runs() const { return false; }
   // Like read, but may leave part of the work to a command that carries the appended kLoad
   // segments. It appends at most `max_segments`.
   virtual void plan_read(FileId file, const CardRun& run, std::size_t max_segments,

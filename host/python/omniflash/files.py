@@ -53,7 +53,7 @@ class Files:
 
     @contextmanager
     def replace(self, name: Name) -> Iterator[DriveFile]:
-        """Yield a new file, which durably takes the name only if the block ends without an error."""
+        """Yield a new file, which durably takes the name if the block ends without an error."""
         core = self._files.open(name, _core.OpenMode.draft)
         file = DriveFile(core, os.fspath(name), "w+b")
         try:

@@ -27,10 +27,8 @@ class IoSweep:
     def cells(self, patterns: Sequence[str], sizes: Sequence[int]) -> Iterator[dict[str, Any]]:
         reading = None
         for pattern in patterns:
-            if pattern.endswith("read"):
-                reading = reading or self.new_drive()
-            else:
-                reading = None
+            # Reads leave a drive as it was, so they share one.
+            reading = (reading or self.new_drive()) if pattern.endswith("read") else None
             for size in sizes:
                 results = {
                     name: self.run(reading or self.new_drive(), pattern, size, name)
@@ -53,8 +51,10 @@ class IoSweep:
         step = size if sequential else max(size, PAGE_BYTES)
         least = 8 * self.threads
         warm = max(least, int(to_fill * (1.25 if sequential else 1.75) / step))
-        # A cache evicts in bursts, so the measured stretch turns it over once.
-        measured = max(least, (total or self.cache_bytes // 4) // step)
+        # The measured stretch turns the cache over, and four times for streams of writes, where each
+        # thread gains or loses a whole batch of write-back at a time.
+        turns = 4 if write and sequential else 1
+        measured = max(least, turns * (total or self.cache_bytes // 4) // step)
         return drive.run(
             write,
             sequential,

@@ -94,12 +94,14 @@ void Caches::recover_fenced() {
   for (const Frame frame : frames) give_back(frame);
 }
 
+void Caches::claim_card(Claim& claim, Pages pages) {
+  const std::lock_guard guard(card_reads_.mutex());
+  claim.acquire(pages, LockMode::kExclusive);
+}
+
 void Caches::read_card(CardAddress address, std::span<std::byte> target) {
   Claim claim(card_reads_);
-  {
-    const std::lock_guard guard(card_reads_.mutex());
-    claim.acquire(pages_of(address, target.size()), LockMode::kExclusive);
-  }
+  claim_card(claim, pages_of(address, target.size()));
   Transport& transport = device().transport();
   transport.from_device(address, target.size());
   std::memcpy(target.data(), &transport.memory()[address], target.size());

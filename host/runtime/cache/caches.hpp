@@ -80,6 +80,9 @@ class Caches {
   // Only these bytes cross the link. The first reads the device cache.
   void read_card(CardAddress address, std::span<std::byte> target);
   void write_card(CardAddress address, std::span<const std::byte> source);
+  // The host has one copy of card memory, so two reads of one frame take turns.
+  RangeLock& card_reads() { return card_reads_; }
+  void claim_card(Claim& claim, Pages pages);
   void charge_copy(std::uint64_t bytes, Nanos besides = 0) {
     if (simulated_) clock_.charge(besides + static_cast<Nanos>(bytes / costs_.copy_bytes_per_ns));
   }
@@ -100,8 +103,7 @@ class Caches {
   std::array<FramePool, 2> pools_;
   HostPages host_;
   CardBuffer card_;
-  // The host has one copy of card memory, so two reads of one frame take turns. Its mutex also
-  // guards `fenced_`: frames that a timed-out command may still touch.
+  // Its mutex also guards `fenced_`: frames that a timed-out command may still touch.
   RangeLock card_reads_;
   std::vector<Frame> fenced_;
   Tally tally_{};

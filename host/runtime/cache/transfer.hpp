@@ -12,7 +12,7 @@ namespace omniflash::cache {
 // Pages in either cache that move to or from the store together.
 class Transfer {
  public:
-  explicit Transfer(const Caches& caches) : caches_(caches) {}
+  explicit Transfer(Caches& caches) : caches_(caches) {}
 
   void add(std::uint64_t page, Frame frame) {
     if (frame.tier == Tier::kHost) append_run(host_, {page, 1, caches_.host_address(frame)});
@@ -26,11 +26,14 @@ class Transfer {
 
   void write(Store& store, FileId file, std::uint64_t file_size) const {
     if (!host_.empty()) store.write(file, host_, file_size);
-    if (!card_.empty()) store.write(file, card_, file_size);
+    if (card_.empty()) return;
+    Claim claim(caches_.card_reads());
+    if (store.relays_card_runs()) caches_.claim_card(claim, {0, kEndOfPages});
+    store.write(file, card_, file_size);
   }
 
  private:
-  const Caches& caches_;
+  Caches& caches_;
   std::vector<HostRun> host_;
   std::vector<CardRun> card_;
 };

@@ -1,5 +1,7 @@
 #include <fstream>
 
+#include "host/files/journal.hpp"
+#include "host/files/records.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "tests/host/files/rig.hpp"
 
@@ -234,6 +236,62 @@ TEST(FlashStore, refuses_a_foreign_newer_or_damaged_store) {
   says(refusal(0, 32, false), "superblock");
   says(refusal(kLog, 40, false), "journal cannot be read at page 0");
   says(refusal(kLog + 2, 40, false), "journal cannot be read at page 2");
+}
+
+std::vector<std::byte> sample_records() {
+  using namespace files;
+  std::vector<std::byte> bytes;
+  for (const Record& record : std::vector<Record>{
+           InodeRecord{1, FileKind::kDirectory, 0755, 2, 3, 4, 0},
+           InodeRecord{2, FileKind::kFile, 0644, 2, 3, 4, 8192, "t"}, LinkRecord{1, "a", 2},
+           UnlinkRecord{1, "a"}, LinkRecord{1, "b", 2}, ExtentRecord{2, 0, 3, 40}, CutRecord{2, 2},
+           InodeRecord{3}, DropRecord{3}, UseRecord{1}}) {
+    encode(record, bytes);
+  }
+  return bytes;
+}
+
+// Written out from the table in docs/files.md. If this changes, so must the version.
+TEST(Format, lays_out_records_as_documented) {
+  std::string wanted;
+  const auto add = [&](std::initializer_list<std::pair<std::uint64_t, std::size_t>> fields) {
+    for (const auto& [value, bytes] : fields)
+      wanted.append(reinterpret_cast<const char*>(&value), bytes);
+  };
+  add({{1, 1}, {1, 8}, {2, 1}, {0755, 4}, {2, 4}, {3, 4}, {4, 8}, {0, 8}, {0, 2}});
+  add({{1, 1}, {2, 8}, {1, 1}, {0644, 4}, {2, 4}, {3, 4}, {4, 8}, {8192, 8}, {1, 2}, {'t', 1}});
+  add({{2, 1}, {1, 8}, {1, 2}, {'a', 1}, {2, 8}});
+  add({{3, 1}, {1, 8}, {1, 2}, {'a', 1}});
+  add({{2, 1}, {1, 8}, {1, 2}, {'b', 1}, {2, 8}});
+  add({{4, 1}, {2, 8}, {0, 8}, {3, 8}, {40, 8}});
+  add({{5, 1}, {2, 8}, {2, 8}});
+  add({{1, 1}, {3, 8}, {1, 1}, {0, 4}, {0, 4}, {0, 4}, {0, 8}, {0, 8}, {0, 2}});
+  add({{6, 1}, {3, 8}});
+  add({{7, 1}, {1, 1}});
+  EXPECT_TRUE(same(sample_records(), std::as_bytes(std::span(wanted))));
+}
+
+TEST(Format, with_a_wrong_record_under_good_checksums_is_refused_or_usable) {
+  Rig rig({.capacity_pages = 64});
+  rig.files->close();
+  unsigned refused = 0;
+  const Bytes records = sample_records();
+  for (std::size_t change = 0; change < 2 * records.size(); ++change) {
+    Bytes changed = records;
+    changed[change / 2] ^= change % 2 == 0 ? std::byte{1} : std::byte{0xFF};
+    files::Journal::format(rig.device, changed);
+    try {
+      rig.reopen();
+    } catch (const InputError&) {
+      ++refused;
+      continue;
+    }
+    rig.put("new", pattern(5000, 1));
+    rig.reopen();
+    EXPECT_TRUE(same(rig.get("new"), pattern(5000, 1))) << "change " << change;
+  }
+  EXPECT_GT(refused, records.size() / 2);
+  EXPECT_LT(refused, 2 * records.size());
 }
 
 }  // namespace
