@@ -27,7 +27,7 @@ std::span<const std::byte> bytes_of(const Source& data) {
 }
 
 nb::str decoded(std::string_view name) {
-  return nb::steal<nb::str>(PyUnicode_DecodeFSDefaultAndSize(name.data(), std::ssize(name)));
+  return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(std::string(name).c_str()));
 }
 
 void raise_os_error(const std::exception_ptr& thrown, void* /*payload*/) {

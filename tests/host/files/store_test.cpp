@@ -11,9 +11,11 @@ namespace {
 std::string describe_tree(FileSystem& files, const std::string& path) {
   std::string text;
   for (const auto& [name, info] : files.list(path)) {
-    const bool directory = info.kind == FileKind::kDirectory;
-    text += name + (directory ? "{" + describe_tree(files, path + "/" + name) + "}"
-                              : "=" + std::to_string(info.size) + " ");
+    text.append(name).append("=").append(std::to_string(info.size)).append("{");
+    if (info.kind == FileKind::kDirectory) {
+      text += describe_tree(files, std::string(path).append("/").append(name));
+    }
+    text += "}";
   }
   return text;
 }
@@ -119,7 +121,7 @@ TEST(DirectoryStore, charges_each_transfer_the_drives_curve) {
   const File file = rig.put("a", data);
   const Nanos start = rig.clock->now();
   file.read(0, data);
-  EXPECT_NEAR(rig.clock->now() - start, 20'000 + data.size() / 2, 1000);
+  EXPECT_NEAR(rig.clock->now() - start, 20'000 + data.size() / 2.0, 1000);
 }
 
 TEST(FullDrive, gives_enospc_and_loses_nothing) {

@@ -85,6 +85,7 @@ class Threads : public ::testing::TestWithParam<RigOptions> {
   template <typename Body>
   void run(const Body& body) {
     std::vector<std::unique_ptr<Thread>> threads;
+    threads.reserve(kThreads);
     for (unsigned index = 0; index < kThreads; ++index) {
       threads.push_back(rig.clock->spawn([&body, index] {
         Dice dice(base_seed() + index);
