@@ -2,8 +2,13 @@
 
 .PHONY: run
 
+# One pass of the shipped trace writes about as much as the buffer holds, so it is repeated.
+SHIPPED_TRACE := examples/traces/ext4-rocksdb.csv.xz
+SHIPPED_TRACE_ARGS := --repeat 20 --speed 2
+
 # The name goes through the environment, so that blanks, quotes and dollars in it stay as they are.
 unexport TRACE
-run: export OMNIFLASH_TRACE := $(or $(value TRACE),synthetic)
-run: build ## Replay a workload, run the kernels and write build/report.html; takes TRACE= and ARGS=
-	@omniflash tour --report build/report.html $(ARGS) -- "$$OMNIFLASH_TRACE"
+run: export OMNIFLASH_TRACE := $(or $(value TRACE),$(SHIPPED_TRACE))
+run: build ## Replay a trace, run the kernels and write build/report.html; takes TRACE= and ARGS=
+	@omniflash tour --report build/report.html $(if $(value TRACE),,$(SHIPPED_TRACE_ARGS)) $(ARGS) \
+	  -- "$$OMNIFLASH_TRACE"

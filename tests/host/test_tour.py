@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 from omniflash import kernel_bench
+from omniflash.traces import read_trace
 from tests.support.traces import sample_requests, ssdsim_text
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -34,5 +35,10 @@ def test_make_run_passes_on_any_trace_name_and_the_arguments(tmp_path):
         return subprocess.check_output(command, env=environment, text=True).splitlines()
 
     start, name = ["tour", "--report", "build/report.html"], '-my $HOME\'s "trace" $(x).csv'
-    assert arguments() == [*start, "--", "synthetic"]
+    *options, shipped = arguments()
+    assert options[: len(start) + 1] == [*start, "--repeat"]
+    trace = read_trace(ROOT / shipped)
+    assert len(trace) > 20_000
+    assert trace.warnings == []
+    assert arguments("TRACE=synthetic") == [*start, "--", "synthetic"]
     assert arguments(f"TRACE={name}", "ARGS=--repeat 2") == [*start, "--repeat", "2", "--", name]

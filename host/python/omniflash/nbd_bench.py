@@ -19,6 +19,8 @@ from omniflash.profiles import Overrides
 PAGE_BYTES = 4096
 PATTERNS = ("randread", "randwrite")
 PERCENTILES = ("50", "90", "99", "99.9")
+# A lone reader would send nothing while one read waits for GC, and so hide how long GC lasts.
+READERS = 10
 
 Progress = Callable[[float], None]
 
@@ -157,14 +159,18 @@ def measure_tails(
             fio(socket, fill={"rw": "write", "bs": "256k", "size": capacity})
             fio(socket, age={**pages, "rw": "randwrite", "iodepth": 16})
         paced = {**pages, "time_based": 1, "runtime": seconds, "rate_process": "poisson"}
+        readers = {"numjobs": READERS, "rate_iops": read_iops // READERS, "randseed": 1}
+        readers |= {"new_group": 1, "group_reporting": 1}
         runs: dict[str, dict[str, Any]] = {}
         for policy in policies:
             shutil.copyfile(aged, image)
+            with image.open("rb") as copy:
+                os.fsync(copy.fileno())  # or its write-back would be in the measurement
             with nbd.serving(image, socket, f"--policy={policy}", "--realtime"):
                 jobs = fio(
                     socket,
                     writer={**paced, "rw": "randwrite", "rate_iops": write_iops},
-                    reader={**paced, "rw": "randread", "rate_iops": read_iops, "randseed": 1},
+                    reader={**paced, **readers, "rw": "randread"},
                 )
             reads = jobs["reader"]["read"]
             found = reads["clat_ns"]["percentile"]
