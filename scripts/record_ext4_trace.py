@@ -12,7 +12,6 @@ from pathlib import Path
 from omniflash.atomic import atomic_output
 from omniflash.images import format_image
 from omniflash.nbd import serving
-
 from scripts.nbd_mounts import attached, mounted
 
 TARGET = Path(__file__).resolve().parents[1] / "examples/traces/ext4-rocksdb.csv.xz"

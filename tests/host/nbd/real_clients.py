@@ -115,7 +115,13 @@ def test_the_benchmarks_report_every_cell(cli):
     assert len(iops["cells"]) == 4
     for cell in iops["cells"]:
         assert cell["ratio"] == cell["iops"]["omniflash"] / cell["iops"]["file"]
-    tails = cli.json("bench", "nbd-tail", "--set=blocks_per_plane=32", "--set=pages_per_block=16",
-                     "--policy=base,omni", "--seconds=1")
+    tails = cli.json(
+        "bench",
+        "nbd-tail",
+        "--set=blocks_per_plane=32",
+        "--set=pages_per_block=16",
+        "--policy=base,omni",
+        "--seconds=1",
+    )
     assert all(run["reads"] and run["writes"] for run in tails["runs"].values())
     assert list(tails["runs"]) == ["base", "omni"]
