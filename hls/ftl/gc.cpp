@@ -27,7 +27,9 @@ bool is_wanting(const Plane& plane) {
 
 // The turn goes to the plane with the least space, among those not catching up on their flushes.
 bool has_turn(const Ftl& ftl, const Plane& plane) {
-  if (ftl.groups[plane.group].collecting != 0) return false;
+  const SpaceView space{plane.free_blocks, ftl.config.gc_below_blocks};
+  if (ftl.groups[plane.group].collecting >= collections_at_once(ftl.config.policy, space))
+    return false;
   for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
     const Plane& other = ftl.planes[plane.group * ftl.striping.width + i];
     if (other.free_blocks < plane.free_blocks && other.owed_flush_ops == 0 && is_wanting(other)) {

@@ -47,6 +47,10 @@ bool wants_collection(std::uint32_t policy, const SpaceView& space) {
   return Select<>::call(policy, [&](auto chosen) { return chosen.wants_collection(space); });
 }
 
+std::uint32_t collections_at_once(std::uint32_t policy, const SpaceView& space) {
+  return Select<>::call(policy, [&](auto chosen) { return chosen.collections_at_once(space); });
+}
+
 bool wants_flush(std::uint32_t policy, const LoadView& load) {
   return Select<>::call(policy, [&](auto chosen) { return chosen.wants_flush(load); });
 }

@@ -13,7 +13,8 @@ struct Traits {
   bool blocks_channel;  // a collection holds its plane's channel
   bool yields;          // a collection lets reads in between its pages, until it is forced
   bool regenerates;     // reads may be rebuilt from parity, so the drive must have it
-  bool rotates;         // one collection at a time in a group, until it is forced
+  bool balances;  // it is asked about reads that meet other reads too, not only long operations
+  bool rotates;   // the planes of a group take turns to collect, until they are forced
   bool tolerant_flush;  // flushes go around collections
   bool untimed_gc;
 };
@@ -90,6 +91,8 @@ Traits traits_of(std::uint32_t policy);
 // The block with the highest score is collected.
 std::uint64_t victim_score(std::uint32_t policy, const BlockView& block);
 bool wants_collection(std::uint32_t policy, const SpaceView& space);
+// For a policy that rotates: how many planes of the group may collect, if this one joins them.
+std::uint32_t collections_at_once(std::uint32_t policy, const SpaceView& space);
 bool wants_flush(std::uint32_t policy, const LoadView& load);
 Decision next_work(std::uint32_t policy, const PlaneView& plane);
 // At most one of the wanted members, to be rebuilt from all the others.

@@ -57,15 +57,17 @@ Members serve_from_ram(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   return on_flash;
 }
 
-bool meets_long_operation(const Ftl& ftl, const Task& task) {
+bool may_wait(const Ftl& ftl, const Task& task) {
   for (const auto position : each(task.wanted)) {
-    if (is_in_long_operation(ftl.plane(ftl.striping.plane_of(task.place, position)))) return true;
+    const Plane& plane = ftl.plane(ftl.striping.plane_of(task.place, position));
+    if (is_in_long_operation(plane)) return true;
+    if (ftl.traits.balances && ftl.channels[plane.channel].host_reads != 0) return true;
   }
   return false;
 }
 
 Members ask_policy(const Ftl& ftl, const Task& task) {
-  if (!ftl.traits.regenerates || !meets_long_operation(ftl, task)) return 0;
+  if (!ftl.traits.regenerates || !may_wait(ftl, task)) return 0;
   StripeView view;
   view.wanted = task.wanted;
   view.mapped = mapped_members(ftl, task.place.stripe);

@@ -23,6 +23,8 @@ struct Base {
     return space.free_blocks < space.gc_below_blocks;
   }
 
+  static std::uint32_t collections_at_once(const SpaceView& /*space*/) { return 1; }
+
   // Only the excess is flushed, so that the rest can absorb overwrites and grow into full stripes.
   static bool wants_flush(const LoadView& load) {
     return load.buffered_pages > load.flush_above_pages;

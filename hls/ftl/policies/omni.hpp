@@ -13,6 +13,7 @@ struct Omni : TinyTail {
     Traits traits = TinyTail::traits();
     traits.name = "omni";
     traits.yields = true;
+    traits.balances = true;
     return traits;
   }
 
@@ -23,6 +24,13 @@ struct Omni : TinyTail {
   // Taking turns drains the buffer more slowly, so it starts a little earlier.
   static bool wants_flush(const LoadView& load) {
     return load.buffered_pages + headroom(load) / 8 > load.flush_above_pages;
+  }
+
+  // Its collections give way to reads and programs, so one at a time could fall behind for good.
+  static std::uint32_t collections_at_once(const SpaceView& space) {
+    const std::uint32_t behind =
+        space.gc_below_blocks > space.free_blocks ? space.gc_below_blocks - space.free_blocks : 0;
+    return behind < 2 ? 1 : 2 * behind - 2;
   }
 
   // A long operation may start this long before the others in its group end, and that is then the
@@ -73,12 +81,17 @@ struct Omni : TinyTail {
     for (const auto position : each(stripe.wanted)) {
       if (arrival(stripe, position) > arrival(stripe, slowest)) slowest = position;
     }
+    const Members extra = stripe.mapped & ~stripe.wanted;
+    if (count_of(extra) == 1) {
+      // Parity takes the slowest page's place at no cost, which also evens out the channels.
+      const Nanos parity = arrival(stripe, lowest(extra)) + stripe.timing.transfer_ns / 4;
+      return arrival(stripe, slowest) > parity ? bit(slowest) : 0;
+    }
     Nanos rebuilt = 0;
     Nanos charge = stripe.timing.transfer_ns / 4;
     for (const auto position : each(stripe.mapped & ~bit(slowest))) {
       if (arrival(stripe, position) > rebuilt) rebuilt = arrival(stripe, position);
-      const bool is_extra = (stripe.wanted & bit(position)) == 0;
-      if (is_extra && stripe.member[position].channel_wait != 0)
+      if ((extra & bit(position)) != 0 && stripe.member[position].channel_wait != 0)
         charge += stripe.timing.transfer_ns / 4;
     }
     return arrival(stripe, slowest) > rebuilt + charge ? bit(slowest) : 0;

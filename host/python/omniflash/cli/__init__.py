@@ -1,6 +1,7 @@
 """The omniflash command: finds the subcommands, and turns failures into one message each."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -30,6 +31,8 @@ def fail(message: object, status: int) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot show
     options = build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings():
