@@ -38,7 +38,10 @@ class KnnRowReader {
   }
 
   void discard_rest() {
-    while (!saw_last_) saw_last_ = in_.read().last;
+    while (!saw_last_) {
+#pragma HLS LOOP_TRIPCOUNT avg = 1
+      saw_last_ = in_.read().last;
+    }
   }
 
  private:

@@ -1,0 +1,138 @@
+# The build for a card, and single kernels through AMD's tools. docs/bring-up.md is the guide.
+
+CARD_GOALS := bitstream flash
+KERNEL_GOALS := hls-csim hls-synth hls-cosim vivado-synth
+.PHONY: $(CARD_GOALS) $(KERNEL_GOALS) need-vitis
+
+test-python: $(SHELL_REGISTERS)
+
+ifneq ($(filter $(CARD_GOALS) $(KERNEL_GOALS),$(MAKECMDGOALS)),)
+
+BOARDS := $(patsubst constraints/%/board.mk,%,$(wildcard constraints/*/board.mk))
+COMPUTE_KERNELS := crc32c rain lz4_compress lz4_decompress knn_u8 knn_f32
+BOARD ?= $(if $(filter $(CARD_GOALS),$(MAKECMDGOALS)),,u55c)
+TARGET ?= hw
+KERNELS ?= rtl
+VITIS_BUILD ?= build/vitis
+# 1 for the releases that have vitis-run and `v++ --mode hls`, which are 2023.2 and later.
+UNIFIED ?= $(if $(shell command -v vitis-run),1,0)
+
+# $(call choose,VARIABLE,VALUES) stops unless the variable is one of the values.
+choose = $(if $(and $(filter 1,$(words $($1))),$(filter $($1),$2),$(if $(findstring %,$($1)),,1)),,\
+  $(error $1 is $(if $($1),'$($1)',not set); give $1= one of: $(sort $2)))
+$(call choose,BOARD,$(BOARDS))
+$(call choose,TARGET,hw hw_emu)
+$(call choose,KERNELS,hls rtl)
+ifneq ($(filter hls-csim hls-cosim vivado-synth,$(MAKECMDGOALS)),)
+$(call choose,KERNEL,$(COMPUTE_KERNELS))
+else ifneq ($(filter hls-synth,$(MAKECMDGOALS)),)
+$(call choose,KERNEL,$(COMPUTE_KERNELS) dispatch dispatch_only ftl)
+endif
+
+include constraints/$(BOARD)/board.mk
+
+CLOCK_MHZ := $(shell sed -n 's/^kernel_frequency=//p' $(LINK_CONFIGS))
+OUT := $(abspath $(VITIS_BUILD))/$(BOARD)-$(TARGET)-$(KERNELS)
+XCLBIN := $(OUT)/omniflash.xclbin
+SCRIPTS := $(CURDIR)/scripts/vitis
+PLATFORM_FLAG := --platform $(or $(realpath $(filter %.xpfm,$(PLATFORM))),$(PLATFORM))
+HLS_FLAGS := -std=c++14 -ffp-contract=off -I$(CURDIR)
+HLS_HEADERS := $(shell find hls driver/abi -name '*.hpp')
+VIVADO := vivado -mode batch -nojournal -source
+
+# $(call hls_sources,TOP) and $(call listed,FILE_LISTS) give absolute paths.
+hls_block = $(if $(filter $(COMPUTE_KERNELS),$1),kernels,$(patsubst %_only,%,$1))
+hls_sources = $(abspath hls/tops/$(hls_block).cpp $(sort $(shell find hls/$(hls_block) -name '*.cpp')))
+listed = $(abspath $(shell grep -hv '^//' $1 | awk '!seen[$$0]++'))
+
+# The HLS compute kernels are not linked beside the shell. They go inside it, as IP.
+HLS_KERNELS := $(if $(filter hls,$(KERNELS)),$(COMPUTE_KERNELS))
+LINKED := $(addprefix omniflash_,shell $(if $(filter 1,$(HAS_FLASH)),dispatch ftl,dispatch_only))
+SHELL_SOURCES := $(SHELL_REGISTERS) rtl/top/ports.svh \
+  $(call listed,rtl/top/files.f rtl/vitis/files.f \
+    $(if $(HLS_KERNELS),,$(COMPUTE_KERNELS:%=rtl/kernels/%/files.f))) \
+  rtl/$(if $(HLS_KERNELS),vitis,shell)/kernel_socket.sv $(OUT)/omniflash_shell.v
+
+bitstream: need-vitis $(XCLBIN) ## Build an xclbin with Vitis; takes BOARD=, TARGET= and KERNELS=
+ifeq ($(TARGET),hw)
+	$(PYTHON) $(SCRIPTS)/report.py $(OUT)/reports --budget constraints/$(BOARD)/budget.toml
+else
+	emconfigutil $(PLATFORM_FLAG) --od $(OUT)
+endif
+	@echo "Built $(XCLBIN)"
+
+need-vitis:
+	@$(PYTHON) $(SCRIPTS)/need.py v++ vivado $(PLATFORM_FLAG)
+
+define hls_xo
+$(OUT)/omniflash_$1.xo: $(call hls_sources,$1) $(HLS_HEADERS) | need-vitis
+	mkdir -p $(OUT)/$1
+ifeq ($(UNIFIED),1)
+	printf '%s\n' part=$(PART) '[hls]' flow_target=vitis clock=$(CLOCK_MHZ)MHz syn.top=omniflash_$1 \
+	  'syn.cflags=$(HLS_FLAGS)' $$(addprefix syn.file=,$$(filter %.cpp,$$^)) \
+	  package.output.format=xo package.output.file=$$@ > $(OUT)/$1/hls.cfg
+	cd $(OUT)/$1 && v++ -c --mode hls --config hls.cfg --work_dir work
+else
+	cd $(OUT)/$1 && v++ -c -t $(TARGET) $(PLATFORM_FLAG) --kernel_frequency $(CLOCK_MHZ) \
+	  -k omniflash_$1 -I$(CURDIR) -o $$@ $$(filter %.cpp,$$^)
+endif
+endef
+$(foreach top,$(COMPUTE_KERNELS) dispatch dispatch_only ftl,$(eval $(call hls_xo,$(top))))
+
+$(OUT)/omniflash_shell.v: $(SCRIPTS)/shell.py rtl/top/ports.svh rtl/top/omniflash_top.sv \
+    $(LINK_CONFIGS) | need-vitis
+	$(PYTHON) $< $@ --flash $(HAS_FLASH) --clock-mhz $(CLOCK_MHZ)
+
+# An .xo is a zip file with the kernel's IP in it.
+$(OUT)/ip/%: $(OUT)/omniflash_%.xo
+	rm -rf $@ && mkdir -p $@ && $(PYTHON) -m zipfile -e $< $@
+
+$(OUT)/omniflash_shell.xo: $(SHELL_SOURCES) $(XDC) $(HLS_KERNELS:%=$(OUT)/ip/%) \
+    $(SCRIPTS)/package_shell.tcl | need-vitis
+	rm -rf $(OUT)/shell && mkdir -p $(OUT)/shell
+	cd $(OUT)/shell && PART=$(PART) XO=$@ XDC='$(abspath $(XDC))' \
+	  HLS_KERNELS='$(HLS_KERNELS)' IP_FOLDER=$(OUT)/ip SOURCES='$(abspath $(SHELL_SOURCES))' \
+	  $(VIVADO) $(SCRIPTS)/package_shell.tcl
+
+$(XCLBIN): $(LINKED:%=$(OUT)/%.xo) $(LINK_CONFIGS) | need-vitis
+	rm -rf $(OUT)/reports && mkdir -p $(OUT)/reports $(OUT)/link
+	cd $(OUT)/link && REPORTS=$(OUT)/reports LINKED='$(LINKED)' SCRIPTS=$(SCRIPTS) \
+	  v++ -l -t $(TARGET) $(PLATFORM_FLAG) --save-temps \
+	  $(addprefix --config ,$(abspath $(LINK_CONFIGS))) \
+	  $(if $(HLS_KERNELS),--user_ip_repo_paths $(OUT)/ip) \
+	  $(if $(filter hw,$(TARGET)),--vivado.prop run.impl_1.STEPS.ROUTE_DESIGN.TCL.POST=$(SCRIPTS)/after_route.tcl) \
+	  $(LINK_FLAGS) -o $@ $(filter %.xo,$^)
+
+# XRT renamed xbutil in 2024.2.
+XBUTIL ?= $(if $(shell command -v xrt-smi),xrt-smi,xbutil)
+
+flash: | $(filter bitstream,$(MAKECMDGOALS)) ## Load the xclbin on a card; takes BOARD=, KERNELS= and DEVICE=
+	$(if $(filter hw_emu,$(TARGET)),$(error An hw_emu xclbin does not go on a card; leave out TARGET=))
+	@$(PYTHON) $(SCRIPTS)/need.py $(XBUTIL)
+	@test -f $(XCLBIN) || { echo "error: there is no $(XCLBIN);" \
+	  "run make bitstream BOARD=$(BOARD) KERNELS=$(KERNELS)" >&2; exit 1; }
+	$(XBUTIL) program $(addprefix --device ,$(DEVICE)) --user $(XCLBIN)
+
+VITIS_HLS := $(if $(filter 1,$(UNIFIED)),vitis-run --mode hls --tcl,vitis_hls -f)
+KERNEL_OUT = $(abspath $(VITIS_BUILD))/$(BOARD)-$@-$(KERNEL)
+KERNEL_SETTINGS := KERNEL=$(KERNEL) PART=$(PART) CLOCK_MHZ=$(CLOCK_MHZ)
+
+hls-csim: ## Run one HLS kernel's bench in Vitis's C simulation; takes KERNEL=
+hls-synth: ## Synthesise one HLS top with Vitis HLS, and show its estimates; takes KERNEL= and BOARD=
+hls-cosim: ## Synthesise one HLS kernel and run its bench on the RTL; takes KERNEL= and BOARD=
+hls-csim hls-synth hls-cosim:
+	@$(PYTHON) $(SCRIPTS)/need.py $(firstword $(VITIS_HLS))
+	mkdir -p $(KERNEL_OUT)
+	cd $(KERNEL_OUT) && STEP=$(@:hls-%=%) $(KERNEL_SETTINGS) HLS_FLAGS='$(HLS_FLAGS)' \
+	  SOURCES='$(call hls_sources,$(KERNEL))' BENCH=$(abspath tests/vitis/benches/kernels.cpp) \
+	  $(VITIS_HLS) $(SCRIPTS)/hls.tcl
+	$(if $(filter hls-csim,$@),,$(PYTHON) $(SCRIPTS)/report.py --hls $(KERNEL_OUT))
+
+vivado-synth: ## Place and route one RTL twin with Vivado, and show area and timing; takes KERNEL= and BOARD=
+	@$(PYTHON) $(SCRIPTS)/need.py vivado
+	rm -rf $(KERNEL_OUT) && mkdir -p $(KERNEL_OUT)
+	cd $(KERNEL_OUT) && $(KERNEL_SETTINGS) SOURCES='$(call listed,rtl/kernels/$(KERNEL)/files.f)' \
+	  $(VIVADO) $(SCRIPTS)/synth.tcl
+	$(PYTHON) $(SCRIPTS)/report.py $(KERNEL_OUT)
+
+endif

@@ -1,0 +1,4 @@
+rtl/vitis/card_control.sv
+rtl/vitis/card_window.sv
+rtl/vitis/record_splitter.sv
+rtl/vitis/tick_source.sv

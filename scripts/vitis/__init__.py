@@ -1,0 +1,1 @@
+"""What the Vitis build needs besides AMD's tools, and the checks that run without them."""

@@ -1,0 +1,68 @@
+"""The RTL as it is handed to Vivado."""
+
+import re
+
+import pytest
+
+from scripts.vitis.shell import verilog
+from tests.vitis.support import KERNELS, ROOT, abi_constant, hls_tops, make, run, transfer_bits
+
+
+def hls_module(kernel, widths):
+    """An empty module with the pins that Vitis gives a top's ap_axiu arguments."""
+    pins = ["input ap_clk", "input ap_rst_n"]
+    for kind, name in hls_tops()[f"omniflash_{kernel}"][0]:
+        forward, back = ("output", "input") if name in ("result", "status") else ("input", "output")
+        bits = widths[kind]
+        sizes = {"VALID": 1, "DATA": bits, "KEEP": bits // 8, "STRB": bits // 8, "LAST": 1}
+        pins += [f"{forward} [{size - 1}:0] {name}_T{pin}" for pin, size in sizes.items()]
+        pins.append(f"{back} {name}_TREADY")
+    return f"module hls_{kernel} ({', '.join(pins)});\nendmodule\n"
+
+
+@pytest.mark.parametrize(
+    ("board", "kernels"),
+    [("u55c", "hls"), ("smartssd", "hls"), pytest.param("u55c", "rtl", marks=pytest.mark.slow)],
+)
+def test_the_packaged_sources_are_whole_and_lint_clean(board, kernels, tmp_path):
+    plan = make(
+        "-n", "bitstream", f"BOARD={board}", f"KERNELS={kernels}", f"VITIS_BUILD={tmp_path}"
+    )
+    *sources, top = re.search(r"SOURCES='(.*?)'", plan.stdout)[1].split()
+    assert top.endswith("omniflash_shell.v")
+    (tmp_path / "omniflash_shell.v").write_text(verilog("--flash 1" in plan.stdout, 300))
+    widths = transfer_bits(tmp_path)
+    (tmp_path / "hls.v").write_text(
+        "/* verilator lint_off UNUSED */ /* verilator lint_off UNDRIVEN */\n"
+        "/* verilator lint_off DECLFILENAME */\n"
+        + "".join(hls_module(kernel, widths) for kernel in KERNELS)
+    )
+    run(
+        *("verilator", "--lint-only", "-Wall", "--quiet", "--top-module", "omniflash_shell"),
+        *("+incdir+rtl/top", "+1364-2001ext+v", "rtl/top/waivers.vlt", "rtl/vitis/waivers.vlt"),
+        *(source for source in sources if source.endswith(".sv")),
+        *(tmp_path / "omniflash_shell.v", tmp_path / "hls.v"),
+    )
+
+
+def simulate(status, **changed):
+    constants = {
+        name: int(abi_constant(f"k{name}"), 16) for name in ("CardForData", "NandPages", "Run")
+    }
+    constants["NandWindowBit"] = re.search(r"<< (\d+)", abi_constant("kNandWindow"))[1]
+    flags = " ".join(f"-G {name}={value}" for name, value in (constants | changed).items())
+    files = " ".join((ROOT / "rtl/vitis/files.f").read_text().split())
+    script = (
+        f"read_slang -j 1 --top card_bench {flags} {files} tests/rtl/vitis/card_bench.sv; "
+        "prep -flatten; async2sync; "
+        "sim -q -assert -zinit -clock clk_i -resetn rst_ni -rstlen 2 -n 400"
+    )
+    return run("yosys", "-q", "-p", script, status=status)
+
+
+def test_registers_time_windows_and_ticks_follow_the_abi():
+    simulate(0)
+
+
+def test_the_bench_notices_a_moved_register():
+    assert "Assert" in simulate(1, Run=0x830).stderr

@@ -1,0 +1,246 @@
+// The dispatch and FTL tops, with this file as the host and the shell. On the RTL's side a record
+// is its struct's memory (rtl/shell/abi_pkg.sv), so that is how they are sent and read here.
+//
+// The tops are included for their argument lists.
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "hls/tops/dispatch.cpp"
+#include "hls/tops/ftl.cpp"
+#include "tests/vitis/benches/bench.hpp"
+
+namespace {
+
+template <typename Record>
+void put(In<Record>& port, Record record) {
+  __builtin_clear_padding(&record);
+  std::uint8_t bytes[wire_bits<Record>() / 8] = {};
+  std::memcpy(bytes, &record, sizeof record);
+  constexpr unsigned kBytes = transfer_bits<Record>() / 8;
+  for (unsigned at = 0; at < sizeof bytes; at += kBytes) {
+    Transfer<Record> transfer{};
+    for (unsigned i = 0; i < kBytes; ++i) transfer.data.range(8 * i + 7, 8 * i) = bytes[at + i];
+    port.write(transfer);
+  }
+}
+
+template <typename Record>
+Record get(Out<Record>& port) {
+  REQUIRE(!port.empty());
+  Transfer<Record> transfer = port.read();
+  std::uint8_t bytes[sizeof(Record)];
+  for (unsigned i = 0; i < sizeof bytes; ++i) {
+    bytes[i] = transfer.data.range(8 * i + 7, 8 * i).to_uint();
+  }
+  Record record;
+  std::memcpy(&record, bytes, sizeof record);
+  return record;
+}
+
+template <typename Record>
+bool same(Record a, Record b) {
+  __builtin_clear_padding(&a);
+  __builtin_clear_padding(&b);
+  return std::memcmp(&a, &b, sizeof a) == 0;
+}
+
+// Every byte is random, so a field that is missing from records.hpp, or out of place, shows.
+template <typename Record>
+Record random_record(std::initializer_list<std::size_t> bools = {}) {
+  static std::mt19937 random(1);
+  std::uint8_t bytes[sizeof(Record)];
+  for (std::uint8_t& byte : bytes) byte = random();
+  for (const std::size_t offset : bools) bytes[offset] &= 1U;
+  Record record;
+  std::memcpy(&record, bytes, sizeof record);
+  return record;
+}
+
+template <typename Record>
+void check_unpack(const Record& record) {
+  In<Record> port;
+  put(port, record);
+  REQUIRE(same(unpack<Record>(port.read(), port), record) && port.empty());
+}
+
+template <typename Record>
+void check_both_ways(std::initializer_list<std::size_t> bools = {}) {
+  const auto record = random_record<Record>(bools);
+  check_unpack(record);
+  Out<Record> port;
+  port.write(pack(record));
+  REQUIRE(same(get<Record>(port), record));
+}
+
+void records() {
+  for (int round = 0; round < 50; ++round) {
+    check_unpack(random_record<FetchedCommand>());
+    check_both_ways<FinishedCommand>();
+    check_both_ways<Job>({offsetof(Job, more)});
+    check_both_ways<JobDone>();
+    check_both_ways<FlashOp>({offsetof(FlashOp, untimed)});
+    check_both_ways<FlashDone>();
+    check_both_ways<FtlRequest>();
+    check_both_ways<FtlReply>({offsetof(FtlReply, met_gc)});
+    check_both_ways<KernelParams>();
+    check_both_ways<KernelStatus>();
+    check_both_ways<xclbin::Tick>({offsetof(xclbin::Tick, run), offsetof(xclbin::Tick, quiet)});
+  }
+}
+
+// Gives two old ticks from before the start, and then calls `pass` before each of the top's passes.
+// Once that has returned false, kRun is clear.
+template <typename Pass>
+void drive(In<xclbin::Tick>& ticks, Pass pass) {
+  for (int old = 0; old < 2; ++old) put<xclbin::Tick>(ticks, {0, false, true});
+  ticks.refill = [&ticks, pass, now = Nanos{0}, run = true]() mutable {
+    REQUIRE(now < 10'000'000);
+    run = run && pass();
+    put<xclbin::Tick>(ticks, {now += 100, run, true});
+  };
+}
+
+struct DispatchBench {
+  static constexpr std::uint64_t kShared = 1 << 16;
+
+  void submit(Opcode opcode, std::uint16_t id) {
+    FetchedCommand command{};
+    command.command.opcode = opcode;
+    command.command.id = id;
+    command.command.namespace_id = 1;
+    command.command.io.data = 4096;
+    command.command.io.first_page = 7;
+    command.queue = 3;
+    put(fetched, command);
+  }
+
+  std::vector<std::uint8_t> card = std::vector<std::uint8_t>(kShared);
+  In<xclbin::Tick> ticks;
+  In<FetchedCommand> fetched;
+  Out<FinishedCommand> finished;
+  Out<Job> jobs;
+  In<JobDone> jobs_done;
+};
+
+// The command waits from before the start, so it also shows that the old ticks lose nothing.
+void dispatch_reads() {
+  DispatchBench b;
+  Out<FtlRequest> requests;
+  In<FtlReply> replies;
+  b.submit(Opcode::kRead, 42);
+  drive(b.ticks, [&] {
+    if (!requests.empty()) {
+      const auto request = get<FtlRequest>(requests);
+      REQUIRE(request.first_page == 7 && request.pages == 1 && request.data == 4096);
+      put<FtlReply>(replies, {Status::kSuccess, request.tag, true});
+    }
+    if (!b.finished.empty()) put<JobDone>(b.jobs_done, {});  // arrives while stopping
+    return b.finished.empty();
+  });
+  omniflash_dispatch(b.card.data(), 100, b.kShared, 7, b.ticks, b.fetched, b.finished, b.jobs,
+                     b.jobs_done, requests, replies);
+  REQUIRE(same(get<FinishedCommand>(b.finished), {kResultMetGc, 42, Status::kSuccess, 3}));
+  REQUIRE(b.finished.empty() && b.jobs_done.empty());
+}
+
+void dispatch_alone() {
+  DispatchBench b;
+  b.submit(Opcode::kIdentify, 1);
+  b.submit(Opcode::kRead, 2);
+  drive(b.ticks, [&] { return b.finished.size() < 2; });
+  omniflash_dispatch_only(b.card.data(), 0, b.kShared, 0, b.ticks, b.fetched, b.finished, b.jobs,
+                          b.jobs_done);
+  REQUIRE(get<FinishedCommand>(b.finished).status == Status::kSuccess);
+  REQUIRE(get<FinishedCommand>(b.finished).status == Status::kInvalidOpcode);
+  Identity identity;
+  std::memcpy(&identity, &b.card[4096], sizeof identity);
+  REQUIRE(identity.shared_bytes == b.kShared && identity.capacity_pages == 0);
+}
+
+// Becomes whichever pointer an argument is, as a buffer's address does on a card.
+struct Buffer {
+  template <typename T>
+  operator T*() const {
+    return reinterpret_cast<T*>(address);
+  }
+  std::uint8_t* address;
+};
+
+template <std::size_t... Table, typename... Streams>
+void run_ftl(std::index_sequence<Table...>, const FtlBoot& boot, std::uint8_t* card,
+             Streams&... streams) {
+  const TableAddresses tables = table_addresses(boot.layout);
+  omniflash_ftl(&boot, Buffer{card + tables.at[Table]}..., streams...);
+}
+
+// More pages than the buffer holds go to a drive whose flash and lane answer at once.
+void ftl_writes() {
+  FtlBoot boot{};
+  ftl::Config& config = boot.config;
+  config.channels = 4;
+  config.planes_per_channel = 1;
+  config.blocks_per_plane = 32;
+  config.pages_per_block = 16;
+  config.stripe_width = 4;
+  config.capacity_pages = 600;
+  config.buffer_pages = 16;
+  config.flush_above_pages = 12;
+  config.gc_below_blocks = 4;
+  config.force_below_blocks = 2;
+  config.registers = 1;
+  boot.layout = ftl::lay_out(config, 1 << 20);
+  auto* card = static_cast<std::uint8_t*>(std::calloc(boot.layout.end, 1));
+
+  In<xclbin::Tick> ticks;
+  In<FtlRequest> requests;
+  Out<FtlReply> replies;
+  Out<Job> jobs;
+  In<JobDone> jobs_done;
+  Out<FlashOp> flash;
+  In<FlashDone> flash_done;
+  constexpr unsigned kPages = 60;
+  unsigned copied_in = 0;
+  unsigned programs = 0;
+  put<FtlRequest>(requests, {0, 0, kPages, 9, FtlRequestKind::kWrite});
+  drive(ticks, [&] {
+    if (!jobs.empty()) {
+      const auto job = get<Job>(jobs);
+      if (job.source < kPages * kPageBytes) copied_in += job.source_bytes / kPageBytes;
+      if (!job.more) put<JobDone>(jobs_done, {job.tag, {}, kPageBytes, 0});
+    }
+    if (!flash.empty()) {
+      const auto op = get<FlashOp>(flash);
+      programs += op.kind == FlashOpKind::kProgram;
+      put<FlashDone>(flash_done, {op.kind, op.reg, FlashStatus::kOk, op.plane});
+    }
+    return replies.empty();
+  });
+  run_ftl(std::make_index_sequence<kFtlTables>(), boot, card, ticks, requests, replies, jobs,
+          jobs_done, flash, flash_done);
+  REQUIRE(same(get<FtlReply>(replies), {Status::kSuccess, 9, false}));
+  REQUIRE(copied_in == kPages && programs >= kPages - config.buffer_pages);
+  const auto* map = reinterpret_cast<const std::uint32_t*>(card + boot.layout.map);
+  REQUIRE(std::count(map, map + 80, 0U) <= 80 - (kPages - config.buffer_pages));
+  std::free(card);
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  const std::pair<std::string, void (*)()> cases[] = {{"records", records},
+                                                      {"dispatch_reads", dispatch_reads},
+                                                      {"dispatch_alone", dispatch_alone},
+                                                      {"ftl_writes", ftl_writes}};
+  REQUIRE(count == 2);
+  for (const auto& named : cases) {
+    if (named.first != arguments[1]) continue;
+    named.second();
+    return 0;
+  }
+  return 2;
+}
