@@ -12,9 +12,10 @@ using namespace omniflash::tops;
 extern "C" void omniflash_ftl(const FtlBoot* boot, std::uint8_t* card, Spare* spares,
                               ftl::Task* tasks, ftl::PageOp* page_ops, std::uint32_t* buckets,
                               ftl::BufferedStripe* stripes, std::uint32_t* stripe_slots,
-                              std::uint32_t* map, std::uint32_t* owners, ftl::ScannedPage* scanned,
+                              std::uint32_t* map, std::uint32_t* owners, ftl::PageContent* contents,
                               ftl::DurableHeader* header, ftl::Block* blocks,
-                              std::uint8_t* live_stripes, ftl::BufferSlot* slots,
+                              ftl::CheckpointPlace* checkpoints, std::uint8_t* live_stripes,
+                              std::uint32_t* stamps, ftl::BufferSlot* slots,
                               In<xclbin::Tick>& ticks, In<FtlRequest>& requests,
                               Out<FtlReply>& replies, Out<Job>& jobs, In<JobDone>& jobs_done,
                               Out<FlashOp>& flash, In<FlashDone>& flash_done) {
@@ -28,10 +29,12 @@ extern "C" void omniflash_ftl(const FtlBoot* boot, std::uint8_t* card, Spare* sp
 #pragma HLS INTERFACE m_axi port = stripe_slots bundle = gmem offset = slave
 #pragma HLS INTERFACE m_axi port = map bundle = gmem offset = slave
 #pragma HLS INTERFACE m_axi port = owners bundle = gmem offset = slave
-#pragma HLS INTERFACE m_axi port = scanned bundle = gmem offset = slave
+#pragma HLS INTERFACE m_axi port = contents bundle = gmem offset = slave
 #pragma HLS INTERFACE m_axi port = header bundle = gmem offset = slave
 #pragma HLS INTERFACE m_axi port = blocks bundle = gmem offset = slave
+#pragma HLS INTERFACE m_axi port = checkpoints bundle = gmem offset = slave
 #pragma HLS INTERFACE m_axi port = live_stripes bundle = gmem offset = slave
+#pragma HLS INTERFACE m_axi port = stamps bundle = gmem offset = slave
 #pragma HLS INTERFACE m_axi port = slots bundle = gmem offset = slave
 #pragma HLS INTERFACE s_axilite port = return
 #pragma HLS INTERFACE axis port = ticks
@@ -43,8 +46,9 @@ extern "C" void omniflash_ftl(const FtlBoot* boot, std::uint8_t* card, Spare* sp
 #pragma HLS INTERFACE axis port = flash_done
 #pragma HLS INLINE recursive
   const FtlBoot given = *boot;
-  const ftl::Tables tables{card, spares, tasks,   page_ops, buckets, stripes,      stripe_slots,
-                           map,  owners, scanned, header,   blocks,  live_stripes, slots};
+  const ftl::Tables tables{card,         spares,       tasks,  page_ops, buckets, stripes,
+                           stripe_slots, map,          owners, contents, header,  blocks,
+                           checkpoints,  live_stripes, stamps, slots};
   ftl::Ftl state;
   ftl::start(state, given.config, given.layout, tables);
 
