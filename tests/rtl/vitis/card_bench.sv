@@ -1,4 +1,4 @@
-// Drives the cells of rtl/vitis for 400 clocks under Yosys's simulator. The parameters are the
+// Drives the cells of rtl/vitis and asserts what they do. The parameters are the
 // constants of driver/abi/xclbin.hpp.
 module card_bench #(
     parameter int CardForData   = 0,

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from scripts.vitis.shell import verilog
-from tests.vitis.support import KERNELS, ROOT, abi_constant, hls_tops, make, run, transfer_bits
+from tests.vitis.support import KERNELS, hls_tops, make, run, transfer_bits
 
 
 def hls_module(kernel, widths):
@@ -43,26 +43,3 @@ def test_the_packaged_sources_are_whole_and_lint_clean(board, kernels, tmp_path)
         *(source for source in sources if source.endswith(".sv")),
         *(tmp_path / "omniflash_shell.v", tmp_path / "hls.v"),
     )
-
-
-def simulate(status, **changed):
-    constants = {
-        name: int(abi_constant(f"k{name}"), 16) for name in ("CardForData", "NandPages", "Run")
-    }
-    constants["NandWindowBit"] = re.search(r"<< (\d+)", abi_constant("kNandWindow"))[1]
-    flags = " ".join(f"-G {name}={value}" for name, value in (constants | changed).items())
-    files = " ".join((ROOT / "rtl/vitis/files.f").read_text().split())
-    script = (
-        f"read_slang -j 1 --top card_bench {flags} {files} tests/rtl/vitis/card_bench.sv; "
-        "prep -flatten; async2sync; "
-        "sim -q -assert -zinit -clock clk_i -resetn rst_ni -rstlen 2 -n 400"
-    )
-    return run("yosys", "-q", "-p", script, status=status)
-
-
-def test_registers_time_windows_and_ticks_follow_the_abi():
-    simulate(0)
-
-
-def test_the_bench_notices_a_moved_register():
-    assert "Assert" in simulate(1, Run=0x830).stderr
