@@ -8,8 +8,8 @@ namespace {
 
 constexpr std::size_t kMaxWaitingBytes = 256U << 10U;
 
-[[noreturn]] void throw_read_only() {
-  throw FileError(EROFS, "a write to the journal failed; open the drive again");
+[[noreturn]] void throw_read_only(const std::string& failure) {
+  throw FileError(EROFS, "the journal could not be written (" + failure + ")");
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ std::unique_lock<Mutex> Volume::lock_for_change() {
     commit();
     held.lock();
   }
-  if (failed_) throw_read_only();
+  if (failure_) throw_read_only(*failure_);
   return held;
 }
 
@@ -125,7 +125,7 @@ void Volume::give_back(PageRange range) { promised_ += free_.insert(range); }
 void Volume::commit() {
   const std::lock_guard committing(*committing_);
   std::unique_lock held = lock();
-  if (failed_) throw_read_only();
+  if (failure_) throw_read_only(*failure_);
   if (waiting_.empty() || !changed_) return;
   const bool checkpoint = !journal_.should_append(waiting_.size());
   std::vector<std::byte> records = std::exchange(waiting_, {});
@@ -136,15 +136,17 @@ void Volume::commit() {
   held.unlock();
 
   std::exception_ptr error;
+  std::optional<std::string> failure;
   try {
     checkpoint ? journal_.checkpoint(records) : journal_.append(records);
     device_.trim(trims.ranges());
-  } catch (const std::exception&) {
+  } catch (const std::exception& thrown) {
     error = std::current_exception();
+    failure = thrown.what();
   }
   held.lock();
   // What the journal holds after a failure is unknown until it is replayed.
-  failed_ = error != nullptr;
+  failure_ = failure;
   if (error) std::rethrow_exception(error);
   for (const PageRange& range : freed) freeing_pages_ -= free_.insert(range);
   use_committed_ = true;

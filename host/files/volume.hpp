@@ -7,6 +7,8 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "host/files/catalog.hpp"
@@ -64,8 +66,8 @@ class Volume {
   std::vector<PageRange> freed_;  // by the waiting records
   std::uint64_t freeing_pages_ = 0;
   bool changed_ = false;
-  bool untrimmed_ = false;  // the last owner did not close it
-  bool failed_ = false;
+  bool untrimmed_ = false;              // the last owner did not close it
+  std::optional<std::string> failure_;  // why the journal could not be written
   std::atomic<bool> use_committed_ = false;
 };
 
