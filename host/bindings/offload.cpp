@@ -15,7 +15,7 @@ using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 void make_load(OffloadLoad* self, OffloadOp op, Cached cached, const std::string& placement,
                unsigned threads, std::uint64_t request_bytes, unsigned knn_queries,
-               unsigned warm_up_requests, unsigned requests) {
+               unsigned warm_up_requests, unsigned requests, Nanos least_ns) {
   new (self) OffloadLoad{op,
                          cached,
                          parse_placement(placement),
@@ -23,7 +23,7 @@ void make_load(OffloadLoad* self, OffloadOp op, Cached cached, const std::string
                          request_bytes,
                          knn_queries,
                          warm_up_requests,
-                         requests};
+                         requests, least_ns};
 }
 
 void make_bench(OffloadBench* self, const sim::Profile& profile, const std::string& backend,
@@ -52,7 +52,7 @@ const Binding kBinding([](nb::module_& module) {
       .value("host_freed", Upset::kHostFreed);
   nb::class_<OffloadLoad>(module, "OffloadLoad")
       .def("__init__", make_load, "op"_a, "cached"_a, "placement"_a, "threads"_a, "request_bytes"_a,
-           "knn_queries"_a, "warm_up_requests"_a, "requests"_a);
+           "knn_queries"_a, "warm_up_requests"_a, "requests"_a, "least_ns"_a = 0);
   nb::class_<OffloadRun>(module, "OffloadRun")
       .def_ro("mb_per_s", &OffloadRun::mb_per_s)
       .def_ro("device_share", &OffloadRun::device_share)

@@ -146,7 +146,7 @@ Nanos time_decisions(unsigned count) {
   for (unsigned done = 0; done < count;) {
     const Nanos start = clock.work_done();
     for (std::size_t index = 0; index < bookings.size() && done < count; ++index, ++done) {
-      placer.decide_part(*history, cases[done % cases.size()], bookings[index]);
+      placer.decide_part(*history, cases[done % cases.size()], 0, bookings[index]);
     }
     taken += clock.work_done() - start;
     for (Booking& booking : bookings) placer.finish(booking, 0);

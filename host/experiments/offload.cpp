@@ -105,11 +105,12 @@ OffloadRun OffloadBench::measure(Compute& compute, const OffloadLoad& load, unsi
     return compute.knn({file, "vectors", range}, kShape, queries, options);
   };
 
+  const Nanos start = clock.now();
   unsigned started = 0;
   std::uint64_t device_bytes = 0;
   std::vector<double> errors;
   const auto work = [&] {
-    while (started < requests) {
+    while (started < requests || clock.now() - start < load.least_ns) {
       const Report report = request(started++);
       if (!report.notes.empty()) throw Error(report.notes.front());
       device_bytes += report.device_bytes;
@@ -120,13 +121,12 @@ OffloadRun OffloadBench::measure(Compute& compute, const OffloadLoad& load, unsi
     }
   };
   const sim::LinkTraffic before = drive_.backend()->transport().traffic();
-  const Nanos start = clock.now();
   std::vector<std::unique_ptr<Thread>> threads(load.threads);
   for (auto& thread : threads) thread = clock.spawn(work);
   for (const auto& thread : threads) thread->join();
   const sim::LinkTraffic after = drive_.backend()->transport().traffic();
 
-  const auto bytes = static_cast<double>(requests * load.request_bytes);
+  const auto bytes = static_cast<double>(started * load.request_bytes);
   const auto middle = errors.begin() + static_cast<std::ptrdiff_t>(errors.size() / 2);
   std::ranges::nth_element(errors, middle);
   return {bytes / static_cast<double>(clock.now() - start) * 1e3,

@@ -25,6 +25,8 @@ struct OffloadLoad {
   // Requests by all threads together. The placer starts knowing nothing, and learns in the first.
   unsigned warm_up_requests = 0;
   unsigned requests = 0;
+  // Each of the two goes on for at least this long, or quick cells would be all start and end.
+  Nanos least_ns = 0;
 };
 
 struct OffloadRun {

@@ -10,6 +10,8 @@ from omniflash.profiles import describe_profile
 PLACEMENTS = ("host", "device", "ratio", "dynamic", "auto")
 PAGE_BYTES = 4096
 
+WARM_UP_REQUESTS = 6
+LEAST_RUN_NS = 3_000_000
 OF_BEST = 0.95
 OF_SUM = 0.85
 MEDIAN_ERROR = 0.15
@@ -96,8 +98,9 @@ def run_cell(
             threads,
             sizes.request_bytes,
             sizes.knn_queries,
-            warm_up_requests=sizes.requests // 4 if learns else 0,
-            requests=sizes.requests,
+            warm_up_requests=WARM_UP_REQUESTS if learns else 0,
+            requests=max(sizes.requests, threads),
+            least_ns=LEAST_RUN_NS,
         )
 
     return {name: bench.run(load(name)) for name in PLACEMENTS}

@@ -14,15 +14,15 @@ namespace omniflash {
 struct Calibration {
   static constexpr unsigned kKnnBatch = 16;
 
-  double copy = 10;
-  double crc32c = 12;
-  double lz4_compress = 0.5;
-  double lz4_decompress = 3;
-  double knn_int_one = 8;    // one query
-  double knn_int_batch = 1;  // kKnnBatch of them
-  double knn_float_one = 12;
-  double knn_float_batch = 4;
-  double handoff_ns = 3000;  // waking another thread, and going to sleep
+  double copy = 8.44;
+  double crc32c = 12.9;
+  double lz4_compress = 0.456;
+  double lz4_decompress = 2.65;
+  double knn_int_one = 4.76;  // one query
+  double knn_int_batch = 2.38;  // kKnnBatch of them
+  double knn_float_one = 17.3;
+  double knn_float_batch = 10.4;
+  double handoff_ns = 3820;  // waking another thread, and going to sleep
 
   // Goes in a straight line from one query to a batch, and then grows with their number.
   double knn(bool floats, std::uint64_t query_count) const {

@@ -18,12 +18,13 @@ void Report::note(const std::string& text) {
 namespace compute {
 namespace {
 
-// A window is the parts that are pinned and placed together: at most one OmniIndex node's worth.
+// A window is the parts that are pinned and placed together: one OmniIndex node's worth, as in the
+// paper. `auto` looks twice as far, so that it has seen more before it moves anything.
 constexpr std::uint64_t kWindowBytes = std::uint64_t{2} << 20U;
 constexpr std::size_t kWindowParts = 32;
 constexpr std::size_t kWindowsInFlight = 4;
 // A part counts for at least this share of all that may be in flight, which bounds the threads.
-constexpr std::uint64_t kMaxPartsInFlight = 128;
+constexpr std::uint64_t kMaxPartsInFlight = 256;
 
 struct Task {
   std::unique_ptr<Part> part;
@@ -78,18 +79,15 @@ void locate(Window& window, const std::vector<Piece>& pieces) {
   }
 }
 
-// Takes from the tiers in turn. In the file's order, a run of parts cached on one side would be
-// shared out before the other side's own parts had been seen.
-std::vector<Task*> in_turns(Window& window) {
-  std::array<unsigned, 3> seen{};
-  std::vector<std::pair<unsigned, Task*>> turns;
-  turns.reserve(window.size());
-  for (Task& task : window) {
-    turns.emplace_back(seen[static_cast<std::size_t>(main_tier(task.cached))]++, &task);
+// Parts whose data is cached come first, and of those the ones in `first`.
+std::vector<Task*> by_tier(Window& window, Tier first) {
+  std::vector<Task*> order;
+  order.reserve(window.size());
+  for (const Tier tier : {first, first == Tier::kHost ? Tier::kDevice : Tier::kHost, Tier::kStorage}) {
+    for (Task& task : window) {
+      if (main_tier(task.cached) == tier) order.push_back(&task);
+    }
   }
-  std::ranges::sort(turns);
-  std::vector<Task*> order(turns.size());
-  std::ranges::transform(turns, order.begin(), &std::pair<unsigned, Task*>::second);
   return order;
 }
 
@@ -131,14 +129,18 @@ class Engine::Stream {
   }
 
  private:
+  // Only `auto` weighs core time, which costs a system call to read.
+  bool timed() const { return options_.placement == Placement::kAuto && engine_.device_ != nullptr; }
+
   Window gather() {
     Window window;
+    const unsigned reach = options_.placement == Placement::kAuto ? 2 : 1;
     std::uint64_t bytes = 0;
     do {
       bytes += next_->range().bytes;
       window.emplace_back().part = std::move(next_);
       next_ = work_.parts();
-    } while (next_ && window.size() < kWindowParts && bytes + next_->range().bytes <= kWindowBytes);
+    } while (next_ && window.size() < reach * kWindowParts && bytes + next_->range().bytes <= reach * kWindowBytes);
     return window;
   }
 
@@ -158,37 +160,61 @@ class Engine::Stream {
     for (const Task& task : window) total_weight += weight(task);
     Gate::Pass admission = engine_.admission_.enter(total_weight);
 
-    const std::vector<Task*> order = in_turns(window);
-    place(window, order);
-    const bool alone = !next_ && windows_.size() == 1 && window.size() == 1;
+    const std::vector<Task*> order = place(window);
     for (Task* task : order) {
       task->pin = pin;
       task->admission = admission.split(weight(*task));
-      if (alone) return execute(*task, 0);
-      task->running = true;
-      try {
-        engine_.workers_.start([this, task] {
-          execute(*task, static_cast<Nanos>(engine_.options_.calibration.handoff_ns));
-        });
-      } catch (...) {
-        task->running = false;
-        throw;
-      }
+    }
+    if (runs_inline()) return execute(window.front());
+    const Nanos start = clock_.now();
+    const Nanos before = clock_.work_done();
+    for (Task* task : order) hand_off(*task);
+    engine_.placer_.handed_off(order.size(), clock_.now() - start, clock_.work_done() - before);
+  }
+
+  // An operation of one part needs no other thread.
+  bool runs_inline() const { return !next_ && windows_.size() == 1 && windows_.front().size() == 1; }
+
+  void hand_off(Task& task) {
+    clock_.charge(static_cast<Nanos>(engine_.options_.calibration.handoff_ns));
+    task.running = true;
+    try {
+      engine_.workers_.start([this, &task] { execute(task); });
+    } catch (...) {
+      task.running = false;
+      throw;
     }
   }
 
-  void place(const Window& window, const std::vector<Task*>& order) {
+  // Each side is given its own cached parts first, so that only what is left over crosses the link.
+  std::vector<Task*> place_each(Window& window) {
+    placement::Placer& placer = engine_.placer_;
+    std::vector<Task*> order = by_tier(window, Tier::kHost);
+    const auto is_in = [&](auto task, Tier tier) {
+      return task != order.end() && main_tier((*task)->cached) == tier;
+    };
+    auto on_device = order.begin();
+    while (is_in(on_device, Tier::kHost)) ++on_device;
+    for (auto next = order.begin(); next != order.end(); ++next) {
+      if (is_in(next, Tier::kHost) && is_in(on_device, Tier::kDevice) &&
+          placer.sooner_in_place(*history_, (*next)->cached, (*on_device)->cached) == Side::kDevice) {
+        std::rotate(next, on_device, on_device + 1);
+        ++on_device;
+      }
+      const unsigned handoffs = runs_inline() ? 0 : next - order.begin() + 1;
+      (*next)->decision = placer.decide_part(*history_, (*next)->cached, handoffs, (*next)->booking);
+    }
+    return order;
+  }
+
+  // Returns the tasks in the order in which they should start.
+  std::vector<Task*> place(Window& window) {
     placement::Placer& placer = engine_.placer_;
     Device* device = engine_.device_;
     const bool usable = device != nullptr && !device->stalled();
     const Nanos now = clock_.now();
-    for (Task* task : order) task->decided_at = now;
-    if (options_.placement == Placement::kAuto && usable) {
-      for (Task* task : order) {
-        task->decision = placer.decide_part(*history_, task->cached, task->booking);
-      }
-      return;
-    }
+    for (Task& task : window) task.decided_at = now;
+    if (options_.placement == Placement::kAuto && usable) return place_each(window);
     Decision decision =
         placer.decide_range(usable ? options_.placement : Placement::kHost, *history_,
                             residency(window), window.size(), usable ? device->queue_length() : 0);
@@ -200,19 +226,20 @@ class Engine::Stream {
         report_.note("there is no card, so the host did the work");
       }
     }
+    std::vector<Task*> order = by_tier(window, decision.side == Side::kHost ? Tier::kHost : Tier::kDevice);
     for (Task* task : order) {
       task->decision = decision;
       placer.book(decision.side, *history_, task->cached, task->booking);
     }
+    return order;
   }
 
-  void execute(Task& task, Nanos handoff_ns) {
-    const bool timed = options_.placement == Placement::kAuto && engine_.device_ != nullptr;
+  void execute(Task& task) {
     Nanos core_ns = 0;
     try {
-      const Nanos before = timed ? clock_.work_done() : 0;
-      if (!cancelled_) compute(task, handoff_ns);
-      if (timed && !cancelled_ && task.ran_on == task.decision.side) {
+      const Nanos before = timed() ? clock_.work_done() : 0;
+      if (!cancelled_) compute(task);
+      if (timed() && !cancelled_ && task.ran_on == task.decision.side) {
         core_ns = clock_.work_done() - before;
       }
     } catch (...) {
@@ -227,9 +254,8 @@ class Engine::Stream {
     if (awaited_ == &task) finished_->notify_all();
   }
 
-  void compute(Task& task, Nanos handoff_ns) {
+  void compute(Task& task) {
     if (task.decision.side == Side::kDevice) {
-      clock_.charge(std::exchange(handoff_ns, 0));
       try {
         if (engine_.sides_.run_on_device(*task.part, *task.pin, task.booking)) {
           task.ran_on = Side::kDevice;
@@ -245,7 +271,7 @@ class Engine::Stream {
       engine_.placer_.finish(task.booking, 0);
       engine_.placer_.book(Side::kHost, *history_, task.cached, task.booking);
     }
-    engine_.sides_.run_on_host(*task.part, *task.pin, task.booking, handoff_ns);
+    engine_.sides_.run_on_host(*task.part, *task.pin, task.booking);
   }
 
   void wait_for(const Task& task) {
@@ -255,6 +281,8 @@ class Engine::Stream {
   }
 
   void retire(Window& window) {
+    const bool timing = timed() && !runs_inline();
+    const Nanos before = timing ? clock_.work_done() : 0;
     for (Task& task : window) {
       wait_for(task);
       if (task.error) std::rethrow_exception(task.error);
@@ -263,6 +291,7 @@ class Engine::Stream {
           task.part->range().bytes;
       if (!task.note.empty()) report_.note(task.note);
     }
+    if (timing) engine_.placer_.merged(*history_, extent(window).bytes, clock_.work_done() - before);
     if (options_.explain) explain(window);
     if (options_.progress) {
       const ByteRange done = extent(window);

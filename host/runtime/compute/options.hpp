@@ -11,7 +11,7 @@ struct ComputeOptions {
   // What one side takes at a time, from 64 KiB to 1 MiB. LZ4, being slower, takes a quarter of it.
   std::uint64_t part_bytes = std::uint64_t{256} << 10U;
   // The most input that all operations together have in flight, which bounds their memory.
-  std::uint64_t in_flight_bytes = std::uint64_t{8} << 20U;
+  std::uint64_t in_flight_bytes = std::uint64_t{16} << 20U;
   Calibration calibration;
 
   std::uint64_t lz4_blocks_per_part() const { return (part_bytes / kLz4BlockBytes + 3) / 4; }

@@ -146,12 +146,13 @@ void Sides::bring(HostInput& input, Booking& booking) {
   placer_.read_to_host(booking, {start, clock_.now()});
 }
 
-void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking, Nanos handoff_ns) {
+void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking) {
   HostInput input(*this, pin, part.range());
   bring(input, booking);
+  placer_.arrived(booking);
   const Gate::Pass core = cores_.enter();
   const Nanos start = clock_.now();
-  clock_.charge(handoff_ns + part.run_on_host(input.bytes()));
+  clock_.charge(part.run_on_host(input.bytes()));
   placer_.executed(booking, clock_.now() - start);
 }
 
@@ -182,6 +183,7 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
     placer_.moved(booking, placement::kSend, {std::exchange(start, staged), staged});
   }
 
+  placer_.arrived(booking);
   const std::vector<DeviceCall> calls = part.device_calls();
   DeviceRun run = run_calls(*device_, calibration_, segments, calls);
   scratch = {};

@@ -22,8 +22,7 @@ class Sides {
   Sides(Clock& clock, Device* device, placement::Placer& placer, const Calibration& calibration,
         std::uint64_t part_bytes);
 
-  // `handoff_ns` is the host work of having passed the part to this thread.
-  void run_on_host(Part& part, const Pin& pin, placement::Booking& booking, Nanos handoff_ns);
+  void run_on_host(Part& part, const Pin& pin, placement::Booking& booking);
   // Returns false if the part refused the results. Throws DeviceError if the device failed.
   bool run_on_device(Part& part, const Pin& pin, placement::Booking& booking);
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <mutex>
+#include <span>
 #include <utility>
 
 #include "driver/error.hpp"
@@ -24,6 +25,7 @@ constexpr std::size_t kMaxHistories = 256;
 // take at most 2% of the time. The count keeps a request after a pause from being the probe.
 constexpr double kProbeSpacing = 50;
 constexpr unsigned kMinDecisionsBetweenProbes = 16;
+constexpr double kMovingMargin = 0.15;
 
 constexpr std::size_t index(Side side) { return static_cast<std::size_t>(side); }
 
@@ -33,9 +35,23 @@ History::Route& route(History::OnSide& history, const Residency& cached) {
   return history.from[static_cast<std::size_t>(main_tier(cached))];
 }
 
+bool is_at_hand(Side side, const Residency& cached) {
+  return total_bytes(cached) == (side == Side::kHost ? cached.host_bytes : cached.device_bytes);
+}
+
 // Data that is cached nowhere is nearer to the device.
 Side where_cached(const Residency& cached) {
   const bool host = cached.host_bytes != 0 && cached.host_bytes >= cached.device_bytes;
+  return host ? Side::kHost : Side::kDevice;
+}
+
+// Moving data slows other work in ways that the terms leave out, so it must win by a margin.
+Side faster(const Decision& decision, const Residency& cached) {
+  const auto time = [&](Side side, const Terms& terms) {
+    const bool away = side != where_cached(cached);
+    return terms.total() + (away ? kMovingMargin * (terms.link + terms.execute) : 0);
+  };
+  const bool host = time(Side::kHost, decision.host) <= time(Side::kDevice, decision.device);
   return host ? Side::kHost : Side::kDevice;
 }
 
@@ -103,7 +119,7 @@ void Placer::book(Side side, History& history, const Residency& cached, Booking&
   enqueue(side, on_side, cached, service, booking);
 }
 
-Decision Placer::decide_part(History& history, const Residency& cached, Booking& booking) {
+Decision Placer::decide_part(History& history, const Residency& cached, unsigned handoffs, Booking& booking) {
   const std::uint64_t bytes = total_bytes(cached);
   auto& sides = history.sizes[size_class(bytes)];
   History::Route& to_host = route(sides[index(Side::kHost)], cached);
@@ -114,6 +130,16 @@ Decision Placer::decide_part(History& history, const Residency& cached, Booking&
   Decision decision{Side::kHost, Reason::kFaster,
                     predict(Side::kHost, sides[0], cached, services[0]),
                     predict(Side::kDevice, sides[1], cached, services[1])};
+  const auto core_time = [&](const History::Route& way) {
+    return way.core_time.time_for(bytes) + history.merging.time_for(bytes) +
+           (handoffs != 0 ? handoff_core_.time_for(1) : 0);
+  };
+  for (Terms* terms : {&decision.host, &decision.device}) {
+    terms->queue = std::max(terms->queue + handoff_.time_for(handoffs != 0), handoff_.time_for(handoffs));
+  }
+  // Feeding the device takes core time too, and the host's own parts get only what is left.
+  const double cores_done = (static_cast<double>(core_ns_) + core_time(to_host)) / cores_;
+  decision.host.queue += std::max(0.0, cores_done - decision.host.total());
   const Terms& host = decision.host;
   const Terms& device = decision.device;
 
@@ -125,8 +151,8 @@ Decision Placer::decide_part(History& history, const Residency& cached, Booking&
     const bool try_device = device.measured || to_device.in_flight == 0;
     if (!try_host && try_device) decision.side = Side::kDevice;
     decision.reason = Reason::kUntried;
-  } else if (device.total() < host.total()) {
-    const bool cores_are_short = wait_for_core() > 0 && wait_for_core() >= host.queue;
+  } else if (faster(decision, cached) == Side::kDevice) {
+    const bool cores_are_short = wait_to_execute(Side::kHost, false) > 0;
     if (cores_are_short && to_host.core_time.known() &&
         to_device.core_time.time_for(bytes) >= to_host.core_time.time_for(bytes)) {
       decision.reason = Reason::kSavesCore;
@@ -148,8 +174,29 @@ Decision Placer::decide_part(History& history, const Residency& cached, Booking&
   const std::size_t side = index(decision.side);
   enqueue(decision.side, sides[side], cached, services[side], booking);
   booking.probe = probe;
+  core_ns_ += booking.core_ns = static_cast<std::int64_t>(core_time(route(sides[side], cached)));
   route(sides[side], cached).last_used_at = now;
   return decision;
+}
+
+void Placer::handed_off(unsigned parts, Nanos taken_ns, Nanos core_ns) {
+  const std::lock_guard lock(*mutex_);
+  handoff_.add(taken_ns, parts);
+  handoff_core_.add(core_ns, parts);
+}
+
+void Placer::merged(History& history, std::uint64_t bytes, Nanos core_ns) {
+  const std::lock_guard lock(*mutex_);
+  history.merging.add(core_ns, bytes);
+}
+
+Side Placer::sooner_in_place(const History& history, const Residency& on_host, const Residency& on_device) const {
+  const auto time = [&](Side side, const Residency& cached) {
+    Service unused{};
+    return predict(side, history.sizes[size_class(total_bytes(cached))][index(side)], cached, unused).total();
+  };
+  const std::lock_guard lock(*mutex_);
+  return time(Side::kHost, on_host) <= time(Side::kDevice, on_device) ? Side::kHost : Side::kDevice;
 }
 
 std::uint64_t Placer::bytes_through(Station station, const Residency& cached) const {
@@ -170,47 +217,53 @@ Terms Placer::predict(Side side, const History::OnSide& history, const Residency
     terms.queue = std::max(terms.queue, static_cast<double>(queued_ns_[station]));
     return service[station] = term(movers_[station].pace[size_class(moved)], moved, terms);
   };
-  terms.execute = term(history.execute, bytes, terms);
-  if (side == Side::kHost) {
-    service[kCores] = terms.execute;
-    terms.queue = wait_for_core();
-    terms.link = pass(kFetch);
-  } else {
-    service[kKernel] = terms.execute;
-    terms.queue = static_cast<double>(queued_ns_[kKernel]);
-    terms.link = pass(kSend) + history.overhead.value();
-  }
+  service[kExecute] = terms.execute = term(history.execute, bytes, terms);
+  terms.queue = wait_to_execute(side, is_at_hand(side, cached));
+  terms.link = side == Side::kHost ? pass(kFetch) : pass(kSend) + history.overhead.value();
   terms.storage = pass(kStorage);
   return terms;
 }
 
-// Parts take the cores in rounds.
-double Placer::wait_for_core() const {
-  const unsigned rounds = queued_for_cores_ / cores_;
-  return rounds == 0 ? 0 : static_cast<double>(queued_ns_[kCores]) / queued_for_cores_ * rounds;
+// A part whose data is at hand passes those that still wait for theirs. Cores are taken in rounds.
+double Placer::wait_to_execute(Side side, bool at_hand) const {
+  const Line& line = lines_[index(side)][at_hand ? 1 : 0];
+  const unsigned rounds = side == Side::kHost ? line.parts / cores_ : line.parts;
+  return rounds == 0 ? 0 : static_cast<double>(line.work_ns) / line.parts * rounds;
 }
 
 void Placer::enqueue(Side side, History::OnSide& history, const Residency& cached,
                      const Service& service, Booking& booking) {
-  booking = {side, false, cached, &history};
+  booking = {.side = side, .cached = cached, .history = &history};
   for (unsigned station = 0; station < kStations; ++station) {
     booking.queued_ns[station] = static_cast<std::int64_t>(service[station]);
   }
-  if (side == Side::kHost) {
-    ++booking.queued_ns[kCores];  // never zero, so that dequeue() counts it out again
-    ++queued_for_cores_;
-  }
-  for (unsigned station = 0; station < kStations; ++station) {
-    queued_ns_[station] += booking.queued_ns[station];
-  }
+  for (unsigned mover = 0; mover < kExecute; ++mover) queued_ns_[mover] += booking.queued_ns[mover];
+  Line& line = lines_[index(side)][0];
+  line.work_ns += ++booking.queued_ns[kExecute];  // never zero, which means that it has passed
+  ++line.parts;
+  if (is_at_hand(side, cached)) arrive(booking);
   History::Route& used = route(history, cached);
   ++used.in_flight;
   used.passed_over = 0;
 }
 
+void Placer::arrive(Booking& booking) {
+  if (booking.queued_ns[kExecute] == 0 || std::exchange(booking.at_hand, true)) return;
+  Line& line = lines_[index(booking.side)][1];
+  line.work_ns += booking.queued_ns[kExecute];
+  ++line.parts;
+}
+
 void Placer::dequeue(Booking& booking, Station station) {
-  if (station == kCores && booking.queued_ns[kCores] != 0) --queued_for_cores_;
-  queued_ns_[station] -= std::exchange(booking.queued_ns[station], 0);
+  const std::uint64_t work_ns = std::exchange(booking.queued_ns[station], 0);
+  if (station != kExecute) {
+    queued_ns_[station] -= work_ns;
+  } else if (work_ns != 0) {
+    for (Line& line : std::span(lines_[index(booking.side)]).first(booking.at_hand ? 2 : 1)) {
+      line.work_ns -= work_ns;
+      --line.parts;
+    }
+  }
 }
 
 Nanos Placer::Mover::add(Interval interval, std::uint64_t bytes) {
@@ -231,6 +284,11 @@ void Placer::moved(Booking& booking, Station station, Interval interval) {
   if (station != kStorage) link_[size_class(bytes)].add(counted, bytes);
 }
 
+void Placer::arrived(Booking& booking) {
+  const std::lock_guard lock(*mutex_);
+  arrive(booking);
+}
+
 void Placer::read_to_host(const Booking& booking, Interval interval) {
   const std::lock_guard lock(*mutex_);
   storage_to_host_.add(interval, booking.cached.storage_bytes);
@@ -238,7 +296,7 @@ void Placer::read_to_host(const Booking& booking, Interval interval) {
 
 void Placer::executed(Booking& booking, Nanos execute_ns, Nanos overhead_ns, unsigned commands) {
   const std::lock_guard lock(*mutex_);
-  dequeue(booking, booking.side == Side::kHost ? kCores : kKernel);
+  dequeue(booking, kExecute);
   History::OnSide& history = *booking.history;
   if (booking.probe) {
     history.execute.age();
@@ -261,6 +319,7 @@ void Placer::finish(Booking& booking, Nanos core_ns) {
   for (unsigned station = 0; station < kStations; ++station) dequeue(booking, Station(station));
   History::Route& used = route(*std::exchange(booking.history, nullptr), booking.cached);
   --used.in_flight;
+  core_ns_ -= booking.core_ns;
   if (core_ns != 0) used.core_time.add(core_ns, total_bytes(booking.cached));
 }
 

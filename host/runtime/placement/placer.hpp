@@ -18,8 +18,7 @@ enum Station : std::uint8_t {
   kStorage,  // serves both sides
   kSend,     // the link, to the card
   kFetch,    // the link, to the host
-  kKernel,
-  kCores,
+  kExecute,  // the host's cores, or the device's kernel
   kStations,
 };
 
@@ -42,19 +41,22 @@ struct History {
   };
 
   struct OnSide {
-    Pace<8> execute;
+    Pace<32> execute;
     Average<16> overhead;  // on the device: sending the command, and fetching what it gave
     bool failing = false;
     std::array<Route, 3> from;
   };
 
   BySize<std::array<OnSide, 2>> sizes;
+  Pace<8> merging;  // core time on the operation's own thread, whichever side a part ran on
 };
 
 // One part's place in the queues, from the decision until Placer::finish.
 struct Booking {
   Side side = Side::kHost;
   bool probe = false;
+  std::uint64_t core_ns = 0;  // that it is expected to take from the host
+  bool at_hand = false;  // its data has reached the side
   Residency cached;
   History::OnSide* history = nullptr;
   std::array<std::uint64_t, kStations> queued_ns{};  // zero once passed
@@ -78,15 +80,23 @@ class Placer {
                         unsigned parts, unsigned queue_length);
   void book(Side side, History& history, const Residency& cached, Booking& booking);
 
-  // `auto`: decides for one part, and books it.
-  Decision decide_part(History& history, const Residency& cached, Booking& booking);
+  // `auto`: decides for one part, and books it. It will start after `handoffs` handoffs of parts to
+  // other threads, which handed_off() times.
+  Decision decide_part(History& history, const Residency& cached, unsigned handoffs, Booking& booking);
+  void handed_off(unsigned parts, Nanos taken_ns, Nanos core_ns);
+  void merged(History& history, std::uint64_t bytes, Nanos core_ns);
+
+  // Which would finish sooner: a part in the host cache on the host, or one in the device cache on
+  // the device.
+  Side sooner_in_place(const History& history, const Residency& on_host, const Residency& on_device) const;
 
   // What happened to a booked part, in this order. Each is skipped if it does not apply.
   void moved(Booking& booking, Station station, Interval interval);
   void read_to_host(const Booking& booking, Interval interval);  // all the way from storage
+  void arrived(Booking& booking);  // it now waits only to execute
   void executed(Booking& booking, Nanos execute_ns, Nanos overhead_ns = 0, unsigned commands = 0);
   void failed(Booking& booking);
-  // Always. `core_ns` is the host core time that the part took, or 0 if that is not known.
+  // Always. `core_ns` is the host core time that the part took, or 0 if it did not run as booked.
   void finish(Booking& booking, Nanos core_ns);
 
  private:
@@ -100,12 +110,19 @@ class Placer {
     Nanos add(Interval interval, std::uint64_t bytes);
   };
 
+  // Parts that have yet to finish executing on one side.
+  struct Line {
+    std::uint64_t work_ns = 0;
+    unsigned parts = 0;
+  };
+
   using Service = std::array<double, kStations>;
 
   std::uint64_t bytes_through(Station station, const Residency& cached) const;
   Terms predict(Side side, const History::OnSide& history, const Residency& cached,
                 Service& service) const;
-  double wait_for_core() const;
+  double wait_to_execute(Side side, bool at_hand) const;
+  void arrive(Booking& booking);
   void enqueue(Side side, History::OnSide& history, const Residency& cached, const Service& service,
                Booking& booking);
   void dequeue(Booking& booking, Station station);
@@ -115,12 +132,16 @@ class Placer {
   bool storage_on_card_;
   std::unique_ptr<Mutex> mutex_;
   std::map<WorkKind, std::shared_ptr<History>> histories_;
-  std::array<Mover, kKernel> movers_;
+  std::array<Mover, kExecute> movers_;
   Mover storage_to_host_;
   BySize<Pace<32>> link_;   // both ways together: Equation 1 has one B_hm_dm
   Average<16> command_ns_;  // its Cmd_avg
-  std::array<std::uint64_t, kStations> queued_ns_{};
-  unsigned queued_for_cores_ = 0;
+  Pace<8> handoff_core_;
+  Pace<8> handoff_;  // by the part
+  std::array<std::uint64_t, kExecute> queued_ns_{};
+  std::uint64_t core_ns_ = 0;
+  // For each side: all its parts, and those of them whose data is at hand.
+  std::array<std::array<Line, 2>, 2> lines_{};
 };
 
 }  // namespace omniflash::placement

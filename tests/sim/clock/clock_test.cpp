@@ -8,23 +8,16 @@
 #include "driver/error.hpp"
 #include "driver/wall_clock.hpp"
 #include "sim/clock/sim_clock.hpp"
+#include "tests/support/threads.hpp"
 
 namespace omniflash {
 namespace {
 
 using sim::SimClock;
+using test::run_together;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-void run_together(Clock& clock, unsigned count, const std::function<void(unsigned)>& body) {
-  std::vector<std::unique_ptr<Thread>> threads;
-  threads.reserve(count);
-  for (unsigned index = 0; index < count; ++index) {
-    threads.push_back(clock.spawn([&body, index] { body(index); }));
-  }
-  for (const auto& thread : threads) thread->join();
-}
 
 std::vector<Nanos> ends_of_charges(unsigned cores, const std::vector<Nanos>& works) {
   SimClock clock(cores);

@@ -6,7 +6,7 @@ from pathlib import Path
 from omniflash import _core, calibration
 from omniflash.cli.common import Subparsers, add_command, print_json, print_table
 
-ROUNDS = 5
+ROUNDS = 20
 
 
 def register(subparsers: Subparsers) -> None:
