@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "driver/command_queues.hpp"
+#include "driver/commands.hpp"
 
 namespace omniflash {
 namespace {
@@ -16,38 +17,9 @@ constexpr std::size_t kMaxTrimRanges = 256;
 constexpr std::uint64_t kMaxTrimPages = 0xFFFF'FFFF;
 constexpr std::size_t kMaxTransferBytes = std::size_t{kMaxTransferPages} * kPageBytes;
 
-std::string explain(const Outcome& outcome) {
-  switch (outcome.status) {
-    case Status::kSuccess:
-      break;
-    case Status::kInvalidOpcode:
-      return "this build does not have that command";
-    case Status::kInvalidField:
-      return "a field is invalid";
-    case Status::kDataTransferError:
-      return "a transfer in card memory failed";
-    case Status::kInternalError:
-      return "internal error";
-    case Status::kWriteProtected:
-      return "the drive is read-only";
-    case Status::kLbaOutOfRange:
-      return "the pages lie beyond the end of the drive";
-    case Status::kWriteFault:
-      return "the flash could not be written";
-    case Status::kUnrecoveredRead:
-      return "the flash could not be read";
-    case Status::kKernelFailed:
-      return describe(outcome.record.kernel.code);
-  }
-  return fmt::format("status {:#x}", static_cast<unsigned>(outcome.status));
-}
-
-Command command_for(Opcode opcode) {
-  Command command;
-  std::memset(&command, 0, sizeof command);
-  command.opcode = opcode;
-  command.namespace_id = 1;
-  return command;
+std::string_view explain(const Outcome& outcome) {
+  const KernelCode code = outcome.record.kernel.code;
+  return code != KernelCode::kOk ? describe(code) : describe(outcome.status);
 }
 
 [[noreturn]] void throw_failure(Opcode opcode, const Outcome& outcome) {
@@ -153,7 +125,7 @@ Pending Device::start_write(PageRange range, CardAddress data) {
 }
 
 Pending Device::start_flush() {
-  return submit(command_for(Opcode::kFlush), std::make_unique<CommandState>());
+  return submit(plain_command(Opcode::kFlush), std::make_unique<CommandState>());
 }
 
 Pending Device::start_trim(std::span<const PageRange> ranges) {
@@ -169,8 +141,7 @@ Pending Device::start_trim(std::span<const PageRange> ranges) {
     std::memcpy(next, &entry, sizeof entry);
     next += sizeof entry;
   }
-  Command command = command_for(Opcode::kDeallocate);
-  command.io.data = state->descriptors.address();
+  Command command = plain_command(Opcode::kDeallocate, state->descriptors.address());
   command.io.first_page = (ranges.size() - 1) | kDeallocateAttribute;
   return submit(command, std::move(state));
 }
@@ -190,7 +161,7 @@ Pending Device::start(const Compound& compound) {
   for (const Segment& segment : compound.segments) {
     state->named.push_back({segment.address, segment.bytes});
   }
-  Command command = command_for(compute_opcode(compound.kernel));
+  Command command = plain_command(compute_opcode(compound.kernel));
   command.compute = {
       .result = state->descriptors.address(),
       .segments = state->descriptors.address() + sizeof(ResultRecord),
@@ -244,11 +215,7 @@ Pending Device::start_transfer(Opcode opcode, PageRange range, CardAddress data)
   }
   auto state = std::make_unique<CommandState>();
   state->named.push_back({data, range.pages * kPageBytes});
-  Command command = command_for(opcode);
-  command.io.data = data;
-  command.io.first_page = range.first_page;
-  command.io.pages_less_one = static_cast<std::uint16_t>(range.pages - 1);
-  return submit(command, std::move(state));
+  return submit(io_command(opcode, range.first_page, range.pages, data), std::move(state));
 }
 
 Pending Device::submit(const Command& command, std::unique_ptr<CommandState> state) {
@@ -266,9 +233,7 @@ Record Device::query(Opcode opcode) {
   const CardBuffer buffer = memory_.allocate(sizeof(Record));
   auto state = std::make_unique<CommandState>();
   state->named.push_back({buffer.address(), buffer.size()});
-  Command command = command_for(opcode);
-  command.io.data = buffer.address();
-  submit(command, std::move(state)).wait();
+  submit(plain_command(opcode, buffer.address()), std::move(state)).wait();
   buffer.from_device(0, sizeof(Record));
   Record record;
   std::memcpy(&record, buffer.bytes().data(), sizeof record);

@@ -23,7 +23,8 @@ void make_load(OffloadLoad* self, OffloadOp op, Cached cached, const std::string
                          request_bytes,
                          knn_queries,
                          warm_up_requests,
-                         requests, least_ns};
+                         requests,
+                         least_ns};
 }
 
 void make_bench(OffloadBench* self, const sim::Profile& profile, const std::string& backend,

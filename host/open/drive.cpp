@@ -8,12 +8,14 @@
 #include "driver/wall_clock.hpp"
 #include "host/files/stores.hpp"
 #include "sim/clock/sim_clock.hpp"
+#include "sim/model/cxl_transport.hpp"
 
 namespace omniflash {
 namespace {
 
 // Card memory beside the device cache: rings, staging, and the parts in flight.
 constexpr std::uint64_t kWorkingBytes = std::uint64_t{128} << 20U;
+constexpr std::uint64_t kLeastInFlightBytes = std::uint64_t{4} << 20U;
 // A SmartSSD has 4 GB in all.
 constexpr std::uint64_t kMaxDeviceCacheBytes = std::uint64_t{3} << 30U;
 
@@ -83,7 +85,11 @@ void Drive::start_device(const DriveOptions& options) {
   DeviceOptions device = options.device;
   // A thread that sends a command sleeps, and is woken.
   device.command_work_ns = static_cast<Nanos>(options.compute.calibration.handoff_ns);
-  device_ = std::make_unique<Device>(backend_->transport(), *clock_, device);
+  if (options.cxl) {
+    if (options.backend.backend != "model") throw InputError("only the model backend offers CXL");
+    cxl_ = std::make_unique<sim::CxlTransport>(backend_->transport(), *clock_, backend_->profile());
+  }
+  device_ = std::make_unique<Device>(cxl_ ? *cxl_ : backend_->transport(), *clock_, device);
 }
 
 std::unique_ptr<Store> Drive::flash_store(const DriveOptions& options) {
@@ -96,7 +102,11 @@ void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& opti
   caches.costs.copy_bytes_per_ns = options.compute.calibration.copy;
   if (!device_) caches.device_bytes = 0;
   files_ = std::make_unique<FileSystem>(*clock_, device(), std::move(store), caches);
-  compute_ = std::make_unique<Compute>(*clock_, device(), options.compute);
+  // Data that streams past the caches is held meanwhile, so a small budget bounds that too.
+  ComputeOptions compute = options.compute;
+  compute.in_flight_bytes =
+      std::min(compute.in_flight_bytes, std::max(caches.host_bytes / 2, kLeastInFlightBytes));
+  compute_ = std::make_unique<Compute>(*clock_, device(), compute);
 }
 
 void Drive::close() {
@@ -108,6 +118,7 @@ void Drive::close() {
     failure = std::current_exception();
   }
   device_.reset();
+  cxl_.reset();
   backend_.reset();
   if (failure) std::rethrow_exception(failure);
 }

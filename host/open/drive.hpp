@@ -17,6 +17,8 @@ struct DriveOptions {
   BackendOptions backend;
   // False to leave the card out and do everything on the host. Only a directory can.
   bool card = true;
+  // OmniCXL: card memory takes the host's loads and stores. Only on the model.
+  bool cxl = false;
   // In simulated time the drive belongs to one real thread at a time, and others are fibres.
   bool simulated = false;
   unsigned host_cores = 4;  // in simulated time
@@ -56,6 +58,7 @@ class Drive {
   std::unique_ptr<Clock> clock_;
   std::unique_ptr<Mutex> closing_;
   std::unique_ptr<Backend> backend_;
+  std::unique_ptr<Transport> cxl_;
   std::unique_ptr<Device> device_;
   std::unique_ptr<FileSystem> files_;
   std::unique_ptr<Compute> compute_;

@@ -43,6 +43,7 @@ class Settings(TypedDict, total=False):
     )
     timeout: float  # seconds until the host gives up on a command; the default is 30
     policy: str  # the flash controller's; the default is "omni"
+    cxl: bool  # card memory takes loads and stores; only on the model
     waves: Name | None  # with "rtl", the FST file to write
 
 
@@ -66,6 +67,7 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
         backend,
         waves=os.fspath(settings.get("waves") or ""),
         policy=settings.get("policy", "omni"),
+        cxl=bool(settings.get("cxl")),
         simulated=simulated,
         host_cores=whole(settings.get("host_cores", 4), "the number of host cores", MOST_CORES, 1),
         direct=bool(settings.get("direct", simulated or backend == "xrt")),

@@ -205,9 +205,15 @@ class Operations(Files):
     ) -> Neighbours:
         rows = job.layout
         done = self._compute.knn(
-            *(file.core, name, rows.offset, rows.rows * rows.stride),
-            *(KNN_TYPES.index(rows.dtype.name), METRICS.index(metric)),
-            *(rows.dimension, k, rows.row_headers),
+            file.core,
+            name,
+            rows.offset,
+            rows.rows * rows.stride,
+            KNN_TYPES.index(rows.dtype.name),
+            METRICS.index(metric),
+            rows.dimension,
+            k,
+            rows.row_headers,
             byte_view(job.queries),
             asked,
         )

@@ -18,7 +18,7 @@ struct Calibration {
   double crc32c = 12.9;
   double lz4_compress = 0.456;
   double lz4_decompress = 2.65;
-  double knn_int_one = 4.76;  // one query
+  double knn_int_one = 4.76;    // one query
   double knn_int_batch = 2.38;  // kKnnBatch of them
   double knn_float_one = 17.3;
   double knn_float_batch = 10.4;

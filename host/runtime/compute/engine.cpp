@@ -83,7 +83,8 @@ void locate(Window& window, const std::vector<Piece>& pieces) {
 std::vector<Task*> by_tier(Window& window, Tier first) {
   std::vector<Task*> order;
   order.reserve(window.size());
-  for (const Tier tier : {first, first == Tier::kHost ? Tier::kDevice : Tier::kHost, Tier::kStorage}) {
+  for (const Tier tier :
+       {first, first == Tier::kHost ? Tier::kDevice : Tier::kHost, Tier::kStorage}) {
     for (Task& task : window) {
       if (main_tier(task.cached) == tier) order.push_back(&task);
     }
@@ -130,7 +131,9 @@ class Engine::Stream {
 
  private:
   // Only `auto` weighs core time, which costs a system call to read.
-  bool timed() const { return options_.placement == Placement::kAuto && engine_.device_ != nullptr; }
+  bool timed() const {
+    return options_.placement == Placement::kAuto && engine_.device_ != nullptr;
+  }
 
   Window gather() {
     Window window;
@@ -140,7 +143,8 @@ class Engine::Stream {
       bytes += next_->range().bytes;
       window.emplace_back().part = std::move(next_);
       next_ = work_.parts();
-    } while (next_ && window.size() < reach * kWindowParts && bytes + next_->range().bytes <= reach * kWindowBytes);
+    } while (next_ && window.size() < reach * kWindowParts &&
+             bytes + next_->range().bytes <= reach * kWindowBytes);
     return window;
   }
 
@@ -173,7 +177,9 @@ class Engine::Stream {
   }
 
   // An operation of one part needs no other thread.
-  bool runs_inline() const { return !next_ && windows_.size() == 1 && windows_.front().size() == 1; }
+  bool runs_inline() const {
+    return !next_ && windows_.size() == 1 && windows_.front().size() == 1;
+  }
 
   void hand_off(Task& task) {
     clock_.charge(static_cast<Nanos>(engine_.options_.calibration.handoff_ns));
@@ -197,12 +203,14 @@ class Engine::Stream {
     while (is_in(on_device, Tier::kHost)) ++on_device;
     for (auto next = order.begin(); next != order.end(); ++next) {
       if (is_in(next, Tier::kHost) && is_in(on_device, Tier::kDevice) &&
-          placer.sooner_in_place(*history_, (*next)->cached, (*on_device)->cached) == Side::kDevice) {
+          placer.sooner_in_place(*history_, (*next)->cached, (*on_device)->cached) ==
+              Side::kDevice) {
         std::rotate(next, on_device, on_device + 1);
         ++on_device;
       }
       const unsigned handoffs = runs_inline() ? 0 : next - order.begin() + 1;
-      (*next)->decision = placer.decide_part(*history_, (*next)->cached, handoffs, (*next)->booking);
+      (*next)->decision =
+          placer.decide_part(*history_, (*next)->cached, handoffs, (*next)->booking);
     }
     return order;
   }
@@ -226,7 +234,8 @@ class Engine::Stream {
         report_.note("there is no card, so the host did the work");
       }
     }
-    std::vector<Task*> order = by_tier(window, decision.side == Side::kHost ? Tier::kHost : Tier::kDevice);
+    std::vector<Task*> order =
+        by_tier(window, decision.side == Side::kHost ? Tier::kHost : Tier::kDevice);
     for (Task* task : order) {
       task->decision = decision;
       placer.book(decision.side, *history_, task->cached, task->booking);
@@ -291,7 +300,8 @@ class Engine::Stream {
           task.part->range().bytes;
       if (!task.note.empty()) report_.note(task.note);
     }
-    if (timing) engine_.placer_.merged(*history_, extent(window).bytes, clock_.work_done() - before);
+    if (timing)
+      engine_.placer_.merged(*history_, extent(window).bytes, clock_.work_done() - before);
     if (options_.explain) explain(window);
     if (options_.progress) {
       const ByteRange done = extent(window);

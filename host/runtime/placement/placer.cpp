@@ -119,7 +119,8 @@ void Placer::book(Side side, History& history, const Residency& cached, Booking&
   enqueue(side, on_side, cached, service, booking);
 }
 
-Decision Placer::decide_part(History& history, const Residency& cached, unsigned handoffs, Booking& booking) {
+Decision Placer::decide_part(History& history, const Residency& cached, unsigned handoffs,
+                             Booking& booking) {
   const std::uint64_t bytes = total_bytes(cached);
   auto& sides = history.sizes[size_class(bytes)];
   History::Route& to_host = route(sides[index(Side::kHost)], cached);
@@ -135,7 +136,8 @@ Decision Placer::decide_part(History& history, const Residency& cached, unsigned
            (handoffs != 0 ? handoff_core_.time_for(1) : 0);
   };
   for (Terms* terms : {&decision.host, &decision.device}) {
-    terms->queue = std::max(terms->queue + handoff_.time_for(handoffs != 0), handoff_.time_for(handoffs));
+    terms->queue =
+        std::max(terms->queue + handoff_.time_for(handoffs != 0), handoff_.time_for(handoffs));
   }
   // Feeding the device takes core time too, and the host's own parts get only what is left.
   const double cores_done = (static_cast<double>(core_ns_) + core_time(to_host)) / cores_;
@@ -190,10 +192,13 @@ void Placer::merged(History& history, std::uint64_t bytes, Nanos core_ns) {
   history.merging.add(core_ns, bytes);
 }
 
-Side Placer::sooner_in_place(const History& history, const Residency& on_host, const Residency& on_device) const {
+Side Placer::sooner_in_place(const History& history, const Residency& on_host,
+                             const Residency& on_device) const {
   const auto time = [&](Side side, const Residency& cached) {
     Service unused{};
-    return predict(side, history.sizes[size_class(total_bytes(cached))][index(side)], cached, unused).total();
+    return predict(side, history.sizes[size_class(total_bytes(cached))][index(side)], cached,
+                   unused)
+        .total();
   };
   const std::lock_guard lock(*mutex_);
   return time(Side::kHost, on_host) <= time(Side::kDevice, on_device) ? Side::kHost : Side::kDevice;

@@ -56,7 +56,7 @@ struct Booking {
   Side side = Side::kHost;
   bool probe = false;
   std::uint64_t core_ns = 0;  // that it is expected to take from the host
-  bool at_hand = false;  // its data has reached the side
+  bool at_hand = false;       // its data has reached the side
   Residency cached;
   History::OnSide* history = nullptr;
   std::array<std::uint64_t, kStations> queued_ns{};  // zero once passed
@@ -82,18 +82,20 @@ class Placer {
 
   // `auto`: decides for one part, and books it. It will start after `handoffs` handoffs of parts to
   // other threads, which handed_off() times.
-  Decision decide_part(History& history, const Residency& cached, unsigned handoffs, Booking& booking);
+  Decision decide_part(History& history, const Residency& cached, unsigned handoffs,
+                       Booking& booking);
   void handed_off(unsigned parts, Nanos taken_ns, Nanos core_ns);
   void merged(History& history, std::uint64_t bytes, Nanos core_ns);
 
   // Which would finish sooner: a part in the host cache on the host, or one in the device cache on
   // the device.
-  Side sooner_in_place(const History& history, const Residency& on_host, const Residency& on_device) const;
+  Side sooner_in_place(const History& history, const Residency& on_host,
+                       const Residency& on_device) const;
 
   // What happened to a booked part, in this order. Each is skipped if it does not apply.
   void moved(Booking& booking, Station station, Interval interval);
   void read_to_host(const Booking& booking, Interval interval);  // all the way from storage
-  void arrived(Booking& booking);  // it now waits only to execute
+  void arrived(Booking& booking);                                // it now waits only to execute
   void executed(Booking& booking, Nanos execute_ns, Nanos overhead_ns = 0, unsigned commands = 0);
   void failed(Booking& booking);
   // Always. `core_ns` is the host core time that the part took, or 0 if it did not run as booked.

@@ -51,7 +51,13 @@ def register(subparsers: Subparsers) -> None:
     add("--threads", type=counts, default=[1, 4, 32], metavar="N,...", help="default: 1,4,32")
     add("--host-cores", type=counts, default=[1, 4, 16], metavar="N,...", help="default: 1,4,16")
     add("--request-size", default="4MiB", metavar="SIZE", help="default: 4MiB")
-    add("--requests", type=count, default=12, metavar="N", help="in a run, or one a thread if that is more")
+    add(
+        "--requests",
+        type=count,
+        default=12,
+        metavar="N",
+        help="in a run, or one a thread if that is more",
+    )
     add("--queries", type=count, default=8, metavar="N", help="in a KNN request (default: 8)")
     add("--only", choices=("cells", "changes"), help="the sweep, or the changes in mid-run")
     add_profile_options(parser, "fast")
