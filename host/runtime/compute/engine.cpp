@@ -164,7 +164,13 @@ class Engine::Stream {
     for (const Task& task : window) total_weight += weight(task);
     Gate::Pass admission = engine_.admission_.enter(total_weight);
 
+    // Predictions assume that parts start in the order of their decisions, so windows take turns to
+    // launch, unless launching is itself what this window mostly waits for.
+    Gate::Pass turn = timed() && !runs_inline() ? engine_.launching_.enter() : Gate::Pass();
     const std::vector<Task*> order = place(window);
+    if (order.back()->decision.chosen().total() < 2 * engine_.placer_.handoffs_ns(order.size())) {
+      turn = {};
+    }
     for (Task* task : order) {
       task->pin = pin;
       task->admission = admission.split(weight(*task));
@@ -346,6 +352,7 @@ Engine::Engine(Clock& clock, Device* device, const ComputeOptions& options)
       placer_(clock, has_flash(device)),
       sides_(clock, device, placer_, options.calibration, options.part_bytes),
       admission_(clock, options.in_flight_bytes),
+      launching_(clock, 1),
       workers_(clock) {
   constexpr std::uint64_t kSmallest = 64 << 10U;
   constexpr std::uint64_t kLargest = 1 << 20U;

@@ -38,6 +38,7 @@ class Engine {
   placement::Placer placer_;
   Sides sides_;
   Gate admission_;
+  Gate launching_;
   Workers workers_;
 };
 

@@ -187,6 +187,11 @@ void Placer::handed_off(unsigned parts, Nanos taken_ns, Nanos core_ns) {
   handoff_core_.add(core_ns, parts);
 }
 
+double Placer::handoffs_ns(unsigned parts) const {
+  const std::lock_guard lock(*mutex_);
+  return handoff_.time_for(parts);
+}
+
 void Placer::merged(History& history, std::uint64_t bytes, Nanos core_ns) {
   const std::lock_guard lock(*mutex_);
   history.merging.add(core_ns, bytes);

@@ -85,6 +85,7 @@ class Placer {
   Decision decide_part(History& history, const Residency& cached, unsigned handoffs,
                        Booking& booking);
   void handed_off(unsigned parts, Nanos taken_ns, Nanos core_ns);
+  double handoffs_ns(unsigned parts) const;
   void merged(History& history, std::uint64_t bytes, Nanos core_ns);
 
   // Which would finish sooner: a part in the host cache on the host, or one in the device cache on
