@@ -16,7 +16,7 @@ from omniflash import _core, calibration
 from omniflash._core import InputError
 from omniflash.drive_file import DriveFile
 from omniflash.files import Name
-from omniflash.operations import Operations, Source, Target, Write, whole, write_all
+from omniflash.operations import Operations, Source, Target, Write, printable, whole, write_all
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -60,12 +60,15 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
     timeout = settings.get("timeout", 30.0)
     if not timeout > 0:
         raise InputError(f"timeout is {timeout}; give a number of seconds above zero")
+    waves = os.fspath(settings.get("waves") or "")
+    if printable(waves) != waves:
+        raise InputError(f"{printable(waves)}: the name of the waves file must be UTF-8")
     simulated = clock == "simulated"
     is_image = bool(path) and not stat.S_ISDIR(os.stat(path).st_mode)
     return _core.Drive(
         path,
         backend,
-        waves=os.fspath(settings.get("waves") or ""),
+        waves=waves,
         policy=settings.get("policy", "omni"),
         cxl=bool(settings.get("cxl")),
         simulated=simulated,

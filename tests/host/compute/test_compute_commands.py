@@ -78,8 +78,15 @@ def test_names_are_on_the_drive_and_explain_shows_every_term(cli, tmp_path):
 
 
 def test_pipes_work_at_both_ends(cli, tmp_path):
-    cli("compress", "/dev/stdin", tmp_path / "a.lz4", input="through a pipe")
+    cli("compress", "-", tmp_path / "a.lz4", input="through a pipe")
     assert cli("decompress", tmp_path / "a.lz4", "-").stdout == "through a pipe"
+
+
+def test_no_command_overwrites_its_own_input(cli, source):
+    assert "the input itself" in cli("compress", source, source, status=2).stderr
+    assert "would overwrite" in cli("crc", source, "--waves", source, status=2).stderr
+    assert "OUT is empty" in cli("compress", source, "", status=2).stderr
+    assert source.read_bytes() == CONTENT
 
 
 def test_a_missing_file_is_bad_input(cli, tmp_path):

@@ -1,6 +1,7 @@
 """What the compute commands share: their options, opening the drive, and showing placement."""
 
 import argparse
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -33,9 +34,30 @@ def add_compute_options(parser: argparse.ArgumentParser) -> None:
     add_backend_options(parser)
 
 
+def check_names(options: argparse.Namespace) -> None:
+    """Refuse names that are empty, or that would make the command destroy its own input."""
+    given = {key: vars(options).get(key) for key in ("file", "out", "base", "queries", "drive")}
+    for key, name in given.items():
+        if name == "":
+            raise omniflash.InputError(f"{key.upper()} is empty; give it a name")
+    if options.drive is None and given["file"] == "-":
+        options.file = "/dev/stdin"
+
+    def same(first: str | None, second: str | None) -> bool:
+        both = first and second and os.path.isfile(first) and os.path.isfile(second)
+        return bool(both and first and second and os.path.samefile(first, second))
+
+    out = given["out"]
+    if same(given["file"], out) if options.drive is None else out and out == given["file"]:
+        raise omniflash.InputError(f"{out}: OUT is the input itself; choose another name")
+    if any(same(options.waves, name) for name in given.values()):
+        raise omniflash.InputError(f"{options.waves}: --waves would overwrite it; choose another")
+
+
 @contextmanager
 def computing(options: argparse.Namespace, label: str) -> Iterator[tuple["Drive", "Options"]]:
     """Yield the drive that the options name, and the keywords for an operation on it."""
+    check_names(options)
     with (
         omniflash.open(
             options.drive,
