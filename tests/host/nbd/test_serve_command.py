@@ -74,7 +74,7 @@ def test_it_listens_only_on_its_socket_and_says_where(image, monkeypatch):
     monkeypatch.chdir(deep)
     command = [sys.executable, "-m", "omniflash", "serve", "a=b $x.img", "--nbd", "a b", "--json"]
     with nbd.child(command) as server:
-        said = json.loads(server.stdout.readline())
+        said = json.loads(server.stdout.read())
         assert (said["pid"], said["uri"]) == (server.pid, "nbd+unix:///?socket=a%20b")
         held = (os.readlink(path) for path in Path(f"/proc/{server.pid}/fd").iterdir())
         assert sum(name.startswith("socket:") for name in held) == 1
