@@ -1,17 +1,44 @@
 #include "host/nbd/server.hpp"
 
 #include <fmt/core.h>
+#include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
 
 namespace omniflash::nbd {
+namespace {
+
+// The first version of sched_setattr(2)'s argument, which older C libraries do not declare.
+struct Scheduling {
+  std::uint32_t size;
+  std::uint32_t policy;
+  std::uint64_t flags;
+  std::int32_t nice;
+  std::uint32_t priority;
+  std::uint64_t slice_ns;
+  std::uint64_t deadline_ns;
+  std::uint64_t period_ns;
+};
+
+// Linux may add 50 µs to a sleep, and on a busy core a whole time slice, and either is more than a
+// flash read. Short slices (from Linux 6.12) get a thread its turn sooner, for the same share of
+// the core. New threads inherit both requests, and a refusal only costs precision.
+void ask_for_prompt_wakeups() {
+  prctl(PR_SET_TIMERSLACK, 1UL);
+  Scheduling now{};
+  if (syscall(SYS_sched_getattr, 0, &now, sizeof now, 0) != 0 || now.policy != SCHED_OTHER) return;
+  now.slice_ns = 100'000;
+  syscall(SYS_sched_setattr, 0, &now, 0);
+}
+
+}  // namespace
 
 Server::Server(const Settings& settings)
     : settings_(settings), drive_(settings.image, settings.backend) {
-  // Linux may add 50 µs to every sleep, which is more than a flash read. New threads inherit this.
-  if (settings.backend.realtime) prctl(PR_SET_TIMERSLACK, 1UL);
+  if (settings.backend.realtime) ask_for_prompt_wakeups();
 }
 
 void Server::begin() {

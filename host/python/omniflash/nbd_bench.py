@@ -166,7 +166,8 @@ def measure_tails(
             shutil.copyfile(aged, image)
             with image.open("rb") as copy:
                 os.fsync(copy.fileno())  # or its write-back would be in the measurement
-            with nbd.serving(image, socket, f"--policy={policy}", "--realtime"):
+            # Each job is a connection with one request in flight, so it needs only one thread.
+            with nbd.serving(image, socket, f"--policy={policy}", "--realtime", "--threads=1"):
                 jobs = fio(
                     socket,
                     writer={**paced, "rw": "randwrite", "rate_iops": write_iops},
