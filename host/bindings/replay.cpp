@@ -75,6 +75,7 @@ void bind_result(nb::module_& module) {
       .def_ro("free_blocks_at_three_quarters", &ReplayResult::free_blocks_at_three_quarters)
       .def_ro("collections", &ReplayResult::collections)
       .def_ro("stripe_width", &ReplayResult::stripe_width)
+      .def_ro("touched_share", &ReplayResult::touched_share)
       .def_ro("verified_pages", &ReplayResult::verified_pages)
       .def_ro("mismatches", &ReplayResult::mismatches)
       .def_ro("ageing_cpu_ns", &ReplayResult::ageing_cpu_ns)

@@ -228,7 +228,12 @@ ReplayResult replay(const sim::Trace& trace, const ReplayOptions& options) {
   sim::SimClock clock;
   Backend backend(profile, where, clock, [&](sim::Card& card, ftl::Ftl& ftl) {
     sim::AgePlan plan{options.age, options.fill, options.seed};
-    if (plan.age != sim::Age::kNone) schedule.describe(config, plan);
+    if (plan.age != sim::Age::kNone) {
+      schedule.describe(config, plan);
+      const auto unused = std::ranges::count(plan.uses, sim::StripeUse::kUnused);
+      result.touched_share =
+          1 - static_cast<double>(unused) / static_cast<double>(plan.uses.size());
+    }
     sim::age_drive(card, ftl, plan);
   });
   result.ageing_cpu_ns = thread_cpu_ns() - began;

@@ -53,6 +53,7 @@ struct ReplayResult {
   std::uint64_t free_blocks_at_three_quarters = 0;
   std::vector<sim::CollectionRecord> collections;  // on the requests' time line
   std::uint32_t stripe_width = 0;                  // 0 under a policy that runs without RAIN
+  double touched_share = 0;  // of the stripes, which ageing fills whatever `fill` says
   std::uint64_t verified_pages = 0;
   std::uint64_t mismatches = 0;
   // This thread's CPU time.

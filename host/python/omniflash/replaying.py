@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from omniflash import InputError, _core
+from omniflash.arguments import integer, utf8
 from omniflash.profiles import Overrides, describe_profile, load_profile
 from omniflash.runs import Replay, Run
 from omniflash.traces import Trace, read_trace
@@ -20,11 +21,13 @@ MAX_REQUESTS = 2**31
 # Policies run side by side only while their drives fit in this together.
 PARALLEL_MEMORY_BYTES = 768 << 20
 TABLE_BYTES_PER_PAGE = 12
+# What each policy keeps of a request: its arrival, its latency and two flags.
+RESULT_BYTES_PER_REQUEST = 18
 
 
 def resolve_policies(policy: str | Sequence[str], profile: _core.Profile) -> list[str]:
     """Split `base,omni` or expand `all`, and refuse a policy before any run has been spent."""
-    given = policy.split(",") if isinstance(policy, str) else policy
+    given = utf8(policy if isinstance(policy, str) else ",".join(policy), "--policy").split(",")
     names: list[str] = []
     for name in filter(None, (name.strip().lower() for name in given)):
         names += _core.policy_names() if name == "all" else [name]
@@ -44,10 +47,23 @@ def check_options(age: str, fill: float | None, speed: float, repeat: int, seed:
         raise InputError(f"--fill is {fill}; it is a share of the capacity, above 0 and up to 1")
     if not (math.isfinite(speed) and speed > 0):
         raise InputError(f"--speed is {speed}; it must be above 0, and 2 is twice as fast")
-    if repeat < 1:
+    if integer(repeat, "--repeat") < 1:
         raise InputError(f"--repeat is {repeat}; it must be at least 1")
-    if not 0 <= seed < 2**64:
+    if not 0 <= integer(seed, "--seed") < 2**64:
         raise InputError(f"--seed is {seed}; it must be from 0 to 2^64 - 1")
+
+
+def check_length(requests: int, repeat: int, policies: int) -> None:
+    """Refuse at once what would otherwise end with the kernel killing the process."""
+    if requests * repeat > MAX_REQUESTS:
+        raise InputError(f"--repeat {repeat} makes more than {MAX_REQUESTS:,} requests")
+    needed = requests * repeat * policies * RESULT_BYTES_PER_REQUEST
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if needed > memory:
+        raise InputError(
+            f"the latencies of {requests * repeat:,} requests need {needed / 2**30:.1f} GiB, and "
+            f"this machine has {memory / 2**30:.1f}; lower --repeat or run fewer policies"
+        )
 
 
 def worker_count(profile: dict[str, Any], whole_pages: bool) -> int:
@@ -60,7 +76,9 @@ def worker_count(profile: dict[str, Any], whole_pages: bool) -> int:
 def waves_file(waves: str | os.PathLike[str] | None, policy: str, several: bool) -> str:
     if waves is None:
         return ""
-    path = Path(waves)
+    path = Path(utf8(waves, "--waves"))
+    if path.is_dir():
+        raise InputError("--waves needs the name of a file")
     return str(path.with_stem(f"{path.stem}-{policy}") if several else path)
 
 
@@ -96,8 +114,8 @@ def replay(
         trace = read_trace(
             trace, format=format, time_unit=time_unit, address_unit=address_unit, columns=columns
         )
-    if len(trace) * repeat > MAX_REQUESTS:
-        raise InputError(f"--repeat {repeat} makes more than {MAX_REQUESTS:,} requests")
+    repeat, seed = int(repeat), int(seed)  # JSON cannot hold NumPy's integers
+    check_length(len(trace), repeat, len(policies))
     fields = describe_profile(drive)
     requests, filled = trace.native, fill or 1.0
     shares = dict.fromkeys(policies, 0.0)
@@ -121,7 +139,7 @@ def replay(
             fill=filled,
             speed=speed,
             repeat=repeat,
-            verify=verify,
+            verify=bool(verify),
             seed=seed,
             progress=report,
         )

@@ -16,6 +16,7 @@ READ, WRITE = 0, 1
 PERCENTILES = {"p50": 50, "p99": 99, "p99.9": 99.9, "p99.99": 99.99}
 # A percentile is flagged unless at least this many reads lie beyond it.
 READS_BEYOND_A_PERCENTILE = 10
+FILL_TOLERANCE = 0.01
 
 
 def latency_statistics(latency_us: NDArray[np.float64]) -> dict[str, float | None]:
@@ -167,7 +168,13 @@ class Replay(Mapping[str, Run]):
     @cached_property
     def warnings(self) -> list[str]:
         """The trace's own, and every reason to doubt these figures."""
-        return [*self.trace.warnings, *self._folding(), *self._steadiness(), *self._thin_tail()]
+        return [
+            *self.trace.warnings,
+            *self._folding(),
+            *self._fullness(),
+            *self._steadiness(),
+            *self._thin_tail(),
+        ]
 
     def _folding(self) -> Iterator[str]:
         capacity = self.profile["capacity_bytes"]
@@ -176,6 +183,14 @@ class Replay(Mapping[str, Run]):
             yield (
                 f"{folded:,} of {len(self.trace):,} requests reach past the drive's "
                 f"{capacity / 2**30:.4g} GiB, so their addresses were folded into it"
+            )
+
+    def _fullness(self) -> Iterator[str]:
+        touched = max(run.native.touched_share for run in self.values())
+        if self.age == "steady" and touched > self.fill + FILL_TOLERANCE:
+            yield (
+                f"the drive started up to {touched:.0%} full, not {self.fill:.0%}, since every "
+                "stripe that the trace touches holds data; raise --fill or use a larger profile"
             )
 
     def _steadiness(self) -> Iterator[str]:

@@ -39,7 +39,8 @@ def check_outputs(options: argparse.Namespace) -> None:
     if options.file == "-":
         inputs["the trace"] = "/dev/stdin"
     taken = {role: path for role, path in inputs.items() if os.path.isfile(path)}
-    for flag, path in outputs(options).items():
+    waves = {} if options.waves is None else {"waves": options.waves}
+    for flag, path in (outputs(options) | waves).items():
         if path in ("", "-"):
             raise InputError(f"--{flag} needs the name of a file")
         if options.json and os.path.realpath(path) == os.path.realpath("/dev/stdout") != os.devnull:
