@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -88,3 +90,10 @@ def test_a_long_result_is_printed_whole(cli, tmp_path):
     lines = cli("knn", "v.npy", "v.npy", "-k", 128, cwd=tmp_path).stdout.splitlines()
     assert len(lines) == 128 * 128 + 3
     assert lines[-2].split("\t") == ["127", "128", "0", "16129"]
+
+
+def test_labels_in_a_named_pipe_are_refused_without_waiting(cli, tmp_path):
+    base, labels = tmp_path / "base.csv", tmp_path / "labels"
+    base.write_text("1,2\n3,4\n")
+    os.mkfifo(labels)
+    assert "not a pipe" in cli("knn", base, base, "--labels", labels, status=2).stderr

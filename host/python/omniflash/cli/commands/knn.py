@@ -60,7 +60,10 @@ def run(options: argparse.Namespace) -> None:
     from omniflash import InputError, vectors
 
     if options.labels is not None:
-        Path(options.labels).open("rb").close()  # fail now, and not after a long scan
+        # Fail now, and not after a long scan. Opening a named pipe would wait for a writer.
+        if Path(options.labels).is_fifo():
+            raise InputError(f"{options.labels}: the labels must be a file, not a pipe")
+        Path(options.labels).open("rb").close()
     elif options.label_column is not None:
         raise InputError("--label-column needs --labels FILE")
     queries = options.queries
