@@ -81,11 +81,11 @@ class Run:
 
     @property
     def read_us(self) -> NDArray[np.float64]:
-        return self.latency_us[self.op == READ]
+        return self.latency_us.compress(self.op == READ)
 
     @property
     def write_us(self) -> NDArray[np.float64]:
-        return self.latency_us[self.op == WRITE]
+        return self.latency_us.compress(self.op == WRITE)
 
     @cached_property
     def erase_counts(self) -> NDArray[np.int64]:
