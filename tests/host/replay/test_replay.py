@@ -172,3 +172,11 @@ def test_omni_beats_the_papers_drive_without_gc_on_real_traces(data):
         assert ours["write_us"]["p99.9"] <= max(100, 1.2 * paper["write_us"]["p99.9"])
         tails.append(slowdown(runs, "omni", "p99.99"))
     assert math.prod(tails) ** (1 / len(tails)) <= 0.8
+
+
+def test_rotation_holds_at_a_gentle_rate_and_breaks_at_a_high_one(cli):
+    arguments = ("--rates", 2, 40, "--seconds", 5, "--set", "export_share=0.3")
+    gentle, high = cli.json("bench", "rotation", *SMALL, *arguments)["rates"]
+    assert gentle["overlapped_share"] == 0
+    assert high["overlapped_share"] > 0.1
+    assert high["blocked_share"] > gentle["blocked_share"]
