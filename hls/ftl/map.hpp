@@ -47,6 +47,12 @@ inline Members mapped_members(const Ftl& ftl, StripeId stripe) {
   return mapped;
 }
 
+// Whether parity makes up for the bad members. Only damaged RAM leaves a stripe without its parity.
+inline bool can_rebuild(const Ftl& ftl, StripeId stripe, Members bad) {
+  return ftl.striping.has_parity && count_of(bad) == 1 &&
+         is_mapped(ftl, ftl.striping.member(stripe, ftl.striping.data));
+}
+
 // Whether any member is mapped, which spares a long trim from reading the larger tables.
 inline bool is_live(const Ftl& ftl, StripeId stripe) {
   return (ftl.tables.live_stripes[raw(stripe) / 8] & bit(raw(stripe) % 8)) != 0;

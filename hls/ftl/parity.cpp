@@ -22,7 +22,8 @@ Members choose_reads(const Ftl& ftl, const Task& task) {
   const Members staying =
       mapped & ftl.striping.data_members() & ~ftl.tables.stripes[task.owner].flushing;
   const Members going = mapped & ~staying;
-  if (staying == 0 || (going & task.bad) != 0) return staying;
+  if (staying == 0 || (going & task.bad) != 0 || (going & ftl.striping.parity_member()) == 0)
+    return staying;
   const Members collecting = ftl.traits.tolerant_flush ? collecting_members(ftl, task.place) : 0;
   const bool read_going = cost_of(going, collecting, 0) < cost_of(staying, collecting, task.bad);
   return read_going ? going : staying;

@@ -98,7 +98,7 @@ void plan(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
 
   // A bad page must be rebuilt, however long the others take, and can help to rebuild no other.
   task.regenerated = task.bad == 0 ? ask_policy(ftl, task) : task.bad & task.wanted;
-  if ((task.bad & task.wanted) != 0 && (!ftl.striping.has_parity || count_of(task.bad) > 1)) {
+  if ((task.bad & task.wanted) != 0 && !can_rebuild(ftl, task.place.stripe, task.bad)) {
     fail_read(ftl, task);
     task.wanted = task.regenerated = 0;
   }

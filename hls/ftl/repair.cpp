@@ -62,11 +62,13 @@ void choose_page(Ftl& ftl, FtlPorts& ports, Task& task) {
   const std::uint32_t id = repair_task(ftl);
   const Members data = task.fetched & ftl.striping.data_members();
   const Members parity = ftl.striping.parity_member();
-  if (task.bad == 0 && parity != 0 && !parity_lists_its_members(ftl, task)) task.bad = parity;
+  if (task.bad == 0 && (task.fetched & parity) != 0 && !parity_lists_its_members(ftl, task))
+    task.bad = parity;
   const Members worn = task.bad != 0 ? task.bad : task.weak;
   const Members choices =
       ((worn & data) != 0 ? worn & data : data) & ~buffered_members(ftl, task.place.stripe);
-  const bool beyond_repair = count_of(task.bad) > (parity != 0 ? 1U : 0U);
+  const bool beyond_repair =
+      data == 0 || (task.bad != 0 && !can_rebuild(ftl, task.place.stripe, task.bad));
   if (worn == 0 || beyond_repair) {
     ftl.repair.phase = RepairPhase::kIdle;
     return;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 #include <string>
 #include <vector>
@@ -97,6 +98,19 @@ void write_new_image(const std::filesystem::path& path, int descriptor, const Pr
   }
 }
 
+// Without `replace`, a file that has appeared meanwhile is kept, where the file system can tell.
+bool put_in_place(const std::filesystem::path& draft, const std::filesystem::path& path,
+                  bool replace) {
+  if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path.c_str(), replace ? 0 : RENAME_NOREPLACE) !=
+          0 &&
+      (errno != EINVAL || rename(draft.c_str(), path.c_str()) != 0)) {
+    return false;
+  }
+  const Descriptor folder{open((path.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC)};
+  if (folder.number >= 0) fsync(folder.number);
+  return true;
+}
+
 }  // namespace
 
 void Image::create(const std::filesystem::path& given, const Profile& profile, bool raw,
@@ -107,11 +121,12 @@ void Image::create(const std::filesystem::path& given, const Profile& profile, b
   }
   std::error_code error;
   const bool exists = std::filesystem::exists(given, error);
+  const bool is_link = std::filesystem::is_symlink(given, error);
   if (exists && !std::filesystem::is_regular_file(given)) {
     throw InputError(
         fmt::format("{}: not a regular file, so it cannot become an image", given.string()));
   }
-  if (exists && !force) {
+  if ((exists || is_link) && !force) {
     throw InputError(fmt::format("{}: already exists; add --force to replace it", given.string()));
   }
   const std::filesystem::path path = exists ? std::filesystem::canonical(given) : given;
@@ -125,7 +140,7 @@ void Image::create(const std::filesystem::path& given, const Profile& profile, b
   if (fresh.number < 0) fail(given, "create it", errno);
   try {
     write_new_image(given, fresh.number, profile, raw);
-    if (rename(draft.c_str(), path.c_str()) != 0) fail(given, "create it", errno);
+    if (!put_in_place(draft, path, force)) fail(given, "create it", errno);
   } catch (...) {
     unlink(draft.c_str());
     throw;

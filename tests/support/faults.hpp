@@ -2,20 +2,15 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <string>
 
 #include "hls/ftl/map.hpp"
 #include "sim/model/card.hpp"
 #include "sim/nand/nand.hpp"
+#include "tests/support/environment.hpp"
 
 namespace omniflash::test {
-
-inline std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
-}
 
 // Which cut points a sweep tries: OMNIFLASH_CUT names one, and otherwise it is a seeded one in
 // every OMNIFLASH_CUT_EVERY.

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from omniflash import _core
+from omniflash.health import describe_health
 from omniflash.profiles import Overrides, describe_profile, load_profile
 
 
@@ -42,4 +43,8 @@ def describe_image(
             "used_bytes": store.space.total_bytes - store.space.free_bytes,
             "free_bytes": store.space.free_bytes,
         }
-    return {**document, "profile": describe_profile(summary.profile)}
+    return {
+        **document,
+        "health": describe_health(path),
+        "profile": describe_profile(summary.profile),
+    }

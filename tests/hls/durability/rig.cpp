@@ -106,8 +106,9 @@ std::uint16_t Rig::start(Opcode opcode, std::uint32_t first, std::uint32_t pages
 }
 
 void Rig::step() {
-  if (device_.next_event() > last_completion_ + kPatienceNs) throw Error("the drive hangs");
-  device_.run_until(device_.next_event(), 0);
+  const Nanos limit = last_completion_ + kPatienceNs;
+  device_.run_until(std::min(device_.next_event(), limit), 0);
+  if (device_.now() == limit) throw Error("the drive hangs");
   while (device_.pending() != 0) complete(pair_->poll().value());
 }
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from omniflash.cli.common import Subparsers, add_profile_options, print_json, print_table
 from omniflash.cli.file_options import add_image_command, printable, readable_size
+from omniflash.health import health_rows
 from omniflash.images import describe_image, format_image
 
 
@@ -44,5 +45,6 @@ def show(options: argparse.Namespace, document: dict[str, Any]) -> None:
             rows.append((label, readable_size(value)))
         elif isinstance(value, int):
             rows.append((key.replace("_", " "), f"{value:,}"))
+    rows += health_rows(document["health"])
     kind = "block device" if document["kind"] == "raw" else "file store"
     print_table(f"{printable(options.image)}: a {kind}", ("field", "value"), rows)
