@@ -130,6 +130,7 @@ TEST_P(Queues, a_full_completion_ring_holds_back_only_its_own_pair) {
 
 TEST_P(Queues, more_commands_than_slots_all_complete_once) {
   std::vector<Pair> pairs;
+  pairs.reserve(kQueuePairs);
   for (unsigned index = 0; index < kQueuePairs; ++index) pairs.push_back(open(index, 50 + index));
   for (int lap = 0; lap < 3; ++lap) {
     for (std::uint16_t id = 0; id < 160; ++id) submit(pairs[id % kQueuePairs], id, crc_of(1, 3000));
