@@ -123,19 +123,11 @@ TEST(RtlFaults, an_axi_error_fails_its_command_and_the_next_one_works) {
   }
 }
 
-TEST(RtlFaults, an_axi_error_in_the_nand_is_mended_from_parity_and_one_in_a_buffer_is_reported) {
+TEST(RtlFaults, an_axi_error_in_a_buffer_is_reported_and_one_in_the_nand_is_mended_from_parity) {
   Drive drive(tiny_profile(), "rtl");
   const Data data = noise(200 * kPageBytes, 10);
   drive.device.write(0, data);
   drive.backend.device().run_until(kNever, 0);
-  const std::span<std::byte> memory = drive.backend.card().memory();
-  const auto pages = memory.subspan(drive.backend.card().layout().nand_pages);
-  const auto found = std::ranges::search(pages, std::span(data).first(kPageBytes));
-  ASSERT_FALSE(found.empty());
-  drive.bus().fail(found.data() - memory.data(), 1);
-  EXPECT_TRUE(drive.read(0, 200) == data);
-  EXPECT_GE(drive.device.counters().regenerated_pages, 1);
-
   const CardBuffer buffer = drive.device.memory().allocate(kPageBytes);
   drive.bus().fail(buffer.address(), 1);
   for (const auto start : {&Device::start_read, &Device::start_write}) {
@@ -143,7 +135,16 @@ TEST(RtlFaults, an_axi_error_in_the_nand_is_mended_from_parity_and_one_in_a_buff
               Status::kDataTransferError);
   }
   drive.bus().fail(0, 0);
+  EXPECT_EQ(drive.device.start_read({3, 1}, buffer.address()).wait().status, Status::kSuccess);
+
+  // Last, because the FTL takes a failed sense for a dead plane and turns read-only.
+  const std::span<std::byte> memory = drive.backend.card().memory();
+  const auto pages = memory.subspan(drive.backend.card().layout().nand_pages);
+  const auto found = std::ranges::search(pages, std::span(data).first(kPageBytes));
+  ASSERT_FALSE(found.empty());
+  drive.bus().fail(found.data() - memory.data(), 1);
   EXPECT_TRUE(drive.read(0, 200) == data);
+  EXPECT_GE(drive.device.counters().regenerated_pages, 1);
 }
 
 TEST(RtlFaults, the_driver_names_the_stage_in_which_a_dead_device_stopped) {
