@@ -58,6 +58,8 @@ void start_unload(Ftl& ftl, FtlPorts& ports, const Unload& unload) {
 struct Grants {
   std::uint32_t load = kNone;
   std::uint32_t collect = kNone;
+  // A plane will collect before it serves its reads, so waiting for them would never end.
+  bool reads_wait_for_gc = false;
 };
 
 // Loads go round the planes. Of those that would collect, one that has begun goes first, and then
@@ -76,6 +78,7 @@ Grants find_grants(Ftl& ftl, std::uint32_t number) {
       const std::uint32_t space = is_collecting(ftl.plane(id)) ? 0 : ftl.plane(id).free_blocks + 1;
       if (space < least_space) found.collect = depth;
       if (space < least_space) least_space = space;
+      if (!ftl.plane(id).host_reads.empty()) found.reads_wait_for_gc = true;
     } else {
       channel.wanting &= ~bit(depth);
       // What it wanted has changed, perhaps to something that needs no channel.
@@ -89,7 +92,7 @@ bool start_background(Ftl& ftl, FtlPorts& ports, std::uint32_t number, const Unl
                       bool starved) {
   Channel& channel = ftl.channels[number];
   const Grants grants = find_grants(ftl, number);
-  if (grants.collect != kNone && (channel.host_reads == 0 || starved)) {
+  if (grants.collect != kNone && (channel.host_reads == 0 || starved || grants.reads_wait_for_gc)) {
     channel.wanting &= ~bit(grants.collect);
     start_collection_op(ftl, ports, plane_at(ftl, number, grants.collect));
     if (!channel.held_by_gc) ftl.channels_to_schedule.mark(number);  // it found no victim
