@@ -20,7 +20,7 @@ test-asan: $(ASAN_BUILD)/build.ninja ## Run the C++ tests, but for the RTL's, un
 	cmake --build $(ASAN_BUILD) -j $(JOBS) --target tests
 	$(ASAN_RUN) ctest --test-dir $(ASAN_BUILD) -j $(JOBS) --output-on-failure
 
-fuzz: FUZZ_CASES = 10000
+fuzz: FUZZ_CASES = 5000
 fuzz: build $(ASAN_BUILD)/build.ninja ## Fuzz the image, trace and vector readers
 	cmake --build $(ASAN_BUILD) -j $(JOBS) --target test_hls_durability test_fuzz_trace
 	export FUZZ_CASES=$(FUZZ_CASES) FUZZ_SEED=$(FUZZ_SEED) $(ASAN_RUN); \

@@ -2,8 +2,8 @@
 // error. The journal is a place too: see tests/host/durability.
 #include <gtest/gtest.h>
 
-#include "hls/ftl/buffer.hpp"
 #include "hls/ftl/checkpoint.hpp"
+#include "hls/ftl/repair.hpp"
 #include "tests/hls/durability/rig.hpp"
 
 namespace omniflash::test {
@@ -119,6 +119,13 @@ std::unique_ptr<Rig> live_through(Moment moment, std::initializer_list<Injury> i
   return rig;
 }
 
+// No read meets bad parity, so it waits for a scrub, or for this: what `check --repair` does.
+void repair_audited(Rig& rig) {
+  for (const ftl::StripeId stripe : rig.audit().damaged_stripes) request_repair(rig.ftl(), stripe);
+  rig.read(kDataPages);  // any request wakes the FTL
+  rig.settle();
+}
+
 std::string describe(Injury injury) {
   return "fault " + std::to_string(static_cast<int>(injury.fault)) + " in place " +
          std::to_string(static_cast<int>(injury.place));
@@ -144,12 +151,7 @@ TEST_P(FaultMatrix, one_fault_gives_the_right_data_and_is_repaired) {
     EXPECT_TRUE(rig->audit().lost_pages.empty());
     rig->read_all();
     rig->settle();
-    // No read meets bad parity, so it waits for a scrub or for `check --repair`.
-    if (injury.place == Place::kParity || injury.place == Place::kParitySpare) {
-      rig->ftl().repair.waiting.push(ftl::StripeId{0});
-      rig->read(kDataPages);
-      rig->settle();
-    }
+    if (injury.place == Place::kParity || injury.place == Place::kParitySpare) repair_audited(*rig);
     expect_whole(*rig);
     restart(rig, false);
     expect_whole(*rig);
@@ -174,6 +176,8 @@ TEST_P(FaultMatrix, two_faults_give_the_right_data_or_an_error) {
       // Writing a lost page ends the matter.
       rig->write(0, kDataPages);
       rig->settle();
+      // Recovery may have taken a misdirected spare for its twin, in another stripe.
+      if (moment() == Moment::kRecoveryBySpares) repair_audited(*rig);
       rig->failed_reads = 0;
       expect_whole(*rig);
     }

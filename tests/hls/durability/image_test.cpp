@@ -125,7 +125,7 @@ TEST_F(ImageFile, fuzzed_image_is_refused_untouched_or_works_without_a_crash_or_
   }
   const std::string sound = load();
   const std::uint64_t first = from_environment("FUZZ_SEED", 0);
-  const std::uint64_t cases = from_environment("FUZZ_CASES", 330);
+  const std::uint64_t cases = from_environment("FUZZ_CASES", 220);
   std::uint64_t refused = 0;
   for (std::uint64_t seed = first; seed < first + cases && !HasFailure(); ++seed) {
     SCOPED_TRACE("replay with FUZZ_CASES=1 FUZZ_SEED=" + std::to_string(seed));

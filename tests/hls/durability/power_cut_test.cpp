@@ -57,7 +57,7 @@ void survive(Rig& before, std::uint64_t seed, Tally* first_time) {
 class PowerCut : public testing::TestWithParam<Drive> {};
 
 TEST_P(PowerCut, loses_no_acknowledged_write_and_leaves_parity_consistent) {
-  const CutSample sample(12);
+  const CutSample sample(16);
   std::mt19937_64 random(sample.seed);
   Rig rig(tiny_profile(GetParam().changes), GetParam().policy);
   std::uint64_t operations = 0;

@@ -119,7 +119,7 @@ def test_check_names_the_file_that_two_bad_pages_have_cost(cli, image, tmp_path)
     assert (report["lost_pages"], report["unreadable_files"]) == ([page], ["folder/long.txt"])
     assert "folder/long.txt" in cli("check", image, status=1).stdout
     failure = cli("get", image, "folder/long.txt", tmp_path / "out", status=1)
-    assert "could not be read" in failure.stderr
+    assert "unrecovered read error" in failure.stderr
     assert not (tmp_path / "out").exists()
     with omniflash.open(image) as drive:
         assert drive.read("notes.txt") == FILES["notes.txt"]
