@@ -58,6 +58,12 @@ class Run:
     def __len__(self) -> int:
         return int(np.count_nonzero(self.op == READ))
 
+    def __getitem__(self, index: Any) -> Any:
+        return self.read_us[index]
+
+    def __iter__(self) -> Iterator[np.float64]:
+        return iter(self.read_us)
+
     def __repr__(self) -> str:
         return f"<Run {self.policy}: {len(self)} reads, µs {latency_statistics(self.read_us)}>"
 
@@ -173,6 +179,7 @@ class Replay(Mapping[str, Run]):
             *self._folding(),
             *self._fullness(),
             *self._steadiness(),
+            *self._overload(),
             *self._thin_tail(),
         ]
 
@@ -203,6 +210,21 @@ class Replay(Mapping[str, Run]):
             yield (
                 f"free space was still falling at the end under {', '.join(falling)}, so these "
                 "latencies may not last; raise --repeat"
+            )
+
+    def _overload(self) -> Iterator[str]:
+        """By Little's law, the mean number of requests waiting or in the drive is this ratio."""
+        depth = self.profile["queue_depth"]
+        overloaded = [
+            name
+            for name, run in self.items()
+            if run.native.latency_ns.sum(dtype=np.float64)
+            > depth * float((run.native.arrival_ns + run.native.latency_ns).max())
+        ]
+        if overloaded:
+            yield (
+                f"the trace overloads the drive under {', '.join(overloaded)}: on average more "
+                f"than the queue's {depth} requests are waiting; --speed below 1 slows it down"
             )
 
     def _thin_tail(self) -> Iterator[str]:

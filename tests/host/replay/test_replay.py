@@ -68,6 +68,7 @@ def test_overrides_take_python_values(mixed):
     changes = {"suspend": True, "buffer_bytes": "2MiB", "read_us": 25}
     runs = omniflash.replay(mixed, "omni", profile="small", overrides=changes)
     assert runs.profile["buffer_bytes"] == 2 << 20
+    assert list(runs["omni"][:3]) == list(runs["omni"])[:3] == list(runs["omni"].read_us[:3])
     assert runs["omni"].summary()["suspensions"] > 0
 
 
@@ -91,6 +92,8 @@ def test_warnings_name_each_reason_to_doubt_a_run(mixed):
     aged = warnings(mixed, speed=0.1)
     assert "GC never ran" not in aged
     assert "still falling" not in aged
+    assert "overloads" not in aged
+    assert "overloads" in warnings(mixed, speed=100)
 
 
 def test_a_trace_without_reads_has_no_read_latencies(cli, tmp_path):
