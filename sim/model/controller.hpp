@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct CollectionRecord {
 };
 
 inline Nanos cycles_to_ns(std::uint64_t cycles, double clock_mhz) {
-  return static_cast<Nanos>(static_cast<double>(cycles) * 1000 / clock_mhz + 0.5);
+  return std::llround(static_cast<double>(cycles) * 1000 / clock_mhz);
 }
 
 class Controller {

@@ -1,4 +1,5 @@
-// The fixed costs of the parts that the model has in software, in device cycles.
+// The fixed costs of the parts that the model has in software, in device cycles. They are
+// assumptions. The RTL takes two to three times as many, which is under a microsecond of a read.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-"""Adds the example policy as the manual says, in a copy of the folder, and rebuilds what changed."""
+"""Adds the example policy as the manual says, in a copy of the folder, and rebuilds."""
 
 import shutil
 import subprocess

@@ -51,8 +51,8 @@ class IoSweep:
         step = size if sequential else max(size, PAGE_BYTES)
         least = 8 * self.threads
         warm = max(least, int(to_fill * (1.25 if sequential else 1.75) / step))
-        # The measured stretch turns the cache over, and four times for streams of writes, where each
-        # thread gains or loses a whole batch of write-back at a time.
+        # The measured stretch turns the cache over, and four times for streams of writes, where
+        # each thread gains or loses a whole batch of write-back at a time.
         turns = 4 if write and sequential else 1
         measured = max(least, turns * (total or self.cache_bytes // 4) // step)
         return drive.run(
