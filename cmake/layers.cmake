@@ -25,10 +25,18 @@ function(omniflash_sources out)
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
+# omniflash_install_in_wheel(ARGUMENT...) is install(ARGUMENT...) into the Python package.
+function(omniflash_install_in_wheel)
+  if(SKBUILD)
+    install(${ARGN} DESTINATION omniflash)
+  endif()
+endfunction()
+
 # omniflash_layer(NAME FOLDERS ... USES ...) makes the library omniflash_NAME.
 function(omniflash_layer name)
   cmake_parse_arguments(arg "" "" "FOLDERS;USES" ${ARGN})
   omniflash_sources(sources ${arg_FOLDERS})
+  list(FILTER sources EXCLUDE REGEX "/driver/xrt/[^/]*$")  # a module of its own: parts/xrt.cmake
   add_library(omniflash_${name} STATIC ${sources} ${GENERATED}/empty.cpp)
   target_link_libraries(omniflash_${name} PUBLIC omniflash_options ${arg_USES})
   add_dependencies(omniflash_${name} registers)
@@ -64,8 +72,8 @@ else()
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
   nanobind_add_stub(core_stub MODULE _core OUTPUT ${package}/_core.pyi PYTHON_PATH ${package}
     DEPENDS _core)
-  install(TARGETS _core LIBRARY DESTINATION omniflash)
-  install(FILES ${package}/_core.pyi DESTINATION omniflash)
+  omniflash_install_in_wheel(TARGETS _core LIBRARY)
+  omniflash_install_in_wheel(FILES ${package}/_core.pyi)
 endif()
 
 # omniflash_test(NAME SOURCES ... USES ...) makes the GoogleTest program test_NAME.

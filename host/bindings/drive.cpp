@@ -15,9 +15,10 @@ using namespace nb::literals;
 
 void open_drive(Drive* self, const std::filesystem::path& path,
                 const std::optional<std::string>& backend, const std::string& waves,
-                const std::string& policy, bool cxl, bool simulated, unsigned host_cores,
-                bool direct, std::uint64_t host_cache, std::uint64_t device_cache,
-                std::uint64_t part_bytes, Nanos timeout_ns, const Figures& calibration) {
+                const std::string& device, const std::string& xclbin, const std::string& policy,
+                bool cxl, bool simulated, unsigned host_cores, bool direct,
+                std::uint64_t host_cache, std::uint64_t device_cache, std::uint64_t part_bytes,
+                Nanos timeout_ns, const Figures& calibration) {
   DriveOptions options{.card = backend.has_value(),
                        .cxl = cxl,
                        .simulated = simulated,
@@ -25,6 +26,7 @@ void open_drive(Drive* self, const std::filesystem::path& path,
                        .direct = direct};
   options.backend.backend = backend.value_or("");
   options.backend.waves = waves;
+  options.backend.xrt = {device, xclbin};
   options.backend.card.policy = policy;
   options.device.timeout_ns = timeout_ns;
   options.caches.host_bytes = host_cache;
@@ -38,9 +40,9 @@ void open_drive(Drive* self, const std::filesystem::path& path,
 const Binding kBinding([](nb::module_& module) {
   module.def("parse_size", &sim::parse_size);
   nb::class_<Drive>(module, "Drive")
-      .def("__init__", open_drive, "path"_a, "backend"_a.none(), "waves"_a, "policy"_a, "cxl"_a,
-           "simulated"_a, "host_cores"_a, "direct"_a, "host_cache"_a, "device_cache"_a,
-           "part_bytes"_a, "timeout_ns"_a, "calibration"_a)
+      .def("__init__", open_drive, "path"_a, "backend"_a.none(), "waves"_a, "device"_a, "xclbin"_a,
+           "policy"_a, "cxl"_a, "simulated"_a, "host_cores"_a, "direct"_a, "host_cache"_a,
+           "device_cache"_a, "part_bytes"_a, "timeout_ns"_a, "calibration"_a)
       .def_prop_ro("files", &Drive::files, nb::rv_policy::reference_internal)
       .def_prop_ro("compute", &Drive::compute, nb::rv_policy::reference_internal)
       .def("now_ns", [](const Drive& self) { return self.clock().now(); })

@@ -30,11 +30,13 @@ void bind_io_bench(nb::module_& module) {
       .def(
           "__init__",
           [](IoBench* self, const sim::Profile& profile, const Figures& calibration,
-             unsigned threads, unsigned host_cores, std::uint64_t data_bytes) {
-            new (self)
-                IoBench({profile, from_figures(calibration), threads, host_cores, data_bytes});
+             unsigned threads, unsigned host_cores, std::uint64_t data_bytes,
+             const std::string& backend, const std::string& waves) {
+            new (self) IoBench({profile, from_figures(calibration), threads, host_cores, data_bytes,
+                                backend, waves});
           },
-          "profile"_a, "calibration"_a, "threads"_a, "host_cores"_a, "data_bytes"_a)
+          "profile"_a, "calibration"_a, "threads"_a, "host_cores"_a, "data_bytes"_a,
+          "backend"_a = "model", "waves"_a = "")
       .def(
           "run",
           [](IoBench& self, bool write, bool sequential, std::uint32_t request_bytes,

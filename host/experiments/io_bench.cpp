@@ -1,6 +1,7 @@
 #include "host/experiments/io_bench.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <optional>
 #include <random>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "driver/device.hpp"
+#include "driver/wall_clock.hpp"
 #include "host/files/stores.hpp"
 #include "host/open/backend.hpp"
 #include "host/runtime/cache/file_system.hpp"
@@ -56,10 +58,15 @@ IoResult between(const Snapshot& start, const Snapshot& end, std::uint64_t reque
           end.stats.stalls - start.stats.stalls};
 }
 
-BackendOptions with_card_memory(std::uint64_t cache_bytes) {
-  BackendOptions options;
-  options.card.shared_bytes += cache_bytes / kMiB * kMiB;
+BackendOptions with_card_memory(const IoSetup& setup) {
+  BackendOptions options{setup.backend, setup.waves};
+  options.card.shared_bytes += setup.data_bytes / kMiB * kMiB;
   return options;
+}
+
+std::unique_ptr<Clock> clock_for(const IoSetup& setup) {
+  if (setup.backend == "xrt") return std::make_unique<WallClock>();
+  return std::make_unique<sim::SimClock>(setup.host_cores);
 }
 
 }  // namespace
@@ -68,13 +75,14 @@ struct IoBench::State {
   explicit State(const IoSetup& wanted)
       : setup(wanted),
         file_bytes(wanted.data_bytes / wanted.threads / kPageBytes * kPageBytes),
-        clock(wanted.host_cores),
-        backend(wanted.profile, with_card_memory(wanted.data_bytes), clock) {}
+        owned_clock(clock_for(wanted)),
+        backend(wanted.profile, with_card_memory(wanted), clock) {}
 
   IoSetup setup;
   std::uint64_t file_bytes;
   Contents contents;
-  sim::SimClock clock;
+  std::unique_ptr<Clock> owned_clock;
+  Clock& clock = *owned_clock;
   Backend backend;
 };
 
@@ -104,10 +112,11 @@ IoResult IoBench::run(const IoCell& cell) {
   if (slots == 0 || cell.request_bytes > kMiB || cell.requests == 0) {
     throw InputError("a request must be from 1 byte to 1 MiB, and fit in each thread's file");
   }
-  sim::SimTransport& pcie = state_->backend.transport();
+  Backend& backend = state_->backend;
+  if (cell.cxl && backend.real_card() != nullptr) throw InputError("OmniCXL is only simulated");
   std::optional<sim::CxlTransport> cxl;
-  if (cell.cxl) cxl.emplace(pcie, clock, setup.profile);
-  Device device(cxl ? static_cast<Transport&>(*cxl) : pcie, clock,
+  if (cell.cxl) cxl.emplace(backend.sim_transport(), clock, setup.profile);
+  Device device(cxl ? static_cast<Transport&>(*cxl) : backend.transport(), clock,
                 {.command_work_ns = static_cast<Nanos>(setup.calibration.handoff_ns)});
   CacheOptions caches{cell.host_bytes, cell.device_bytes};
   caches.costs.copy_bytes_per_ns = setup.calibration.copy;
@@ -116,11 +125,11 @@ IoResult IoBench::run(const IoCell& cell) {
 
   // The threads run on across both ends of the measured stretch, so it sees only the steady state.
   const auto snapshot = [&] {
-    return Snapshot{clock.now(), cxl ? cxl->traffic() : pcie.traffic(), files.stats()};
+    return Snapshot{clock.now(), cxl ? cxl->traffic() : backend.traffic(), files.stats()};
   };
   Snapshot start = snapshot();
   Snapshot end = start;
-  std::uint64_t done = 0;
+  std::atomic<std::uint64_t> done = 0;
   const auto work = [&](const File& file, unsigned index) {
     std::mt19937_64 random(cell.seed * setup.threads + index);
     std::vector<std::byte> buffer(cell.request_bytes);
@@ -133,8 +142,9 @@ IoResult IoBench::run(const IoCell& cell) {
                  std::memcmp(buffer.data(), wanted.data(), buffer.size()) != 0) {
         throw Error("a read returned other bytes than were written");
       }
-      if (++done == cell.warm_requests) start = snapshot();
-      if (done == cell.warm_requests + cell.requests) end = snapshot();
+      const std::uint64_t count = ++done;
+      if (count == cell.warm_requests) start = snapshot();
+      if (count == cell.warm_requests + cell.requests) end = snapshot();
     }
   };
   std::vector<std::unique_ptr<Thread>> threads;

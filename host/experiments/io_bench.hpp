@@ -1,8 +1,10 @@
-// One cell of `bench io`: threads that each read or write a file of their own, in simulated time.
+// One cell of `bench io`: threads that each read or write a file of their own, in simulated time
+// unless it is on a card.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "host/runtime/cache/options.hpp"
 #include "host/runtime/compute/calibration.hpp"
@@ -16,6 +18,8 @@ struct IoSetup {
   unsigned threads = 1;
   unsigned host_cores = 1;
   std::uint64_t data_bytes = 0;  // of all the files together
+  std::string backend = "model";
+  std::string waves;
 };
 
 struct IoCell {

@@ -1,7 +1,9 @@
 #include "host/experiments/offload.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <mutex>
 
 #include "host/experiments/synthetic.hpp"
 
@@ -13,7 +15,7 @@ constexpr KnnShape kShape{KnnType::kUint8, KnnMetric::kL2, 128, 10, false};
 constexpr unsigned kMaxQueries = 1024;
 
 DriveOptions for_bench(DriveOptions options) {
-  options.simulated = true;
+  options.simulated = options.backend.backend != "xrt";
   options.caches.host_bytes = options.caches.device_bytes = 2 * kFileBytes;
   return options;
 }
@@ -106,13 +108,15 @@ OffloadRun OffloadBench::measure(Compute& compute, const OffloadLoad& load, unsi
   };
 
   const Nanos start = clock.now();
-  unsigned started = 0;
+  std::atomic<unsigned> started = 0;
+  std::mutex tally;  // for a card's real threads; no fibre yields while it holds this
   std::uint64_t device_bytes = 0;
   std::vector<double> errors;
   const auto work = [&] {
     while (started < requests || clock.now() - start < load.least_ns) {
       const Report report = request(started++);
       if (!report.notes.empty()) throw Error(report.notes.front());
+      const std::lock_guard lock(tally);
       device_bytes += report.device_bytes;
       for (const Explanation& made : report.explanations) {
         const auto taken = static_cast<double>(made.taken_ns);
@@ -120,11 +124,11 @@ OffloadRun OffloadBench::measure(Compute& compute, const OffloadLoad& load, unsi
       }
     }
   };
-  const sim::LinkTraffic before = drive_.backend()->transport().traffic();
+  const sim::LinkTraffic before = drive_.backend()->traffic();
   std::vector<std::unique_ptr<Thread>> threads(load.threads);
   for (auto& thread : threads) thread = clock.spawn(work);
   for (const auto& thread : threads) thread->join();
-  const sim::LinkTraffic after = drive_.backend()->transport().traffic();
+  const sim::LinkTraffic after = drive_.backend()->traffic();
 
   const auto bytes = static_cast<double>(started * load.request_bytes);
   const auto middle = errors.begin() + static_cast<std::ptrdiff_t>(errors.size() / 2);

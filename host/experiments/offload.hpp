@@ -1,5 +1,5 @@
-// The placement benchmark, in simulated time: threads that each run one operation after another on
-// a shared file, whose data is held where the cell says.
+// The placement benchmark, in simulated time unless it is on a card: threads that each run one
+// operation after another on a shared file, whose data is held where the cell says.
 #pragma once
 
 #include <cstdint>

@@ -49,7 +49,7 @@ class Replayer {
         options_(options),
         layout_(layout),
         backend_(backend),
-        transport_(backend.transport()),
+        transport_(backend.sim_transport()),
         memory_(transport_.memory().data()),
         clock_(clock),
         result_(result),

@@ -13,29 +13,48 @@ RtlFactory& rtl_factory() {
   return factory;
 }
 
+// That there is no card comes first, if it is so.
+[[noreturn]] void refuse_on_card(const char* reason) {
+  list_cards();
+  throw InputError(fmt::format("--backend xrt: {}", reason));
+}
+
+}  // namespace
+
 void check_backend(const BackendOptions& options) {
-  if (options.backend == "xrt") {
-    throw InputError("--backend xrt: this omniflash has no XRT transport; use model or rtl");
-  }
-  if (options.backend != "model" && options.backend != "rtl") {
-    throw InputError(fmt::format("no backend is called '{}'; use model or rtl", options.backend));
+  if (options.backend != "model" && options.backend != "rtl" && options.backend != "xrt") {
+    throw InputError(
+        fmt::format("no backend is called '{}'; use model, rtl or xrt", options.backend));
   }
   if (options.backend == "rtl" && !rtl_factory()) {
     throw Error(
         "--backend rtl: this omniflash was built without Verilator; run `make` in a checkout");
   }
   if (options.backend != "rtl" && !options.waves.empty()) {
-    throw InputError("--waves needs --backend rtl: the model has no signals");
+    throw InputError("--waves needs --backend rtl: no other has signals");
   }
 }
 
-}  // namespace
+void check_backend_for_image(const BackendOptions& options) {
+  check_backend(options);
+  if (options.backend != "xrt") return;
+  refuse_on_card(
+      "an image holds a simulated drive, and a card's emulated flash lasts only for one command; "
+      "use model or rtl, or compute on ordinary files");
+}
 
 void install_rtl_backend(RtlFactory factory) { rtl_factory() = std::move(factory); }
 
 Backend::Backend(const sim::Profile& profile, const BackendOptions& options, Clock& clock,
-                 const Prepare& prepare) {
+                 const Prepare& prepare)
+    : profile_(profile) {
   check_backend(options);
+  if (options.backend == "xrt") {
+    if (prepare) refuse_on_card("replay ages and watches a simulated drive; use model or rtl");
+    if (clock.simulated()) refuse_on_card("a card runs only in wall time");
+    real_ = open_card(options.xrt, profile, options.card, clock);
+    return;
+  }
   sim::CardOptions card = options.card;
   if (options.backend == "rtl") card.stand_ins_from.reset();
   card_ = std::make_unique<sim::Card>(profile, card);
@@ -43,8 +62,9 @@ Backend::Backend(const sim::Profile& profile, const BackendOptions& options, Clo
 }
 
 Backend::Backend(const std::filesystem::path& image, const BackendOptions& options, Clock& clock) {
-  check_backend(options);
+  check_backend_for_image(options);
   card_ = std::make_unique<sim::Card>(std::make_unique<sim::Image>(image), options.card);
+  profile_ = card_->profile();
   start(options, clock, {});
 }
 
@@ -62,8 +82,19 @@ void Backend::start(const BackendOptions& options, Clock& clock, const Prepare& 
   transport_ = std::make_unique<sim::SimTransport>(*device_, *card_, clock, options.realtime);
 }
 
+Transport& Backend::transport() {
+  if (real_.transport) return *real_.transport;
+  return *transport_;
+}
+
+sim::LinkTraffic Backend::traffic() {
+  if (!real_.transport) return transport_->traffic();
+  const CardTransport& link = *real_.transport;
+  return {link.bytes_to_device(), link.bytes_from_device(), link.transfers()};
+}
+
 void Backend::sync_image() const {
-  if (card_->image() != nullptr) card_->image()->sync();
+  if (card_ && card_->image() != nullptr) card_->image()->sync();
 }
 
 void Backend::set_device_clock_mhz(double clock_mhz) {

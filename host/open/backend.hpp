@@ -8,6 +8,7 @@
 
 #include "driver/clock.hpp"
 #include "driver/transport.hpp"
+#include "host/open/cards.hpp"
 #include "sim/model/card.hpp"
 #include "sim/model/controller.hpp"
 #include "sim/model/sim_device.hpp"
@@ -16,10 +17,11 @@
 namespace omniflash {
 
 struct BackendOptions {
-  std::string backend = "model";  // or "rtl"
+  std::string backend = "model";  // "rtl" or "xrt"
   std::string waves;              // with rtl, the FST file to write
   bool realtime = false;          // in wall time, completions wait for the modelled time
   sim::CardOptions card;          // the policy, and how much card memory the host may use
+  CardChoice xrt;
 };
 
 class Backend {
@@ -27,22 +29,27 @@ class Backend {
   // Fills a new drive's tables before it starts, and must end with ftl::resume_from_tables.
   using Prepare = std::function<void(sim::Card&, ftl::Ftl&)>;
 
-  // A new drive in memory or, if the profile has no flash, a card with only the kernels.
+  // A new drive in memory or, if the profile has no flash, a card with only the kernels. With
+  // xrt the memory is a real card's, and the clock must run in wall time.
   Backend(const sim::Profile& profile, const BackendOptions& options, Clock& clock,
           const Prepare& prepare = {});
   // The drive in an image made by sim::Image::create, recovered and ready. Throws as Image does.
   Backend(const std::filesystem::path& image, const BackendOptions& options, Clock& clock);
   ~Backend();
 
-  sim::SimTransport& transport() { return *transport_; }
-  const sim::Profile& profile() const { return card_->profile(); }
+  Transport& transport();
+  sim::LinkTraffic traffic();
+  const sim::Profile& profile() const { return profile_; }
+  // Null on a simulator.
+  const OpenCard* real_card() const { return real_.transport ? &real_ : nullptr; }
   // Whether the image was formatted as a block device.
-  bool raw() const { return card_->image() != nullptr && card_->image()->raw(); }
+  bool raw() const { return card_ && card_->image() != nullptr && card_->image()->raw(); }
   // Waits until the host's disk has the image as it is now. A killed process loses nothing without
   // this; a crash of the host does.
   void sync_image() const;
 
-  // For experiments and tests.
+  // For experiments and tests, on a simulator.
+  sim::SimTransport& sim_transport() { return *transport_; }
   sim::Card& card() { return *card_; }
   sim::Controller& controller() { return *controller_; }
   sim::SimDevice& device() { return *device_; }
@@ -52,11 +59,18 @@ class Backend {
  private:
   void start(const BackendOptions& options, Clock& clock, const Prepare& prepare);
 
+  sim::Profile profile_;
+  OpenCard real_;
   std::unique_ptr<sim::Card> card_;
   std::unique_ptr<sim::Controller> controller_;
   std::unique_ptr<sim::SimDevice> device_;
   std::unique_ptr<sim::SimTransport> transport_;
 };
+
+// Throws if this build has no such simulator, or the options do not suit the backend.
+void check_backend(const BackendOptions& options);
+// The same, and it refuses xrt, whose flash no file can hold.
+void check_backend_for_image(const BackendOptions& options);
 
 // Makes the Verilated design. A build with Verilator installs one when its module is loaded.
 using RtlFactory = std::function<std::unique_ptr<sim::SimDevice>(sim::Card&, sim::Controller&,

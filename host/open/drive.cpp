@@ -16,6 +16,8 @@ namespace {
 // Card memory beside the device cache: rings, staging, and the parts in flight.
 constexpr std::uint64_t kWorkingBytes = std::uint64_t{128} << 20U;
 constexpr std::uint64_t kLeastInFlightBytes = std::uint64_t{4} << 20U;
+// A SmartSSD's drive reaches 2% of its bandwidth in transfers of 4 KiB, and two thirds in these.
+constexpr std::uint64_t kLeastPeerBytes = std::uint64_t{1} << 20U;
 // A SmartSSD has 4 GB in all.
 constexpr std::uint64_t kMaxDeviceCacheBytes = std::uint64_t{3} << 30U;
 
@@ -87,7 +89,8 @@ void Drive::start_device(const DriveOptions& options) {
   device.command_work_ns = static_cast<Nanos>(options.compute.calibration.handoff_ns);
   if (options.cxl) {
     if (options.backend.backend != "model") throw InputError("only the model backend offers CXL");
-    cxl_ = std::make_unique<sim::CxlTransport>(backend_->transport(), *clock_, backend_->profile());
+    cxl_ = std::make_unique<sim::CxlTransport>(backend_->sim_transport(), *clock_,
+                                               backend_->profile());
   }
   device_ = std::make_unique<Device>(cxl_ ? *cxl_ : backend_->transport(), *clock_, device);
 }
@@ -106,6 +109,9 @@ void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& opti
   ComputeOptions compute = options.compute;
   compute.in_flight_bytes =
       std::min(compute.in_flight_bytes, std::max(caches.host_bytes / 2, kLeastInFlightBytes));
+  if (device_ && backend_->real_card() != nullptr && !device_->transport().peer_memory().empty()) {
+    compute.part_bytes = std::max<std::uint64_t>(compute.part_bytes, kLeastPeerBytes);
+  }
   compute_ = std::make_unique<Compute>(*clock_, device(), compute);
 }
 

@@ -28,6 +28,7 @@ StoreSummary summarise_store(Store& store) {
 
 void format_image(const std::filesystem::path& path, const sim::Profile& profile,
                   const FormatOptions& format, const BackendOptions& backend) {
+  check_backend_for_image(backend);
   WallClock clock;
   // What can be refused is tried in memory first, so that a refusal replaces no file.
   if (profile.has_flash()) {

@@ -45,6 +45,8 @@ class Settings(TypedDict, total=False):
     policy: str  # the flash controller's; the default is "omni"
     cxl: bool  # card memory takes loads and stores; only on the model
     waves: Name | None  # with "rtl", the FST file to write
+    device: int | str | None  # with "xrt", a card's index or PCIe address
+    xclbin: Name | None  # with "xrt", what `make bitstream` built
 
 
 def cache_bytes(size: int | str, what: str) -> int:
@@ -69,6 +71,8 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
         path,
         backend,
         waves=waves,
+        device="" if settings.get("device") is None else str(settings["device"]),
+        xclbin=os.fspath(settings.get("xclbin") or ""),
         policy=settings.get("policy", "omni"),
         cxl=bool(settings.get("cxl")),
         simulated=simulated,

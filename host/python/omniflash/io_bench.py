@@ -1,4 +1,4 @@
-"""`bench io`: the caches against each other at equal total memory, in simulated time."""
+"""`bench io`: the caches against each other at equal total memory."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,6 +23,12 @@ class IoSweep:
     data_bytes: int
     buffer_bytes: int  # the drive's write buffer
     seed: int
+    backend: str = "model"
+    waves: str = ""
+
+    @property
+    def configurations(self) -> Sequence[str]:
+        return CONFIGURATIONS[:-1] if self.backend == "xrt" else CONFIGURATIONS
 
     def cells(self, patterns: Sequence[str], sizes: Sequence[int]) -> Iterator[dict[str, Any]]:
         reading = None
@@ -32,13 +38,19 @@ class IoSweep:
             for size in sizes:
                 results = {
                     name: self.run(reading or self.new_drive(), pattern, size, name)
-                    for name in CONFIGURATIONS
+                    for name in self.configurations
                 }
                 yield {"pattern": pattern, "request_bytes": size, **figures(results, size)}
 
     def new_drive(self) -> _core.IoBench:
         return _core.IoBench(
-            self.profile, self.calibration, self.threads, self.host_cores, self.data_bytes
+            self.profile,
+            self.calibration,
+            self.threads,
+            self.host_cores,
+            self.data_bytes,
+            self.backend,
+            self.waves,
         )
 
     def run(self, drive: _core.IoBench, pattern: str, size: int, name: str) -> _core.IoResult:

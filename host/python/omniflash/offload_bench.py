@@ -1,4 +1,4 @@
-"""The placement benchmark: its cells, and how `auto` is judged in each. All in simulated time."""
+"""The placement benchmark: its cells, and how `auto` is judged in each."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -139,7 +139,7 @@ TEST(Compute, the_device_sends_back_only_its_answer) {
   const File file = rig.put("data", test::random_bytes(1024 * kKiB, 5));
   file.move_to(Tier::kStorage, 0, file.size());
   const auto link_bytes = [&] {
-    const sim::LinkTraffic traffic = rig.card.backend.transport().traffic();
+    const sim::LinkTraffic traffic = rig.card.backend.traffic();
     return traffic.to_device_bytes + traffic.from_device_bytes;
   };
   const std::uint64_t before = link_bytes();

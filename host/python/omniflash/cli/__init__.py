@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import omniflash
 from omniflash.cli import commands
-from omniflash.cli.common import add_subcommands, warn
+from omniflash.cli.common import add_subcommands, choose_card, warn
 
 EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
@@ -37,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
+            choose_card(options)
             status: int | None = options.run(options)
         sys.stdout.flush()
         return status or 0

@@ -3,18 +3,21 @@
 import argparse
 import importlib
 import json
+import os
 import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from rich import box
 from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
+
+from omniflash import InputError
 
 if TYPE_CHECKING:
     Subparsers: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -46,6 +49,31 @@ def add_command(
 def add_backend_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--backend", choices=("model", "rtl", "xrt"), default="model")
     parser.add_argument("--waves", metavar="FILE", help="with --backend rtl, write an FST trace")
+    parser.add_argument(
+        "--device", metavar="N|BDF", dest="xrt_device", help="with --backend xrt, which card"
+    )
+    parser.add_argument(
+        "--xclbin", metavar="FILE", dest="xrt_xclbin", help="with --backend xrt, what to load on it"
+    )
+
+
+def clock_name(options: argparse.Namespace) -> Literal["wall", "simulated"]:
+    """The clock of a command that measures."""
+    return "wall" if options.backend == "xrt" else "simulated"
+
+
+def bench_profile(options: argparse.Namespace) -> str:
+    return str(options.profile or ("card" if options.backend == "xrt" else "fast"))
+
+
+def choose_card(options: argparse.Namespace) -> None:
+    """Make --device and --xclbin the defaults of every drive that this command opens."""
+    for name in ("device", "xclbin"):
+        if (value := getattr(options, f"xrt_{name}", None)) is None:
+            continue
+        if options.backend != "xrt":
+            raise InputError(f"--{name} needs --backend xrt")
+        os.environ[f"OMNIFLASH_{name.upper()}"] = value
 
 
 def add_profile_options(parser: argparse.ArgumentParser, default: str | None) -> None:

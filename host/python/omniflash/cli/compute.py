@@ -8,7 +8,13 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import omniflash
-from omniflash.cli.common import add_backend_options, print_json, print_table, progress_bar
+from omniflash.cli.common import (
+    add_backend_options,
+    clock_name,
+    print_json,
+    print_table,
+    progress_bar,
+)
 
 if TYPE_CHECKING:
     from omniflash.drive import Drive
@@ -63,7 +69,7 @@ def computing(options: argparse.Namespace, label: str) -> Iterator[tuple["Drive"
             options.drive,
             backend=options.backend,
             waves=options.waves,
-            clock="wall" if options.backend == "xrt" else "simulated",
+            clock=clock_name(options),
             host_cores=options.host_cores,
         ) as drive,
         progress_bar(label) as progress,

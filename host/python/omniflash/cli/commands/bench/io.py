@@ -1,26 +1,30 @@
 """`omniflash bench io`."""
 
 import argparse
+import os
 from typing import Any
 
 from omniflash import InputError, calibration
 from omniflash.cli.common import (
     Subparsers,
+    add_backend_options,
     add_command,
     add_profile_options,
+    bench_profile,
+    clock_name,
     print_json,
     print_table,
     progress_bar,
 )
 from omniflash.cli.file_options import count, readable_size, size
-from omniflash.io_bench import CONFIGURATIONS, PATTERNS, IoSweep
+from omniflash.io_bench import PATTERNS, IoSweep
 from omniflash.profiles import describe_profile, load_profile
 
 SIZES = [kib << 10 for kib in range(1, 6)]
 
 
 def register(subparsers: Subparsers) -> None:
-    summary = "compare no cache, a host cache, both caches and OmniCXL, in simulated time"
+    summary = "compare no cache, a host cache, both caches and OmniCXL"
     parser = add_command(subparsers, "io", summary, run)
     parser.add_argument("--patterns", nargs="+", choices=PATTERNS, default=PATTERNS)
     parser.add_argument(
@@ -33,11 +37,13 @@ def register(subparsers: Subparsers) -> None:
     parser.add_argument("--threads", metavar="N", type=count(1, 256), default=32)
     parser.add_argument("--host-cores", metavar="N", type=count(1, 1024), default=32)
     parser.add_argument("--seed", metavar="N", type=count(0, 2**32), default=0)
-    add_profile_options(parser, "fast")
+    add_profile_options(parser, None)
+    add_backend_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
-    profile = load_profile(options.profile, options.overrides)
+    profile = load_profile(bench_profile(options), options.overrides)
+    clock = clock_name(options)
     fields = describe_profile(profile)
     data = 4 * options.cache if options.data is None else options.data
     if not 64 << 10 <= options.cache <= data:
@@ -50,11 +56,13 @@ def run(options: argparse.Namespace) -> None:
         profile,
         calibration.load(),
         options.threads,
-        options.host_cores,
+        len(os.sched_getaffinity(0)) if clock == "wall" else options.host_cores,
         options.cache,
         data,
         fields["buffer_bytes"],
         options.seed,
+        options.backend,
+        options.waves or "",
     )
     cells = []
     with progress_bar("bench io") as progress:
@@ -62,15 +70,23 @@ def run(options: argparse.Namespace) -> None:
             cells.append(cell)
             progress(len(cells) / (len(options.patterns) * len(options.sizes)))
     if options.json:
-        setup = ("threads", "host_cores", "cache_bytes", "data_bytes", "seed", "calibration")
-        head = {"clock": "simulated", "profile": fields, **{k: getattr(sweep, k) for k in setup}}
+        setup = (
+            "backend",
+            "threads",
+            "host_cores",
+            "cache_bytes",
+            "data_bytes",
+            "seed",
+            "calibration",
+        )
+        head = {"clock": clock, "profile": fields, **{k: getattr(sweep, k) for k in setup}}
         print_json({**head, "cells": cells})
         return
     title = (
-        f"MB/s in simulated time on {profile.name}: {sweep.threads} threads, {sweep.host_cores} "
+        f"MB/s in {clock} time on {profile.name}: {sweep.threads} threads, {sweep.host_cores} "
         f"cores, {readable_size(data)} of files, {readable_size(sweep.cache_bytes)} of cache"
     )
-    header = ("pattern", "bytes", *CONFIGURATIONS, "both/none", "both/host", "link both/host")
+    header = ("pattern", "bytes", *sweep.configurations, "both/none", "both/host", "link both/host")
     print_table(title, header, map(row, cells))
 
 
@@ -79,7 +95,7 @@ def row(cell: dict[str, Any]) -> list[str]:
     return [
         cell["pattern"],
         cell["request_bytes"],
-        *(f"{rate[name]:,.0f}" for name in CONFIGURATIONS),
+        *(f"{value:,.0f}" for value in rate.values()),
         f"{rate['both'] / rate['none']:.2f}",
         f"{rate['both'] / rate['host']:.2f}",
         f"{link['both'] / link['host']:.2f}" if link["host"] else "-",

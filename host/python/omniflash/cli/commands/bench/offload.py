@@ -1,6 +1,7 @@
 """`omniflash bench offload`."""
 
 import argparse
+import os
 from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
@@ -12,6 +13,8 @@ from omniflash.cli.common import (
     add_backend_options,
     add_command,
     add_profile_options,
+    bench_profile,
+    clock_name,
     print_json,
     print_table,
     progress_bar,
@@ -60,7 +63,7 @@ def register(subparsers: Subparsers) -> None:
     )
     add("--queries", type=count, default=8, metavar="N", help="in a KNN request (default: 8)")
     add("--only", choices=("cells", "changes"), help="the sweep, or the changes in mid-run")
-    add_profile_options(parser, "fast")
+    add_profile_options(parser, None)
     add_backend_options(parser)
 
 
@@ -70,7 +73,10 @@ def run(options: argparse.Namespace) -> None:
     from omniflash.host_bench.sample import sample_bytes
     from omniflash.profiles import describe_profile, load_profile
 
-    profile = load_profile(options.profile, options.overrides)
+    profile = load_profile(bench_profile(options), options.overrides)
+    clock = clock_name(options)
+    if clock == "wall":
+        options.host_cores = [len(os.sched_getaffinity(0))]
     figures = calibration.load()
     text = sample_bytes(Settings(1, options.files))
     request_bytes = _core.parse_size(options.request_size)
@@ -98,17 +104,17 @@ def run(options: argparse.Namespace) -> None:
     cells.sort(key=lambda cell: (OPS.index(cell["op"]), CACHED.index(cell["cached"])))
 
     if options.json:
-        setting = {"clock": "simulated", "backend": options.backend, "calibration": figures}
+        setting = {"clock": clock, "backend": options.backend, "calibration": figures}
         setting |= {"profile": describe_profile(profile), **vars(sizes)}
         print_json(setting | {"cells": cells, "changes": changes})
         return
     if cells:
-        print_cells(cells)
+        print_cells(cells, clock)
     if changes:
         print_changes(changes)
 
 
-def print_cells(cells: list[dict[str, Any]]) -> None:
+def print_cells(cells: list[dict[str, Any]], clock: str) -> None:
     def row(cell: dict[str, Any]) -> list[object]:
         shares = (
             "-" if cell[name] is None else f"{cell[name]:.0%}{'!' * (name in cell['misses'])}"
@@ -123,7 +129,7 @@ def print_cells(cells: list[dict[str, Any]]) -> None:
 
     header = ["op", "cached", "cores", "threads", *cells[0]["mb_per_s"]]
     header += ["on device", "of best", "of sum", "error"]
-    title = "MB/s in simulated time. The last four columns are about auto; ! marks a missed target"
+    title = f"MB/s in {clock} time. The last four columns are about auto; ! marks a missed target"
     print_table(title, header, map(row, cells))
     held = sum(not cell["misses"] for cell in cells)
     print(

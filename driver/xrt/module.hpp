@@ -1,0 +1,67 @@
+// What the XRT module offers. It is loaded only for `--backend xrt`, so nothing else needs XRT, and
+// this header needs none of AMD's.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "driver/clock.hpp"
+#include "driver/emulator.hpp"
+#include "driver/transport.hpp"
+
+namespace omniflash {
+
+struct CardInfo {
+  unsigned index = 0;
+  std::string address;   // on the PCIe bus
+  std::string platform;  // the name of the card's shell
+};
+
+// Where a new drive lies in card memory. driver/abi/xclbin.hpp explains the two buffers.
+struct FlashPlan {
+  std::uint64_t card_bytes = 0;  // all beyond the shared memory starts as zeros
+  std::uint64_t nand_bytes = 0;
+  std::uint64_t capacity_pages = 0;
+  std::uint32_t stripe_pages = 0;
+  std::vector<RegisterWrite> emulator;
+  CardAddress boot_at = 0;
+  std::vector<std::byte> boot;
+  std::vector<CardAddress> tables;
+};
+
+struct CardPlan {
+  std::uint64_t shared_bytes = 0;
+  std::optional<FlashPlan> flash;  // without it, only dispatch and the kernels run
+};
+
+// A card that one process has taken. Destroying it stops the card and frees its memory.
+class CardTransport : public Transport {
+ public:
+  // Whether the xclbin has the FTL and the NAND emulator.
+  virtual bool has_flash() = 0;
+  // Call it once, before any use of the memory.
+  virtual void start(const CardPlan& plan) = 0;
+  // Why a build with no flash has no peer_memory(), if it has none.
+  virtual std::string peer_failure() const = 0;
+
+  virtual std::uint64_t bytes_to_device() const = 0;
+  virtual std::uint64_t bytes_from_device() const = 0;
+  virtual std::uint64_t transfers() const = 0;
+};
+
+// Both throw Error, with what XRT said.
+struct XrtModule {
+  std::vector<CardInfo> (*list_cards)();
+  // Loads the xclbin and takes its kernels. `clock` runs in wall time, and outlives the result.
+  std::unique_ptr<CardTransport> (*open_card)(unsigned index, const std::string& xclbin,
+                                              Clock& clock);
+};
+
+// The name of the module's XrtModule. Its number changes whenever this header does.
+constexpr const char* kXrtModuleSymbol = "omniflash_xrt_module_1";
+
+}  // namespace omniflash

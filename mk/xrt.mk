@@ -1,0 +1,19 @@
+# The tests build the xrt backend against the distribution's XRT. Nothing else installs it, and a
+# release that has none only loses those tests.
+
+.PHONY: test-xrt
+
+XRT_TRIED := build/xrt-tried
+
+$(XRT_TRIED): tests/rtl/xrt/xrt.apt | $(VENV)/.ready
+	@$(PYTHON) scripts/install_system.py $< || echo "Going on without XRT."
+	@mkdir -p $(@D); touch $@
+
+ifneq ($(filter test test-cpp test-xrt lint,$(MAKECMDGOALS)),)
+$(BUILD)/configured-rtl$(RTL): $(XRT_TRIED)
+endif
+
+test-xrt: build ## Run the XRT transport on its double, with the slow benchmarks too
+	cmake --build $(BUILD) -j $(JOBS) --target test_rtl_xrt
+	$(BUILD)/test_rtl_xrt
+	pytest -m "" tests/rtl/xrt
