@@ -1,0 +1,47 @@
+"""`selftest` and `doctor` where there is no card."""
+
+import os
+
+import pytest
+
+from omniflash import doctor
+
+KERNELS = ["copy", "crc32c", "rain", "lz4_compress", "lz4_decompress", "knn_u8", "knn_f32"]
+
+
+@pytest.mark.parametrize("backend", ["model", "rtl"])
+def test_selftest_passes_on_each_simulator_that_doctor_finds(cli, backend):
+    finding = cli.json("doctor")["backends"][backend]
+    if not finding["works"]:
+        assert finding["detail"] in cli("selftest", "--backend", backend, status=1).stderr
+        return
+    report = cli.json("selftest", "--backend", backend, "--set", "buffer_bytes=256KiB")
+    assert list(report["checks"]) == ["registers", "card memory", "queues", *KERNELS, "flash"]
+    assert {check["verdict"] for check in report["checks"].values()} == {"passed"}
+
+
+def test_a_check_that_did_not_run_is_not_called_passed(cli):
+    assert "peer-to-peer    skipped" in cli("selftest", "--profile", "smartssd").stdout
+
+
+def test_with_no_card_every_command_gives_the_cause_that_doctor_does(cli, tmp_path):
+    finding = doctor.backends()["xrt"]
+    if finding.works:
+        pytest.skip("this machine has a card")
+    assert "no card" in finding.detail or "XRT" in finding.detail
+    image = tmp_path / "drive.img"
+    for command in (["selftest"], ["crc", __file__], ["replay", "synthetic"], ["format", image]):
+        failure = cli(*command, "--backend", "xrt", status=1)
+        assert failure.stderr == f"omniflash: error: {finding.detail}\n"
+    assert not image.exists()
+
+
+def test_a_module_that_cannot_be_loaded_costs_only_its_backend(cli, tmp_path):
+    broken = {**os.environ, "OMNIFLASH_XRT_MODULE": str(tmp_path / "gone.so")}
+    backends = cli.json("doctor", env=broken)["backends"]
+    assert "cannot load XRT" in backends["xrt"]["detail"]
+    assert backends["model"]["works"]
+
+
+def test_the_options_of_a_card_need_its_backend(cli):
+    assert "--xclbin needs --backend xrt" in cli("selftest", "--xclbin", "a", status=2).stderr

@@ -1,0 +1,109 @@
+"""The commands with --backend xrt, on the double of XRT and on the real one with no card."""
+
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import omniflash
+
+DOUBLE = Path(__file__).resolve().parents[3] / "build/cmake/libxrt_double.so"
+MODULE = Path(omniflash.__file__).with_name("libomniflash_xrt.so")
+
+
+@pytest.fixture
+def card(tmp_path, monkeypatch):
+    """Gives the options for a card with the named top."""
+    if not DOUBLE.exists():
+        pytest.skip("no XRT double: it needs XRT 2.13's headers, and `make test-xrt` builds it")
+    monkeypatch.setenv("OMNIFLASH_XRT_MODULE", str(DOUBLE))
+
+    def options(top):
+        xclbin = tmp_path / f"{top}.xclbin"
+        xclbin.write_text(f"xclbin2 {top}")
+        return "--backend", "xrt", "--xclbin", xclbin
+
+    return options
+
+
+@pytest.fixture
+def text(tmp_path):
+    path = tmp_path / "text"
+    path.write_text(" ".join(random.Random(1).choices(["read", "write", "trim"], k=20_000)))
+    return path
+
+
+@pytest.mark.parametrize(("top", "last"), [("alveo", "flash"), ("smartssd", "peer-to-peer")])
+def test_selftest_passes_and_says_that_it_is_a_double(cli, card, top, last):
+    small = ("--set", "buffer_bytes=256KiB", "--directory", DOUBLE.parent)
+    report = cli.json("selftest", *card(top), "--device", "0", *small)
+    assert {check["verdict"] for check in report["checks"].values()} == {"passed"}
+    assert list(report["checks"])[-1] == last
+    assert "double" in report["device"]
+
+
+def test_the_compute_commands_agree_with_the_host_in_wall_time(cli, card, text, tmp_path):
+    device = (*card("smartssd"), "--place", "device")
+    crc = cli.json("crc", text, *device)
+    assert crc["crc32c"] == cli.json("crc", text, "--place", "host")["crc32c"]
+    packed = cli.json("compress", text, tmp_path / "text.lz4", *device)
+    assert subprocess.check_output(["lz4", "-dc", tmp_path / "text.lz4"]) == text.read_bytes()
+    unpacked = cli.json("decompress", tmp_path / "text.lz4", tmp_path / "back", *device)
+    assert (tmp_path / "back").read_bytes() == text.read_bytes()
+    base = np.random.default_rng(1).integers(0, 256, (300, 64), dtype=np.uint8)
+    np.save(tmp_path / "base.npy", base)
+    np.save(tmp_path / "queries.npy", base[[5, 250]])
+    nearest = cli.json("knn", tmp_path / "base.npy", tmp_path / "queries.npy", "-k", 1, *device)
+    assert nearest["ids"] == [[5], [250]]
+    for result in (crc, packed, unpacked, nearest):
+        assert (result["clock"], result["placed"]["host_bytes"]) == ("wall", 0)
+
+
+def test_bench_io_runs_in_wall_time(cli, card):
+    load = ("--cache", "64KiB", "--threads", 2, "--sizes", "4KiB", "--patterns", "random-read")
+    profile = ("--profile", "small", "--set", "buffer_bytes=256KiB")
+    report = cli.json("bench", "io", *card("alveo"), *load, *profile)
+    (cell,) = report["cells"]
+    assert (report["clock"], list(cell["mb_per_s"])) == ("wall", ["none", "host", "both"])
+    assert cell["link_bytes_per_request"]["none"] >= 4096
+
+
+@pytest.mark.slow
+def test_bench_offload_runs_in_wall_time(cli, card):
+    load = ("--op", "crc", "--cached", "nowhere", "--threads", 2, "--requests", 4)
+    options = (*card("alveo"), "--profile", "small", "--request-size", "64KiB")
+    report = cli.json("bench", "offload", *options, *load)
+    (cell,) = report["cells"]
+    assert report["clock"] == "wall"
+    assert (cell["device_share"]["host"], cell["device_share"]["device"]) == (0, 1)
+
+
+def test_a_wrong_xclbin_or_card_is_named(cli, card, text, tmp_path):
+    for options, message in (
+        (("--backend", "xrt"), "needs --xclbin"),
+        (("--backend", "xrt", "--xclbin", text), "text: is not an xclbin"),
+        (("--backend", "xrt", "--xclbin", tmp_path / "none"), "none: No such file"),
+        ((*card("alveo"), "--device", "7"), "no card '7'"),
+    ):
+        assert message in cli("crc", text, *options, status=2).stderr
+
+
+def test_an_image_is_refused_and_left_alone(cli, card, text):
+    before = text.read_bytes()
+    refusal = cli("format", text, "--force", "--profile", "small", *card("alveo"), status=2)
+    assert "an image holds a simulated drive" in refusal.stderr
+    assert text.read_bytes() == before
+
+
+@pytest.mark.skipif(not MODULE.exists(), reason="built without XRT")
+def test_the_real_xrt_loads_and_counts_its_cards(cli, tmp_path):
+    # Debian's XRT finds the rest of itself only through such a folder.
+    if "XILINX_XRT" not in os.environ:
+        linked = subprocess.check_output(["ldd", MODULE], text=True).split()
+        library = Path(linked[linked.index("libxrt_coreutil.so.2") + 2])
+        (tmp_path / "lib").symlink_to(library.parent)
+    found = cli.json("doctor", env={"XILINX_XRT": str(tmp_path), **os.environ})["backends"]["xrt"]
+    assert found["works"] or found["detail"].endswith("PCIe bus has no Alveo or SmartSSD")
