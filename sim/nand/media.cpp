@@ -69,8 +69,10 @@ std::uint32_t Media::new_bit_errors(std::uint32_t block) {
   const double mean = std::min(share * config_.ecc_bits, kMostMeanErrors);
   double chance = std::exp(-mean);
   std::uint32_t errors = 0;
-  for (double rest = draw() - chance; rest > 0 && chance > 0; rest -= chance) {
+  double rest = draw() - chance;
+  while (rest > 0 && chance > 0) {
     chance *= mean / ++errors;
+    rest -= chance;
   }
   return errors;
 }
