@@ -12,7 +12,7 @@ from omniflash import InputError, _core
 from omniflash.arguments import integer, utf8
 from omniflash.profiles import Overrides, describe_profile, load_profile
 from omniflash.runs import Replay, Run
-from omniflash.traces import Trace, read_trace
+from omniflash.traces import Trace, named_trace
 
 __all__ = ["Replay", "Run", "replay"]
 
@@ -111,9 +111,8 @@ def replay(
     policies = resolve_policies(policy, drive)
     check_options(age, fill, speed, repeat, seed)
     if not isinstance(trace, Trace):
-        trace = read_trace(
-            trace, format=format, time_unit=time_unit, address_unit=address_unit, columns=columns
-        )
+        units = {"time_unit": time_unit, "address_unit": address_unit}
+        trace = named_trace(trace, int(seed), format=format, columns=columns, **units)
     repeat, seed = int(repeat), int(seed)  # JSON cannot hold NumPy's integers
     check_length(len(trace), repeat, len(policies))
     fields = describe_profile(drive)

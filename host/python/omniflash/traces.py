@@ -163,3 +163,19 @@ def synthetic_trace(
     for column in (native.time_ns, native.offset, native.size, native.op):
         digest.update(column.tobytes())
     return Trace(native, "synthetic", digest.hexdigest())
+
+
+def named_trace(
+    name: str | os.PathLike[str],
+    seed: int = 0,
+    progress: Callable[[float], None] | None = None,
+    **options: Any,
+) -> Trace:
+    """`read_trace`, except that "synthetic" is the seeded workload unless a file has that name."""
+    given = {option: value for option, value in options.items() if value}
+    if name != "synthetic" or os.path.isfile(name):
+        return read_trace(name, progress=progress, **given)
+    if given:
+        flag = next(iter(given)).replace("_", "-")
+        raise InputError(f"--{flag} describes a file, and the synthetic workload has none")
+    return synthetic_trace(seed)

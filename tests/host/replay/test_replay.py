@@ -26,6 +26,13 @@ def mixed(tmp_path):
     return path
 
 
+def test_the_function_knows_the_synthetic_workload_as_the_command_does():
+    runs = omniflash.replay("synthetic", "base", profile="small", age="none", speed=0.05, seed=7)
+    assert runs.trace.sha256 == synthetic_trace(7).sha256 != synthetic_trace(0).sha256
+    with pytest.raises(omniflash.InputError, match="--time-unit describes a file"):
+        omniflash.replay("synthetic", time_unit="us")
+
+
 def test_json_has_the_promised_keys_and_the_default_policies(cli, mixed):
     document = cli.json("replay", mixed, *SMALL)
     assert {"clock", "backend", "version", "seed", "profile", "trace_sha256"} <= document.keys()

@@ -1,10 +1,8 @@
 """The FILE argument and the trace options of every command that reads a trace."""
 
 import argparse
-import os
 from typing import TYPE_CHECKING
 
-from omniflash import InputError
 from omniflash.cli.common import progress_bar
 
 if TYPE_CHECKING:
@@ -44,13 +42,8 @@ def add_trace_options(parser: argparse.ArgumentParser, *, optional: bool = False
 
 def trace_from_options(options: argparse.Namespace) -> "Trace":
     """Read FILE, or generate the synthetic workload from `--seed`. The caller shows warnings."""
-    from omniflash.traces import read_trace, synthetic_trace
+    from omniflash.traces import named_trace
 
-    given = {name: getattr(options, name) for name in OPTIONS if getattr(options, name)}
-    if options.file == SYNTHETIC and not os.path.isfile(SYNTHETIC):
-        if given:
-            flag = next(iter(given)).replace("_", "-")
-            raise InputError(f"--{flag} describes a file, and the synthetic workload has none")
-        return synthetic_trace(getattr(options, "seed", 0))
+    given = {name: getattr(options, name) for name in OPTIONS}
     with progress_bar("Reading the trace") as progress:
-        return read_trace(options.file, progress=progress, **given)
+        return named_trace(options.file, getattr(options, "seed", 0), progress, **given)
