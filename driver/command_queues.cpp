@@ -35,6 +35,8 @@ std::string describe(Opcode opcode) {
     case Opcode::kWriteZeroes:
     case Opcode::kDeallocate:
       return "a trim";
+    case Opcode::kSetGcWindow:
+      return "a change of its GC window";
     case Opcode::kIdentify:
       return "an identify command";
     case Opcode::kCounters:

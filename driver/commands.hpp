@@ -25,6 +25,12 @@ inline Command plain_command(Opcode opcode, CardAddress data = 0) {
   return io_command(opcode, 0, 1, data);
 }
 
+inline Command window_command(const GcWindow& turns) {
+  Command command = plain_command(Opcode::kSetGcWindow);
+  command.window = {turns};
+  return command;
+}
+
 constexpr std::string_view describe(Status status) {
   switch (status) {
     case Status::kSuccess:
@@ -47,6 +53,8 @@ constexpr std::string_view describe(Status status) {
       return "unrecovered read error";
     case Status::kKernelFailed:
       return "the kernel refused its input";
+    case Status::kBusy:
+      return "busy: the read would miss its deadline";
   }
   return "unknown status";
 }

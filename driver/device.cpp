@@ -80,6 +80,13 @@ Outcome Pending::wait() {
   return outcome;
 }
 
+Outcome Pending::wait_unless_busy() {
+  const Opcode opcode = state_->opcode;
+  const Outcome outcome = wait_for_status();
+  if (outcome.status != Status::kSuccess && !outcome.busy()) throw_failure(opcode, outcome);
+  return outcome;
+}
+
 Outcome Pending::wait_for_kernel() {
   const Opcode opcode = state_->opcode;
   const Outcome outcome = wait_for_status();
@@ -112,12 +119,16 @@ Device::~Device() = default;
 
 Counters Device::counters() { return query<Counters>(Opcode::kCounters); }
 
+std::uint32_t Device::set_gc_window(const GcWindow& turns) {
+  return submit(window_command(turns), std::make_unique<CommandState>()).wait().result;
+}
+
 unsigned Device::queue_length() const { return queues_->in_flight(); }
 
 bool Device::stalled() { return queues_->stalled(); }
 
-Pending Device::start_read(PageRange range, CardAddress data) {
-  return start_transfer(Opcode::kRead, range, data);
+Pending Device::start_read(PageRange range, CardAddress data, Deadline deadline) {
+  return start_transfer(Opcode::kRead, range, data, deadline);
 }
 
 Pending Device::start_write(PageRange range, CardAddress data) {
@@ -209,13 +220,16 @@ void Device::trim(std::span<const PageRange> ranges) {
   if (!batch.empty()) start_trim(batch).wait();
 }
 
-Pending Device::start_transfer(Opcode opcode, PageRange range, CardAddress data) {
+Pending Device::start_transfer(Opcode opcode, PageRange range, CardAddress data,
+                               Deadline deadline) {
   if (range.pages == 0 || range.pages > kMaxTransferPages) {
     throw std::invalid_argument("one read or write command moves 1 to 512 pages");
   }
   auto state = std::make_unique<CommandState>();
   state->named.push_back({data, range.pages * kPageBytes});
-  return submit(io_command(opcode, range.first_page, range.pages, data), std::move(state));
+  Command command = io_command(opcode, range.first_page, range.pages, data);
+  command.io.deadline = deadline;
+  return submit(command, std::move(state));
 }
 
 Pending Device::submit(const Command& command, std::unique_ptr<CommandState> state) {

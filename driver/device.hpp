@@ -53,6 +53,11 @@ struct Compound {
 };
 
 struct Outcome {
+  // The read was refused, since it would have missed its deadline.
+  bool busy() const { return status == Status::kBusy; }
+  // How long a read with a deadline was predicted to take.
+  Nanos remaining_ns() const { return remaining_ns_of(result); }
+
   Status status = Status::kSuccess;
   std::uint32_t result = 0;  // the completion's
   ResultRecord record{};     // a compound operation's, unless the device refused the command
@@ -78,8 +83,10 @@ class Pending {
   explicit operator bool() const { return state_ != nullptr; }
   // Whether wait() would return or throw at once.
   bool ready();
-  // Throws a DeviceError unless the command succeeded. Each of the three empties this object.
+  // Throws a DeviceError unless the command succeeded. Every wait empties this object.
   Outcome wait();
+  // The same, but a read may also be busy, which costs no exception.
+  Outcome wait_unless_busy();
   // The same, but a kernel's verdict on its parameters or its input is left to the caller.
   Outcome wait_for_kernel();
   // Throws a DeviceError only on a time-out, and leaves the status to the caller.
@@ -104,6 +111,8 @@ class Device {
   CardMemory& memory() { return memory_; }
   const Identity& identity() const { return identity_; }
   Counters counters();
+  // Returns the length of the window in microseconds, which the drive may have chosen.
+  std::uint32_t set_gc_window(const GcWindow& turns);
 
   // Commands submitted and not yet seen to complete.
   unsigned queue_length() const;
@@ -112,7 +121,7 @@ class Device {
 
   // Between flash and card memory, at most kMaxTransferPages at a 64-byte boundary. Nothing crosses
   // the link. Like every start_, these wait only while all rings are full.
-  Pending start_read(PageRange range, CardAddress data);
+  Pending start_read(PageRange range, CardAddress data, Deadline deadline = {});
   Pending start_write(PageRange range, CardAddress data);
   Pending start_flush();
   // At most 256 ranges, each of fewer than 2^32 pages.
@@ -128,7 +137,7 @@ class Device {
   Outcome run(const Compound& compound) { return start(compound).wait(); }
 
  private:
-  Pending start_transfer(Opcode opcode, PageRange range, CardAddress data);
+  Pending start_transfer(Opcode opcode, PageRange range, CardAddress data, Deadline deadline = {});
   Pending submit(const Command& command, std::unique_ptr<CommandState> state);
   template <typename Record>
   Record query(Opcode opcode);

@@ -22,6 +22,7 @@ enum class Opcode : std::uint8_t {
   kRead = 0x02,
   kWriteZeroes = 0x08,  // always deallocates
   kDeallocate = 0x09,   // NVMe's Dataset Management
+  kSetGcWindow = 0x80,  // vendor: the result is the window's length in microseconds
   kIdentify = 0x82,     // vendor: writes an Identity at io.data
   kCounters = 0x86,     // vendor: writes Counters at io.data
   // 0x83, 0x87, ... 0xFF are compound operations: see compute_opcode.
@@ -50,16 +51,45 @@ enum class Status : std::uint16_t {
   kWriteFault = 0x280,
   kUnrecoveredRead = 0x281,
   kKernelFailed = 0x7C0,  // vendor: the result record has the kernel's code
+  kBusy = 0x7C1,          // vendor: the read would have missed its deadline, and nothing was read
 };
 
+// The read is served whatever the prediction, which only shows in the completion's result.
+constexpr std::uint32_t kDeadlineAdvisory = 1;
+// The read counts as late only if it would also wait for garbage collection.
+constexpr std::uint32_t kDeadlineOnlyGc = 2;
+
+struct Deadline {
+  std::uint32_t within_ns;  // from when the device fetches the read; zero for none
+  std::uint32_t flags;
+};
+
+// Refuses a read that would wait for garbage collection, and no other.
+constexpr Deadline kFastFail{1, kDeadlineOnlyGc};
+
 struct IoFields {
-  std::uint64_t reserved[2];
+  Deadline deadline;  // only a read looks at it
+  std::uint64_t reserved;
   CardAddress data;  // NVMe's first PRP; here one contiguous buffer
   std::uint64_t reserved_prp;
   std::uint64_t first_page;  // for kDeallocate: the number of ranges less one, then attributes
   std::uint16_t pages_less_one;
   std::uint16_t control;
   std::uint32_t reserved_tail[3];
+};
+
+// The drives of an array take turns to collect garbage, each for one window. Until GC is forced, a
+// drive starts only collections that will end inside its own. A drive forgets this when it stops.
+struct GcWindow {
+  Nanos elapsed_ns;         // since a window of drive 0 began
+  std::uint32_t window_us;  // zero for the drive's choice: the shortest that fits any collection
+  std::uint16_t drives;     // zero for no windows
+  std::uint16_t position;   // below `drives`
+};
+
+struct WindowFields {
+  GcWindow turns;
+  std::uint64_t reserved[5];
 };
 
 constexpr std::uint64_t kDeallocateAttribute = std::uint64_t{1} << 34U;
@@ -118,12 +148,22 @@ struct Command {
   std::uint32_t namespace_id;
   union {
     IoFields io;
+    WindowFields window;
     ComputeFields compute;
   };
 };
 
 // In a read's completion: one of its pages waited for garbage collection.
 constexpr std::uint32_t kResultMetGc = 1;
+// The read was predicted to miss its deadline.
+constexpr std::uint32_t kResultLate = 2;
+// If it had a deadline, the upper bits are the microseconds that it was predicted to need, rounded
+// up, or all ones if they do not fit.
+constexpr unsigned kResultRemainingShift = 8;
+
+constexpr Nanos remaining_ns_of(std::uint32_t result) {
+  return Nanos{result >> kResultRemainingShift} * 1000;
+}
 
 struct Completion {
   std::uint32_t result;
@@ -163,7 +203,8 @@ struct Counters {
   std::uint64_t suspensions;
   std::uint64_t free_blocks;     // now
   std::uint64_t buffered_pages;  // now
-  std::uint64_t reserved[16];
+  std::uint64_t busy_reads;      // commands refused with kBusy
+  std::uint64_t reserved[15];
 };
 
 static_assert(sizeof(Command) == 64, "NVMe's command size");

@@ -6,6 +6,13 @@ namespace omniflash {
 namespace dispatch {
 namespace {
 
+constexpr std::uint32_t kDeadlineFlags = kDeadlineAdvisory | kDeadlineOnlyGc;
+
+Status check_window(const GcWindow& turns) {
+  return turns.drives == 0 || turns.position < turns.drives ? Status::kSuccess
+                                                            : Status::kInvalidField;
+}
+
 bool is_shared(const Identity& identity, CardAddress address, std::uint64_t bytes,
                std::uint32_t alignment) {
   return address % alignment == 0 && address <= identity.shared_bytes &&
@@ -88,7 +95,11 @@ Status check_command(const Dispatch& state, Slot& slot) {
   switch (command.opcode) {
     case Opcode::kFlush:
       return Status::kSuccess;
+    case Opcode::kSetGcWindow:
+      return check_window(command.window.turns);
     case Opcode::kRead:
+      if ((io.deadline.flags & ~kDeadlineFlags) != 0) return Status::kInvalidField;
+      return check_transfer(identity, io.first_page, io.pages_less_one + 1U, io.data);
     case Opcode::kWrite:
       return check_transfer(identity, io.first_page, io.pages_less_one + 1U, io.data);
     case Opcode::kWriteZeroes:

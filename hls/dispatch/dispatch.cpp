@@ -91,21 +91,42 @@ void accept(Step& step, const FetchedCommand& fetched) {
   begin_stage(step, id, is_ranges ? Stage::kRanges : Stage::kRequest);
 }
 
+void send(Step& step, const FtlRequest& request) {
+  step.ports.ftl.requests.write(request);
+  ++step.state.slots[request.tag].pending;
+  ++step.state.ftl_requests;
+}
+
 // The host can change a list after it was checked, so each item is checked again as it is used.
 void request(Step& step, std::uint8_t id, Status check, FtlRequestKind kind,
              std::uint64_t first_page, std::uint32_t pages, CardAddress data) {
   Slot& slot = step.state.slots[id];
   if (check != Status::kSuccess) slot.status = check;
   if (check != Status::kSuccess || pages == 0) return;
-  step.ports.ftl.requests.write({data, static_cast<std::uint32_t>(first_page), pages, id, kind});
-  ++slot.pending;
-  ++step.state.ftl_requests;
+  send(step, {data, static_cast<std::uint32_t>(first_page), pages, id, kind});
 }
 
 FtlRequestKind request_kind(Opcode opcode) {
   if (opcode == Opcode::kRead) return FtlRequestKind::kRead;
   if (opcode == Opcode::kWrite) return FtlRequestKind::kWrite;
   return opcode == Opcode::kCounters ? FtlRequestKind::kCounters : FtlRequestKind::kTrim;
+}
+
+// The FTL is given what is left of a read's deadline.
+FtlRequest plain_request(const Step& step, std::uint8_t id) {
+  const FetchedCommand& fetched = step.state.slots[id].fetched;
+  if (fetched.command.opcode == Opcode::kSetGcWindow) {
+    return {0, 0, 0, id, FtlRequestKind::kSetGcWindow, {}, fetched.command.window.turns};
+  }
+  const IoFields& io = fetched.command.io;
+  Deadline left = io.deadline;
+  if (left.within_ns != 0) {
+    const Nanos waited = step.now - fetched.fetched_at;
+    left.within_ns =
+        waited < left.within_ns ? left.within_ns - static_cast<std::uint32_t>(waited) : 1;
+  }
+  return {io.data, static_cast<std::uint32_t>(io.first_page), io.pages_less_one + 1U,
+          id,      request_kind(fetched.command.opcode),      left};
 }
 
 Segment next_segment(const Dispatch& state, Slot& slot) {
@@ -119,8 +140,7 @@ bool issue_to_ftl(Step& step, std::uint8_t id) {
   const Command& command = slot.fetched.command;
   const Identity& identity = step.state.identity;
   if (slot.stage == Stage::kRequest) {
-    request(step, id, Status::kSuccess, request_kind(command.opcode), command.io.first_page,
-            command.io.pages_less_one + 1U, command.io.data);
+    send(step, plain_request(step, id));
     return true;
   }
   if (slot.stage == Stage::kRanges) {
@@ -174,7 +194,7 @@ void on_reply(Step& step, const FtlReply& reply) {
   Slot& slot = step.state.slots[reply.tag];
   --step.state.ftl_requests;
   if (reply.status != Status::kSuccess) slot.status = reply.status;
-  if (reply.met_gc) slot.result |= kResultMetGc;
+  slot.result |= reply.result;
   settle(step, reply.tag);
 }
 

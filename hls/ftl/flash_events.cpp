@@ -30,7 +30,7 @@ void read_ended(Ftl& ftl, Plane& plane, PageRegister& reg, FlashStatus status) {
   if (reg.for_host) {
     --channel.host_reads;
     if (plane.gc_blocked_until > task.began || channel.gc_blocked_until > task.began) {
-      ftl.requests[task.owner].met_gc = true;
+      ftl.requests[task.owner].result |= kResultMetGc;
     }
   }
   settle(ftl, task_of(reg.op));

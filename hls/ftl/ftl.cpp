@@ -3,6 +3,7 @@
 #include "hls/common/memory.hpp"
 #include "hls/ftl/channels.hpp"
 #include "hls/ftl/checkpoint.hpp"
+#include "hls/ftl/deadline.hpp"
 #include "hls/ftl/flash_events.hpp"
 #include "hls/ftl/flush.hpp"
 #include "hls/ftl/health.hpp"
@@ -13,6 +14,7 @@
 #include "hls/ftl/repair.hpp"
 #include "hls/ftl/requests.hpp"
 #include "hls/ftl/tasks.hpp"
+#include "hls/ftl/window.hpp"
 #include "hls/ftl/write.hpp"
 
 namespace omniflash {
@@ -30,13 +32,19 @@ void report_counters(Ftl& ftl, CardAddress address) {
 
 void accept(Ftl& ftl, FtlPorts& ports, const FtlRequest& incoming) {
   const std::uint32_t id = ftl.free_requests.take();
-  ftl.requests[id] = {incoming, ftl.next_order++, 1, Status::kSuccess, false};
+  ftl.requests[id] = {incoming, ftl.next_order++, 1, Status::kSuccess, 0};
   ++ftl.open_requests;
   if (incoming.kind == FtlRequestKind::kRead) {
+    if (incoming.deadline.within_ns != 0 && !meets_deadline(ftl, ftl.requests[id])) {
+      return settle_request(ftl, ports, id);
+    }
     ftl.reads.push(static_cast<std::uint16_t>(id));
     ftl.counters.read_pages += incoming.pages;
   } else if (incoming.kind == FtlRequestKind::kCounters) {
     report_counters(ftl, incoming.data);
+    settle_request(ftl, ports, id);
+  } else if (incoming.kind == FtlRequestKind::kSetGcWindow) {
+    ftl.requests[id].result = set_window(ftl, incoming.turns);
     settle_request(ftl, ports, id);
   } else {
     ftl.writes.push(static_cast<std::uint16_t>(id));
@@ -132,13 +140,14 @@ Nanos step(Ftl& ftl, Nanos now, FtlPorts& ports) {
   if (can_start_flush(ftl)) start_flush(ftl);
   if (can_advance_task(ftl)) advance_task(ftl, ports);
   if (ftl.retry_at <= now) retry_due_groups(ftl);
+  if (ftl.window.wake_at <= now) wake_waiting_planes(ftl);
   issue_flash_ops(ftl, ports);
   const bool more = can_start_read(ftl) || can_start_write(ftl) || can_start_flush(ftl) ||
                     can_advance_task(ftl) || can_start_checkpoint(ftl) ||
                     !ftl.planes_to_schedule.empty() || !ftl.channels_to_schedule.empty();
   if (more) return now;
   const Nanos repair_at = next_repair_step(ftl);
-  return repair_at < ftl.retry_at ? repair_at : ftl.retry_at;
+  return earlier(repair_at, earlier(ftl.retry_at, ftl.window.wake_at));
 }
 
 }  // namespace ftl

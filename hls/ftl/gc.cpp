@@ -6,6 +6,7 @@
 #include "hls/ftl/flush.hpp"
 #include "hls/ftl/health.hpp"
 #include "hls/ftl/map.hpp"
+#include "hls/ftl/window.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -20,9 +21,9 @@ struct Survey {
   std::uint32_t most_erases = 0;
 };
 
-bool is_wanting(const Plane& plane) {
+bool is_wanting(const Ftl& ftl, const Plane& plane) {
   return (plane.short_of_space || plane.failing_blocks != 0) && !plane.gc.no_victim &&
-         !is_collecting(plane);
+         !is_collecting(plane) && (!plane.gc.awaits_window || is_forced(ftl, plane));
 }
 
 // The turn goes to the plane with the least space, among those not catching up on their flushes.
@@ -32,7 +33,8 @@ bool has_turn(const Ftl& ftl, const Plane& plane) {
     return false;
   for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
     const Plane& other = ftl.planes[plane.group * ftl.striping.width + i];
-    if (other.free_blocks < plane.free_blocks && other.owed_flush_ops == 0 && is_wanting(other)) {
+    if (other.free_blocks < plane.free_blocks && other.owed_flush_ops == 0 &&
+        is_wanting(ftl, other)) {
       return false;
     }
   }
@@ -98,6 +100,15 @@ bool should_level(const Ftl& ftl, const Plane& plane, const Survey& found) {
          found.most_erases - found.least_erases > ftl.config.wear_spread;
 }
 
+// Returns false, since no collection has started.
+bool wait_for_window(Ftl& ftl, PlaneId id) {
+  Plane& plane = ftl.plane(id);
+  plane.gc.awaits_window = true;
+  ftl.window.wake_at = next_opening(ftl);
+  schedule_group(ftl, plane.group);  // it does its other work, and the turn passes on
+  return false;
+}
+
 void end_collection(Ftl& ftl, Plane& plane) {
   plane.gc.phase = GcPhase::kIdle;
   plane.owed_flush_ops = plane.flush_reads.length + plane.programs.length;
@@ -129,12 +140,13 @@ void follow_copy(Ftl& ftl, PlaneId id, PhysicalPage source, PhysicalPage target)
 
 bool may_start_collection(const Ftl& ftl, PlaneId id) {
   const Plane& plane = ftl.plane(id);
-  if (!is_wanting(plane) || is_read_only(ftl)) return false;
+  if (!is_wanting(ftl, plane) || is_read_only(ftl)) return false;
   return !ftl.traits.rotates || is_forced(ftl, plane) || has_turn(ftl, plane);
 }
 
 bool start_collection(Ftl& ftl, PlaneId id) {
   Plane& plane = ftl.plane(id);
+  if (!fits_window(ftl, plane, 0)) return wait_for_window(ftl, id);
   const Survey found = survey(ftl, id);
   const bool retires = found.failing != kNoBlock;
   if (!retires && (found.best == kNoBlock || !plane.short_of_space)) {
@@ -143,10 +155,13 @@ bool start_collection(Ftl& ftl, PlaneId id) {
     schedule_group(ftl, plane.group);  // the turn passes on
     return false;
   }
-  const bool level = !retires && should_level(ftl, plane, found);
+  const bool level = !retires && should_level(ftl, plane, found) &&
+                     fits_window(ftl, plane, block_at(ftl, id, found.least_worn).valid);
   BlockId victim = level ? found.least_worn : found.best;
   if (retires) victim = found.failing;
-  plane.gc = {GcPhase::kCopy, victim, 0, block_at(ftl, id, victim).valid, kUnmapped, false, level};
+  const std::uint32_t valid = block_at(ftl, id, victim).valid;
+  if (!fits_window(ftl, plane, valid)) return wait_for_window(ftl, id);
+  plane.gc = {GcPhase::kCopy, victim, 0, valid, kUnmapped, false, false, level};
   if (level) ++ftl.counters.wear_moves;
   if (is_forced(ftl, plane)) ++ftl.counters.forced_collections;
   if (ftl.groups[plane.group].collecting++ != 0) ++ftl.counters.overlapped_collections;

@@ -8,7 +8,8 @@ namespace ftl {
 
 // Whether the plane wants a collection, and it is its turn.
 bool may_start_collection(const Ftl& ftl, PlaneId plane);
-// Chooses a victim. Returns false if none is worth taking.
+// Chooses a victim. Returns false if none is worth taking, or if it must wait for the drive's
+// window.
 bool start_collection(Ftl& ftl, PlaneId plane);
 // The next copyback, or the erase. The caller fills in the register.
 FlashOp next_collection_op(Ftl& ftl, PlaneId plane);

@@ -12,7 +12,7 @@ constexpr unsigned kFtlRequests = 256;
 // How many descriptors a control block may have with its lane at once.
 constexpr unsigned kLaneDepth = 256;
 
-enum class FtlRequestKind : std::uint8_t { kRead, kWrite, kTrim, kCounters };
+enum class FtlRequestKind : std::uint8_t { kRead, kWrite, kTrim, kCounters, kSetGcWindow };
 
 // Dispatch has checked the range and the address.
 struct FtlRequest {
@@ -21,12 +21,14 @@ struct FtlRequest {
   std::uint32_t pages;
   std::uint8_t tag;
   FtlRequestKind kind;
+  Deadline deadline;  // from now
+  GcWindow turns;
 };
 
 struct FtlReply {
   Status status;
   std::uint8_t tag;
-  bool met_gc;
+  std::uint32_t result;  // the completion's
 };
 
 struct FtlLink {

@@ -35,7 +35,7 @@ inline void settle_request(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   if (--request.pending != 0) return;
   --ftl.open_requests;
   ftl.last_reply_at = ftl.now;
-  ports.dispatch.replies.write({request.status, request.rest.tag, request.met_gc});
+  ports.dispatch.replies.write({request.status, request.rest.tag, request.result});
   ftl.free_requests.give_back(id);
 }
 

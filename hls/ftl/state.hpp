@@ -55,6 +55,7 @@ struct Collection {
   std::uint32_t cursor = 0;  // the victim's next page to look at
   std::uint32_t valid_at_start = 0;
   PhysicalPage target = kUnmapped;
+  bool awaits_window = false;
   bool no_victim = false;  // the last search found none worth taking, and nothing has changed
   bool levelled_last = false;
 };
@@ -131,7 +132,15 @@ struct Request {
   std::uint64_t order;
   std::uint32_t pending;
   Status status;
-  bool met_gc;
+  std::uint32_t result;
+};
+
+// This drive's turns to collect.
+struct Window {
+  Nanos length = 0;  // zero if it may collect at any time
+  Nanos period = 0;
+  Nanos phase = 0;         // one opens whenever this plus the time is a multiple of the period
+  Nanos wake_at = kNever;  // when the next opens, if a plane waits for that
 };
 
 // Numbers of records in card memory: those never used, then those given back.
@@ -209,6 +218,8 @@ struct Ftl {
 
   Nanos retry_at = kNever;  // the earliest of the groups'
 
+  Window window;
+
   WorkList<kMaxPlanes> checkpoints_due;
   Repair repair;
   Scrub scrub;
@@ -220,6 +231,9 @@ struct Ftl {
   Plane& plane(PlaneId id) { return planes[raw(id)]; }
   const Plane& plane(PlaneId id) const { return planes[raw(id)]; }
 };
+
+constexpr Nanos earlier(Nanos one, Nanos other) { return one < other ? one : other; }
+constexpr Nanos later(Nanos one, Nanos other) { return one > other ? one : other; }
 
 inline bool is_collecting(const Plane& plane) { return plane.gc.phase != GcPhase::kIdle; }
 

@@ -33,9 +33,21 @@ void fields(Wire& wire, KernelStatus& status) {
 }
 
 template <typename Wire>
+void fields(Wire& wire, GcWindow& turns) {
+  wire(turns.elapsed_ns, turns.window_us, turns.drives, turns.position);
+}
+
+template <typename Wire>
+void fields(Wire& wire, WindowFields& window) {
+  fields(wire, window.turns);
+  for (std::uint64_t& word : window.reserved) wire(word);
+}
+
+template <typename Wire>
 void fields(Wire& wire, IoFields& io) {
-  wire(io.reserved[0], io.reserved[1], io.data, io.reserved_prp, io.first_page, io.pages_less_one,
-       io.control, io.reserved_tail[0], io.reserved_tail[1], io.reserved_tail[2]);
+  wire(io.deadline.within_ns, io.deadline.flags, io.reserved, io.data, io.reserved_prp,
+       io.first_page, io.pages_less_one, io.control, io.reserved_tail[0], io.reserved_tail[1],
+       io.reserved_tail[2]);
 }
 
 template <typename Wire>
@@ -50,7 +62,11 @@ template <typename Wire>
 void fields(Wire& wire, FetchedCommand& fetched) {
   Command& command = fetched.command;
   wire(command.opcode, command.flags, command.id, command.namespace_id);
-  is_compute(command.opcode) ? fields(wire, command.compute) : fields(wire, command.io);
+  if (command.opcode == Opcode::kSetGcWindow) {
+    fields(wire, command.window);
+  } else {
+    is_compute(command.opcode) ? fields(wire, command.compute) : fields(wire, command.io);
+  }
   wire(fetched.fetched_at, fetched.queue);
 }
 
@@ -85,12 +101,14 @@ void fields(Wire& wire, FlashDone& done) {
 
 template <typename Wire>
 void fields(Wire& wire, FtlRequest& request) {
-  wire(request.data, request.first_page, request.pages, request.tag, request.kind);
+  wire(request.data, request.first_page, request.pages, request.tag, request.kind,
+       request.deadline.within_ns, request.deadline.flags);
+  fields(wire, request.turns);
 }
 
 template <typename Wire>
 void fields(Wire& wire, FtlReply& reply) {
-  wire(reply.status, reply.tag, reply.met_gc);
+  wire(reply.status, reply.tag, reply.result);
 }
 
 template <typename Wire>

@@ -86,7 +86,7 @@ void records() {
     check_both_ways<FlashOp>({offsetof(FlashOp, untimed)});
     check_both_ways<FlashDone>();
     check_both_ways<FtlRequest>();
-    check_both_ways<FtlReply>({offsetof(FtlReply, met_gc)});
+    check_both_ways<FtlReply>();
     check_both_ways<KernelParams>();
     check_both_ways<KernelStatus>();
     check_both_ways<xclbin::Tick>({offsetof(xclbin::Tick, run), offsetof(xclbin::Tick, quiet)});
@@ -137,7 +137,7 @@ void dispatch_reads() {
     if (!requests.empty()) {
       const auto request = get<FtlRequest>(requests);
       REQUIRE(request.first_page == 7 && request.pages == 1 && request.data == 4096);
-      put<FtlReply>(replies, {Status::kSuccess, request.tag, true});
+      put<FtlReply>(replies, {Status::kSuccess, request.tag, kResultMetGc});
     }
     if (!b.finished.empty()) put<JobDone>(b.jobs_done, {});  // arrives while stopping
     return b.finished.empty();
@@ -222,7 +222,7 @@ void ftl_writes() {
   });
   run_ftl(std::make_index_sequence<kFtlTables>(), boot, card, ticks, requests, replies, jobs,
           jobs_done, flash, flash_done);
-  REQUIRE(same(get<FtlReply>(replies), {Status::kSuccess, 9, false}));
+  REQUIRE(same(get<FtlReply>(replies), {Status::kSuccess, 9, 0}));
   REQUIRE(copied_in == kPages && programs >= kPages - config.buffer_pages);
   const auto* map = reinterpret_cast<const std::uint32_t*>(card + boot.layout.map);
   REQUIRE(std::count(map, map + 80, 0U) <= 80 - (kPages - config.buffer_pages));

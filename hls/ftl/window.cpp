@@ -1,0 +1,61 @@
+#include "hls/ftl/window.hpp"
+
+namespace omniflash {
+namespace ftl {
+namespace {
+
+// Allowed for the controller's own steps between one flash operation and the next.
+constexpr Nanos kStepAllowanceNs = 2000;
+
+// At most, if nothing comes between its pages.
+Nanos collection_time(const FlashTiming& timing, std::uint32_t copies) {
+  const Nanos copy = Nanos{timing.slow_read_ns} + timing.slow_program_ns + kStepAllowanceNs;
+  return copies * copy + timing.erase_ns + kStepAllowanceNs;
+}
+
+// A whole block, on a plane that had just begun a program when the window opened.
+std::uint32_t own_window_us(const Config& config) {
+  const Nanos program = Nanos{config.timing.transfer_ns} + config.timing.slow_program_ns;
+  const Nanos us = (program + collection_time(config.timing, config.pages_per_block) + 999) / 1000;
+  return static_cast<std::uint32_t>(earlier(us, kNone));
+}
+
+// Since the latest of this drive's windows opened.
+Nanos since_opening(const Ftl& ftl) { return (ftl.now + ftl.window.phase) % ftl.window.period; }
+
+}  // namespace
+
+std::uint32_t set_window(Ftl& ftl, const GcWindow& turns) {
+  wake_waiting_planes(ftl);
+  ftl.window = {};
+  if (turns.drives == 0) return 0;
+  const std::uint32_t window_us =
+      turns.window_us != 0 ? turns.window_us : own_window_us(ftl.config);
+  const Nanos length = Nanos{window_us} * 1000;
+  const Nanos period = length * turns.drives;
+  const Nanos since = turns.elapsed_ns % period + period - length * turns.position;
+  ftl.window = {length, period, since + period - ftl.now % period};
+  return window_us;
+}
+
+bool fits_window(const Ftl& ftl, const Plane& plane, std::uint32_t copies) {
+  // A lone drive's window never closes.
+  if (ftl.window.length == ftl.window.period || is_forced(ftl, plane)) return true;
+  const Nanos needed = ftl.traits.untimed_gc ? 0 : collection_time(ftl.config.timing, copies);
+  return since_opening(ftl) + needed < ftl.window.length;
+}
+
+Nanos next_opening(const Ftl& ftl) { return ftl.now + ftl.window.period - since_opening(ftl); }
+
+void wake_waiting_planes(Ftl& ftl) {
+  ftl.window.wake_at = kNever;
+  for (std::uint32_t number = 0; number < ftl.striping.planes; ++number) {
+#pragma HLS LOOP_TRIPCOUNT max = kMaxPlanes
+    if (!ftl.planes[number].gc.awaits_window) continue;
+    ftl.planes[number].gc.awaits_window = false;
+    ftl.planes_to_schedule.mark(number);
+  }
+}
+
+}  // namespace ftl
+}  // namespace omniflash

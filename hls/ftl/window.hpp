@@ -1,0 +1,18 @@
+// GC windows: the drives of an array take turns to collect, so that a read can always be rebuilt
+// from the others. A plane whose GC is forced ignores them, so no write ever waits for a window.
+#pragma once
+
+#include "hls/ftl/state.hpp"
+
+namespace omniflash {
+namespace ftl {
+
+// Returns the window's length in microseconds.
+std::uint32_t set_window(Ftl& ftl, const GcWindow& turns);
+// Whether the plane may now start a collection that copies this many pages.
+bool fits_window(const Ftl& ftl, const Plane& plane, std::uint32_t copies);
+Nanos next_opening(const Ftl& ftl);
+void wake_waiting_planes(Ftl& ftl);
+
+}  // namespace ftl
+}  // namespace omniflash
