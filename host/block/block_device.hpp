@@ -8,9 +8,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <span>
 #include <string>
 
+#include "driver/abi/command.hpp"
 #include "driver/error.hpp"
 
 namespace omniflash::block {
@@ -27,6 +29,16 @@ class BlockDevice {
   // Makes every call that has returned as durable as the medium allows. Forced unit access is a
   // write or a trim, then this.
   virtual void flush() = 0;
+
+  // A read that the device may refuse, if it would miss `deadline`. Returns how long it would have
+  // taken if so, and `target` may then hold anything.
+  virtual std::optional<Nanos> try_read(std::uint64_t offset, std::span<std::byte> target,
+                                        Deadline /*deadline*/) {
+    read(offset, target);
+    return std::nullopt;
+  }
+  // As Device's. One that collects no garbage returns 0.
+  virtual std::uint32_t set_gc_window(const GcWindow& /*turns*/) { return 0; }
 };
 
 // A request that was refused before it reached the device.

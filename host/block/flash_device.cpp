@@ -35,16 +35,30 @@ std::uint64_t FlashDevice::size_bytes() const {
   return device_.identity().capacity_pages * kPageBytes;
 }
 
-// The device reads each page whole, old or new, so reads need no claim.
 void FlashDevice::read(std::uint64_t offset, std::span<std::byte> target) {
+  try_read(offset, target, {});
+}
+
+// The device reads each page whole, old or new, so reads need no claim.
+std::optional<Nanos> FlashDevice::try_read(std::uint64_t offset, std::span<std::byte> target,
+                                           Deadline deadline) {
   require_inside(offset, target.size(), EINVAL);
+  std::optional<Nanos> wait_ns;
   each_piece(offset, target, [&](std::uint64_t start, std::span<std::byte> piece) {
+    if (wait_ns) return;
     const cache::Pages pages = cache::pages_of(start, piece.size());
     const CardBuffer buffer = device_.memory().allocate(pages.count() * kPageBytes);
-    device_.start_read({pages.first, pages.count()}, buffer.address()).wait();
+    const Outcome outcome =
+        device_.start_read({pages.first, pages.count()}, buffer.address(), deadline)
+            .wait_unless_busy();
+    if (outcome.busy()) {
+      wait_ns = outcome.remaining_ns();
+      return;
+    }
     buffer.from_device(0, buffer.size());
     std::memcpy(piece.data(), &buffer.bytes()[start % kPageBytes], piece.size());
   });
+  return wait_ns;
 }
 
 void FlashDevice::write(std::uint64_t offset, std::span<const std::byte> source) {

@@ -20,6 +20,11 @@ class FlashDevice final : public BlockDevice {
   void write(std::uint64_t offset, std::span<const std::byte> source) override;
   void trim(std::uint64_t offset, std::uint64_t bytes) override;
   void flush() override;
+  std::optional<Nanos> try_read(std::uint64_t offset, std::span<std::byte> target,
+                                Deadline deadline) override;
+  std::uint32_t set_gc_window(const GcWindow& turns) override {
+    return device_.set_gc_window(turns);
+  }
 
  private:
   void require_inside(std::uint64_t offset, std::uint64_t bytes, int code) const;

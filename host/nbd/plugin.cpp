@@ -51,17 +51,17 @@ int answer(std::uint32_t flags, Request request) {
 int configure(const char* name, const char* value) {
   const std::string_view key = name;
   if (key == "image") {
-    settings.image = value;
+    settings.drive.drives.emplace_back(value);
   } else if (key == "policy") {
-    settings.backend.card.policy = value;
+    settings.drive.backend.card.policy = value;
   } else if (key == "backend") {
-    settings.backend.backend = value;
+    settings.drive.backend.backend = value;
   } else if (key == "waves") {
-    settings.backend.waves = value;
+    settings.drive.backend.waves = value;
   } else if (key == "realtime") {
     const int realtime = nbdkit_parse_bool(value);
     if (realtime < 0) return -1;
-    settings.backend.realtime = realtime != 0;
+    settings.drive.backend.realtime = realtime != 0;
   } else if (key == "record") {
     settings.record = value;
   } else if (key == "socket") {
@@ -70,16 +70,16 @@ int configure(const char* name, const char* value) {
     settings.announce = value;
     settings.output = dup(STDOUT_FILENO);  // nbdkit is about to point its own at /dev/null
   } else {
+    bool known = false;
+    or_exit([&] { known = settings.drive.set(key, value); });
+    if (known) return 0;
     nbdkit_error("no parameter is called '%s'", name);
     return -1;
   }
   return 0;
 }
 
-void open_drive() {
-  if (settings.image.empty()) throw InputError("name an image made by `omniflash format --raw`");
-  server = std::make_unique<Server>(settings);
-}
+void open_drive() { server = std::make_unique<Server>(settings); }
 
 // A forced stop cuts the clients off, and is as safe for their data as a kill.
 void begin_serving() {
@@ -129,7 +129,8 @@ nbdkit_plugin describe_plugin() noexcept {
   plugin.config = configure;
   plugin.magic_config_key = "image";
   plugin.config_help =
-      "[image=]FILE [policy=NAME] [backend=model|rtl] [waves=FILE] [realtime=BOOL] [record=FILE]";
+      "[image=]FILE... [policy=NAME] [backend=model|rtl] [waves=FILE] [realtime=BOOL] "
+      "[record=FILE]";
   plugin.get_ready = [] { return or_exit(open_drive); };
   plugin.after_fork = [] { return or_exit(begin_serving); };
   plugin.cleanup = [] { or_exit(close_drive); };

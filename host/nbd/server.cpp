@@ -34,15 +34,20 @@ void ask_for_prompt_wakeups() {
   syscall(SYS_sched_setattr, 0, &now, 0);
 }
 
+// Before the drive opens, since an array starts threads.
+const ServeOptions& prepare_for(const ServeOptions& options) {
+  if (options.backend.realtime) ask_for_prompt_wakeups();
+  return options;
+}
+
 }  // namespace
 
 Server::Server(const Settings& settings)
-    : settings_(settings), drive_(settings.image, settings.backend) {
-  if (settings.backend.realtime) ask_for_prompt_wakeups();
-}
+    : settings_(settings), drive_(prepare_for(settings.drive)) {}
 
 void Server::begin() {
   try {
+    drive_.begin();
     if (!settings_.record.empty()) {
       recorder_.emplace(drive_.blocks(), drive_.clock(), settings_.record, [](const auto& message) {
         std::fputs(fmt::format("omniflash: warning: {}\n", message).c_str(), stderr);
@@ -60,7 +65,7 @@ void Server::begin() {
 void Server::end() {
   if (!settings_.socket.empty()) unlink(settings_.socket.c_str());
   settings_.socket.clear();
-  drive_.sync_image();
+  drive_.end();
 }
 
 }  // namespace omniflash::nbd

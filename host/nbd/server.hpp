@@ -1,4 +1,5 @@
-// The life of one served drive, apart from the protocol: its settings, its start and its end.
+// The life of one served drive or array, apart from the protocol: its settings, its start and its
+// end.
 #pragma once
 
 #include <filesystem>
@@ -7,13 +8,12 @@
 #include <string_view>
 
 #include "host/block/recorder.hpp"
-#include "host/open/raw_drive.hpp"
+#include "host/open/served_drive.hpp"
 
 namespace omniflash::nbd {
 
 struct Settings {
-  std::filesystem::path image;
-  BackendOptions backend;
+  ServeOptions drive;
   std::filesystem::path record;
   std::filesystem::path socket;  // removed at the end
   std::string announce;          // written to `output` once clients can connect
@@ -28,12 +28,12 @@ class Server {
   // Called once the socket is ours, so that a server that cannot start replaces no trace.
   void begin();
   block::BlockDevice& blocks() { return recorder_ ? *recorder_ : drive_.blocks(); }
-  // Removes the socket and syncs the image. Requests may still be in flight.
+  // Removes the socket and syncs the images. Requests may still be in flight.
   void end();
 
  private:
   Settings settings_;
-  RawDrive drive_;
+  ServedDrive drive_;
   std::optional<block::Recorder> recorder_;
 };
 

@@ -18,6 +18,8 @@ class RawDrive {
   // Its flush also waits until the host's disk has the image.
   block::BlockDevice& blocks() { return blocks_; }
   Clock& clock() { return clock_; }
+  Backend& backend() { return backend_; }
+  Device& device() { return device_; }
   void sync_image() const { backend_.sync_image(); }
 
  private:

@@ -45,38 +45,40 @@ def find_plugin() -> str:
     return str(PLUGIN)
 
 
-def socket_address(path: str) -> str:
+def socket_address(path: str, flag: str = "--nbd") -> str:
     """An absolute name for `path`, as nbdkit wants, that fits in a socket address."""
     if not path:
-        raise InputError("--nbd needs the path of a socket")
+        raise InputError(f"{flag} needs the path of a socket")
     for folder in (os.getcwd(), "/proc/self/cwd"):
         address = os.path.join(folder, path)
         if len(os.fsencode(address)) <= MAX_SOCKET_BYTES:
             return address
     raise InputError(
-        f"--nbd {path}: too long for a unix socket, which has {MAX_SOCKET_BYTES} bytes; "
+        f"{flag} {path}: too long for a unix socket, which has {MAX_SOCKET_BYTES} bytes; "
         "use a shorter path"
     )
 
 
-def clear_socket(path: str) -> None:
+def clear_socket(path: str, flag: str = "--nbd") -> None:
     """Leave `path` free to bind. Only a socket that nobody has open is removed."""
     folder = os.path.dirname(path) or "."
     if not os.path.isdir(folder):
-        raise InputError(f"--nbd {path}: there is no directory {folder}")
+        raise InputError(f"{flag} {path}: there is no directory {folder}")
     if not os.access(folder, os.W_OK | os.X_OK):
-        raise InputError(f"--nbd {path}: cannot create a socket in {folder}; use another directory")
+        raise InputError(
+            f"{flag} {path}: cannot create a socket in {folder}; use another directory"
+        )
     if not os.path.lexists(path):
         return
     if not stat.S_ISSOCK(os.lstat(path).st_mode):
-        raise InputError(f"--nbd {path}: exists and is not a socket; name another path")
+        raise InputError(f"{flag} {path}: exists and is not a socket; name another path")
     # A live stream socket turns a datagram socket away for its type, and its server sees nothing.
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
         code = probe.connect_ex(path)
     if code in (0, errno.EPROTOTYPE):
-        raise Error(f"--nbd {path}: in use by a running server; stop it, or name another path")
+        raise Error(f"{flag} {path}: in use by a running server; stop it, or name another path")
     if code not in (errno.ECONNREFUSED, errno.ENOENT):
-        raise InputError(f"--nbd {path}: {os.strerror(code)}; name another path")
+        raise InputError(f"{flag} {path}: {os.strerror(code)}; name another path")
     Path(path).unlink(missing_ok=True)
 
 
@@ -100,12 +102,13 @@ def child(command: list[str]) -> Iterator["subprocess.Popen[bytes]"]:
 
 @contextmanager
 def serving(
-    image: str | os.PathLike[str], path: str | os.PathLike[str], *options: str
+    image: str | os.PathLike[str] | list[str], path: str | os.PathLike[str], *options: str
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Run `omniflash serve` with `options`, and yield once clients can connect at `path`."""
     command = [sys.executable, "-m", "omniflash", "serve", f"--nbd={os.fspath(path)}", *options]
-    with child([*command, "--", os.fspath(image)]) as process:
+    images = image if isinstance(image, list) else [os.fspath(image)]
+    with child([*command, "--", *images]) as process:
         assert process.stdout is not None
         if not process.stdout.readline():
-            raise Error(f"the server for {os.fspath(image)} ended with status {process.wait()}")
+            raise Error(f"the server for {images[0]} ended with status {process.wait()}")
         yield process

@@ -30,7 +30,7 @@ def refusal(cli, *arguments, status=2):
         ("notes --nbd s", "not an omniflash image"),
         ("files.img --nbd s --record notes", "format --raw"),
         ("drive.img --nbd s --policy fastest", "ttflash"),
-        ("drive.img files.img --nbd s", "no parity array"),
+        ("drive.img files.img --nbd s", "files.img: holds a file store"),
         ("drive.img --nbd notes", "is not a socket"),
         ("drive.img --nbd nowhere/s", "no directory nowhere"),
         (f"drive.img --nbd {'s' * 120}", "too long"),

@@ -7,13 +7,14 @@ import sys
 from typing import NoReturn
 
 from omniflash import InputError, nbd
+from omniflash.cli.array_options import add_array_options, array_settings, control_path
 from omniflash.cli.common import Subparsers, add_backend_options, add_command
 from omniflash.cli.file_options import count, printable
 from omniflash.cli.replay_outputs import same_file
 
 
 def register(subparsers: Subparsers) -> None:
-    summary = "serve a drive as a block device, until it is stopped"
+    summary = "serve a drive, or several as a parity array, as a block device, until it is stopped"
     parser = add_command(subparsers, "serve", summary, run)
     add = parser.add_argument
     add("images", metavar="IMAGE", nargs="+", help="made by `omniflash format --raw`")
@@ -30,10 +31,15 @@ def register(subparsers: Subparsers) -> None:
         f"default {nbd.THREADS}, or {nbd.REALTIME_THREADS} with --realtime",
     )
     add_backend_options(parser)
+    add_array_options(parser)
 
 
 def check_outputs(options: argparse.Namespace) -> None:
-    taken = {"the image": options.images[0], "the socket": options.nbd}
+    taken = {f"the image {image}": image for image in options.images} | {"the socket": options.nbd}
+    if (control := control_path(options)) is not None:
+        if same_file(control, options.nbd):
+            raise InputError(f"--control {control} is the NBD socket; name another path")
+        taken["the control socket"] = control
     for flag in ("record", "waves"):
         path = getattr(options, flag)
         if path is None:
@@ -49,7 +55,7 @@ def check_outputs(options: argparse.Namespace) -> None:
 def announcement(options: argparse.Namespace) -> str:
     uri = nbd.uri(options.nbd)
     if not options.json:
-        return f"Serving {printable(options.images[0])} at {uri}. Stop with Ctrl-C."
+        return f"Serving {', '.join(map(printable, options.images))} at {uri}. Stop with Ctrl-C."
     return json.dumps(
         {"images": options.images, "socket": options.nbd, "uri": uri, "pid": os.getpid()}
     )
@@ -60,18 +66,12 @@ def run(options: argparse.Namespace) -> NoReturn:
 
     The plugin opens the image, and ends the process with this command's messages and statuses.
     """
-    if len(options.images) > 1:
-        raise InputError(
-            f"{len(options.images)} images were given, and this omniflash has no parity array; "
-            "serve one image"
-        )
     check_outputs(options)
     address = nbd.socket_address(options.nbd)
     command = nbd.nbdkit_command(
         address,
         options.threads or (nbd.REALTIME_THREADS if options.realtime else nbd.THREADS),
         nbd.find_plugin(),
-        image=options.images[0],
         policy=options.policy.strip().lower(),
         backend=options.backend,
         waves=options.waves,
@@ -81,5 +81,7 @@ def run(options: argparse.Namespace) -> NoReturn:
         announce=announcement(options),
     )
     nbd.clear_socket(options.nbd)
+    settings = [*(("image", image) for image in options.images), *array_settings(options)]
+    command += [f"{key}={value}" for key, value in settings]
     sys.stderr.flush()
     os.execv(command[0], command)

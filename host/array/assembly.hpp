@@ -1,0 +1,34 @@
+// Works out what array some drives are, in whatever order they come. Nothing here writes to one.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "host/array/drive.hpp"
+#include "host/array/format.hpp"
+
+namespace omniflash::array {
+
+struct Assembly {
+  Superblock superblock;       // the newest; of generation 0 if the array is still to be made
+  std::vector<Drive> members;  // by position, with no `blocks` for one that was not given
+  DriveSet behind = 0;         // those whose superblock is a step behind
+  std::optional<Drive> spare;  // a free drive, for the place of the missing member
+
+  bool is_new() const { return superblock.generation == 0; }
+};
+
+// Throws InputError, naming every drive that is stale, foreign, a duplicate or holds other data,
+// or the members that are missing. Free drives become a new array only if `may_create`.
+Assembly assemble(std::vector<Drive> drives, const Options& options, bool may_create = true);
+
+// Throws InputError unless `drive` may be wiped to become a member of `array`.
+void require_spare(const Drive& drive, const Superblock& array, const Progress& progress);
+
+// Whether the drive's first page claims to be a superblock.
+bool has_superblock(block::BlockDevice& blocks);
+
+// The array's identity, as 32 hexadecimal digits.
+std::string id_of(const Superblock& array);
+
+}  // namespace omniflash::array

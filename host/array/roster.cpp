@@ -1,0 +1,239 @@
+#include "host/array/roster.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <random>
+#include <utility>
+
+namespace omniflash::array {
+namespace {
+
+std::uint64_t random_word() {
+  std::random_device device;
+  return std::uint64_t{device()} << 32U | device();
+}
+
+using Failures = std::array<std::optional<std::string>, kMaxDrives>;
+
+Failures attempt(Crew& crew, const View& view, DriveSet drives, const Roster::Change& change) {
+  Failures failures;
+  crew.for_each(drives & view.present, [&](unsigned position) {
+    try {
+      change(position, *view.drives[position]);
+    } catch (const std::exception& error) {
+      failures[position] = error.what();
+    }
+  });
+  return failures;
+}
+
+}  // namespace
+
+Status status_of(const Assembly& assembly) {
+  Status status{assembly.superblock};
+  for (const Drive& member : assembly.members) {
+    status.members.push_back({member.name, member.blocks != nullptr});
+  }
+  return status;
+}
+
+Roster::Roster(Clock& clock, Crew& crew, Assembly assembly, const Options& options)
+    : crew_(crew),
+      options_(options),
+      mutex_(clock.make_mutex()),
+      status_(status_of(assembly)),
+      behind_(assembly.behind) {
+  for (unsigned position = 0; position < superblock_.drives; ++position) {
+    now_.drives[position] = std::move(assembly.members[position].blocks);
+    if (now_.drives[position]) now_.present |= only(position);
+  }
+  publish();
+  if (assembly.is_new()) create();
+}
+
+// Zeros are their own parity, so a new array needs no first pass over its stripes.
+void Roster::create() {
+  const auto on_all = [&](const Change& step) {
+    const Failures failures = attempt(crew_, now_, now_.present, step);
+    for (unsigned position = 0; position < superblock_.drives; ++position) {
+      if (!failures[position]) continue;
+      throw Error(fmt::format("{}: {}", status_.members[position].name, *failures[position]));
+    }
+  };
+  const auto label_of = [&](unsigned position) {
+    Superblock label = superblock_;
+    label.position = position;
+    return encode(label);
+  };
+  superblock_.array_id = {random_word(), random_word()};
+  superblock_.generation = kUnfinishedGeneration;
+  superblock_.token = random_word();
+  on_all([](unsigned, block::BlockDevice& drive) { drive.trim(0, drive.size_bytes()); });
+  on_all([&](unsigned position, block::BlockDevice& drive) { drive.write(0, label_of(position)); });
+  on_all([&](unsigned position, block::BlockDevice& drive) {
+    Page found;
+    drive.read(0, found);
+    if (found != label_of(position)) throw Error("is one of the other drives, by another name");
+  });
+  commit();
+}
+
+std::shared_ptr<const View> Roster::view() const {
+  const std::lock_guard lock(*mutex_);
+  require_running();
+  return published_;
+}
+
+std::shared_ptr<const View> Roster::view_to_change() {
+  const std::lock_guard lock(*mutex_);
+  begin_changes();
+  return published_;
+}
+
+Status Roster::status() const {
+  const std::lock_guard lock(*mutex_);
+  return status_;
+}
+
+void Roster::change(const View& view, DriveSet drives, const Change& change) {
+  const Failures failures = attempt(crew_, view, drives, change);
+  if (std::ranges::all_of(failures, std::logical_not{})) return;
+  const std::lock_guard lock(*mutex_);
+  const DriveSet before = now_.present;
+  for (unsigned position = 0; position < superblock_.drives; ++position) {
+    if (failures[position] && now_.drives[position] == view.drives[position]) {
+      drop(position, *failures[position]);
+    }
+  }
+  require_running();
+  if (now_.present != before) commit();
+}
+
+void Roster::fail(unsigned position) {
+  const std::lock_guard lock(*mutex_);
+  require_running();
+  if (!has(now_.present, position)) return;
+  if (((now_.missing | now_.rebuilding) & ~only(position)) != 0) {
+    throw InputError(fmt::format("the array cannot spare {}, since another member is {}",
+                                 status_.members[position].name,
+                                 now_.missing != 0 ? "gone" : "still being rebuilt"));
+  }
+  drop(position, "taken out on request");
+  commit();
+}
+
+unsigned Roster::vacate() {
+  const std::lock_guard lock(*mutex_);
+  require_running();
+  if (now_.missing == 0) {
+    throw InputError(
+        "the array has all its members; first take one out with `omniflash array fail`");
+  }
+  begin_changes();
+  return std::countr_zero(now_.missing);
+}
+
+void Roster::admit(unsigned position, const Drive& drive) {
+  const std::lock_guard lock(*mutex_);
+  require_running();
+  status_.members[position] = {drive.name, true};
+  now_.drives[position] = drive.blocks;
+  now_.present |= only(position);
+  superblock_.rebuilding = only(position);
+  superblock_.rebuilt_stripes = 0;
+  commit();
+}
+
+void Roster::note_rebuilt(const View& view, std::uint64_t stripes, bool save) {
+  const std::lock_guard lock(*mutex_);
+  require_running();
+  const unsigned position = std::countr_zero(view.rebuilding);
+  if (now_.drives[position] != view.drives[position]) return;
+  const bool whole = stripes == superblock_.stripes;
+  superblock_.rebuilt_stripes = whole ? 0 : stripes;
+  if (whole) superblock_.rebuilding = 0;
+  save || whole ? commit() : publish();
+}
+
+void Roster::close() {
+  const std::lock_guard lock(*mutex_);
+  if (!status_.failure.empty()) return;
+  if (changing_) superblock_.dirty = 0;
+  // A rebuild's progress is saved too.
+  if (changing_ || now_.rebuilding != 0) commit();
+  const auto flush = [](unsigned, block::BlockDevice& drive) { drive.flush(); };
+  status_.failure = "it has been closed";
+  for (const auto& failure : attempt(crew_, now_, now_.present, flush)) {
+    if (failure) throw Error(*failure);
+  }
+}
+
+void Roster::require_running() const {
+  if (status_.failure.empty()) return;
+  throw block::RequestError("the array has stopped: " + status_.failure, EIO);
+}
+
+// A drive that is one step behind passes for current, so it takes two to leave behind a member that
+// is missing, or any copy that was made before now.
+void Roster::begin_changes() {
+  require_running();
+  if (changing_) return;
+  superblock_.dirty = 1;
+  commit();
+  commit();
+  changing_ = true;
+}
+
+void Roster::drop(unsigned position, const std::string& reason) {
+  if (!status_.failure.empty()) return;
+  Status::Member& member = status_.members[position];
+  member.failure = reason;
+  const DriveSet unsound = (all_of(superblock_.drives) & ~now_.present) | superblock_.rebuilding;
+  if ((unsound & ~only(position)) != 0) {
+    status_.failure = fmt::format("{} was lost with no parity to spare ({})", member.name, reason);
+    options_.warn(status_.failure + "; the array can be served again once that drive is back");
+    return;
+  }
+  member.open = false;
+  now_.drives[position].reset();
+  now_.present &= ~only(position);
+  options_.warn(fmt::format("member {}, {}, is out of the array ({}); no parity is left to spare",
+                            position, member.name, reason));
+}
+
+void Roster::commit() {
+  // Otherwise a cut could leave these two steps behind.
+  write_superblocks(std::exchange(behind_, 0));
+  do {
+    require_running();
+    superblock_.members = now_.present;
+    superblock_.rebuilding &= now_.present;
+    if (superblock_.rebuilding == 0) superblock_.rebuilt_stripes = 0;
+    ++superblock_.generation;
+    superblock_.previous_token = std::exchange(superblock_.token, random_word());
+  } while (!write_superblocks(now_.present));
+  publish();
+}
+
+bool Roster::write_superblocks(DriveSet drives) {
+  const Failures failures =
+      attempt(crew_, now_, drives, [&](unsigned position, block::BlockDevice& drive) {
+        Superblock label = superblock_;
+        label.position = position;
+        drive.write(0, encode(label));
+      });
+  for (unsigned position = 0; position < superblock_.drives; ++position) {
+    if (failures[position]) drop(position, *failures[position]);
+  }
+  return std::ranges::all_of(failures, std::logical_not{});
+}
+
+void Roster::publish() {
+  now_.missing = all_of(superblock_.drives) & ~now_.present;
+  now_.rebuilding = superblock_.rebuilding & now_.present;
+  now_.rebuilt_stripes = superblock_.rebuilt_stripes;
+  published_ = std::make_shared<const View>(now_);
+}
+
+}  // namespace omniflash::array

@@ -1,0 +1,85 @@
+// Which drives are in an array, and the superblocks that say so.
+//
+// No write goes on without a member until every other member's superblock says that it is out. The
+// loss of a second stops the array and is not recorded, so the array opens again if that one
+// returns.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "host/array/assembly.hpp"
+#include "host/array/crew.hpp"
+#include "host/array/status.hpp"
+
+namespace omniflash::array {
+
+// The members at one moment. It keeps their drives open.
+struct View {
+  std::array<std::shared_ptr<block::BlockDevice>, kMaxDrives> drives;
+  DriveSet present = 0;  // each of these gets every write, even while it is being rebuilt
+  DriveSet missing = 0;
+  DriveSet rebuilding = 0;
+  std::uint64_t rebuilt_stripes = 0;
+
+  // Those that cannot be read at `stripe`.
+  DriveSet absent(std::uint64_t stripe) const {
+    return missing | (stripe < rebuilt_stripes ? 0 : rebuilding);
+  }
+};
+
+class Roster {
+ public:
+  using Change = std::function<void(unsigned position, block::BlockDevice&)>;
+
+  // Makes the array if it is new. An old one is left as it is, so a member that was only forgotten
+  // is not stale until something is written.
+  Roster(Clock& clock, Crew& crew, Assembly assembly, const Options& options);
+
+  // Both throw once the array has stopped.
+  std::shared_ptr<const View> view() const;
+  std::shared_ptr<const View> view_to_change();
+  Status status() const;
+
+  // Applies `change` to each of `drives` that is present. One that throws is dropped, and if the
+  // array cannot spare it, this throws.
+  void change(const View& view, DriveSet drives, const Change& change);
+  // As the user asks. Throws InputError if the array cannot spare the member.
+  void fail(unsigned position);
+  // The place that has no drive, where the last one has now become stale. Throws InputError if
+  // none.
+  unsigned vacate();
+  // `drive` must be blank. Nothing may be in flight.
+  void admit(unsigned position, const Drive& drive);
+  // Does nothing if the drive that `view` had in rebuilding has gone. The last stripe ends it.
+  void note_rebuilt(const View& view, std::uint64_t stripes, bool save);
+  // Records that no write is in flight, flushes, and stops the array.
+  void close();
+
+ private:
+  void create();
+  void require_running() const;
+  void begin_changes();
+  void drop(unsigned position, const std::string& reason);
+  void commit();
+  bool write_superblocks(DriveSet drives);
+  void publish();
+
+  Crew& crew_;
+  const Options& options_;
+  // Held while superblocks are written, so a View never shows what is not yet on the drives.
+  std::unique_ptr<Mutex> mutex_;
+  Status status_;
+  Superblock& superblock_ = status_.superblock;
+  View now_;
+  std::shared_ptr<const View> published_;
+  DriveSet behind_;
+  bool changing_ = false;
+};
+
+// An array that is not open.
+Status status_of(const Assembly& assembly);
+
+}  // namespace omniflash::array

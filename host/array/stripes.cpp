@@ -1,0 +1,333 @@
+#include "host/array/stripes.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+
+#include "driver/device.hpp"
+#include "host/array/band_read.hpp"
+
+namespace omniflash::array {
+namespace {
+
+using Bytes = std::vector<std::byte>;
+using cache::LockMode;
+
+// Bounds what one slot's trim costs to do again.
+constexpr std::uint64_t kStripesPerTrim = 4096;
+// The grain at which a rebuild tells data from holes.
+constexpr std::size_t kHoleBytes = std::size_t{16} * kPageBytes;
+
+struct Held : cache::Claim {
+  Held(cache::RangeLock& lock, cache::Pages pages, LockMode mode) : Claim(lock) {
+    const std::lock_guard guard(lock.mutex());
+    acquire(pages, mode);
+  }
+};
+
+void xor_page(std::byte* __restrict sum, const std::byte* __restrict page) {
+  for (std::size_t i = 0; i < kPageBytes; ++i) sum[i] ^= page[i];
+}
+
+void xor_into(std::span<std::byte> sum, std::span<const std::byte> pages) {
+  for (std::size_t at = 0; at < sum.size(); at += kPageBytes) xor_page(&sum[at], &pages[at]);
+}
+
+// Zeros are trimmed, so that a hole in the array is one in its drives too.
+void write_or_trim(block::BlockDevice& drive, std::uint64_t offset,
+                   std::span<const std::byte> data) {
+  all_zeros(data) ? drive.trim(offset, data.size()) : drive.write(offset, data);
+}
+
+void write_sparsely(block::BlockDevice& drive, std::uint64_t offset,
+                    std::span<const std::byte> data) {
+  const auto is_hole = [&](std::size_t at) {
+    return all_zeros(data.subspan(at, std::min(kHoleBytes, data.size() - at)));
+  };
+  for (std::size_t start = 0, end = 0; start < data.size(); start = end) {
+    const bool hole = is_hole(start);
+    do {
+      end = std::min(end + kHoleBytes, data.size());
+    } while (end < data.size() && is_hole(end) == hole);
+    write_or_trim(drive, offset + start, data.subspan(start, end - start));
+  }
+}
+
+}  // namespace
+
+// The same pages of some drives.
+struct Stripes::Rows {
+  explicit Rows(cache::Pages pages)
+      : offset(pages.first * kPageBytes), bytes(pages.count() * kPageBytes) {}
+
+  std::span<std::byte> of(unsigned drive) {
+    if (places[drive] == nullptr) {
+      scratch[drive] = std::make_unique_for_overwrite<std::byte[]>(bytes);
+      places[drive] = scratch[drive].get();
+    }
+    return {places[drive], bytes};
+  }
+
+  void add_to(std::span<std::byte> sum, DriveSet drives) {
+    for (; drives != 0; drives &= drives - 1) xor_into(sum, of(std::countr_zero(drives)));
+  }
+
+  std::uint64_t offset;
+  std::size_t bytes;
+  std::array<std::byte*, kMaxDrives> places{};
+  std::array<std::unique_ptr<std::byte[]>, kMaxDrives> scratch;
+};
+
+Stripes::Stripes(Clock& clock, Crew& crew, Roster& roster, GcTurns& turns, const Options& options)
+    : clock_(clock),
+      crew_(crew),
+      roster_(roster),
+      turns_(turns),
+      options_(options),
+      rows_(clock),
+      slots_(clock) {
+  const Superblock superblock = roster.status().superblock;
+  layout_ = superblock.layout();
+  log_slots_ = superblock.log_slots;
+  slot_pages_ = superblock.slot_pages();
+}
+
+std::uint64_t Stripes::slot_offset(std::uint64_t stripe) const {
+  return (1 + stripe / layout_.drives % log_slots_ * slot_pages_) * kPageBytes;
+}
+
+cache::Pages Stripes::pages_of(const Band& band) const {
+  return {layout_.drive_page(band), layout_.drive_page(band) + band.rows};
+}
+
+cache::Pages Stripes::pages_of(std::uint64_t first_stripe, std::uint64_t end_stripe) const {
+  return {layout_.drive_page(first_stripe), layout_.drive_page(end_stripe)};
+}
+
+// A drive that fails a read stays in the array if it takes the rebuilt pages back.
+void Stripes::fetch(const View& view, std::uint64_t stripe, DriveSet wanted, Rows& rows) {
+  BandRead plan(layout_.drives, wanted, view.absent(stripe), {.fast_fail = options_.fast_fail});
+  const auto mutex = clock_.make_mutex();
+  DriveSet unreadable = 0;
+  bool timed_out = false;
+  std::string cause;
+  const std::function<void(BandRead::Sends)> send = [&](BandRead::Sends sends) {
+    crew_.for_each(sends.fast | sends.patient, [&](unsigned drive) {
+      std::unique_lock lock(*mutex, std::defer_lock);
+      try {
+        const Deadline deadline = has(sends.fast, drive) ? kFastFail : Deadline{};
+        const auto wait_ns = view.drives[drive]->try_read(rows.offset, rows.of(drive), deadline);
+        lock.lock();
+        wait_ns ? plan.busy(drive, *wait_ns) : plan.succeeded(drive);
+      } catch (const Error& error) {
+        lock.lock();
+        plan.failed(drive);
+        unreadable |= only(drive);
+        cause = fmt::format("member {}: {}", drive, error.what());
+        const auto* failure = dynamic_cast<const DeviceError*>(&error);
+        timed_out = failure != nullptr && failure->timed_out();
+      }
+      const BandRead::Sends more = plan.take_sends();
+      lock.unlock();
+      send(more);
+    });
+  };
+  send(plan.take_sends());
+
+  if (plan.refusals() != 0) turns_.note_refusals(plan.refusals());
+  if (plan.lost()) {
+    throw block::RequestError(
+        fmt::format("stripe {} cannot be read from enough members; {}", stripe, cause), EIO);
+  }
+  const std::optional<unsigned> rebuilt = plan.to_rebuild();
+  if (!rebuilt) return;
+  const std::span<std::byte> result = rows.of(*rebuilt);
+  std::ranges::fill(result, std::byte{0});
+  rows.add_to(result, all_of(layout_.drives) & ~only(*rebuilt));
+  ++(has(view.absent(stripe) | unreadable, *rebuilt) ? degraded_reads_ : busy_reads_);
+  if (!has(unreadable, *rebuilt)) return;
+  roster_.change(view, only(*rebuilt), [&](unsigned, block::BlockDevice& drive) {
+    if (timed_out) throw Error("it did not answer a read");
+    drive.write(rows.offset, result);
+    ++repaired_reads_;
+  });
+}
+
+void Stripes::read(const Band& band, std::span<std::byte> target) {
+  const Held held(rows_, pages_of(band), LockMode::kShared);
+  Rows rows(pages_of(band));
+  for (unsigned i = 0; i < band.columns; ++i) {
+    rows.places[layout_.data_drive(band.stripe, band.first_column + i)] =
+        &target[std::size_t{i} * layout_.chunk_pages * kPageBytes];
+  }
+  fetch(*roster_.view(), band.stripe, layout_.data_drives(band), rows);
+}
+
+void Stripes::write(const Band& band, std::span<const std::byte> source) {
+  const Held held(rows_, pages_of(band), LockMode::kExclusive);
+  write_claimed(band, source);
+}
+
+void Stripes::patch(const Band& band, std::size_t offset, std::span<const std::byte> source) {
+  const Held held(rows_, pages_of(band), LockMode::kExclusive);
+  Rows rows(pages_of(band));
+  fetch(*roster_.view(), band.stripe, layout_.data_drives(band), rows);
+  const auto page = rows.of(layout_.data_drive(band.stripe, band.first_column));
+  std::ranges::copy(source, &page[offset]);
+  write_claimed(band, page);
+}
+
+void Stripes::write_claimed(const Band& band, std::span<const std::byte> source) {
+  const auto view = roster_.view_to_change();
+  const LogHeader header{.stripe = band.stripe,
+                         .first_row = band.first_row,
+                         .rows = band.rows,
+                         .first_column = band.first_column,
+                         .columns = band.columns};
+  Bytes record(header.record_pages() * kPageBytes);
+  Rows old(pages_of(band));
+  const auto parity = std::span(record).last(old.bytes);
+  for (unsigned i = 0; i < band.columns && !source.empty(); ++i) {
+    const auto column =
+        source.subspan(std::size_t{i} * layout_.chunk_pages * kPageBytes, old.bytes);
+    std::ranges::copy(column, &record[kPageBytes + i * old.bytes]);
+    xor_into(parity, column);
+  }
+  if (has(view->present, layout_.parity_drive(band.stripe))) {
+    const DriveSet needed = layout_.reads_before_write(band, view->absent(band.stripe));
+    fetch(*view, band.stripe, needed, old);
+    old.add_to(parity, needed);
+  }
+  const std::uint64_t slot = band.stripe % slot_count();
+  const Held held(slots_, {slot, slot + 1}, LockMode::kExclusive);
+  log(*roster_.view(), header, record);
+  store(*roster_.view(), band, record);
+}
+
+// `view` must be taken after the slot: a stopped array may need the record that is in it.
+void Stripes::log(const View& view, const LogHeader& header, std::span<std::byte> record) {
+  seal(header, record);
+  roster_.change(view, only(layout_.parity_drive(header.stripe)),
+                 [&](unsigned, block::BlockDevice& drive) {
+                   drive.write(slot_offset(header.stripe), record);
+                 });
+}
+
+void Stripes::store(const View& view, const Band& band, std::span<const std::byte> record) {
+  const std::size_t bytes = std::size_t{band.rows} * kPageBytes;
+  const unsigned parity = layout_.parity_drive(band.stripe);
+  const unsigned first = layout_.data_drive(band.stripe, band.first_column);
+  roster_.change(view, layout_.data_drives(band) | only(parity),
+                 [&](unsigned position, block::BlockDevice& drive) {
+                   const unsigned index =
+                       position == parity ? band.columns
+                                          : (position + layout_.drives - first) % layout_.drives;
+                   write_or_trim(drive, layout_.drive_page(band) * kPageBytes,
+                                 record.subspan(kPageBytes + index * bytes, bytes));
+                 });
+}
+
+void Stripes::trim(std::uint64_t first_stripe, std::uint64_t end_stripe) {
+  for (std::uint64_t first = first_stripe; first < end_stripe; first += kStripesPerTrim) {
+    const std::uint64_t end = std::min(end_stripe, first + kStripesPerTrim);
+    const std::uint64_t records = std::min(end - first, slot_count());
+    cache::Pages slots{first % slot_count(), first % slot_count() + records};
+    if (slots.end > slot_count()) slots = {0, slot_count()};
+    const Held held_rows(rows_, pages_of(first, end), LockMode::kExclusive);
+    const Held held_slots(slots_, slots, LockMode::kExclusive);
+    const auto view = roster_.view_to_change();
+    crew_.run(records, [&](std::size_t i) {
+      Page record;
+      log(*view, {.kind = LogHeader::Kind::kTrim, .stripe = first + i, .end_stripe = end}, record);
+    });
+    discard(*roster_.view(), first, end);
+  }
+}
+
+void Stripes::discard(const View& view, std::uint64_t first_stripe, std::uint64_t end_stripe) {
+  const cache::Pages pages = pages_of(first_stripe, end_stripe);
+  roster_.change(view, view.present, [&](unsigned, block::BlockDevice& drive) {
+    drive.trim(pages.first * kPageBytes, pages.count() * kPageBytes);
+  });
+}
+
+void Stripes::flush() {
+  const Held held(rows_, {0, 1}, LockMode::kShared);
+  const auto view = roster_.view();
+  roster_.change(*view, view->present, [](unsigned, block::BlockDevice& drive) { drive.flush(); });
+}
+
+void Stripes::recover() {
+  roster_.view_to_change();
+  crew_.run(slot_count(), [&](std::size_t slot) { redo_slot(slot); });
+}
+
+// A record that is torn was still being logged, so its change had not begun.
+void Stripes::redo_slot(std::uint64_t slot) {
+  std::optional<LogHeader> header;
+  Bytes record(kPageBytes);
+  roster_.change(*roster_.view(), only(layout_.parity_drive(slot)),
+                 [&](unsigned, block::BlockDevice& drive) {
+                   drive.read(slot_offset(slot), record);
+                   const auto found = decode_log_header(record, layout_);
+                   if (!found) return;
+                   record.resize(found->record_pages() * kPageBytes);
+                   drive.read(slot_offset(slot), record);
+                   if (is_whole(record)) header = found;
+                 });
+  if (!header) return;
+  if (header->kind == LogHeader::Kind::kWrite)
+    return store(*roster_.view(), header->band(), record);
+  for (auto stripe = header->stripe; stripe < header->end_stripe; stripe += slot_count()) {
+    discard(*roster_.view(), stripe, stripe + 1);
+  }
+}
+
+// The member may be replaced until the rows are claimed, so its progress is looked up twice.
+void Stripes::rebuild(std::uint64_t count, bool save) {
+  const std::uint64_t first = roster_.view()->rebuilt_stripes;
+  const std::uint64_t end = std::min(first + count, layout_.stripes);
+  const Held held(rows_, pages_of(first, end), LockMode::kShared);
+  const auto view = roster_.view();
+  if (view->rebuilding == 0 || view->rebuilt_stripes != first) return;
+  const DriveSet others = view->present & ~view->rebuilding;
+  Rows rows(pages_of(first, end));
+  fetch(*view, first, others, rows);
+  Bytes result(rows.bytes);
+  rows.add_to(result, others);
+  roster_.change(*view, view->rebuilding, [&](unsigned, block::BlockDevice& drive) {
+    write_sparsely(drive, rows.offset, result);
+  });
+  roster_.note_rebuilt(*view, end, save);
+}
+
+std::uint64_t Stripes::check(std::uint64_t first_stripe, std::uint64_t count, bool repair) {
+  const cache::Pages pages = pages_of(first_stripe, first_stripe + count);
+  const Held held(rows_, pages, LockMode::kExclusive);
+  const auto view = roster_.view();
+  Rows rows(pages);
+  fetch(*view, first_stripe, view->present, rows);
+  Bytes sum(rows.bytes);
+  rows.add_to(sum, view->present);
+  std::uint64_t wrong = 0;
+  for (std::uint64_t row = 0; row < pages.count(); ++row) {
+    const auto difference = std::span(sum).subspan(row * kPageBytes, kPageBytes);
+    if (all_zeros(difference)) continue;
+    ++wrong;
+    if (!repair) continue;
+    const unsigned parity = layout_.parity_drive(first_stripe + row / layout_.chunk_pages);
+    xor_into(difference, rows.of(parity).subspan(row * kPageBytes));
+    roster_.change(*roster_.view_to_change(), only(parity),
+                   [&](unsigned, block::BlockDevice& drive) {
+                     drive.write(rows.offset + row * kPageBytes, difference);
+                   });
+  }
+  return wrong;
+}
+
+void Stripes::exclusively(const std::function<void()>& work) {
+  const Held held(rows_, {0, cache::kEndOfPages}, LockMode::kExclusive);
+  work();
+}
+
+}  // namespace omniflash::array

@@ -1,0 +1,74 @@
+// Reads and changes the stripes of an array, and keeps their parity right through any power cut.
+//
+// A change first goes whole into a slot of the log, on the drive that has its stripe's parity. If
+// that drive is lost, so is the parity, and there is nothing to keep right. Each stripe has one
+// slot, so a record is always the last change to its stripe: doing it again is safe at any time,
+// and nothing has to clear it.
+#pragma once
+
+#include <atomic>
+#include <span>
+
+#include "host/array/gc_turns.hpp"
+#include "host/array/roster.hpp"
+#include "host/runtime/cache/range_lock.hpp"
+
+namespace omniflash::array {
+
+class Stripes {
+ public:
+  Stripes(Clock& clock, Crew& crew, Roster& roster, GcTurns& turns, const Options& options);
+
+  const Layout& layout() const { return layout_; }
+  Counts counts() const { return {busy_reads_, degraded_reads_, repaired_reads_}; }
+
+  // A buffer is in the array's order, from the band's first page: its columns are a chunk apart.
+  void read(const Band& band, std::span<std::byte> target);
+  // With no source, the band is trimmed.
+  void write(const Band& band, std::span<const std::byte> source);
+  // Changes a part of a band that is one page.
+  void patch(const Band& band, std::size_t offset, std::span<const std::byte> source);
+  void trim(std::uint64_t first_stripe, std::uint64_t end_stripe);
+  void flush();
+
+  // Does every logged change again. Nothing else may be in flight.
+  void recover();
+  // Gives the member in rebuilding its next `count` stripes.
+  void rebuild(std::uint64_t count, bool save);
+  // Returns how many rows of these stripes have the wrong parity. Every member must be whole.
+  std::uint64_t check(std::uint64_t first_stripe, std::uint64_t count, bool repair);
+  // Runs `work` while no request is in flight.
+  void exclusively(const std::function<void()>& work);
+
+ private:
+  struct Rows;
+
+  std::uint64_t slot_count() const { return std::uint64_t{log_slots_} * layout_.drives; }
+  std::uint64_t slot_offset(std::uint64_t stripe) const;
+  cache::Pages pages_of(const Band& band) const;
+  cache::Pages pages_of(std::uint64_t first_stripe, std::uint64_t end_stripe) const;
+
+  void fetch(const View& view, std::uint64_t stripe, DriveSet wanted, Rows& rows);
+  void write_claimed(const Band& band, std::span<const std::byte> source);
+  void log(const View& view, const LogHeader& header, std::span<std::byte> record);
+  void store(const View& view, const Band& band, std::span<const std::byte> record);
+  void discard(const View& view, std::uint64_t first_stripe, std::uint64_t end_stripe);
+  void redo_slot(std::uint64_t slot);
+
+  Clock& clock_;
+  Crew& crew_;
+  Roster& roster_;
+  GcTurns& turns_;
+  const Options& options_;
+  Layout layout_;
+  std::uint32_t log_slots_;
+  std::uint64_t slot_pages_;
+  // A page number stands for that row of every drive. Rows are claimed before slots.
+  cache::RangeLock rows_;
+  cache::RangeLock slots_;
+  std::atomic<std::uint64_t> busy_reads_ = 0;
+  std::atomic<std::uint64_t> degraded_reads_ = 0;
+  std::atomic<std::uint64_t> repaired_reads_ = 0;
+};
+
+}  // namespace omniflash::array
