@@ -175,6 +175,7 @@ TEST(Array, a_rebuild_waits_at_a_stripe_that_is_lost_until_it_is_written) {
   Rig rig;
   rig.open();
   rig.fill();
+  rig.array->close();
   rig.drives[0]->unreadable.insert(rig.layout.drive_page(5));
   rig.drives[1] = rig.blank();
   rig.open();

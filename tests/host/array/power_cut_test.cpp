@@ -72,7 +72,9 @@ class History {
 
   void open() {
     std::vector<Drive> offered = rig_.offer_all(gone_);
-    std::ranges::shuffle(offered, rig_.power.random);
+    rig_.array.reset();
+    // A new array takes its positions from the order.
+    if (!assemble(offered, rig_.options).is_new()) std::ranges::shuffle(offered, rig_.power.random);
     rig_.open(std::move(offered));
   }
 

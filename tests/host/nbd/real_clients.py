@@ -5,15 +5,19 @@ import os
 import random
 import subprocess
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from omniflash import Error
+from omniflash.arrays import ServedArray
 from omniflash.images import describe_image, format_image
 from omniflash.nbd import serving, uri
 from omniflash.nbd_bench import fio
 from scripts.nbd_mounts import attached, mounted
+from tests.host.nbd.conftest import TINY
 
 KILLS = 4
 
@@ -42,6 +46,53 @@ def test_fio_verifies_the_drive_written_over_three_times(tmp_path, profile_chang
         assert lap(3, verify_only=1)["read"]["io_bytes"] == done["read"]["io_bytes"]
         with pytest.raises(Error, match="bad pattern"):
             lap(2, verify_only=1)
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--realtime", "--gc-windows=dynamic"]], ids=["fast", "real"]
+)
+def test_fio_verifies_an_array_while_a_member_is_lost_and_rebuilt(cli, tmp_path, options):
+    drives = ["a", "b", "c", "d"]
+    for name in (*drives, "spare"):
+        format_image(name, "small", TINY, raw=True)
+    job = {"rw": "randwrite", "bsrange": "4k-128k", "iodepth": 16, "verify_fatal": 1}
+    job |= {"verify": "pattern", "verify_backlog": 32}
+    laps = []
+
+    def lap(number, **more):
+        pattern = {"verify_pattern": f'"lap{number}"%o', "randseed": number, "size": size}
+        return fio(tmp_path / "s", job=job | pattern | more)["job"]
+
+    def wait_for(condition):
+        while not condition():
+            assert not writer.done(), writer.exception()
+            time.sleep(0.05)
+
+    def write_until_rebuilt():
+        while not rebuilt.is_set():
+            laps.append(lap(len(laps) + 1))
+
+    with serving(drives, "s", "--rebuild-rate=4M", *options) as server:
+        array, rebuilt = ServedArray("s"), threading.Event()
+        size = array.status()["capacity_bytes"]
+        with ThreadPoolExecutor() as pool:
+            writer = pool.submit(write_until_rebuilt)
+            try:
+                wait_for(lambda: laps)
+                array.fail("b")
+                wait_for(lambda: array.status()["degraded_reads"] > 200)
+                assert array.replace("spare")["state"] == "rebuilding"
+                wait_for(lambda: array.status()["state"] == "healthy")
+            finally:
+                rebuilt.set()
+            writer.result()
+        assert all(done["read"]["io_bytes"] >= done["write"]["io_bytes"] > 0 for done in laps)
+        server.kill()
+    assert cli.json("array", "check", "a", "spare", "c", "d")["wrong_rows"] == 0
+    with serving(["spare", "c", "d"], "s"):  # every stripe now needs the rebuilt member
+        assert lap(len(laps), verify_only=1, verify_backlog=0)["read"]["io_bytes"] > size * 0.9
+        with pytest.raises(Error, match="bad pattern"):
+            lap(len(laps) - 1, verify_only=1, verify_backlog=0)
 
 
 def test_nbdcopy_carries_a_sparse_file_in_and_out(image):
