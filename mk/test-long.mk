@@ -21,8 +21,9 @@ test-asan: $(ASAN_BUILD)/build.ninja ## Run the C++ tests, but for the RTL's, un
 	$(ASAN_RUN) ctest --test-dir $(ASAN_BUILD) -j $(JOBS) --output-on-failure
 
 fuzz: FUZZ_CASES = 5000
-fuzz: build $(ASAN_BUILD)/build.ninja ## Fuzz the image, trace and vector readers
-	cmake --build $(ASAN_BUILD) -j $(JOBS) --target test_hls_durability test_fuzz_trace
+fuzz: build $(ASAN_BUILD)/build.ninja ## Fuzz the image, trace and vector readers, and the NVMe target
+	cmake --build $(ASAN_BUILD) -j $(JOBS) --target test_hls_durability test_fuzz_trace test_host_nvme
 	export FUZZ_CASES=$(FUZZ_CASES) FUZZ_SEED=$(FUZZ_SEED) $(ASAN_RUN); \
 	  $(ASAN_BUILD)/test_hls_durability --gtest_filter='*fuzzed*' && \
+	  $(ASAN_BUILD)/test_host_nvme --gtest_filter="Fuzz.*" && \
 	  $(ASAN_BUILD)/test_fuzz_trace && pytest -n $(JOBS) tests/fuzz

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "driver/error.hpp"
+#include "host/nvme/initiator/remote_transport.hpp"
 #include "sim/model/model_device.hpp"
 
 namespace omniflash {
@@ -62,6 +63,11 @@ Backend::Backend(const sim::Profile& profile, const BackendOptions& options, Clo
 }
 
 Backend::Backend(const std::filesystem::path& image, const BackendOptions& options, Clock& clock) {
+  if (nvme::is_remote(image.native())) {
+    if (clock.simulated()) throw InputError(image.string() + ": a remote drive runs in wall time");
+    remote_ = std::make_unique<nvme::RemoteTransport>(image, options.card.shared_bytes, clock);
+    return;
+  }
   check_backend_for_image(options);
   card_ = std::make_unique<sim::Card>(std::make_unique<sim::Image>(image), options.card);
   profile_ = card_->profile();
@@ -84,15 +90,23 @@ void Backend::start(const BackendOptions& options, Clock& clock, const Prepare& 
 
 Transport& Backend::transport() {
   if (real_.transport) return *real_.transport;
+  if (remote_) return *remote_;
   return *transport_;
 }
 
 sim::LinkTraffic Backend::traffic() {
+  if (remote_) throw InputError("a remote drive's traffic is not counted");
   if (!real_.transport) return transport_->traffic();
   const CardTransport& link = *real_.transport;
   return {link.bytes_to_device(), link.bytes_from_device(), link.transfers()};
 }
 
+bool Backend::raw() const {
+  if (remote_) return !remote_->holds_files();
+  return card_ && card_->image() != nullptr && card_->image()->raw();
+}
+
+// A remote drive's target does this as a part of every flush.
 void Backend::sync_image() const {
   if (card_ && card_->image() != nullptr) card_->image()->sync();
 }

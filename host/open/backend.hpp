@@ -16,6 +16,10 @@
 
 namespace omniflash {
 
+namespace nvme {
+class RemoteTransport;
+}
+
 struct BackendOptions {
   std::string backend = "model";  // "rtl" or "xrt"
   std::string waves;              // with rtl, the FST file to write
@@ -34,6 +38,8 @@ class Backend {
   Backend(const sim::Profile& profile, const BackendOptions& options, Clock& clock,
           const Prepare& prepare = {});
   // The drive in an image made by sim::Image::create, recovered and ready. Throws as Image does.
+  // Or the drive at an address such as nvme-tcp://HOST:PORT, in wall time. The target then chooses
+  // the backend and the policy, and there is no profile.
   Backend(const std::filesystem::path& image, const BackendOptions& options, Clock& clock);
   ~Backend();
 
@@ -43,7 +49,7 @@ class Backend {
   // Null on a simulator.
   const OpenCard* real_card() const { return real_.transport ? &real_ : nullptr; }
   // Whether the image was formatted as a block device.
-  bool raw() const { return card_ && card_->image() != nullptr && card_->image()->raw(); }
+  bool raw() const;
   // Waits until the host's disk has the image as it is now. A killed process loses nothing without
   // this; a crash of the host does.
   void sync_image() const;
@@ -61,6 +67,7 @@ class Backend {
 
   sim::Profile profile_;
   OpenCard real_;
+  std::unique_ptr<nvme::RemoteTransport> remote_;
   std::unique_ptr<sim::Card> card_;
   std::unique_ptr<sim::Controller> controller_;
   std::unique_ptr<sim::SimDevice> device_;

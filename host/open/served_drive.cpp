@@ -7,15 +7,14 @@
 #include <cstdio>
 
 #include "host/array/control.hpp"
+#include "host/nvme/address.hpp"
 #include "sim/model/health.hpp"
 #include "sim/profile/profile.hpp"
 
 namespace omniflash {
 namespace {
 
-bool is_remote(std::string_view name) {
-  return name.starts_with("nvme-tcp://") || name.starts_with("nvme-rdma://");
-}
+using nvme::is_remote;
 
 void tell(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
@@ -132,7 +131,7 @@ array::Assembly open_members(const ServeOptions& serve, const array::Options& op
 ServedDrive::ServedDrive(const ServeOptions& options) : options_(options) {
   if (options.drives.empty()) throw InputError("name an image made by `omniflash format --raw`");
   if (options.drives.size() == 1) {
-    lone_ = std::make_unique<RawDrive>(options.drives[0], options.backend);
+    lone_ = std::make_unique<RawDrive>(options.drives[0], options.backend, options.allow_files);
     if (options.allow_lone_member || !array::has_superblock(lone_->blocks())) return;
     throw InputError(options.drives[0] +
                      " is a member of an array, which a client would damage; name the other "

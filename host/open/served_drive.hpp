@@ -26,6 +26,8 @@ struct ServeOptions {
   BackendOptions backend;
   // An array's member is no use to a block client, but is just what another host's array needs.
   bool allow_lone_member = false;
+  // A lone drive may hold a file store, if the protocol keeps block clients from writing to it.
+  bool allow_files = false;
 
   // For an array.
   std::vector<std::string> overwrite;  // some of `drives`, spelt the same
@@ -46,6 +48,8 @@ class ServedDrive {
   // Null for an array.
   Backend* backend() { return lone_ ? &lone_->backend() : nullptr; }
   Device* device() { return lone_ ? &lone_->device() : nullptr; }
+  // Null for a lone drive.
+  const array::Array* array() const { return array_.get(); }
 
   // Called once the server is sure to run. Opens an array's control socket.
   void begin();

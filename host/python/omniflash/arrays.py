@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from omniflash import Error, InputError, _core
+from omniflash.nvme import is_remote
 
 CONTROL_SUFFIX = ".control"
 GREETING = b"omniflash array 1\n"
@@ -17,10 +18,6 @@ GREETING_TIMEOUT_S = 120
 POLL_S = 0.1
 
 Status = dict[str, Any]
-
-
-def is_remote(drive: str) -> bool:
-    return drive.startswith(("nvme-tcp://", "nvme-rdma://"))
 
 
 def parse(text: bytes) -> Status:

@@ -16,6 +16,7 @@ from omniflash import _core, calibration
 from omniflash._core import InputError
 from omniflash.drive_file import DriveFile
 from omniflash.files import Name
+from omniflash.nvme import is_remote
 from omniflash.operations import Operations, Source, Target, Write, printable, whole, write_all
 
 Parameters = ParamSpec("Parameters")
@@ -66,7 +67,7 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
     if printable(waves) != waves:
         raise InputError(f"{printable(waves)}: the name of the waves file must be UTF-8")
     simulated = clock == "simulated"
-    is_image = bool(path) and not stat.S_ISDIR(os.stat(path).st_mode)
+    is_image = bool(path) and not is_remote(path) and not stat.S_ISDIR(os.stat(path).st_mode)
     return _core.Drive(
         path,
         backend,
@@ -175,7 +176,10 @@ def is_stream(path: Name, reading: bool) -> bool:
 
 
 def open(path: Name | None = None, **settings: Unpack[Settings]) -> Drive:
-    """Open an image or a directory. With no path, names are those of ordinary files."""
+    """Open an image, a directory, or an address such as nvme-tcp://HOST:PORT.
+
+    With no path, names are those of ordinary files.
+    """
     if path is None:
         return OrdinaryFiles("", **settings)
     if not os.fspath(path):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from omniflash import _core
+from omniflash.nvme import require_local
 
 PAGE_BYTES = 4096
 PROGRAM_KINDS = ("host", "gc", "parity", "metadata")
@@ -24,6 +25,7 @@ def check_image(
     progress: Callable[[float], None] = lambda _: None,
 ) -> dict[str, Any]:
     """Audit the map, every page, parity and the files: what `omniflash check --json` prints."""
+    require_local(path)
     report = _core.check_image(path, repair, backend, waves or "", progress)
     document = {
         "image": os.fspath(path),

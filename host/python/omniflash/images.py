@@ -5,6 +5,7 @@ from typing import Any
 
 from omniflash import _core
 from omniflash.health import describe_health
+from omniflash.nvme import require_local
 from omniflash.profiles import Overrides, describe_profile, load_profile
 
 
@@ -19,6 +20,7 @@ def format_image(
     waves: str | None = None,
 ) -> None:
     """Make a sparse image that holds an empty file store, or with `raw` a block device."""
+    require_local(path)
     _core.format_image(path, load_profile(profile, overrides), raw, force, backend, waves or "")
 
 
@@ -26,6 +28,7 @@ def describe_image(
     path: str | os.PathLike[str], *, backend: str = "model", waves: str | None = None
 ) -> dict[str, Any]:
     """What `omniflash info --json` prints."""
+    require_local(path)
     summary = _core.summarise_image(path, backend, waves or "")
     document: dict[str, Any] = {
         "image": os.fspath(path),

@@ -55,17 +55,22 @@ def new_drive(profile: str, overrides: Overrides) -> Iterator[tuple[Path, int]]:
         yield image, describe_image(image)["capacity_bytes"]
 
 
+def until_ready(nbdkit: "subprocess.Popen[bytes]", pid_file: Path) -> None:
+    """nbdkit writes the file once it listens."""
+    while not pid_file.exists():
+        if nbdkit.poll() is not None:
+            raise Error(f"nbdkit's file plugin ended with status {nbdkit.returncode}")
+        time.sleep(0.01)
+
+
 @contextmanager
 def serving_file(file: Path, socket: Path) -> Iterator["subprocess.Popen[bytes]"]:
-    ready = socket.with_suffix(".pid")  # nbdkit writes it once it listens
+    ready = socket.with_suffix(".pid")
     command = nbd.nbdkit_command(
         nbd.socket_address(str(socket)), nbd.THREADS, "file", file=str(file)
     )
     with nbd.child([command[0], f"--pidfile={ready}", *command[1:]]) as process:
-        while not ready.exists():
-            if process.poll() is not None:
-                raise Error(f"nbdkit's file plugin ended with status {process.returncode}")
-            time.sleep(0.01)
+        until_ready(process, ready)
         yield process
 
 

@@ -3,8 +3,9 @@
 import argparse
 
 from omniflash import InputError, nbd
-from omniflash.arrays import CONTROL_SUFFIX, is_remote
+from omniflash.arrays import CONTROL_SUFFIX
 from omniflash.cli.replay_outputs import same_file
+from omniflash.nvme import is_remote
 
 PASSED_ON = ("chunk", "gc-windows", "rebuild-rate")
 

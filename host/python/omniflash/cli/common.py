@@ -18,6 +18,7 @@ from rich.table import Table
 from rich.text import Text
 
 from omniflash import InputError
+from omniflash.nvme import is_remote
 
 if TYPE_CHECKING:
     Subparsers: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -59,7 +60,7 @@ def add_backend_options(parser: argparse.ArgumentParser) -> None:
 
 def clock_name(options: argparse.Namespace) -> Literal["wall", "simulated"]:
     """The clock of a command that measures."""
-    return "wall" if options.backend == "xrt" else "simulated"
+    return "wall" if options.backend == "xrt" or is_remote(vars(options).get("drive")) else "simulated"
 
 
 def bench_profile(options: argparse.Namespace) -> str:

@@ -10,6 +10,7 @@ from omniflash import InputError, nbd
 from omniflash.cli.array_options import add_array_options, array_settings, control_path
 from omniflash.cli.common import Subparsers, add_backend_options, add_command
 from omniflash.cli.file_options import count, printable
+from omniflash.cli.nvme_options import add_nvme_options, serve_nvme, wants_nvme
 from omniflash.cli.replay_outputs import same_file
 
 
@@ -18,8 +19,7 @@ def register(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "serve", summary, run)
     add = parser.add_argument
     add("images", metavar="IMAGE", nargs="+", help="made by `omniflash format --raw`")
-    protocol = parser.add_mutually_exclusive_group(required=True)
-    protocol.add_argument("--nbd", metavar="SOCKET", help="NBD on this unix socket")
+    add("--nbd", metavar="SOCKET", help="NBD on this unix socket")
     add("--policy", default="omni", metavar="NAME", help="default: %(default)s")
     add("--realtime", action="store_true", help="completions wait for the modelled time")
     add("--record", metavar="TRACE", help="write every request to a trace for `replay`")
@@ -31,13 +31,16 @@ def register(subparsers: Subparsers) -> None:
         f"default {nbd.THREADS}, or {nbd.REALTIME_THREADS} with --realtime",
     )
     add_backend_options(parser)
+    add_nvme_options(parser)
     add_array_options(parser)
 
 
 def check_outputs(options: argparse.Namespace) -> None:
-    taken = {f"the image {image}": image for image in options.images} | {"the socket": options.nbd}
+    taken = {f"the image {image}": image for image in options.images}
+    if options.nbd is not None:
+        taken["the socket"] = options.nbd
     if (control := control_path(options)) is not None:
-        if same_file(control, options.nbd):
+        if options.nbd is not None and same_file(control, options.nbd):
             raise InputError(f"--control {control} is the NBD socket; name another path")
         taken["the control socket"] = control
     for flag in ("record", "waves"):
@@ -61,12 +64,17 @@ def announcement(options: argparse.Namespace) -> str:
     )
 
 
-def run(options: argparse.Namespace) -> NoReturn:
+def run(options: argparse.Namespace) -> None:
+    serve = serve_nvme if wants_nvme(options) else serve_nbd
+    check_outputs(options)
+    serve(options)
+
+
+def serve_nbd(options: argparse.Namespace) -> NoReturn:
     """Become nbdkit, so that whatever kills this process kills the server.
 
     The plugin opens the image, and ends the process with this command's messages and statuses.
     """
-    check_outputs(options)
     address = nbd.socket_address(options.nbd)
     command = nbd.nbdkit_command(
         address,

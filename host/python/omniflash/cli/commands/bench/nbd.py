@@ -1,6 +1,8 @@
 """`omniflash bench nbd` and `omniflash bench nbd-tail`."""
 
 import argparse
+from collections.abc import Callable
+from typing import Any
 
 from omniflash.cli.common import (
     Subparsers,
@@ -16,13 +18,7 @@ from omniflash.cli.file_options import count, size
 def register(subparsers: Subparsers) -> None:
     summary = "4 KiB random I/O over NBD beside nbdkit's file plugin, in wall time"
     parser = add_command(subparsers, "nbd", summary, run_iops)
-    add = parser.add_argument
-    add("--policy", default="omni", metavar="NAME", help="default: %(default)s")
-    add("--span", metavar="SIZE", type=size, default="256MiB", help="bytes used (default 256MiB)")
-    add("--requests", metavar="N", type=count(1, 10**9), default=20_000, help="in each sample")
-    add("--depths", metavar="N", type=count(1, 1024), nargs="+", default=[1, 16])
-    add("--repeats", metavar="N", type=count(1, 1000), default=5)
-    add_profile_options(parser, "fast")
+    add_iops_options(parser, most_depth=1024, depths=[1, 16])
 
     summary = "fio's read latency over NBD with --realtime under each policy, in wall time"
     parser = add_command(subparsers, "nbd-tail", summary, run_tails)
@@ -34,17 +30,33 @@ def register(subparsers: Subparsers) -> None:
     add_profile_options(parser, "small")
 
 
+def add_iops_options(parser: argparse.ArgumentParser, most_depth: int, depths: list[int]) -> None:
+    add = parser.add_argument
+    add("--policy", default="omni", metavar="NAME", help="default: %(default)s")
+    add("--span", metavar="SIZE", type=size, default="256MiB", help="bytes used (default 256MiB)")
+    add("--requests", metavar="N", type=count(1, 10**9), default=20_000, help="in each sample")
+    add("--depths", metavar="N", type=count(1, most_depth), nargs="+", default=depths)
+    add("--repeats", metavar="N", type=count(1, 1000), default=5)
+    add_profile_options(parser, "fast")
+
+
 def run_iops(options: argparse.Namespace) -> None:
     from omniflash.nbd_bench import measure_iops
 
+    report_iops(options, "bench nbd", measure_iops)
+
+
+def report_iops(
+    options: argparse.Namespace, label: str, measure: Callable[..., list[dict[str, Any]]]
+) -> None:
     setup = {
         "policy": options.policy,
         "span_bytes": options.span,
         "requests": options.requests,
         "repeats": options.repeats,
     }
-    with progress_bar("bench nbd") as progress:
-        cells = measure_iops(
+    with progress_bar(label) as progress:
+        cells = measure(
             options.profile, options.overrides, depths=options.depths, progress=progress, **setup
         )
     if options.json:

@@ -1,0 +1,89 @@
+#include "host/nvme/target/dispatcher.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "host/nvme/target/controller.hpp"
+
+namespace omniflash::nvme {
+namespace {
+
+constexpr unsigned kComputeThreads = 4;
+
+}  // namespace
+
+Dispatcher::Dispatcher(Clock& clock, Namespace& space, unsigned threads, Warn warn)
+    : space_(space),
+      warn_(std::move(warn)),
+      foreground_{threads},
+      background_{threads},
+      compute_{kComputeThreads},
+      mutex_(clock.make_mutex()),
+      workers_(clock) {}
+
+// Null for the caller's own thread. Handing a command over costs more than the model takes to read
+// a page, but while a worker has the device, the thread that serves might wait long for it.
+Dispatcher::Lane* Dispatcher::lane_for(const Queue& queue, const Sqe& command) {
+  if (foreground_.threads == 0) return nullptr;
+  if (queue.membership().priority == Priority::kBackground) return &background_;
+  const auto vendor = static_cast<Vendor>(command.opcode);
+  if (vendor == Vendor::kChecksum || vendor == Vendor::kKernel) return &compute_;
+  const auto opcode = static_cast<Opcode>(command.opcode);
+  const bool is_brief = opcode == Opcode::kRead || vendor == Vendor::kPut || vendor == Vendor::kGet ||
+                        (opcode == Opcode::kWrite && (command.dw12 & kForceUnitAccess) == 0);
+  const bool alone = foreground_.running + background_.running + compute_.running == 0;
+  const auto& never_sleeps = space_.served().never_sleeps;
+  return is_brief && alone && never_sleeps && never_sleeps() ? nullptr : &foreground_;
+}
+
+void Dispatcher::start(Queue& queue, Request& request, std::shared_ptr<Window> window) {
+  Job job{queue.shared_from_this(), &request, std::move(window), lane_for(queue, request.command)};
+  if (Lane* lane = job.lane) {
+    lane->waiting.push_back(std::move(job));
+    return fill(*lane);
+  }
+  job.failure = space_.execute(request, job.window.get());
+  finish(job);
+}
+
+void Dispatcher::fill(Lane& lane) {
+  while (lane.running < lane.threads && !lane.waiting.empty()) {
+    auto job = std::make_shared<Job>(std::move(lane.waiting.front()));
+    lane.waiting.pop_front();
+    if (job->queue->closed()) continue;
+    workers_.start([this, job] {
+      job->failure = space_.execute(*job->request, job->window.get());
+      const std::lock_guard lock(*mutex_);
+      finished_.push_back(job);
+      finished_bell_.ring();
+    });
+    ++lane.running;
+    ++job->queue->membership().controller->running;
+  }
+}
+
+void Dispatcher::collect() {
+  std::unique_lock lock(*mutex_);
+  finished_bell_.clear();
+  const std::vector<std::shared_ptr<Job>> finished = std::exchange(finished_, {});
+  lock.unlock();
+  for (const auto& shared : finished) {
+    // The worker may still hold the emptied job, but it must not be the last to hold a queue.
+    const Job job = std::move(*shared);
+    --job.lane->running;
+    --job.queue->membership().controller->running;
+    finish(job);
+  }
+  for (Lane* lane : {&foreground_, &background_, &compute_}) {
+    // These hold their queues' memory, so they do not wait for their turn to be dropped.
+    std::erase_if(lane->waiting, [](const Job& job) { return job.queue->closed(); });
+    fill(*lane);
+  }
+}
+
+void Dispatcher::finish(const Job& job) {
+  if (!job.failure.empty()) warn_(job.failure);
+  job.queue->complete(*job.request);
+}
+
+}  // namespace omniflash::nvme

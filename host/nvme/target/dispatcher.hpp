@@ -1,0 +1,64 @@
+// Chooses the thread for each I/O command: the one that serves if it is brief, or else a worker.
+// Only the thread that serves calls this.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "host/nvme/socket.hpp"
+#include "host/nvme/target/namespace.hpp"
+#include "host/nvme/target/queue.hpp"
+#include "host/runtime/compute/workers.hpp"
+
+namespace omniflash::nvme {
+
+class Dispatcher {
+ public:
+  using Warn = std::function<void(const std::string&)>;
+
+  // With no threads, every command runs at once on the caller's.
+  Dispatcher(Clock& clock, Namespace& space, unsigned threads, Warn warn);
+
+  void start(Queue& queue, Request& request, std::shared_ptr<Window> window);
+  // Completes what the workers have finished. Call it on each event of watch().
+  void collect();
+  pollfd watch() const { return finished_bell_.watch(); }
+
+ private:
+  struct Lane;
+
+  struct Job {
+    std::shared_ptr<Queue> queue;
+    Request* request;
+    std::shared_ptr<Window> window;
+    Lane* lane;
+    std::string failure;
+  };
+
+  // Each kind of work has its own threads, so that no kind can keep another waiting for one.
+  struct Lane {
+    unsigned threads;
+    unsigned running = 0;
+    std::deque<Job> waiting;
+  };
+
+  Lane* lane_for(const Queue& queue, const Sqe& command);
+  void fill(Lane& lane);
+  void finish(const Job& job);
+
+  Namespace& space_;
+  Warn warn_;
+  Lane foreground_;
+  Lane background_;
+  Lane compute_;
+  std::unique_ptr<Mutex> mutex_;
+  std::vector<std::shared_ptr<Job>> finished_;
+  Bell finished_bell_;
+  compute::Workers workers_;
+};
+
+}  // namespace omniflash::nvme

@@ -1,0 +1,52 @@
+// Carries out the commands of I/O queues on the drive. Thread-safe.
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "host/nvme/target/settings.hpp"
+
+namespace omniflash::nvme {
+
+class Window;
+struct Request;
+
+// The most that one checksum command covers.
+constexpr std::uint32_t kMaxChecksumBytes = 256 << 20U;
+
+// Since the target started.
+struct Tally {
+  std::atomic<std::uint64_t> reads;
+  std::atomic<std::uint64_t> writes;
+  std::atomic<std::uint64_t> read_pages;
+  std::atomic<std::uint64_t> written_pages;
+};
+
+class Namespace {
+ public:
+  explicit Namespace(Served served) : served_(std::move(served)) {}
+
+  const Served& served() const { return served_; }
+  std::uint64_t pages() const;
+  const Tally& tally() const { return tally_; }
+
+  // Sets the request's status and result, and may block. `window` is the host's, if it has one.
+  // Returns what to log if the drive failed, and nothing if the command was done or was at fault.
+  std::string execute(Request& request, Window* window);
+
+ private:
+  void run(Request& request, Window* window, block::BlockDevice& blocks);
+  void transfer(Request& request, block::BlockDevice& blocks);
+  void deallocate(const Request& request, block::BlockDevice& blocks);
+  std::uint32_t checksum(const Request& request, block::BlockDevice& blocks);
+  void run_kernel(Request& request);
+  void run_in_window(Request& request, Window& window);
+  void admit(const Request& request, Work work) const;
+  void require_inside(std::uint64_t first_page, std::uint64_t count) const;
+  Device& device() const;
+
+  Served served_;
+  Tally tally_;
+};
+
+}  // namespace omniflash::nvme

@@ -1,0 +1,192 @@
+#include "host/nvme/target/pages.hpp"
+
+#include <nvme/types.h>
+
+#include <algorithm>
+
+namespace omniflash::nvme {
+namespace {
+
+using Page = std::vector<std::byte>;
+
+constexpr std::uint32_t kIdentifyBytes = 4096;
+constexpr std::uint8_t kSpareThresholdPercent = 10;
+
+template <typename Record>
+void append(Page& page, const Record& record) {
+  const Bytes bytes = bytes_of(record);
+  page.insert(page.end(), bytes.begin(), bytes.end());
+}
+
+template <typename Record>
+Page page_of(const Record& record) {
+  Page page;
+  append(page, record);
+  return page;
+}
+
+void set_text(std::span<char> field, std::string_view text, char padding) {
+  std::ranges::fill(field, padding);
+  text.copy(field.data(), field.size());
+}
+
+void set_count(std::span<std::uint8_t, 16> field, std::uint64_t count) {
+  std::memcpy(field.data(), &count, sizeof count);
+}
+
+Page describe_controller(const Pages& pages) {
+  const Served& served = pages.space.served();
+  const Controller& controller = pages.controller;
+  const std::string uuid = nqn_of(served.uuid);
+  nvme_id_ctrl id{};
+  set_text(id.sn, std::string_view(uuid).substr(uuid.rfind('-') + 1), ' ');
+  set_text(id.mn, "omniflash", ' ');
+  set_text(id.fr, OMNIFLASH_VERSION, ' ');
+  set_text(id.subnqn, controller.discovery ? kDiscoveryNqn : pages.settings.nqn, 0);
+  id.cntlid = controller.id;
+  id.cntrltype = controller.discovery ? NVME_CTRL_CNTRLTYPE_DISCOVERY : NVME_CTRL_CNTRLTYPE_IO;
+  id.ver = kNvmeVersion;
+  id.mdts = std::countr_zero((controller.discovery ? kMaxAdminBytes : kMaxTransferBytes) / 4096);
+  id.maxcmd = kQueueDepth;
+  id.kas = 10;  // tenths of a second
+  id.aerl = kEventRequests - 1;
+  id.lpa = NVME_CTRL_LPA_EXTENDED;
+  id.sgls = 1U | NVME_CTRL_SGLS_OFFSET |
+            (pages.reached_at.fabric == Fabric::kRdma ? NVME_CTRL_SGLS_KEYED : NVME_CTRL_SGLS_TPORT);
+  if (controller.discovery) return page_of(id);
+
+  id.cmic = NVME_CTRL_CMIC_MULTI_PORT | NVME_CTRL_CMIC_MULTI_CTRL;
+  id.ctratt = NVME_CTRL_CTRATT_128_ID | NVME_CTRL_CTRATT_TBKAS;
+  id.frmw = 3;  // one slot, read-only
+  id.sqes = 0x66;
+  id.cqes = 0x44;
+  id.nn = 1;
+  id.oncs = NVME_CTRL_ONCS_DSM | NVME_CTRL_ONCS_WRITE_ZEROES;
+  id.vwc = 1;  // the image in the page cache is the volatile part
+  id.ioccsz = (sizeof(Sqe) + kInCapsuleBytes) / 16;
+  id.iorcsz = sizeof(Cqe) / 16;
+  id.msdbd = 1;
+  const Signature signature{.holds_files = served.holds_files};
+  std::memcpy(id.vs, &signature, sizeof signature);
+  return page_of(id);
+}
+
+Page describe_namespace(const Namespace& space) {
+  nvme_id_ns id{};
+  id.nsze = id.ncap = id.nuse = space.pages();
+  id.nmic = 1;    // several controllers may share it
+  id.dlfeat = 9;  // a deallocated block reads as zeros, and Write Zeroes can deallocate
+  id.nsattr = space.served().holds_files ? 1 : 0;  // write-protected
+  id.lbaf[0].ds = std::countr_zero(kPageBytes);
+  set_count(id.nvmcap, space.pages() * kPageBytes);
+  return page_of(id);
+}
+
+Page name_namespace(const Uuid& uuid) {
+  Page page = page_of(std::array<std::uint8_t, 4>{NVME_NIDT_UUID, NVME_NIDT_UUID_LEN});
+  append(page, uuid);
+  return page;
+}
+
+Page health_log(const Namespace& space) {
+  const Tally& tally = space.tally();
+  const auto& read_wear = space.served().wear;
+  const Wear wear = read_wear ? read_wear() : Wear();
+  const auto in_units = [](std::uint64_t pages) { return (pages * (kPageBytes / 512) + 999) / 1000; };
+  nvme_smart_log log{};
+  log.critical_warning = (wear.spare_percent < kSpareThresholdPercent ? NVME_SMART_CRIT_SPARE : 0) |
+                         (wear.degraded ? NVME_SMART_CRIT_DEGRADED : 0) |
+                         (wear.read_only ? NVME_SMART_CRIT_MEDIA : 0);
+  log.avail_spare = wear.spare_percent;
+  log.spare_thresh = kSpareThresholdPercent;
+  log.percent_used = std::min(wear.used_percent, 255U);
+  set_count(log.data_units_read, in_units(tally.read_pages));
+  set_count(log.data_units_written, in_units(wear.written_pages.value_or(tally.written_pages)));
+  set_count(log.host_reads, tally.reads);
+  set_count(log.host_writes, tally.writes);
+  set_count(log.media_errors, wear.media_errors);
+  return page_of(log);
+}
+
+Page firmware_log() {
+  nvme_firmware_slot log{.afi = 1};
+  set_text(log.frs[0], OMNIFLASH_VERSION, ' ');
+  return page_of(log);
+}
+
+Page discovery_log(const Pages& pages) {
+  const std::vector<Port>& ports = pages.settings.ports;
+  Page page = page_of(std::array<std::uint64_t, 2>{1, ports.size()});  // generation and count
+  page.resize(offsetof(nvmf_discovery_log, entries));
+  for (const Port& port : ports) {
+    const bool is_wildcard = port.host == "0.0.0.0" || port.host == "::";
+    std::string_view host = is_wildcard ? pages.reached_at.host : port.host;
+    if (host.starts_with("::ffff:")) host.remove_prefix(std::strlen("::ffff:"));
+    nvmf_disc_log_entry entry{};
+    entry.trtype = static_cast<std::uint8_t>(port.fabric);
+    entry.adrfam = host.find(':') == host.npos ? NVMF_ADDR_FAMILY_IP4 : NVMF_ADDR_FAMILY_IP6;
+    entry.subtype = NVME_NQN_NVME;
+    entry.portid = &port - ports.data() + 1;
+    entry.cntlid = kAnyController;
+    entry.asqsz = kAdminDepth;
+    set_text(entry.trsvcid, std::to_string(port.number), ' ');
+    set_text(entry.traddr, host, ' ');
+    set_text(entry.subnqn, pages.settings.nqn, 0);
+    if (port.fabric == Fabric::kRdma) {
+      entry.tsas.rdma = {NVMF_RDMA_QPTYPE_CONNECTED, NVMF_RDMA_PRTYPE_NOT_SPECIFIED,
+                         NVMF_RDMA_CMS_RDMA_CM};
+    }
+    append(page, entry);
+  }
+  return page;
+}
+
+Status fill(Buffer data, const Page& page, std::uint64_t offset = 0) {
+  if (offset > page.size() || offset % 4 != 0) return Status::kInvalidField;
+  const Bytes part = Bytes(page).subspan(offset);
+  std::ranges::fill(data, std::byte{0});
+  std::ranges::copy(part.first(std::min(part.size(), data.size())), data.begin());
+  return Status::kSuccess;
+}
+
+}  // namespace
+
+Status Pages::identify(const Sqe& command, Buffer data) const {
+  if (data.size() != kIdentifyBytes) return kBadSglLength;
+  const std::uint8_t subject = command.dw10 & 0xFFU;
+  if (subject == NVME_IDENTIFY_CNS_CTRL) return fill(data, describe_controller(*this));
+  if (controller.discovery) return Status::kInvalidField;
+  switch (subject) {
+    case NVME_IDENTIFY_CNS_NS_ACTIVE_LIST:
+      return fill(data, command.nsid < kNamespace ? page_of(kNamespace) : Page());
+    case NVME_IDENTIFY_CNS_NS:
+      return command.nsid == kNamespace ? fill(data, describe_namespace(space)) : kInvalidNamespace;
+    case NVME_IDENTIFY_CNS_NS_DESC_LIST:
+      if (command.nsid != kNamespace) return kInvalidNamespace;
+      return fill(data, name_namespace(space.served().uuid));
+    default:
+      return Status::kInvalidField;
+  }
+}
+
+Status Pages::log(const Sqe& command, Buffer data) const {
+  const std::uint64_t words = std::uint64_t{command.dw10 >> 16U | command.dw11 << 16U} + 1;
+  if (data.size() != 4 * words) return kBadSglLength;
+  const std::uint8_t subject = command.dw10 & 0xFFU;
+  if (controller.discovery != (subject == NVME_LOG_LID_DISCOVER)) return kInvalidLogPage;
+  const std::uint64_t offset = command.dw12_13();
+  switch (subject) {
+    case NVME_LOG_LID_DISCOVER:
+      return fill(data, discovery_log(*this), offset);
+    case NVME_LOG_LID_SMART:
+      return fill(data, health_log(space), offset);
+    case NVME_LOG_LID_FW_SLOT:
+      return fill(data, firmware_log(), offset);
+    case NVME_LOG_LID_ERROR:
+      return fill(data, page_of(nvme_error_log_page{}), offset);
+    default:
+      return kInvalidLogPage;
+  }
+}
+
+}  // namespace omniflash::nvme

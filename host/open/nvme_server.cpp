@@ -1,0 +1,104 @@
+#include "host/open/nvme_server.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "host/array/array.hpp"
+#include "host/open/peak_rates.hpp"
+#include "sim/model/health.hpp"
+
+namespace omniflash {
+namespace {
+
+// Card memory beside the leased window, for the commands of every other host.
+constexpr std::uint64_t kOwnBytes = std::uint64_t{256} << 20U;
+
+ServeOptions for_fabrics(ServeOptions options, const nvme::Limits& limits) {
+  options.allow_lone_member = true;
+  options.allow_files = true;
+  if (options.drives.size() == 1) options.backend.card.shared_bytes = limits.window_bytes + kOwnBytes;
+  return options;
+}
+
+// By the first image's profile. Of remote drives none is known, and `fast` stands in.
+PacerOptions pacing_for(const std::vector<std::string>& drives, double background_share) {
+  const auto image = std::ranges::find_if(drives, [](const std::string& name) {
+    std::error_code unknown;
+    return std::filesystem::exists(name, unknown);
+  });
+  PacerOptions pacing = peak_rates(
+      image == drives.end() ? sim::load_profile("fast") : sim::Image(*image).profile(), drives.size());
+  pacing.background_share = background_share;
+  return pacing;
+}
+
+// A host must not reconnect to another drive that has taken this one's place.
+std::string identity_of(const std::string& drive) {
+  struct statx file{};
+  if (statx(AT_FDCWD, drive.c_str(), 0, STATX_INO | STATX_BTIME, &file) != 0) return drive;
+  return fmt::format("{} {} {}", file.stx_ino, file.stx_btime.tv_sec, file.stx_btime.tv_nsec);
+}
+
+}  // namespace
+
+NvmeServer::NvmeServer(ServeOptions options, const nvme::TargetSettings& settings,
+                       const std::filesystem::path& record, double background_share)
+    : options_(for_fabrics(std::move(options), settings.limits)), pacing_(pacing_for(options_.drives, background_share)), drive_(options_) {
+  if (!record.empty() && drive_.backend() != nullptr && !drive_.backend()->raw()) {
+    throw InputError("--record needs an image made by `omniflash format --raw`");
+  }
+  queues_.emplace(drive_.blocks(), drive_.clock(), pacing_);
+  target_ = std::make_unique<nvme::Target>(drive_.clock(), describe(), settings);
+  // These come after the ports, so that a server that cannot start replaces no trace.
+  drive_.begin();
+  if (record.empty()) return;
+  recorder_.emplace(drive_.blocks(), drive_.clock(), record, settings.warn);
+  queues_.emplace(*recorder_, drive_.clock(), pacing_);
+}
+
+nvme::Served NvmeServer::describe() {
+  nvme::Served served{.blocks = [this](Priority priority) -> auto& { return queues_->queue(priority); },
+.admit = [this](Priority priority, Work work) { queues_->pacer().admit(priority, work); },
+                      .device = drive_.device(),
+                      .wear = [this] { return wear(); }};
+  if (const array::Array* array = drive_.array()) {
+    served.uuid = std::bit_cast<nvme::Uuid>(array->status().superblock.array_id);
+    return served;
+  }
+  const BackendOptions& backend = options_.backend;
+  served.holds_files = !drive_.backend()->raw();
+  if (!backend.realtime && backend.backend == "model" && !nvme::is_remote(options_.drives[0])) {
+    served.never_sleeps = [this] { return !queues_->pacer().paced(Priority::kForeground); };
+  }
+  served.uuid = nvme::uuid_of(identity_of(options_.drives[0]));
+  return served;
+}
+
+nvme::Wear NvmeServer::wear() {
+  if (const array::Array* array = drive_.array()) {
+    return nvme::Wear{.degraded = std::string_view(array->status().state()) != "healthy"};
+  }
+  if (nvme::is_remote(options_.drives[0])) return {};
+  const sim::Health health = sim::read_health(drive_.backend()->card());
+  const std::uint32_t grown = health.bad_blocks - health.factory_bad_blocks;
+  return nvme::Wear{
+      .read_only = health.read_only != ftl::ReadOnly::kNo,
+      .degraded = !health.dead_planes.empty(),
+      .spare_percent = grown == 0 ? 100 : 100 * health.spare_blocks / (health.spare_blocks + grown),
+      .used_percent = health.rated_erases == 0
+                          ? 0
+                          : static_cast<unsigned>(100 * health.mean_erases / health.rated_erases),
+      .written_pages = health.lifetime.written_pages,
+      .media_errors = health.lifetime.unrecovered_reads};
+}
+
+void NvmeServer::run(int stop) {
+  target_->run(stop);
+  target_.reset();
+  drive_.end();
+}
+
+}  // namespace omniflash

@@ -1,0 +1,247 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "driver/commands.hpp"
+#include "tests/host/nvme/rig.hpp"
+
+namespace omniflash::nvme {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+
+constexpr Limits kLimits;
+
+TEST(Limits, drops_a_peer_that_never_connects) {
+  Rig rig;
+  const Peer silent(rig);
+  Host host(rig);
+  rig.pass(kLimits.connect_ns - 1);
+  EXPECT_FALSE(silent.queue->closed());
+  rig.pass(2);
+  EXPECT_TRUE(silent.queue->closed());
+  EXPECT_TRUE(host.reads());
+}
+
+TEST(Limits, drops_each_kind_of_stalled_peer_and_keeps_an_idle_one) {
+  Rig rig;
+  Host inside_pdu(rig), owes_data(rig), takes_nothing(rig), idle(rig);
+  inside_pdu.io.push(Bytes(Peer::capsule(io(Opcode::kFlush))).first(20));
+  owes_data.io.push(Peer::capsule(io(Opcode::kWrite, 0, 7), {}, 8 * kPageBytes));
+  for (int count = 0; count < 100; ++count) {
+    takes_nothing.io.push(Peer::capsule(io(Opcode::kRead, 0, 511), {}, kMaxTransferBytes));
+  }
+  EXPECT_TRUE(idle.reads());
+  rig.pass(kLimits.stall_ns - 1);
+  EXPECT_TRUE(rig.warnings.empty());
+  rig.pass(2);
+  for (Host* host : {&inside_pdu, &owes_data, &takes_nothing}) EXPECT_TRUE(host->io.queue->closed());
+  EXPECT_THAT(rig.warnings, Contains(HasSubstr("stalled")).Times(3));
+  EXPECT_TRUE(idle.reads());
+}
+
+TEST(Limits, drops_a_peer_that_overfills_its_queue) {
+  Rig rig;
+  Host greedy(rig), other(rig);
+  for (std::size_t count = 0; count <= kRequestSlots; ++count) {
+    greedy.io.push(Peer::capsule(io(Opcode::kWrite, 0, 7), {}, 8 * kPageBytes));
+  }
+  EXPECT_TRUE(greedy.io.queue->closed());
+  EXPECT_TRUE(other.reads());
+}
+
+TEST(Limits, keep_alive_ends_a_silent_controller_with_its_queues) {
+  Rig rig;
+  Host host(rig, 5000);
+  rig.pass(4 * kSecond);
+  EXPECT_EQ(host.admin.run({.opcode = nvme_admin_keep_alive}), Status::kSuccess);
+  rig.pass(4 * kSecond);
+  EXPECT_FALSE(host.io.queue->closed());
+  rig.pass(2 * kSecond);
+  EXPECT_TRUE(host.admin.queue->closed() && host.io.queue->closed());
+}
+
+TEST(Limits, a_full_target_gives_up_only_peers_that_have_not_connected) {
+  Rig rig({.controllers = 1, .connections = 3});
+  Host host(rig);
+  Peer second(rig);
+  EXPECT_EQ(second.connect(0, kAnyController), kConnectBusy);
+  EXPECT_TRUE(rig.subsystem.make_room());
+  EXPECT_TRUE(second.queue->closed());
+  Peer more(rig);
+  EXPECT_EQ(more.connect(2, host.id), Status::kSuccess);
+  EXPECT_FALSE(rig.subsystem.make_room());
+  EXPECT_TRUE(host.reads());
+}
+
+TEST(Lease, has_one_holder_and_outlasts_a_dropped_connection) {
+  Rig rig;
+  const std::vector<std::byte> page(kPageBytes, std::byte{7});
+  Host first(rig), rival(rig);
+  ASSERT_EQ(first.admin.run(lease(1)), Status::kSuccess);
+  ASSERT_EQ(first.io.run(io(Vendor::kPut), page), Status::kSuccess);
+  EXPECT_EQ(rival.admin.run(lease(2)), kReservationConflict);
+  EXPECT_EQ(rival.io.run(io(Vendor::kGet), {}, kPageBytes), kReservationConflict);
+
+  first.admin.queue->close();
+  EXPECT_EQ(rival.admin.run(lease(2)), kNotReady);
+  Host again(rig);
+  ASSERT_EQ(again.admin.run(lease(1, true)), Status::kSuccess);
+  ASSERT_EQ(again.io.run(io(Vendor::kGet), {}, kPageBytes), Status::kSuccess);
+  EXPECT_EQ(again.io.data, page);
+
+  again.admin.queue->close();
+  rig.pass(kLimits.lease_ns);
+  ASSERT_EQ(rival.admin.run(lease(2)), Status::kSuccess);
+  ASSERT_EQ(rival.io.run(io(Vendor::kGet), {}, kPageBytes), Status::kSuccess);
+  EXPECT_THAT(rival.io.data, testing::Each(std::byte{0})) << "the last holder's bytes";
+  EXPECT_EQ(Host(rig).admin.run(lease(1, true)), kLeaseLost);
+}
+
+TEST(Lease, is_free_at_once_after_a_shutdown) {
+  Rig rig;
+  Host first(rig), second(rig);
+  ASSERT_EQ(first.admin.run(lease(1)), Status::kSuccess);
+  ASSERT_EQ(first.admin.run(Peer::configure(1U | 1U << NVME_CC_SHN_SHIFT)), Status::kSuccess);
+  EXPECT_EQ(second.admin.run(lease(2)), Status::kSuccess);
+}
+
+// `make fuzz` runs many more cases, under sanitizers.
+class Fuzz : public testing::Test {
+ protected:
+  static constexpr std::byte kSecret{0xC9};
+
+  static unsigned setting(const char* name, unsigned usual) {
+    const char* text = std::getenv(name);
+    return text != nullptr ? std::stoul(text) : usual;
+  }
+
+  // Card memory on both sides of the window is somebody else's.
+  Fuzz() : before(guard()), holder(rig), bystander(rig) {
+    EXPECT_EQ(holder.admin.run(lease(1)), Status::kSuccess);
+    after = guard();
+  }
+
+  CardBuffer guard() {
+    CardBuffer buffer = rig.device.memory().allocate(std::size_t{kWindowPages} * kPageBytes);
+    std::ranges::fill(buffer.bytes(), kSecret);
+    buffer.to_device(0, buffer.size());
+    return buffer;
+  }
+
+  void TearDown() override {
+    for (const CardBuffer* buffer : {&before, &after}) {
+      buffer->from_device(0, buffer->size());
+      EXPECT_EQ(std::ranges::count(buffer->bytes(), kSecret), buffer->size());
+    }
+    EXPECT_TRUE(bystander.reads());
+  }
+
+  static bool leaks(Bytes data) { return !std::ranges::search_n(data, 32, kSecret).empty(); }
+
+  // Mostly small, or at one of the edges that a check might miss.
+  std::uint64_t number() {
+    constexpr std::uint64_t kWindow = std::uint64_t{kWindowPages} * kPageBytes;
+    const std::uint64_t edges[] = {kWindow, 2 * kWindow, 0, 0, 1ULL << 32U, 1ULL << 63U,
+                                   rig.device.identity().capacity_pages};
+    const std::uint64_t units[] = {1, 64, kPageBytes};
+    const std::uint64_t step = random() % 4 * units[random() % 3];
+    if (random() % 4 != 0) return step;
+    return edges[random() % std::size(edges)] + (random() % 2 == 0 ? step : -step);
+  }
+  std::uint32_t word() { return static_cast<std::uint32_t>(number()); }
+
+  unsigned cases = setting("FUZZ_CASES", 1500);
+  std::mt19937_64 random{setting("FUZZ_SEED", 0)};
+  Rig rig;
+  CardBuffer before;
+  Host holder;
+  Host bystander;
+  CardBuffer after;
+};
+
+TEST_F(Fuzz, damaged_streams_harm_no_other_host) {
+  const std::vector<std::byte> page(kPageBytes, std::byte{1});
+  const DeallocateRange range{0, 2, 5};
+  unsigned dropped = 0;
+  for (unsigned count = 0; count < cases; ++count) {
+    Peer admin(rig), peer(rig);
+    ASSERT_EQ(admin.connect(0, kAnyController), Status::kSuccess);
+    const std::uint16_t id = admin.completion.result;
+    ASSERT_EQ(admin.run(Peer::configure(1)), Status::kSuccess);
+    std::vector<std::vector<std::byte>> pdus{Peer::pdu(PduType::kHello, bytes_of(Greeting{}))};
+    if (count % 2 == 0) {
+      pdus.insert(pdus.end(),
+                  {Peer::connect_capsule(1, id), Peer::capsule(io(Opcode::kWrite, 3), {}, kPageBytes),
+                   Peer::pdu(PduType::kDataToTarget, bytes_of(Transfer{0, 0, 0, kPageBytes}), page),
+                   Peer::capsule(io(Opcode::kWrite, 4), page),
+                   Peer::capsule(io(Opcode::kRead, 3, 1), {}, 2 * kPageBytes),
+                   Peer::capsule(io(Opcode::kDeallocate, kDeallocateAttribute), bytes_of(range))});
+    } else {
+      pdus.insert(pdus.end(),
+                  {Peer::connect_capsule(0, kAnyController), Peer::capsule(Peer::configure(1)),
+                   Peer::capsule(io(nvme_admin_identify, 1), {}, 4096),
+                   Peer::capsule(io(nvme_admin_get_log_page, 127U << 16U | 2U), {}, 512),
+                   Peer::capsule(io(nvme_admin_get_features, 7)), Peer::capsule(lease(2))});
+    }
+    for (unsigned damage = random() % 3 + 1; damage > 0; --damage) {
+      std::vector<std::byte>& pdu = pdus[random() % pdus.size()];
+      const std::size_t at = random() % std::min<std::size_t>(pdu.size(), random() % 4 ? 72 : 1100);
+      if (random() % 8 == 0) pdu.resize(at + 1);
+      pdu[at] = static_cast<std::byte>(random() % 2 == 0 ? random() : number());
+    }
+    try {
+      for (const std::vector<std::byte>& pdu : pdus) {
+        peer.push(pdu);
+        peer.drain();
+        ASSERT_FALSE(leaks(peer.data));
+      }
+    } catch (const ProtocolError&) {  // NOLINT(bugprone-empty-catch): the damage asked for digests
+    }
+    dropped += peer.queue->closed() ? 1 : 0;
+    peer.queue->close();
+    admin.queue->close();
+    rig.pass(1);
+  }
+  EXPECT_GT(dropped, cases / 10);
+  EXPECT_LT(dropped, cases * 9 / 10);
+}
+
+TEST_F(Fuzz, device_commands_reach_only_the_window) {
+  constexpr Opcode kPlain[] = {Opcode::kRead,       Opcode::kWrite,    Opcode::kWriteZeroes,
+                               Opcode::kDeallocate, Opcode::kIdentify, Opcode::kCounters};
+  constexpr CardAddress kList = 32 * kPageBytes;
+  Peer& peer = holder.io;
+  unsigned done = 0;
+  for (unsigned count = 0; count < cases; ++count) {
+    Command command = io_command(kPlain[random() % 6], number(), word() + 1, number());
+    if (random() % 2 == 0) {
+      Segment segments[2];
+      for (Segment& segment : segments) {
+        segment = {static_cast<SegmentKind>(random() % 8 ? random() % 3 + 1 : word()), word(),
+                   number(), number()};
+      }
+      ASSERT_EQ(peer.run(io(Vendor::kPut, kList), bytes_of(segments)), Status::kSuccess);
+      command.opcode = compute_opcode(static_cast<KernelId>(random() % 2 ? 0 : random() % 8));
+      command.compute = {number(), random() % 8 ? kList : number(), number(), word(),
+                         static_cast<std::uint16_t>(random() % 8 ? 1 + random() % 2 : word())};
+      for (std::uint32_t& parameter : command.compute.params.word) parameter = word();
+    }
+    done += peer.run(io(Vendor::kSubmit), bytes_of(command)) == Status::kSuccess ? 1 : 0;
+    peer.run(io(Vendor::kPut, number()), bytes_of(command));
+    peer.run(io(Vendor::kGet, number()), {}, word());
+    ASSERT_FALSE(leaks(peer.data));
+    Sqe kernel = io(Vendor::kKernel, number(), word());
+    kernel.dw2 = random() % 8;
+    kernel.dw3 = word();
+    peer.run(kernel, {}, word());
+    ASSERT_FALSE(leaks(peer.data) || peer.queue->closed());
+  }
+  EXPECT_GT(done, cases / 10);
+  ASSERT_EQ(peer.run(io(Vendor::kGet), {}, kWindowPages * kPageBytes), Status::kSuccess);
+  EXPECT_FALSE(leaks(peer.data));
+}
+
+}  // namespace
+}  // namespace omniflash::nvme
