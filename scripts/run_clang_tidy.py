@@ -24,6 +24,8 @@ def check(build: Path, source: Path) -> bool:
     # conda-forge's clang looks in its own folder for the C++ library unless told otherwise.
     command += ["--extra-arg=--sysroot=/", "--extra-arg=--gcc-toolchain=/usr"]
     command += ["--extra-arg=-Wno-unknown-warning-option", "--extra-arg=-Wno-error"]
+    if source.parent.name == "Unity":
+        command.append("--checks=-bugprone-suspicious-include")
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)

@@ -24,18 +24,18 @@ void open_server(NvmeServer* self, const std::vector<Path>& drives,
                  const std::string& policy, const std::string& backend, const std::string& waves,
                  bool realtime, const Path& record, const std::optional<std::string>& tcp,
                  const std::optional<std::string>& rdma, const std::string& nqn,
-                 const Names& allowed_hosts, const Names& background_hosts, double background_share, unsigned threads) {
+                 const Names& allowed_hosts, const Names& background_hosts, double background_share,
+                 unsigned threads) {
   ServeOptions options{.drives = {drives.begin(), drives.end()},
                        .backend = {backend, waves, realtime, {.policy = policy}}};
   for (const auto& [key, value] : array_settings) options.set(key, value);
-  nvme::TargetSettings settings{
-      .nqn = nqn,
-      .allowed_hosts = allowed_hosts,
-      .background_hosts = background_hosts,
-      .threads = threads,
-      .warn = [](const std::string& text) {
-        std::fprintf(stderr, "omniflash: warning: %s\n", text.c_str());
-      }};
+  nvme::TargetSettings settings{.nqn = nqn,
+                                .allowed_hosts = allowed_hosts,
+                                .background_hosts = background_hosts,
+                                .threads = threads,
+                                .warn = [](const std::string& text) {
+                                  std::fprintf(stderr, "omniflash: warning: %s\n", text.c_str());
+                                }};
   if (rdma) settings.ports.push_back(nvme::parse_port(nvme::Fabric::kRdma, *rdma));
   if (tcp) settings.ports.push_back(nvme::parse_port(nvme::Fabric::kTcp, *tcp));
   new (self) NvmeServer(std::move(options), settings, record, background_share);

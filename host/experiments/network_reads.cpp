@@ -183,7 +183,8 @@ void fill_over_nvme(const std::string& url, std::uint64_t pages) {
     for (std::uint64_t page = 0; page < count; ++page) {
       std::ranges::copy(bytes_of(first + page), &data[page * kPageBytes]);
     }
-    run({transfer(Opcode::kWrite, first, count), Bytes(data).first(std::size_t{count} * kPageBytes)});
+    run({transfer(Opcode::kWrite, first, count),
+         Bytes(data).first(std::size_t{count} * kPageBytes)});
   }
   run({transfer(Opcode::kFlush, 0, 1)});
 }

@@ -161,7 +161,8 @@ std::optional<Done> RdmaConnection::next() {
   if (count == 0) return std::nullopt;
   if (count < 0) throw Error("the RDMA completion queue failed");
   if (completion.status != IBV_WC_SUCCESS) {
-    throw Error(fmt::format("the RDMA connection failed: {}", ibv_wc_status_str(completion.status)));
+    throw Error(
+        fmt::format("the RDMA connection failed: {}", ibv_wc_status_str(completion.status)));
   }
   Done done{static_cast<Done::Kind>(completion.wr_id >> 32U),
             static_cast<std::uint32_t>(completion.wr_id)};

@@ -19,7 +19,8 @@ constexpr std::uint64_t kOwnBytes = std::uint64_t{256} << 20U;
 ServeOptions for_fabrics(ServeOptions options, const nvme::Limits& limits) {
   options.allow_lone_member = true;
   options.allow_files = true;
-  if (options.drives.size() == 1) options.backend.card.shared_bytes = limits.window_bytes + kOwnBytes;
+  if (options.drives.size() == 1)
+    options.backend.card.shared_bytes = limits.window_bytes + kOwnBytes;
   return options;
 }
 
@@ -29,8 +30,9 @@ PacerOptions pacing_for(const std::vector<std::string>& drives, double backgroun
     std::error_code unknown;
     return std::filesystem::exists(name, unknown);
   });
-  PacerOptions pacing = peak_rates(
-      image == drives.end() ? sim::load_profile("fast") : sim::Image(*image).profile(), drives.size());
+  PacerOptions pacing =
+      peak_rates(image == drives.end() ? sim::load_profile("fast") : sim::Image(*image).profile(),
+                 drives.size());
   pacing.background_share = background_share;
   return pacing;
 }
@@ -46,7 +48,9 @@ std::string identity_of(const std::string& drive) {
 
 NvmeServer::NvmeServer(ServeOptions options, const nvme::TargetSettings& settings,
                        const std::filesystem::path& record, double background_share)
-    : options_(for_fabrics(std::move(options), settings.limits)), pacing_(pacing_for(options_.drives, background_share)), drive_(options_) {
+    : options_(for_fabrics(std::move(options), settings.limits)),
+      pacing_(pacing_for(options_.drives, background_share)),
+      drive_(options_) {
   if (!record.empty() && drive_.backend() != nullptr && !drive_.backend()->raw()) {
     throw InputError("--record needs an image made by `omniflash format --raw`");
   }
@@ -60,10 +64,11 @@ NvmeServer::NvmeServer(ServeOptions options, const nvme::TargetSettings& setting
 }
 
 nvme::Served NvmeServer::describe() {
-  nvme::Served served{.blocks = [this](Priority priority) -> auto& { return queues_->queue(priority); },
-.admit = [this](Priority priority, Work work) { queues_->pacer().admit(priority, work); },
-                      .device = drive_.device(),
-                      .wear = [this] { return wear(); }};
+  nvme::Served served{
+      .blocks = [this](Priority priority) -> auto& { return queues_->queue(priority); },
+      .admit = [this](Priority priority, Work work) { queues_->pacer().admit(priority, work); },
+      .device = drive_.device(),
+      .wear = [this] { return wear(); }};
   if (const array::Array* array = drive_.array()) {
     served.uuid = std::bit_cast<nvme::Uuid>(array->status().superblock.array_id);
     return served;

@@ -2,7 +2,8 @@
 
 namespace omniflash {
 
-RawDrive::RawDrive(const std::filesystem::path& image, const BackendOptions& options, bool allow_files)
+RawDrive::RawDrive(const std::filesystem::path& image, const BackendOptions& options,
+                   bool allow_files)
     : backend_(image, options, clock_),
       device_(backend_.transport(), clock_),
       blocks_(device_, [this] { sync_image(); }) {

@@ -13,7 +13,8 @@ namespace omniflash {
 class RawDrive {
  public:
   // Throws as Backend does, and InputError if the image holds a file store that is not allowed.
-  RawDrive(const std::filesystem::path& image, const BackendOptions& options, bool allow_files = false);
+  RawDrive(const std::filesystem::path& image, const BackendOptions& options,
+           bool allow_files = false);
 
   // Its flush also waits until the host's disk has the image.
   block::BlockDevice& blocks() { return blocks_; }

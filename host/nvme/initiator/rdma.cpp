@@ -103,7 +103,8 @@ class RdmaChannel final : public Channel {
                                           connection_->data_key());
     const Buffer capsule = connection_->send_buffer(command.id);
     std::ranges::copy(bytes_of(command), capsule.begin());
-    std::ranges::copy(call.source, (in_capsule ? capsule.subspan(sizeof command) : slot.data).begin());
+    std::ranges::copy(call.source,
+                      (in_capsule ? capsule.subspan(sizeof command) : slot.data).begin());
     connection_->send(command.id, sizeof command + (in_capsule ? bytes : 0));
     slot.sending = true;
     return true;

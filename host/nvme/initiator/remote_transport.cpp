@@ -101,8 +101,8 @@ void RemoteTransport::post(unsigned queue, std::uint64_t resets, std::uint16_t i
       .submission_head = static_cast<std::uint16_t>(rings.submission_head),
       .queue = static_cast<std::uint16_t>(queue),
       .id = id,
-      .status_and_phase = static_cast<std::uint16_t>(
-          static_cast<unsigned>(answer->status()) << 1U | (rings.phase ? 1U : 0U))};
+      .status_and_phase = static_cast<std::uint16_t>(static_cast<unsigned>(answer->status()) << 1U |
+                                                     (rings.phase ? 1U : 0U))};
   ++completed_;
   if (++rings.completion_tail < rings.posted.size()) return;
   rings.completion_tail = 0;

@@ -29,7 +29,8 @@ Dispatcher::Lane* Dispatcher::lane_for(const Queue& queue, const Sqe& command) {
   const auto vendor = static_cast<Vendor>(command.opcode);
   if (vendor == Vendor::kChecksum || vendor == Vendor::kKernel) return &compute_;
   const auto opcode = static_cast<Opcode>(command.opcode);
-  const bool is_brief = opcode == Opcode::kRead || vendor == Vendor::kPut || vendor == Vendor::kGet ||
+  const bool is_brief = opcode == Opcode::kRead || vendor == Vendor::kPut ||
+                        vendor == Vendor::kGet ||
                         (opcode == Opcode::kWrite && (command.dw12 & kForceUnitAccess) == 0);
   const bool alone = foreground_.running + background_.running + compute_.running == 0;
   const auto& never_sleeps = space_.served().never_sleeps;

@@ -51,7 +51,9 @@ Outcome run_on_flash(Device& device, KernelId kernel, const KernelParams& params
 
 }  // namespace
 
-std::uint64_t Namespace::pages() const { return served_.blocks(Priority::kForeground).size_bytes() / kPageBytes; }
+std::uint64_t Namespace::pages() const {
+  return served_.blocks(Priority::kForeground).size_bytes() / kPageBytes;
+}
 
 std::string Namespace::execute(Request& request, Window* window) try {
   run(request, window, served_.blocks(request.priority));
@@ -64,8 +66,9 @@ std::string Namespace::execute(Request& request, Window* window) try {
 void Namespace::run(Request& request, Window* window, block::BlockDevice& blocks) {
   const Sqe& command = request.command;
   const auto opcode = static_cast<Opcode>(command.opcode);
-  require(command.nsid == kNamespace || (command.nsid == kAllNamespaces && opcode == Opcode::kFlush),
-          kInvalidNamespace);
+  require(
+      command.nsid == kNamespace || (command.nsid == kAllNamespaces && opcode == Opcode::kFlush),
+      kInvalidNamespace);
   const bool changes =
       opcode == Opcode::kWrite || opcode == Opcode::kWriteZeroes || opcode == Opcode::kDeallocate;
   require(!changes || !served_.holds_files, Status::kWriteProtected);
@@ -151,8 +154,8 @@ std::uint32_t Namespace::checksum(const Request& request, block::BlockDevice& bl
     const std::uint64_t page = command.dw10_11() + done / kPageBytes;
     if (served_.device != nullptr) {
       admit(request, {.read_bytes = bytes});
-      const Outcome outcome =
-          run_on_flash(device(), KernelId::kCrc32c, crc32c_params(crc), page, bytes, buffer_of(crc));
+      const Outcome outcome = run_on_flash(device(), KernelId::kCrc32c, crc32c_params(crc), page,
+                                           bytes, buffer_of(crc));
       require(outcome.status == Status::kSuccess, Status::kInternalError);
     } else {
       data.resize(bytes);

@@ -51,8 +51,9 @@ Page describe_controller(const Pages& pages) {
   id.kas = 10;  // tenths of a second
   id.aerl = kEventRequests - 1;
   id.lpa = NVME_CTRL_LPA_EXTENDED;
-  id.sgls = 1U | NVME_CTRL_SGLS_OFFSET |
-            (pages.reached_at.fabric == Fabric::kRdma ? NVME_CTRL_SGLS_KEYED : NVME_CTRL_SGLS_TPORT);
+  id.sgls =
+      1U | NVME_CTRL_SGLS_OFFSET |
+      (pages.reached_at.fabric == Fabric::kRdma ? NVME_CTRL_SGLS_KEYED : NVME_CTRL_SGLS_TPORT);
   if (controller.discovery) return page_of(id);
 
   id.cmic = NVME_CTRL_CMIC_MULTI_PORT | NVME_CTRL_CMIC_MULTI_CTRL;
@@ -92,7 +93,9 @@ Page health_log(const Namespace& space) {
   const Tally& tally = space.tally();
   const auto& read_wear = space.served().wear;
   const Wear wear = read_wear ? read_wear() : Wear();
-  const auto in_units = [](std::uint64_t pages) { return (pages * (kPageBytes / 512) + 999) / 1000; };
+  const auto in_units = [](std::uint64_t pages) {
+    return (pages * (kPageBytes / 512) + 999) / 1000;
+  };
   nvme_smart_log log{};
   log.critical_warning = (wear.spare_percent < kSpareThresholdPercent ? NVME_SMART_CRIT_SPARE : 0) |
                          (wear.degraded ? NVME_SMART_CRIT_DEGRADED : 0) |

@@ -63,7 +63,8 @@ void Queue::receive(const Sqe& command, Bytes in_capsule, Status verdict) {
 Status Queue::place_data(Request& request, Bytes in_capsule) {
   const Sqe& command = request.command;
   const Sgl& sgl = command.sgl;
-  if ((command.flags & kFused) != 0 || (command.flags & kUsesSgl) == 0) return Status::kInvalidField;
+  if ((command.flags & kFused) != 0 || (command.flags & kUsesSgl) == 0)
+    return Status::kInvalidField;
   if (sgl.bytes() == 0) return Status::kSuccess;
   const Direction direction = direction_of(command);
   const std::size_t most = membership_.id == 0 ? kMaxAdminBytes : kMaxTransferBytes;

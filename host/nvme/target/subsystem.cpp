@@ -43,7 +43,8 @@ bool lists(const std::vector<std::string>& names, const std::string& name) {
 TargetSettings checked(TargetSettings settings, const Served& served) {
   if (settings.nqn.empty()) settings.nqn = nqn_of(served.uuid);
   require_nqn(settings.nqn, "--nqn");
-  if (settings.nqn == kDiscoveryNqn) throw InputError("--nqn: that is the discovery service's name");
+  if (settings.nqn == kDiscoveryNqn)
+    throw InputError("--nqn: that is the discovery service's name");
   for (const std::string& host : settings.allowed_hosts) require_nqn(host, "--allow-host");
   for (const std::string& host : settings.background_hosts) require_nqn(host, "--background-host");
   return settings;
@@ -110,7 +111,8 @@ void Subsystem::sweep() {
     if (!queue->connected() || queue->membership().id != 0) continue;
     const Controller& controller = *queue->membership().controller;
     const Nanos unset = controller.discovery ? limits().discovery_ns : kNever;
-    if (now_ - controller.heard_at > (controller.keep_alive_ns ? controller.keep_alive_ns : unset)) {
+    if (now_ - controller.heard_at >
+        (controller.keep_alive_ns ? controller.keep_alive_ns : unset)) {
       queue->close("its keep-alive ran out");
     }
   }
@@ -176,7 +178,8 @@ Status Subsystem::connect(Queue& queue, Request& request) {
   const std::uint32_t entries = (command.dw11 & 0xFFFFU) + 1;
   if (id > kMaxIoQueues) return refuse(request, kQueueIdField);
   if (entries < 2 || entries > kQueueDepth) return refuse(request, kQueueSizeField);
-  if (!is_nqn(data.host_nqn)) return refuse(request, kInData | offsetof(nvmf_connect_data, hostnqn));
+  if (!is_nqn(data.host_nqn))
+    return refuse(request, kInData | offsetof(nvmf_connect_data, hostnqn));
   if (!settings_.allowed_hosts.empty() && !lists(settings_.allowed_hosts, data.host_nqn)) {
     warn(fmt::format("refused {}: no --allow-host names {}", queue.peer(), data.host_nqn));
     return kConnectInvalidHost;
@@ -204,7 +207,7 @@ Status Subsystem::connect(Queue& queue, Request& request) {
   const bool background = (command.dw11 & kLowPriority) == kLowPriority ||
                           lists(settings_.background_hosts, data.host_nqn);
   queue.join({std::move(controller), id, static_cast<std::uint16_t>(entries),
- background ? Priority::kBackground : Priority::kForeground});
+              background ? Priority::kBackground : Priority::kForeground});
   return Status::kSuccess;
 }
 
@@ -214,7 +217,8 @@ Status Subsystem::add_controller(const ConnectData& data, Request& request,
     return refuse(request, kInData | offsetof(nvmf_connect_data, cntlid));
   }
   if (controllers_.size() >= limits().controllers) {
-    warn(fmt::format("refused {}: the limit is {} controllers", data.host_nqn, limits().controllers));
+    warn(fmt::format("refused {}: the limit is {} controllers", data.host_nqn,
+                     limits().controllers));
     return kConnectBusy;
   }
   do {

@@ -31,7 +31,8 @@ class Subsystem {
   // A peer cannot flood the log: past a few lines a second, the rest are dropped.
   void warn(const std::string& message);
 
-  // Time stands still between calls of tick, so that our own work is never taken for a peer's delay.
+  // Time stands still between calls of tick, so that our own work is never taken for a peer's
+  // delay.
   Nanos now() const { return now_; }
   void tick(Nanos now) { now_ = now; }
   // Drops the peers whose time is up, and forgets the queues that are closed.

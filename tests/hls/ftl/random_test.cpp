@@ -40,8 +40,9 @@ std::vector<std::string> random_drive(std::mt19937_64& random) {
 
 // As full as the profile's rules allow, or a little less.
 sim::Profile fullest_profile(std::vector<std::string> changes, double first_try) {
-  for (changes.emplace_back(); first_try > 0.01; first_try -= 0.01) {
-    changes.back() = fmt::format("export_share={}", first_try);
+  changes.emplace_back();
+  for (int step = 0; first_try > 0.01 * (step + 1); ++step) {
+    changes.back() = fmt::format("export_share={}", first_try - 0.01 * step);
     try {
       return sim::load_profile("small", changes);
     } catch (const InputError&) {

@@ -127,8 +127,8 @@ TEST(Space, saturating_reads_do_not_starve_a_writer) {
   drive.write_all();
   drive.settle();
   const std::uint64_t programs = drive.ftl().counters.parity_programs;
-  std::vector<std::uint16_t> reads;
-  for (int i = 0; i < 16; ++i) reads.push_back(drive.start(Opcode::kRead, 112, 56));
+  std::vector<std::uint16_t> reads(16);
+  for (std::uint16_t& read : reads) read = drive.start(Opcode::kRead, 112, 56);
   drive.start(Opcode::kWrite, 0, 3);
   for (int i = 0; i < 400; ++i) {
     drive.finish(reads[i % 16]);

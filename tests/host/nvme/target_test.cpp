@@ -36,7 +36,8 @@ TEST(Limits, drops_each_kind_of_stalled_peer_and_keeps_an_idle_one) {
   rig.pass(kLimits.stall_ns - 1);
   EXPECT_TRUE(rig.warnings.empty());
   rig.pass(2);
-  for (Host* host : {&inside_pdu, &owes_data, &takes_nothing}) EXPECT_TRUE(host->io.queue->closed());
+  for (Host* host : {&inside_pdu, &owes_data, &takes_nothing})
+    EXPECT_TRUE(host->io.queue->closed());
   EXPECT_THAT(rig.warnings, Contains(HasSubstr("stalled")).Times(3));
   EXPECT_TRUE(idle.reads());
 }
@@ -143,8 +144,8 @@ class Fuzz : public testing::Test {
   // Mostly small, or at one of the edges that a check might miss.
   std::uint64_t number() {
     constexpr std::uint64_t kWindow = std::uint64_t{kWindowPages} * kPageBytes;
-    const std::uint64_t edges[] = {kWindow, 2 * kWindow, 0, 0, 1ULL << 32U, 1ULL << 63U,
-                                   rig.device.identity().capacity_pages};
+    const std::uint64_t edges[] = {
+        kWindow, 2 * kWindow, 0, 0, 1ULL << 32U, 1ULL << 63U, rig.device.identity().capacity_pages};
     const std::uint64_t units[] = {1, 64, kPageBytes};
     const std::uint64_t step = random() % 4 * units[random() % 3];
     if (random() % 4 != 0) return step;
@@ -172,12 +173,13 @@ TEST_F(Fuzz, damaged_streams_harm_no_other_host) {
     ASSERT_EQ(admin.run(Peer::configure(1)), Status::kSuccess);
     std::vector<std::vector<std::byte>> pdus{Peer::pdu(PduType::kHello, bytes_of(Greeting{}))};
     if (count % 2 == 0) {
-      pdus.insert(pdus.end(),
-                  {Peer::connect_capsule(1, id), Peer::capsule(io(Opcode::kWrite, 3), {}, kPageBytes),
-                   Peer::pdu(PduType::kDataToTarget, bytes_of(Transfer{0, 0, 0, kPageBytes}), page),
-                   Peer::capsule(io(Opcode::kWrite, 4), page),
-                   Peer::capsule(io(Opcode::kRead, 3, 1), {}, 2 * kPageBytes),
-                   Peer::capsule(io(Opcode::kDeallocate, kDeallocateAttribute), bytes_of(range))});
+      pdus.insert(
+          pdus.end(),
+          {Peer::connect_capsule(1, id), Peer::capsule(io(Opcode::kWrite, 3), {}, kPageBytes),
+           Peer::pdu(PduType::kDataToTarget, bytes_of(Transfer{0, 0, 0, kPageBytes}), page),
+           Peer::capsule(io(Opcode::kWrite, 4), page),
+           Peer::capsule(io(Opcode::kRead, 3, 1), {}, 2 * kPageBytes),
+           Peer::capsule(io(Opcode::kDeallocate, kDeallocateAttribute), bytes_of(range))});
     } else {
       pdus.insert(pdus.end(),
                   {Peer::connect_capsule(0, kAnyController), Peer::capsule(Peer::configure(1)),

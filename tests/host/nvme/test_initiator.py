@@ -3,6 +3,7 @@ import select
 import socket
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -85,7 +86,7 @@ def test_the_runtime_gives_the_same_answers_wherever_it_computes(serve):
         assert drive.read("text") == text
 
 
-def test_only_the_result_crosses_the_network_and_its_link_is_measured(serve, stack):
+def test_only_the_result_crosses_the_network(serve, stack):
     relay = Relay(stack, serve(raw=False))
     data = random.Random(1).randbytes(4 << 20)
     with omniflash.open(relay.address, host_cache=0, device_cache=0) as drive:
@@ -96,8 +97,21 @@ def test_only_the_result_crosses_the_network_and_its_link_is_measured(serve, sta
             drive.crc("data", place=place)
             returned[place] = relay.returned_bytes - before
         assert returned["device"] < len(data) / 100 and returned["host"] >= len(data)
-        made = drive.crc("data", place="dynamic", explain=True).report.explanations[0]
-        assert made.host.measured and made.host.link_us > made.device.link_us
+
+
+def test_omnidynamic_measures_the_network_as_its_link(serve, stack):
+    def delay_data(data, inbound):
+        time.sleep(0.05 * (len(data) > PAGE and not inbound))
+        return data
+
+    with omniflash.open(Relay(stack, serve(raw=False), delay_data).address, host_cache=0) as drive:
+        drive.put("data", bytes(4 * PAGE))
+        with drive.open("data") as file:
+            file.move_to("device")
+            drive.crc(file, place="host")
+            (made,) = drive.crc(file, place="dynamic", explain=True).report.explanations
+        assert made.cached["device"] == 4 * PAGE
+        assert made.host.link_us >= 50_000 and made.device.link_us == 0
 
 
 @pytest.mark.parametrize("fault", ["cut", "flipped bit"])

@@ -52,8 +52,9 @@ def test_discovery_identify_and_smart_describe_the_drive(serve, dial, attach, st
 
     admin, queue = attach(target)
     space = admin.get(wire.IDENTIFY, 0, length=4096)
-    assert struct.unpack_from("<Q", space)[0] << space[130] == (
-        describe_image("same.img")["capacity_bytes"]
+    assert (
+        struct.unpack_from("<Q", space)[0] << space[130]
+        == (describe_image("same.img")["capacity_bytes"])
     )
     assert queue.write(0, bytes(500 * PAGE)) == 0
     queue.read(0, 250)
@@ -231,7 +232,15 @@ def test_no_rdma_device_names_the_cure(stack, cli):
 
 
 def test_the_benchmark_reads_from_both_servers(cli):
-    options = ("--span=1MiB", "--requests=200", "--repeats=1", "--profile=small", "--depths", 1, 127)
+    options = (
+        "--span=1MiB",
+        "--requests=200",
+        "--repeats=1",
+        "--profile=small",
+        "--depths",
+        1,
+        127,
+    )
     document = cli.json("bench", "nvme", *options)
     assert document["clock"] == "wall"
     assert [cell["depth"] for cell in document["cells"]] == [1, 127]

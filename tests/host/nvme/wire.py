@@ -56,7 +56,9 @@ class Queue:
         tail = digest(data) if data and self.digests else b""
         flags |= self.digests | 2 * bool(tail)
         length = start + len(data) + len(tail)
-        head = struct.pack("<4BI", kind, flags, 8 + len(header), start * bool(data), length) + header
+        head = (
+            struct.pack("<4BI", kind, flags, 8 + len(header), start * bool(data), length) + header
+        )
         return head + (digest(head) if self.digests else b"") + data + tail
 
     def send(self, *parts):

@@ -40,9 +40,9 @@ TEST(Lz4CompressTwin, matches_the_hls_kernel_at_every_edge_length) {
 }
 
 TEST(Lz4CompressTwin, matches_the_hls_kernel_on_seeded_messages) {
-  std::vector<Data> inputs;
-  for (std::uint64_t seed = 0; seed < 400; ++seed) {
-    inputs.push_back(any_message(seed % 50 == 0 ? kLz4BlockBytes : 900, seed));
+  std::vector<Data> inputs(400);
+  for (std::uint64_t seed = 0; seed < inputs.size(); ++seed) {
+    inputs[seed] = any_message(seed % 50 == 0 ? kLz4BlockBytes : 900, seed);
   }
   expect_same_blocks(inputs);
 }

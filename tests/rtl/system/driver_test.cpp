@@ -130,10 +130,10 @@ TEST(RtlFaults, an_axi_error_in_a_buffer_is_reported_and_one_in_the_nand_is_mend
   drive.backend.device().run_until(kNever, 0);
   const CardBuffer buffer = drive.device.memory().allocate(kPageBytes);
   drive.bus().fail(buffer.address(), 1);
-  for (const auto start : {&Device::start_read, &Device::start_write}) {
-    EXPECT_EQ((drive.device.*start)({3, 1}, buffer.address()).wait_for_status().status,
-              Status::kDataTransferError);
-  }
+  EXPECT_EQ(drive.device.start_read({3, 1}, buffer.address()).wait_for_status().status,
+            Status::kDataTransferError);
+  EXPECT_EQ(drive.device.start_write({3, 1}, buffer.address()).wait_for_status().status,
+            Status::kDataTransferError);
   drive.bus().fail(0, 0);
   EXPECT_EQ(drive.device.start_read({3, 1}, buffer.address()).wait().status, Status::kSuccess);
 

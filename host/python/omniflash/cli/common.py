@@ -60,7 +60,9 @@ def add_backend_options(parser: argparse.ArgumentParser) -> None:
 
 def clock_name(options: argparse.Namespace) -> Literal["wall", "simulated"]:
     """The clock of a command that measures."""
-    return "wall" if options.backend == "xrt" or is_remote(vars(options).get("drive")) else "simulated"
+    return (
+        "wall" if options.backend == "xrt" or is_remote(vars(options).get("drive")) else "simulated"
+    )
 
 
 def bench_profile(options: argparse.Namespace) -> str:

@@ -29,7 +29,9 @@ def add_compute_options(parser: argparse.ArgumentParser) -> None:
         "--place", choices=PLACEMENTS, default="auto", help="where to compute (default: auto)"
     )
     parser.add_argument(
-        "--drive", metavar="IMAGE|DIRECTORY|ADDRESS", help="the names are on this drive, not ordinary files"
+        "--drive",
+        metavar="IMAGE|DIRECTORY|ADDRESS",
+        help="the names are on this drive, not ordinary files",
     )
     parser.add_argument(
         "--explain", action="store_true", help="show each decision, its terms and the time taken"

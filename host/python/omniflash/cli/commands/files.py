@@ -33,7 +33,11 @@ def register(subparsers: Subparsers) -> None:
 
 
 def refuse_image(options: argparse.Namespace, path: str) -> None:
-    if os.path.exists(path) and os.path.exists(options.image) and os.path.samefile(path, options.image):
+    if (
+        os.path.exists(path)
+        and os.path.exists(options.image)
+        and os.path.samefile(path, options.image)
+    ):
         raise InputError(f"{path}: this is the image itself; name another file")
 
 
