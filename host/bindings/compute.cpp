@@ -99,6 +99,7 @@ void bind_results(nb::module_& module) {
   nb::class_<KnnResult, Report>(module, "KnnResult")
       .def_prop_ro("columns", [](const KnnResult& self) { return self.answer.columns; })
       .def_prop_ro("ids", [](const KnnResult& self) { return view_of(self.answer.ids); })
+      .def_prop_ro("keys", [](const KnnResult& self) { return view_of(self.answer.keys); })
       .def_prop_ro("distances",
                    [](const KnnResult& self) { return view_of(self.answer.distances); });
   nb::class_<KernelRun, Report>(module, "KernelRun").def_ro("values", &KernelRun::values);

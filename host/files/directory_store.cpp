@@ -136,6 +136,11 @@ class DirectoryStore final : public DirectoryNames {
     });
   }
 
+  // In simulated time every read takes the drive's time.
+  bool in_memory(FileId id, std::uint64_t offset, std::uint64_t bytes) override {
+    return !clock_.simulated() && find(id).disk.in_memory(offset, bytes);
+  }
+
   // The drive's DMA reaches card memory directly where the card exposes it.
   bool relays_card_runs() const override { return device_->transport().peer_memory().empty(); }
 

@@ -95,6 +95,14 @@ void DiskFile::resize(std::uint64_t size) const {
 
 void DiskFile::sync() const { checked(fsync(first_.buffered.get()), name_); }
 
+// Files mostly enter the page cache from front to back, so the last byte speaks for the others.
+bool DiskFile::in_memory(std::uint64_t offset, std::uint64_t bytes) const {
+  std::byte last{};
+  const iovec target{&last, 1};
+  return !first_.direct &&
+         preadv2(first_.buffered.get(), &target, 1, offset + bytes - 1, RWF_NOWAIT) == 1;
+}
+
 void DiskFile::read(std::span<const HostRun> runs) const {
   if (first_.direct && !aligned(runs)) {
     return bounce(runs, [this](HostRun run, const std::vector<iovec>& parts) {

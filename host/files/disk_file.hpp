@@ -51,6 +51,8 @@ class DiskFile {
   void reserve(std::uint64_t offset, std::uint64_t bytes) const;
   void resize(std::uint64_t size) const;
   void sync() const;
+  // As in Store.
+  bool in_memory(std::uint64_t offset, std::uint64_t bytes) const;
   // Both take runs that follow each other in the file.
   void read(std::span<const HostRun> runs) const;
   void write(std::span<const HostRun> runs, std::uint64_t file_size) const;

@@ -122,7 +122,11 @@ class Store {
   virtual void read(FileId file, std::span<const CardRun> runs) = 0;
   virtual void write(FileId file, std::span<const HostRun> runs, std::uint64_t file_size) = 0;
   virtual void write(FileId file, std::span<const CardRun> runs, std::uint64_t file_size) = 0;
-  // True where they must cross it after all, by way of the host's copy of card memory.
+  // Whether the store likely has these bytes in host memory, so that reading them only copies.
+  virtual bool in_memory(FileId /*file*/, std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {
+    return false;
+  }
+  // True where CardRuns must cross the link after all, by way of the host's copy of card memory.
   virtual bool relays_card_runs() const { return false; }
   // Like read, but may leave part of the work to a command that carries the appended kLoad
   // segments. It appends at most `max_segments`.

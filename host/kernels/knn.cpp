@@ -96,6 +96,7 @@ KnnAnswer KnnSearch::answer(const std::string& base_name) const {
     std::sort_heap(sorted.begin(), sorted.end());
     for (const Neighbour& neighbour : sorted) {
       answer.ids.push_back(static_cast<std::int64_t>(neighbour.row));
+      answer.keys.push_back(neighbour.key);
       answer.distances.push_back(knn_distance(shape_, neighbour.key, norms_[index]));
     }
   }

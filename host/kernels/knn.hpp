@@ -14,9 +14,10 @@
 namespace omniflash {
 
 struct KnnAnswer {
-  std::size_t columns = 0;        // k, or the number of rows if that is less
-  std::vector<std::int64_t> ids;  // `columns` for each query, nearest first
-  std::vector<double> distances;  // squared L2, the inner product itself, or 1 - cosine
+  std::size_t columns = 0;         // k, or the number of rows if that is less
+  std::vector<std::int64_t> ids;   // `columns` for each query, nearest first
+  std::vector<double> distances;   // squared L2, the inner product itself, or 1 - cosine
+  std::vector<std::int64_t> keys;  // what ranks them: unequal keys can round to one distance
 };
 
 // A device message is `queries` followed by whole base rows.

@@ -24,6 +24,8 @@ class ContentCheck {
  public:
   explicit ContentCheck(Frame frame) : frame_(std::move(frame)) {}
   void add(Bytes content);
+  // Enough for a frame with no content checksum.
+  void add_unseen(std::uint64_t bytes) { bytes_ += bytes; }
   void finish(const FrameEnd& end) const;
 
  private:

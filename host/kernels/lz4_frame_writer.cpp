@@ -28,10 +28,14 @@ void append_frame_header(std::vector<std::byte>& frame, const FrameOptions& opti
   append_little_endian(frame, format::descriptor_checksum(Bytes(frame).subspan(descriptor)), 1);
 }
 
+void append_block_size(std::vector<std::byte>& frame, std::size_t payload_bytes, bool stored) {
+  if (payload_bytes > kLz4BlockBytes) throw std::logic_error("an LZ4 block is over 64 KiB");
+  append_little_endian(frame, payload_bytes | (stored ? format::kStoredBlock : 0), 4);
+}
+
 void append_block(std::vector<std::byte>& frame, Bytes payload, bool stored) {
-  if (payload.size() > kLz4BlockBytes) throw std::logic_error("an LZ4 block is over 64 KiB");
   if (payload.empty()) return;  // its size word would read as the end mark
-  append_little_endian(frame, payload.size() | (stored ? format::kStoredBlock : 0), 4);
+  append_block_size(frame, payload.size(), stored);
   frame.insert(frame.end(), payload.begin(), payload.end());
 }
 

@@ -22,6 +22,9 @@ constexpr bool should_store(std::size_t content_bytes, std::size_t compressed_by
   return compressed_bytes == 0 || compressed_bytes >= content_bytes;
 }
 
+// The word that comes before a block's payload.
+void append_block_size(std::vector<std::byte>& frame, std::size_t payload_bytes, bool stored);
+
 // Appends the size word and `payload`: a compressed block, or if `stored` the content itself.
 void append_block(std::vector<std::byte>& frame, Bytes payload, bool stored);
 

@@ -104,6 +104,9 @@ void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& opti
   CacheOptions caches = options.caches;
   caches.costs.copy_bytes_per_ns = options.compute.calibration.copy;
   if (!device_) caches.device_bytes = 0;
+  // In wall time a simulated card's copy would be this process's memory too.
+  caches.host_beside_card =
+      device_ && !cxl_ && (options.simulated || backend_->real_card() != nullptr);
   files_ = std::make_unique<FileSystem>(*clock_, device(), std::move(store), caches);
   // Data that streams past the caches is held meanwhile, so a small budget bounds that too.
   ComputeOptions compute = options.compute;

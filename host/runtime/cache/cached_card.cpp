@@ -8,6 +8,9 @@
 namespace omniflash::cache {
 namespace {
 
+// A transfer's fixed cost is about that of copying this much.
+constexpr std::uint64_t kWorthATransferBytes = 32 << 10U;
+
 void append_input(std::vector<Segment>& inputs, CardAddress address, std::uint64_t bytes) {
   if (!inputs.empty() && inputs.back().address + inputs.back().bytes == address) {
     inputs.back().bytes += bytes;
@@ -46,15 +49,21 @@ void CachedFile::plan_input(std::uint64_t offset, std::uint64_t bytes, CardAddre
   // Too many scattered frames for one command are first gathered in the scratch memory.
   const std::size_t on_device = std::ranges::count(parts, Tier::kDevice, &Piece::tier);
   const bool in_place = 2 * on_device + 1 <= Pin::kSegmentsPerCall / 2;
+  const bool send_in_place =
+      caches.host_is_beside_card() &&
+      parts.size() <= std::min(1 + bytes / kWorthATransferBytes, Pin::kSegmentsPerCall / 2);
   const std::size_t load_limit = segments.size() + Pin::kSegmentsPerCall / 2;
 
   std::vector<Segment> inputs;
   CardCopies copies(caches.device());
   for (auto part = parts.begin(); part != parts.end();) {
-    const CardAddress target = staged(part->offset);
+    CardAddress target = staged(part->offset);
     auto next = part + 1;
     std::uint64_t length = part->bytes;
-    if (part->tier == Tier::kHost) {
+    if (part->tier == Tier::kHost && send_in_place) {
+      target = caches.card_address(part->host);
+      caches.device().transport().to_device(target, length);
+    } else if (part->tier == Tier::kHost) {
       for (; next != parts.end() && next->tier == Tier::kHost; ++next) length += next->bytes;
       Transport& transport = caches.device().transport();
       gather({part, next}, &transport.memory()[target]);

@@ -18,6 +18,13 @@ CardBuffer take_card_memory(Device* device, std::uint64_t bytes) {
   return buffer;
 }
 
+CardBuffer spare_card_memory(Device* device, std::uint64_t bytes) {
+  constexpr std::uint64_t kLeftForWorkBytes = std::uint64_t{96} << 20U;
+  if (device == nullptr || bytes == 0) return {};
+  if (device->memory().free_bytes() < bytes + kLeftForWorkBytes) return {};
+  return device->memory().try_allocate(bytes);
+}
+
 }  // namespace
 
 Frames::~Frames() {
@@ -48,8 +55,11 @@ Caches::Caches(Clock& clock, Device* device, const CacheOptions& options, Evicti
       eviction_(std::move(eviction)),
       pools_{FramePool(clock, options.host_bytes),
              FramePool(clock, device != nullptr ? options.device_bytes : 0)},
-      host_(pool(Tier::kHost).frames()),
       card_(take_card_memory(device, std::uint64_t{pool(Tier::kDevice).frames()} * kPageBytes)),
+      beside_card_(spare_card_memory(options.host_beside_card ? device : nullptr,
+                                     std::uint64_t{pool(Tier::kHost).frames()} * kPageBytes)),
+      host_(beside_card_ ? 0 : pool(Tier::kHost).frames()),
+      host_frames_(beside_card_ ? beside_card_.bytes().data() : host_.data()),
       card_reads_(clock) {}
 
 Device& Caches::device() const {
@@ -117,6 +127,7 @@ void Caches::write_card(CardAddress address, std::span<const std::byte> source) 
 
 void Caches::release() {
   host_ = HostPages(0);
+  beside_card_ = {};
   card_ = {};
 }
 

@@ -60,6 +60,7 @@ class Caches {
 
   FramePool& pool(Tier tier) { return pools_[side(tier)]; }
   Tally& tally() { return tally_; }
+  Device* card() const { return device_; }
   // Throws if there is no card.
   Device& device() const;
 
@@ -72,7 +73,12 @@ class Caches {
   void give_back(Frame frame);
 
   std::byte* host_address(Frame frame) const {
-    return host_.data() + std::size_t{frame.number} * kPageBytes;
+    return host_frames_ + std::size_t{frame.number} * kPageBytes;
+  }
+  // Whether the host cache lies in the host's copy of card memory, and if so where some of it does.
+  bool host_is_beside_card() const { return static_cast<bool>(beside_card_); }
+  CardAddress card_address(const std::byte* in_host_cache) const {
+    return beside_card_.address() + (in_host_cache - host_frames_);
   }
   CardAddress card_address(Frame frame) const {
     return card_.address() + std::uint64_t{frame.number} * kPageBytes;
@@ -101,8 +107,10 @@ class Caches {
   CacheCosts costs_;
   Eviction eviction_;
   std::array<FramePool, 2> pools_;
-  HostPages host_;
   CardBuffer card_;
+  CardBuffer beside_card_;  // holds the host cache, or else `host_` does
+  HostPages host_;
+  std::byte* host_frames_;
   // Its mutex also guards `fenced_`: frames that a timed-out command may still touch.
   RangeLock card_reads_;
   std::vector<Frame> fenced_;

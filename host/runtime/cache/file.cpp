@@ -70,6 +70,11 @@ std::span<const std::byte> Pin::to_host(std::uint64_t offset, std::span<std::byt
   return scratch;
 }
 
+bool Pin::stored_in_memory() const {
+  const Gate::Entry entry(range_->file.context().gate);
+  return range_->file.context().store.in_memory(range_->file.id(), offset(), bytes());
+}
+
 void Pin::to_device(std::uint64_t offset, std::uint64_t bytes, CardAddress scratch,
                     std::vector<Segment>& segments) const {
   const Gate::Entry entry(range_->file.context().gate);
@@ -97,6 +102,15 @@ std::uint64_t File::size() const {
 FileInfo File::info() const {
   const Gate::Entry entry(handle_->files().gate());
   return handle_->file().info();
+}
+
+Device* File::card() const {
+  const Gate::Entry entry(handle_->files().gate());
+  return handle_->file().context().caches.card();
+}
+
+std::shared_ptr<void> File::delay_closing() const {
+  return std::make_shared<Gate::Entry>(handle_->files().gate());
 }
 
 std::size_t File::read(std::uint64_t offset, std::span<std::byte> data) const {

@@ -12,6 +12,7 @@
 
 namespace omniflash {
 
+class Device;
 namespace cache {
 class Handle;
 class LockedRange;
@@ -46,6 +47,8 @@ class Pin {
   // Both cover the pinned bytes that lie before the end of the file.
   std::vector<Piece> pieces() const;
   Residency residency() const;
+  // Whether the store seems to have all of the pin in host memory, as a directory's page cache can.
+  bool stored_in_memory() const;
 
   // These two change no page's owner, so data streams through without flushing the caches. Several
   // threads may call them at once.
@@ -81,6 +84,10 @@ class File {
 
   std::uint64_t size() const;
   FileInfo info() const;
+  // The card that its card addresses are on, or null.
+  Device* card() const;
+  // While this lives, closing the drive waits, so that card memory may be held between calls.
+  std::shared_ptr<void> delay_closing() const;
 
   // Returns the bytes read: fewer than asked only at the end of the file.
   std::size_t read(std::uint64_t offset, std::span<std::byte> data) const;

@@ -19,6 +19,9 @@ struct CacheOptions {
   // Either may be zero. The device's is taken from the device's card memory, all at once.
   std::uint64_t host_bytes = std::uint64_t{64} << 20U;
   std::uint64_t device_bytes = std::uint64_t{16} << 20U;
+  // Keeps the host cache in the host's copy of card memory, if the card has room to spare, so that
+  // a kernel is fed from it with no copy. Not for a transport that has only one copy.
+  bool host_beside_card = false;
   // The most that is read ahead of a sequential reader; zero for none.
   std::uint64_t prefetch_bytes = std::uint64_t{2} << 20U;
   // An open file that has been left alone for this long is evicted like a closed one.

@@ -5,6 +5,7 @@
 #include "host/kernels/lz4_frame_writer.hpp"
 #include "host/runtime/compute/compute.hpp"
 #include "host/runtime/compute/engine.hpp"
+#include "host/runtime/compute/output.hpp"
 
 namespace omniflash {
 namespace compute {
@@ -12,11 +13,11 @@ namespace {
 
 class CompressPart final : public Part {
  public:
-  CompressPart(ByteRange range, const Calibration& calibration, const Sink& sink)
-      : Part(range), calibration_(calibration), sink_(sink) {}
+  CompressPart(ByteRange range, const Calibration& calibration, Output& output)
+      : Part(range), calibration_(calibration), output_(output) {}
 
   Nanos run_on_host(Bytes input) override {
-    lz4::append_content(blocks_, input);
+    lz4::append_content(pieces_.emplace_back().output, input);
     return work_for(input.size(), calibration_.lz4_compress);
   }
 
@@ -28,26 +29,36 @@ class CompressPart final : public Part {
                        lz4_compress_params(),
                        input,
                        {},
-                       lz4_compress_bound(input.bytes)});
+                       lz4_compress_bound(input.bytes),
+                       output_.on_card() ? Wanted::kShorterOnCard : Wanted::kOnHost});
     }
     return calls;
   }
 
   bool take_results(std::span<DeviceResult> results, const std::function<Bytes()>& input) override {
     if (!all_succeeded(results)) return false;
-    std::vector<std::byte> blocks;
+    std::vector<DeviceResult> pieces;
     for (std::size_t index = 0; index < results.size(); ++index) {
       const ByteRange content = block_at(index * kLz4BlockBytes);
-      const Bytes block = results[index].output;
-      const bool stored = lz4::should_store(content.bytes, block.size());
-      lz4::append_block(blocks, stored ? input().subspan(content.offset, content.bytes) : block,
-                        stored);
+      DeviceResult& block = results[index];
+      const bool stored = lz4::should_store(content.bytes, block.bytes);
+      std::vector<std::byte>& framed = pieces.emplace_back().output;
+      if (block.kept) {
+        lz4::append_block_size(framed, block.bytes, stored);
+        pieces.push_back(std::move(block));
+      } else {
+        lz4::append_block(
+            framed, stored ? input().subspan(content.offset, content.bytes) : Bytes(block.output),
+            stored);
+      }
     }
-    blocks_ = std::move(blocks);
+    pieces_ = std::move(pieces);
     return true;
   }
 
-  void commit() override { sink_(std::exchange(blocks_, {})); }
+  void commit() override {
+    for (DeviceResult& piece : std::exchange(pieces_, {})) output_.add(std::move(piece));
+  }
 
  private:
   ByteRange block_at(std::uint64_t offset) const {
@@ -55,8 +66,8 @@ class CompressPart final : public Part {
   }
 
   const Calibration& calibration_;
-  const Sink& sink_;
-  std::vector<std::byte> blocks_;
+  Output& output_;
+  std::vector<DeviceResult> pieces_;  // of the frame
 };
 
 }  // namespace
@@ -68,15 +79,15 @@ FrameResult Compute::compress(const File& file, ByteRange range, const Sink& sin
   range = compute::clip(range, file);
   FrameResult result;
   result.bytes_in = range.bytes;
-  const Sink counted = compute::counting(sink, result.bytes_out);
+  compute::Output output(engine_->device(), sink);
   const auto make = [&](ByteRange part) {
-    return std::make_unique<compute::CompressPart>(part, engine_->options().calibration, counted);
+    return std::make_unique<compute::CompressPart>(part, engine_->options().calibration, output);
   };
   const std::uint64_t part_bytes = engine_->options().lz4_blocks_per_part() * kLz4BlockBytes;
 
   std::vector<std::byte> framing;
   lz4::append_frame_header(framing, {.content_bytes = range.bytes});
-  counted(framing);
+  output.add(framing);
   engine_->run({file,
                 nullptr,
                 range,
@@ -85,7 +96,9 @@ FrameResult Compute::compress(const File& file, ByteRange range, const Sink& sin
                options, result);
   framing.clear();
   lz4::append_frame_end(framing);
-  counted(framing);
+  output.add(framing);
+  output.flush();
+  result.bytes_out = output.bytes();
   result.elapsed_ns = clock_.now() - start;
   return result;
 }

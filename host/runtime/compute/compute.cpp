@@ -1,15 +1,12 @@
 #include "host/runtime/compute/compute.hpp"
 
 #include "host/runtime/compute/engine.hpp"
+#include "host/runtime/compute/output.hpp"
 
 namespace omniflash {
 
 Sink sink_to(File file, std::uint64_t offset) {
-  return [file = std::move(file),
-          next = std::make_shared<std::uint64_t>(offset)](std::span<const std::byte> bytes) {
-    file.write(*next, bytes);
-    *next += bytes.size();
-  };
+  return compute::FileSink{std::move(file), std::make_shared<std::uint64_t>(offset)};
 }
 
 Compute::Compute(Clock& clock, Device* device, const ComputeOptions& options)

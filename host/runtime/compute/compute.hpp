@@ -41,7 +41,8 @@ struct KernelRun : Report {
   std::vector<std::uint32_t> values;  // each message's status value
 };
 
-// Writes to `file` from `offset` on.
+// Writes to `file` from `offset` on. If the file is on the operation's own drive, output that the
+// device makes does not cross the link.
 Sink sink_to(File file, std::uint64_t offset = 0);
 
 struct Lz4Source {

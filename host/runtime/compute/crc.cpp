@@ -26,7 +26,12 @@ class CrcPart final : public Part {
   }
 
   std::vector<DeviceCall> device_calls() const override {
-    return {{KernelId::kCrc32c, crc32c_params(), {0, range().bytes}, {}, kCrc32cBytes, false}};
+    return {{KernelId::kCrc32c,
+             crc32c_params(),
+             {0, range().bytes},
+             {},
+             kCrc32cBytes,
+             Wanted::kNothing}};
   }
 
   bool take_results(std::span<DeviceResult> results, const std::function<Bytes()>&) override {

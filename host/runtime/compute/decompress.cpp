@@ -6,6 +6,7 @@
 #include "host/kernels/lz4_frame_decoder.hpp"
 #include "host/runtime/compute/compute.hpp"
 #include "host/runtime/compute/engine.hpp"
+#include "host/runtime/compute/output.hpp"
 
 namespace omniflash {
 namespace compute {
@@ -16,7 +17,7 @@ constexpr std::uint64_t kReadAheadBytes = std::uint64_t{1} << 20U;
 struct OpenFrame {
   const lz4::Frame& frame;
   const Calibration& calibration;
-  const Sink& sink;
+  Output& output;
   lz4::ContentCheck check{frame};
 };
 
@@ -31,7 +32,8 @@ class DecompressPart final : public Part {
   Nanos run_on_host(Bytes input) override {
     Nanos work = 0;
     for (const lz4::Block& block : blocks_) {
-      std::vector<std::byte>& content = contents_.emplace_back(open_.frame.max_block_bytes);
+      std::vector<std::byte>& content = contents_.emplace_back().output;
+      content.resize(open_.frame.max_block_bytes);
       content.resize(lz4::decode_block(open_.frame, block, payload(input, block), content));
       work += work_for(content.size(),
                        block.stored ? open_.calibration.copy : open_.calibration.lz4_decompress);
@@ -42,6 +44,8 @@ class DecompressPart final : public Part {
   std::vector<DeviceCall> device_calls() const override {
     std::vector<DeviceCall> calls;
     const std::uint32_t limit = open_.frame.max_block_bytes;
+    // The host has to see content that has a checksum.
+    const bool stays = open_.output.on_card() && !open_.frame.has_content_checksum;
     for (const lz4::Block& block : blocks_) {
       const ByteRange input{block.offset - range().offset, block.bytes};
       calls.push_back(
@@ -49,6 +53,7 @@ class DecompressPart final : public Part {
               ? DeviceCall{KernelId::kCopy, {}, input, {}, limit}
               : DeviceCall{
                     KernelId::kLz4Decompress, lz4_decompress_params(limit), input, {}, limit});
+      if (stays) calls.back().wanted = Wanted::kOnCard;
     }
     return calls;
   }
@@ -59,14 +64,14 @@ class DecompressPart final : public Part {
     for (const lz4::Block& block : blocks_) {
       if (block.checksum) lz4::check_block(open_.frame, block, payload(input(), block));
     }
-    for (DeviceResult& result : results) contents_.push_back(std::move(result.output));
+    for (DeviceResult& result : results) contents_.push_back(std::move(result));
     return true;
   }
 
   void commit() override {
-    for (const std::vector<std::byte>& content : std::exchange(contents_, {})) {
-      open_.check.add(content);
-      open_.sink(content);
+    for (DeviceResult& content : std::exchange(contents_, {})) {
+      content.kept ? open_.check.add_unseen(content.bytes) : open_.check.add(content.output);
+      open_.output.add(std::move(content));
     }
   }
 
@@ -77,7 +82,7 @@ class DecompressPart final : public Part {
 
   std::vector<lz4::Block> blocks_;
   OpenFrame& open_;
-  std::vector<std::vector<std::byte>> contents_;
+  std::vector<DeviceResult> contents_;
 };
 
 // Each header says where the next one is, so from storage they would come one read latency apart.
@@ -127,7 +132,7 @@ FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
   const Calibration& calibration = engine_->options().calibration;
   FrameResult result;
   result.bytes_in = source.file.size();
-  const Sink counted = compute::counting(sink, result.bytes_out);
+  compute::Output output(engine_->device(), sink);
   const bool offloads = engine_->device() != nullptr && options.placement != Placement::kHost;
   lz4::FrameReader reader(source.name, result.bytes_in,
                           compute::ReadAhead(source, offloads ? Tier::kDevice : Tier::kHost));
@@ -136,7 +141,7 @@ FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
     const std::string why =
         source.dictionary.empty() ? frame->why_host_only() : std::string("it needs a dictionary");
     if (why.empty()) {
-      compute::OpenFrame open{*frame, calibration, counted};
+      compute::OpenFrame open{*frame, calibration, output};
       bool ended = false;
       const auto parts = [&] {
         return next_part(reader, ended, open, engine_->options().lz4_blocks_per_part());
@@ -160,10 +165,12 @@ FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
     };
     const auto write = [&](lz4::Bytes content) {
       clock_.charge(work_for(content.size(), calibration.lz4_decompress));
-      counted(content);
+      output.add(content);
     };
     lz4::decode_frame(reader, *frame, read, write, source.dictionary);
   }
+  output.flush();
+  result.bytes_out = output.bytes();
   result.elapsed_ns = clock_.now() - start;
   return result;
 }

@@ -8,6 +8,8 @@ namespace omniflash::compute {
 namespace {
 
 constexpr std::size_t kCallsInFlight = 4;
+// Output waits on the card for its turn only while this much is free for work.
+constexpr std::size_t kSpareCardBytes = 32 << 20U;
 
 // The kInput segments that carry `wanted`, out of those that carry a whole part.
 void append_slice(std::span<const Segment> inputs, ByteRange wanted, std::vector<Segment>& out) {
@@ -75,13 +77,28 @@ class Caller {
     run_.load_ns += record.transfer_ns;
     run_.execute_ns += record.execute_ns;
     DeviceResult& result = run_.results.emplace_back(DeviceResult{record.kernel});
-    if (flight.call->wants_output && record.kernel.code == KernelCode::kOk) {
-      flight.buffer.from_device(0, record.output_bytes);
-      const Bytes output = flight.buffer.bytes().first(record.output_bytes);
-      result.output.assign(output.begin(), output.end());
-      device_.clock().charge(work_for(output.size(), calibration_.copy));
+    if (flight.call->wanted != Wanted::kNothing && record.kernel.code == KernelCode::kOk) {
+      result.bytes = record.output_bytes;
+      take_output(flight, result);
     }
     in_flight_.pop_front();
+  }
+
+  void take_output(Flight& flight, DeviceResult& result) {
+    const DeviceCall& call = *flight.call;
+    if (call.wanted == Wanted::kOnHost || device_.memory().free_bytes() < kSpareCardBytes) {
+      flight.buffer.from_device(0, result.bytes);
+      const Bytes output = flight.buffer.bytes().first(result.bytes);
+      result.output.assign(output.begin(), output.end());
+      return device_.clock().charge(work_for(output.size(), calibration_.copy));
+    }
+    if (call.wanted == Wanted::kShorterOnCard && result.bytes >= call.input.bytes) {
+      std::vector<Segment> segments;
+      append_slice(inputs_, call.input, segments);
+      result.bytes = call.input.bytes;
+      device_.run({.segments = segments, .output = {flight.buffer.address(), result.bytes}});
+    }
+    result.kept = std::move(flight.buffer);
   }
 
   Device& device_;

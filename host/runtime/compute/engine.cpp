@@ -38,6 +38,7 @@ struct Task {
   Side ran_on = Side::kHost;
   std::string note;
   std::exception_ptr error;
+  bool stored_in_memory = false;
   bool running = false;
 };
 
@@ -171,7 +172,9 @@ class Engine::Stream {
     if (order.back()->decision.chosen().total() < 2 * engine_.placer_.handoffs_ns(order.size())) {
       turn = {};
     }
+    const bool stored_in_memory = residency(window).storage_bytes != 0 && pin->stored_in_memory();
     for (Task* task : order) {
+      task->stored_in_memory = stored_in_memory;
       task->pin = pin;
       task->admission = admission.split(weight(*task));
     }
@@ -187,11 +190,20 @@ class Engine::Stream {
     return !next_ && windows_.size() == 1 && windows_.front().size() == 1;
   }
 
+  // Such parts queue for a thread, which goes from one to the next without sleeping, and copies
+  // each into a buffer that is still in its CPU's cache.
+  static bool needs_only_a_core(const Task& task) {
+    return task.decision.side == Side::kHost && task.cached.device_bytes == 0 &&
+           (task.cached.storage_bytes == 0 || task.stored_in_memory);
+  }
+
   void hand_off(Task& task) {
     clock_.charge(static_cast<Nanos>(engine_.options_.calibration.handoff_ns));
     task.running = true;
     try {
-      engine_.workers_.start([this, &task] { execute(task); });
+      (needs_only_a_core(task) ? engine_.core_workers_ : engine_.workers_).start([this, &task] {
+        execute(task);
+      });
     } catch (...) {
       task.running = false;
       throw;
@@ -353,7 +365,8 @@ Engine::Engine(Clock& clock, Device* device, const ComputeOptions& options)
       sides_(clock, device, placer_, options.calibration, options.part_bytes),
       admission_(clock, options.in_flight_bytes),
       launching_(clock, 1),
-      workers_(clock) {
+      workers_(clock),
+      core_workers_(clock, clock.cores()) {
   constexpr std::uint64_t kSmallest = 64 << 10U;
   constexpr std::uint64_t kLargest = 1 << 20U;
   if (options.part_bytes < kSmallest || options.part_bytes > kLargest ||

@@ -40,6 +40,7 @@ class Engine {
   Gate admission_;
   Gate launching_;
   Workers workers_;
+  Workers core_workers_;
 };
 
 // The part of `range` that lies within the file.

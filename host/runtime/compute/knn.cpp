@@ -143,6 +143,7 @@ KnnResult Compute::knn(const KnnBase& base, const KnnShape& shape,
     const KnnAnswer answer = compute::search_once(*engine_, base, shape, some, pass, result);
     all.columns = answer.columns;
     all.ids.insert(all.ids.end(), answer.ids.begin(), answer.ids.end());
+    all.keys.insert(all.keys.end(), answer.keys.begin(), answer.keys.end());
     all.distances.insert(all.distances.end(), answer.distances.begin(), answer.distances.end());
     done += some.size();
   } while (done < queries.size());

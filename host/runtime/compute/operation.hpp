@@ -8,11 +8,20 @@
 #include <vector>
 
 #include "driver/abi/command.hpp"
+#include "driver/card_memory.hpp"
 #include "host/runtime/compute/request.hpp"
 
 namespace omniflash::compute {
 
 using Bytes = std::span<const std::byte>;
+
+// What becomes of a kernel's output. It comes to the host in any case if card memory is short.
+enum class Wanted : std::uint8_t {
+  kNothing,  // the status says it all
+  kOnHost,
+  kOnCard,
+  kShorterOnCard,  // or, if it is no shorter than the input, a copy of that
+};
 
 // One message to a kernel: `prefix`, then some of the part's bytes.
 struct DeviceCall {
@@ -21,12 +30,14 @@ struct DeviceCall {
   ByteRange input;  // from the start of the part; never empty
   Bytes prefix;
   std::uint32_t output_capacity = 0;
-  bool wants_output = true;  // if not, the status says it all
+  Wanted wanted = Wanted::kOnHost;
 };
 
 struct DeviceResult {
   KernelStatus status{};
+  std::uint32_t bytes = 0;  // of output, which is in one of the next two
   std::vector<std::byte> output;
+  CardBuffer kept;
 };
 
 inline bool all_succeeded(std::span<const DeviceResult> results) {
@@ -34,14 +45,6 @@ inline bool all_succeeded(std::span<const DeviceResult> results) {
     if (result.status.code != KernelCode::kOk) return false;
   }
   return true;
-}
-
-// Passes bytes on to `sink`, and adds them to `count`.
-inline Sink counting(const Sink& sink, std::uint64_t& count) {
-  return [&](Bytes bytes) {
-    sink(bytes);
-    count += bytes.size();
-  };
 }
 
 // Parts run on any thread and in any order, so what they share they must guard.

@@ -30,6 +30,14 @@ void in_bursts(ByteRange range, Function function) {
   }
 }
 
+void join_last_two(std::vector<Segment>& inputs) {
+  if (inputs.size() < 2) return;
+  Segment& before = inputs[inputs.size() - 2];
+  if (before.address + before.bytes != inputs.back().address) return;
+  before.bytes += inputs.back().bytes;
+  inputs.pop_back();
+}
+
 }  // namespace
 
 // A part's bytes on the host: in the cache, in the host's copy of card memory, or in a buffer.
@@ -170,10 +178,8 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
     in_bursts(range, [&](std::uint64_t at, std::uint64_t bytes) {
       pin.to_device(at, bytes, scratch.address() + (at / kPageBytes - origin) * kPageBytes,
                     segments);
-      segments.clear();
+      join_last_two(segments);
     });
-    segments.push_back({SegmentKind::kInput, static_cast<std::uint32_t>(range.bytes),
-                        scratch.address() + range.offset % kPageBytes});
   } else {
     pin.to_device(range.offset, range.bytes, scratch.address(), segments);
   }

@@ -3,6 +3,7 @@
 
 #include "host/runtime/compute/compute.hpp"
 #include "host/runtime/compute/engine.hpp"
+#include "host/runtime/compute/output.hpp"
 
 namespace omniflash {
 namespace compute {
@@ -12,8 +13,8 @@ constexpr std::uint32_t kMaxMessageBytes = 1 << 20U;
 
 class KernelPart final : public Part {
  public:
-  KernelPart(ByteRange range, const KernelRequest& request, const Sink& sink, KernelRun& whole)
-      : Part(range), request_(request), sink_(sink), whole_(whole) {}
+  KernelPart(ByteRange range, const KernelRequest& request, Output& output, KernelRun& whole)
+      : Part(range), request_(request), output_(output), whole_(whole) {}
 
   bool needs_device() const override { return true; }
 
@@ -23,7 +24,12 @@ class KernelPart final : public Part {
   }
 
   std::vector<DeviceCall> device_calls() const override {
-    return {{request_.kernel, request_.params, {0, range().bytes}, {}, request_.output_capacity}};
+    return {{request_.kernel,
+             request_.params,
+             {0, range().bytes},
+             {},
+             request_.output_capacity,
+             output_.on_card() ? Wanted::kOnCard : Wanted::kOnHost}};
   }
 
   bool take_results(std::span<DeviceResult> results, const std::function<Bytes()>&) override {
@@ -36,12 +42,12 @@ class KernelPart final : public Part {
 
   void commit() override {
     whole_.values.push_back(result_.status.value);
-    sink_(std::exchange(result_.output, {}));
+    output_.add(std::exchange(result_, {}));
   }
 
  private:
   const KernelRequest& request_;
-  const Sink& sink_;
+  Output& output_;
   KernelRun& whole_;
   DeviceResult result_;
 };
@@ -59,8 +65,9 @@ KernelRun Compute::run_kernel(const File& file, ByteRange range, const KernelReq
   const Nanos start = clock_.now();
   range = compute::clip(range, file);
   KernelRun result;
+  compute::Output output(engine_->device(), sink);
   const auto make = [&](ByteRange part) {
-    return std::make_unique<compute::KernelPart>(part, request, sink, result);
+    return std::make_unique<compute::KernelPart>(part, request, output, result);
   };
   RequestOptions on_device = options;
   on_device.placement = Placement::kDevice;
@@ -70,6 +77,7 @@ KernelRun Compute::run_kernel(const File& file, ByteRange range, const KernelReq
                 {request.kernel, std::to_array(request.params.word)},
                 compute::even_parts(range, request.message_bytes, make)},
                on_device, result);
+  output.flush();
   result.elapsed_ns = clock_.now() - start;
   return result;
 }

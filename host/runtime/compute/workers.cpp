@@ -16,6 +16,7 @@ Workers::~Workers() {
 
 void Workers::start(std::function<void()> job) {
   const std::lock_guard lock(*mutex_);
+  if (idle_.empty() && all_.size() >= most_) return waiting_.push_back(std::move(job));
   if (idle_.empty()) {
     auto worker = std::make_unique<Worker>(Worker{nullptr, clock_.make_condition()});
     worker->thread = clock_.spawn([this, self = worker.get()] { serve(*self); });
@@ -37,7 +38,12 @@ void Workers::serve(Worker& worker) {
     lock.unlock();
     std::exchange(worker.job, nullptr)();
     lock.lock();
-    idle_.push_back(&worker);
+    if (waiting_.empty()) {
+      idle_.push_back(&worker);
+    } else {
+      worker.job = std::move(waiting_.front());
+      waiting_.pop_front();
+    }
   }
 }
 

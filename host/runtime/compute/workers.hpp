@@ -1,6 +1,8 @@
-// Threads that are kept for reuse. A job never waits for one: the caller bounds how many run.
+// Threads that are kept for reuse. Jobs start in order, at once unless `most` are running.
 #pragma once
 
+#include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -11,8 +13,9 @@ namespace omniflash::compute {
 
 class Workers {
  public:
-  explicit Workers(Clock& clock) : clock_(clock), mutex_(clock.make_mutex()) {}
-  // Waits for the jobs that are running.
+  explicit Workers(Clock& clock, std::size_t most = SIZE_MAX)
+      : clock_(clock), most_(most), mutex_(clock.make_mutex()) {}
+  // Waits for every job.
   ~Workers();
 
   // `job` must not throw.
@@ -28,9 +31,11 @@ class Workers {
   void serve(Worker& worker);
 
   Clock& clock_;
+  std::size_t most_;
   std::unique_ptr<Mutex> mutex_;
   std::vector<std::unique_ptr<Worker>> all_;
   std::vector<Worker*> idle_;
+  std::deque<std::function<void()>> waiting_;
   bool stopping_ = false;
 };
 

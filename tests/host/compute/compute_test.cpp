@@ -64,6 +64,11 @@ struct Rig {
     return file;
   }
 
+  std::uint64_t link_bytes() {
+    const sim::LinkTraffic traffic = card.backend.traffic();
+    return traffic.to_device_bytes + traffic.from_device_bytes;
+  }
+
   ClockType clock;
   test::FaultyCard card{clock, test::quick_profile()};
   FileSystem files;
@@ -79,8 +84,12 @@ void scatter(const File& file, std::mt19937& random) {
   }
 }
 
-TEST(Compute, no_answer_depends_on_the_placement_or_on_where_the_data_lies) {
-  Rig<sim::SimClock> rig;
+// The parameter is CacheOptions::host_beside_card.
+using EitherHostCache = testing::TestWithParam<bool>;
+INSTANTIATE_TEST_SUITE_P(Compute, EitherHostCache, testing::Bool());
+
+TEST_P(EitherHostCache, no_answer_depends_on_the_placement_or_on_where_the_data_lies) {
+  Rig<sim::SimClock> rig({1024 * kKiB, 1024 * kKiB, GetParam()});
   const Buffer data = mixed_bytes(700 * kKiB + 13, 1);
   const Buffer queries = test::random_bytes(9 * kShape.dimension, 2);
   const File file = rig.put("data", data);
@@ -138,13 +147,40 @@ TEST(Compute, the_device_sends_back_only_its_answer) {
   Rig<sim::SimClock> rig;
   const File file = rig.put("data", test::random_bytes(1024 * kKiB, 5));
   file.move_to(Tier::kStorage, 0, file.size());
-  const auto link_bytes = [&] {
-    const sim::LinkTraffic traffic = rig.card.backend.traffic();
-    return traffic.to_device_bytes + traffic.from_device_bytes;
-  };
-  const std::uint64_t before = link_bytes();
+  const std::uint64_t before = rig.link_bytes();
   rig.compute.crc(file, {}, {Placement::kDevice});
-  EXPECT_LT(link_bytes() - before, file.size() / 50);
+  EXPECT_LT(rig.link_bytes() - before, file.size() / 50);
+}
+
+TEST(Compute, what_the_device_writes_to_its_own_drive_does_not_cross_the_link) {
+  Rig<sim::SimClock> rig;
+  const Buffer data = mixed_bytes(3000 * kKiB + 7, 13);
+  const File file = rig.put("data", data);
+  file.move_to(Tier::kStorage, 0, file.size());
+  const File packed = rig.put("packed", {});
+  const File restored = rig.put("restored", {});
+  const std::uint64_t before = rig.link_bytes();
+  rig.compute.compress(file, {}, sink_to(packed), {Placement::kDevice});
+  packed.fsync();
+  rig.compute.decompress({packed, "packed"}, sink_to(restored), {Placement::kDevice});
+  restored.fsync();
+  EXPECT_LT(rig.link_bytes() - before, data.size() / 10);
+  Buffer found(restored.size());
+  restored.read(0, found);
+  EXPECT_TRUE(found == data);
+}
+
+TEST(Compute, a_host_cache_beside_the_card_feeds_it_with_no_copy) {
+  const auto sending_ns = [](bool beside) {
+    Rig<sim::SimClock> rig({1024 * kKiB, 1024 * kKiB, beside});
+    const File file = rig.put("data", test::random_bytes(64 * kKiB, 14));
+    file.move_to(Tier::kHost, 0, file.size());
+    const Nanos before = rig.clock.work_done();
+    rig.compute.crc(file, {}, {Placement::kDevice});
+    return rig.clock.work_done() - before;
+  };
+  EXPECT_LT(sending_ns(true) + work_for(60 * kKiB, CacheCosts{}.copy_bytes_per_ns),
+            sending_ns(false));
 }
 
 TEST(Compute, read_crc_write_puts_the_crc_after_the_range) {
