@@ -3,7 +3,6 @@
 import builtins
 import math
 import os
-import shutil
 import stat
 import tempfile
 import threading
@@ -14,6 +13,7 @@ from typing import Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack
 
 from omniflash import _core, calibration
 from omniflash._core import InputError
+from omniflash.atomic import atomic_output
 from omniflash.drive_file import DriveFile
 from omniflash.files import Name
 from omniflash.nvme import is_remote
@@ -39,9 +39,7 @@ class Settings(TypedDict, total=False):
     device_cache: int | str  # the default is 16 MiB
     clock: Literal["wall", "simulated"]  # simulated time is for one thread at a time
     host_cores: int  # of the simulated host; the default is 4
-    direct: (
-        bool  # a directory's files bypass the page cache; the default but in wall time on a model
-    )
+    direct: bool  # a directory bypasses the page cache; the default, but for a model in wall time
     timeout: float  # seconds until the host gives up on a command; the default is 30
     policy: str  # the flash controller's; the default is "omni"
     cxl: bool  # card memory takes loads and stores; only on the model
@@ -54,9 +52,13 @@ def cache_bytes(size: int | str, what: str) -> int:
     return whole(_core.parse_size(size) if isinstance(size, str) else size, what, MOST_CACHE_BYTES)
 
 
-def open_core(path: str, settings: Settings) -> _core.Drive:
+def check_settings(settings: Settings) -> None:
     if unknown := settings.keys() - Settings.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
+def open_core(path: str, settings: Settings) -> _core.Drive:
+    check_settings(settings)
     backend, clock = settings.get("backend", "model"), settings.get("clock", "wall")
     if clock not in ("wall", "simulated"):
         raise InputError(f"there is no clock {clock!r}: use wall or simulated")
@@ -106,6 +108,8 @@ class Drive(Operations):
 
     def close(self) -> None:
         """Wait for what was submitted, make everything durable, and let go of the image."""
+        if getattr(self._writing, "active", False):  # it would wait for its own caller
+            raise _core.Error("an operation's callback cannot close the drive; raise to stop it")
         if self._executor:
             self._executor.shutdown()
         self._drive.close()
@@ -142,23 +146,18 @@ class OrdinaryFiles(Drive):
     def _ordinary_files(self) -> Iterator[Operations]:
         yield self
 
-    @contextmanager
-    def _source(self, source: Source, mode: str = "rb") -> Iterator[DriveFile]:
-        if isinstance(source, DriveFile) or mode != "rb" or not is_stream(source, reading=True):
-            with super()._source(source, mode) as file:
-                yield file
-            return
-        # Parts are read out of order, so a stream is first saved. A draft has no name to clean up.
-        spool = os.path.join(tempfile.gettempdir(), "omniflash-spool")
-        with DriveFile(self._files.open(spool, _core.OpenMode.draft), str(source), "w+b") as file:
-            with builtins.open(source, "rb") as stream:
-                shutil.copyfileobj(stream, file)
-            yield file
+    def _open_source(self, source: Source, mode: str, shaped: bool) -> DriveFile:
+        if mode == "rb" and isinstance(source, str | os.PathLike) and is_stream(source, True):
+            return self._spool(source, os.fspath(source))
+        return super()._open_source(source, mode, shaped)
+
+    def _spool_folder(self) -> str:
+        return tempfile.gettempdir()
 
     @contextmanager
     def _target(self, target: Target) -> Iterator[tuple[_core.File | None, Write | None]]:
         if isinstance(target, str | os.PathLike) and is_stream(target, reading=False):
-            with builtins.open(target, "wb") as stream:
+            with atomic_output(target) as path, builtins.open(path, "wb") as stream:
                 yield None, write_all(stream)
         else:
             with super()._target(target) as output:

@@ -3,6 +3,7 @@
 import io
 import operator
 import os
+import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
@@ -12,13 +13,15 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias, TypedDict, 
 from omniflash import _core
 from omniflash._core import InputError
 from omniflash.drive_file import DriveFile, byte_view
+from omniflash.file_sources import content_of
 from omniflash.files import Files, Name, Progress
 from omniflash.results import Crc, KernelOutput, Neighbours, Place, Report, Transfer
 
 if TYPE_CHECKING:
     from omniflash.vectors.job import Columns, Job, Queries
 
-Source: TypeAlias = Name | DriveFile
+# A name, an open file of the drive, or the data itself: a buffer, an array or a binary file.
+Source: TypeAlias = Name | DriveFile | Any
 Target: TypeAlias = Name | BinaryIO
 Metric: TypeAlias = Literal["l2", "ip", "cosine"]
 Write: TypeAlias = Callable[[bytes], object]
@@ -52,6 +55,12 @@ def byte_range(offset: int, size: int | None) -> tuple[int, int]:
     return whole(offset, "offset", most), TO_END if size is None else whole(size, "size", most)
 
 
+def check_search(k: int, metric: str) -> int:
+    if metric not in METRICS:
+        raise InputError(f"there is no metric {metric!r}: use l2, ip or cosine")
+    return whole(k, "k", MAX_K, 1)
+
+
 def request(options: Options, write: Write | None = None) -> _core.Request:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
@@ -74,14 +83,15 @@ def write_all(file: BinaryIO) -> Write:
 
 
 class Operations(Files):
-    """A `source` is a name or an open file of this drive. A `target` is a name, which is replaced
-    whole or not at all, or any binary file object.
+    """A `source` is a name or an open file of this drive, or data to read: bytes, an array or any
+    binary file. A `target` is a name, which is replaced whole or not at all, or any binary file.
     """
 
     def __init__(self, core: _core.Drive, clock: str) -> None:
         super().__init__(core.files)
         self._compute = core.compute
         self._opened: weakref.WeakSet[DriveFile] = weakref.WeakSet()
+        self._writing = threading.local()  # `active` inside an operation that has a named target
         self.clock = clock
 
     def open(self, name: Name, mode: str = "rb") -> DriveFile:
@@ -138,7 +148,7 @@ class Operations(Files):
 
     def knn(
         self,
-        base: Name,
+        base: Source,
         queries: "Queries",
         k: int = 10,
         metric: Metric = "l2",
@@ -147,22 +157,34 @@ class Operations(Files):
     ) -> Neighbours:
         """Return `ids, distances` of each query's k nearest rows of `base`, exactly.
 
+        `base` is a source, and as an array it has a vector in each row.
         `queries` is an array, or the path of an ordinary file. `columns` picks some of the base's,
         counting from 0. Distances are squared for "l2", the product itself for "ip", and
         1 - cosine for "cosine".
         """
+        return self._knn(base, queries, k, metric, columns, options)
+
+    def _knn(
+        self,
+        base: Source,
+        queries: "Queries",
+        k: int,
+        metric: Metric,
+        columns: "Columns",
+        options: Options,
+        floats: bool = False,
+    ) -> Neighbours:
         from omniflash import vectors
 
-        k = whole(k, "k", MAX_K, 1)
-        if metric not in METRICS:
-            raise InputError(f"there is no metric {metric!r}: use l2, ip or cosine")
-        asked, name = request(options), printable(os.fspath(base))
-        with self.open(base) as file:
+        k, asked = check_search(k, metric), request(options)
+        with self._source(base, shaped=True) as file:
+            name = printable(file.name)
+
             # Both use the one open file, so that a rename cannot come between them.
             def opener() -> DriveFile:
                 return DriveFile(file.core, name, "rb")
 
-            with vectors.prepare(name, opener, queries, columns) as job:
+            with vectors.prepare(name, opener, queries, columns, floats) as job:
                 if job.converted is None:
                     return self._search(file, name, job, k, metric, asked)
                 with self._ordinary_files() as local, local.open(job.converted) as copy:
@@ -220,6 +242,7 @@ class Operations(Files):
         shape = (len(job.queries), done.columns)
         found = Neighbours(done.ids.reshape(shape).copy(), done.distances.reshape(shape).copy())
         found.rows, found.report = rows.rows, self._report(done)
+        found._keys, found._floats = done.keys.reshape(shape).copy(), rows.dtype.kind == "f"
         return found
 
     def _report(self, done: _core.Report) -> Report:
@@ -233,9 +256,11 @@ class Operations(Files):
         yield self
 
     @contextmanager
-    def _source(self, source: Source, mode: str = "rb") -> Iterator[DriveFile]:
+    def _source(
+        self, source: Source, mode: str = "rb", shaped: bool = False
+    ) -> Iterator[DriveFile]:
         if not isinstance(source, DriveFile):
-            with self.open(source, mode) as file:
+            with self._open_source(source, mode, shaped) as file:
                 yield file
             return
         if source not in self._opened:
@@ -244,11 +269,36 @@ class Operations(Files):
             raise io.UnsupportedOperation(f"{source.name}: opened with mode {source.mode!r}")
         yield source
 
+    def _open_source(self, source: Source, mode: str, shaped: bool) -> DriveFile:
+        if isinstance(source, str | os.PathLike):
+            return self.open(source, mode)
+        if mode != "rb":
+            kind = type(source).__name__
+            raise InputError(f"this writes to its source, so it needs a name or a file, not {kind}")
+        return self._spool(source, "the array" if shaped else "the data", shaped)
+
+    def _spool(self, source: Any, label: str, shaped: bool = False) -> DriveFile:
+        """Parts are read out of order, so data is first saved. A draft has no name to clean up."""
+        place = os.path.join(self._spool_folder(), "omniflash-spool")
+        core = self._files.open(place, _core.OpenMode.draft)
+        for piece in content_of(source, label, shaped):
+            core.append(byte_view(piece))
+        return DriveFile(core, label, "rb")
+
+    def _spool_folder(self) -> str:
+        return ""
+
     @contextmanager
     def _target(self, target: Target) -> Iterator[tuple[_core.File | None, Write | None]]:
         if isinstance(target, str | os.PathLike):
-            with self.replace(target) as file:
-                yield file.core, None
+            outer, self._writing.active = getattr(self._writing, "active", False), True
+            try:
+                with self.replace(target) as file:
+                    yield file.core, None
+            finally:
+                self._writing.active = outer
+        elif isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
+            raise InputError(f"a target is a name or a binary file, not {type(target).__name__}")
         else:
             yield None, write_all(target)
             if flush := getattr(target, "flush", None):

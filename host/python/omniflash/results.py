@@ -117,6 +117,9 @@ class Neighbours(_Pair):
 
     rows: int  # in the base
     report: Report
+    # For merging answers: the exact ranks, which compare only if both or neither are of floats.
+    _keys: "NDArray[np.int64]"
+    _floats: bool
 
 
 @dataclass(frozen=True)

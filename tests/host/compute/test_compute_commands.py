@@ -3,7 +3,9 @@
 import json
 import os
 import random
+import shlex
 import subprocess
+import sys
 
 import pytest
 
@@ -107,3 +109,23 @@ def test_bench_offload_has_its_keys_and_auto_uses_both_sides(cli, monkeypatch, t
     assert list(rates) == ["host", "device", "ratio", "dynamic", "auto"]
     assert rates["auto"] >= 0.85 * (rates["host"] + rates["device"])
     assert cell["median_error"] < 0.15
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("compress source.bin /dev/full", "/dev/full"),
+        ("compress source.bin - >/dev/full", "standard output"),
+        ("crc source.bin >/dev/full", "standard output"),
+    ],
+)
+def test_a_full_disk_is_one_message_that_names_the_output(source, command, named):
+    line = f"{shlex.quote(sys.executable)} -m omniflash {command}"
+    done = subprocess.run(line, shell=True, cwd=source.parent, capture_output=True, text=True)
+    assert done.stderr == f"omniflash: error: {named}: No space left on device\n"
+    assert done.returncode == 1
+
+
+def test_cxl_changes_the_time_and_not_the_answer(cli, source):
+    plain, cxl = (cli.json("crc", source, "--place", "device", *flag) for flag in ([], ["--cxl"]))
+    assert cxl["crc32c"] == plain["crc32c"] and cxl["seconds"] != plain["seconds"]

@@ -160,6 +160,41 @@ def test_an_exception_in_the_progress_callback_stops_the_work(drive):
     assert not drive.exists("never")
 
 
+def test_a_callback_cannot_close_the_drive_under_its_own_operation(drive):
+    drive.put("in", CONTENT)
+    with pytest.raises(omniflash.Error, match="cannot close"):
+        drive.compress("in", "never", progress=lambda _: drive.close())
+    assert drive.read("in") == CONTENT
+
+
+@pytest.mark.parametrize("place", ["host", "device"])
+def test_a_source_may_be_the_data_itself(drive, place):
+    names, ascending = drive.listdir(), np.arange(32, dtype=np.uint8)
+    columns_first = np.asfortranarray(ascending.reshape(4, 8))
+    for source in (ascending, columns_first, bytes(ascending), io.BytesIO(bytes(ascending))):
+        assert drive.crc(source, place=place) == RFC_3720[bytes(ascending)]
+    frame, back = io.BytesIO(), io.BytesIO()
+    drive.compress(CONTENT, frame, place=place)
+    drive.decompress(frame.getbuffer(), back, place=place)
+    assert back.getvalue() == lz4("-d", data=frame.getvalue()) == CONTENT
+    for base in (columns_first, columns_first.tolist()):
+        ids, distances = drive.knn(base, ascending[16:24] + 1, k=2, place=place)
+        assert (ids.tolist(), distances.tolist()) == ([[2, 3]], [[8, 8 * 49]])
+    assert drive.listdir() == names
+
+
+def test_data_needs_no_drive_and_what_is_not_data_is_named():
+    assert omniflash.crc(np.zeros(8, np.float32)) == RFC_3720[bytes(32)]
+    for call, message in [
+        (lambda: omniflash.crc(3.5), "not float"),
+        (lambda: omniflash.compress(b"x", bytearray()), "not bytearray"),
+        (lambda: omniflash.knn([[1, 2], [3]], [1, 2]), "same length"),
+        (lambda: omniflash.open().crc_write(np.zeros(4)), "not ndarray"),
+    ]:
+        with pytest.raises(omniflash.InputError, match=message):
+            call()
+
+
 def test_a_kernel_is_run_on_each_message(drive):
     drive.put("in", bytes(32) + b"\xff" * 32)
     crc32c_kernel = 2

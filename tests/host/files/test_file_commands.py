@@ -41,7 +41,7 @@ def test_bad_input_is_refused_and_changes_nothing(cli, image, tmp_path):
     foreign.write_bytes(DATA[:100_000])
     for arguments, words in [
         (("format", image), "--force"),
-        (("format", image, "--force", "--backend", "xrt"), "xrt"),
+        (("format", image, "--force", "--profile", "smartssd"), "smartssd"),
         (("get", image, "missing", foreign), "missing: No such file"),
         (("get", image, "kept", image), "the image itself"),
         (("put", image, tmp_path, "new/name"), "Is a directory"),

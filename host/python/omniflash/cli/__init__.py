@@ -1,8 +1,6 @@
 """The omniflash command: finds the subcommands, and turns failures into one message each."""
 
 import argparse
-import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,6 +8,7 @@ from collections.abc import Sequence
 import omniflash
 from omniflash.cli import commands
 from omniflash.cli.common import add_subcommands, choose_card, warn
+from omniflash.cli.standard_output import use_named_standard_output
 
 EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
@@ -31,8 +30,7 @@ def fail(message: object, status: int) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot show
+    use_named_standard_output()
     options = build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings():
@@ -46,12 +44,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except omniflash.Error as error:
         return fail(error, EXIT_FAILED)
     except BrokenPipeError:
-        # The reader has gone, so Python's own flush at exit must go nowhere too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return EXIT_FAILED
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}" if error.filename else error
-        return fail(message, EXIT_BAD_INPUT if isinstance(error, BAD_PATH) else EXIT_FAILED)
+        message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        status = EXIT_BAD_INPUT if isinstance(error, BAD_PATH) else EXIT_FAILED
+        return fail(message or error, status)
     except RuntimeError as error:  # a broken invariant in the compiled part
         return fail(f"internal error: {error}", EXIT_FAILED)
     except MemoryError:

@@ -39,6 +39,9 @@ def add_compute_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--host-cores", metavar="N", type=int, default=4, help="of the simulated host (default: 4)"
     )
+    parser.add_argument(
+        "--cxl", action="store_true", help="the model's card memory takes loads and stores"
+    )
     add_backend_options(parser)
 
 
@@ -73,6 +76,7 @@ def computing(options: argparse.Namespace, label: str) -> Iterator[tuple["Drive"
             waves=options.waves,
             clock=clock_name(options),
             host_cores=options.host_cores,
+            cxl=options.cxl,
         ) as drive,
         progress_bar(label) as progress,
     ):

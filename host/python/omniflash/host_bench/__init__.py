@@ -17,7 +17,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Row:
-    """Thread CPU seconds for one operation, by us and, if there is one, by the reference."""
+    """CPU seconds for one operation, by us and, if there is one, by the reference."""
 
     name: str
     seconds: float
@@ -31,8 +31,12 @@ class Row:
         return None if self.reference_seconds is None else self.reference_seconds / self.seconds
 
 
-def best_times(calls: Sequence[Callable[[], object]], rounds: int) -> list[float]:
-    """Return each call's least CPU time on this thread, in seconds.
+def best_times(
+    calls: Sequence[Callable[[], object]],
+    rounds: int,
+    timer: Callable[[], int] = time.thread_time_ns,
+) -> list[float]:
+    """Return each call's least CPU time in seconds: on this thread, unless `timer` says otherwise.
 
     The calls take turns, in alternating order, so that other load and warm caches favour none.
     Each time includes about a microsecond for making the call from Python.
@@ -41,8 +45,8 @@ def best_times(calls: Sequence[Callable[[], object]], rounds: int) -> list[float
     order = list(range(len(calls)))
     for _ in range(rounds):
         for index in order:
-            start = time.thread_time_ns()
+            start = timer()
             calls[index]()
-            best[index] = min(best[index], max(time.thread_time_ns() - start, 1) / 1e9)
+            best[index] = min(best[index], max(timer() - start, 1) / 1e9)
         order.reverse()
     return best

@@ -40,13 +40,17 @@ def read(path: str | os.PathLike[str], columns: Columns = None) -> NDArray[Any]:
 
 
 @contextmanager
-def prepare(name: str, opener: Opener, queries: Queries, columns: Columns = None) -> Iterator[Job]:
+def prepare(
+    name: str, opener: Opener, queries: Queries, columns: Columns = None, floats: bool = False
+) -> Iterator[Job]:
     """Yield what to scan. `opener` opens the base `name`, and `columns` picks some of its columns.
 
     The base is scanned in place if its type is a kernel's and the queries fit that type.
-    Otherwise it is copied, in bounded memory, to the narrowest type that holds both.
+    Otherwise it is copied, in bounded memory, to the narrowest type that holds both, which with
+    `floats` is always float32.
     """
-    query_name, values = _load_queries(queries)
+    types = [dtype for dtype in KERNEL_TYPES if dtype.kind == "f" or not floats]
+    query_name, values = load_queries(queries)
     with opener() as opened:
         raw = isinstance(opened, io.RawIOBase)
         file = cast(IO[bytes], io.BufferedReader(cast(io.RawIOBase, opened)) if raw else opened)
@@ -59,14 +63,14 @@ def prepare(name: str, opener: Opener, queries: Queries, columns: Columns = None
         if found and size != found.offset + found.rows * found.stride:
             for _ in binary.blocks(name, file, found):
                 pass  # ends with an error that names the first row that is ragged or cut short
-        if found and found.scannable and columns is None:
+        if found and found.scannable and found.dtype in types and columns is None:
             fitted = _fit(query_name, values, found.dtype, 0)
             if fitted is not None:
                 yield Job(found, fitted, None)
                 return
         with tempfile.TemporaryDirectory(prefix="omniflash-") as folder:
             path = Path(folder, "base.npy")
-            for dtype in KERNEL_TYPES:
+            for dtype in types:
                 fitted = _fit(query_name, values, dtype, 0)
                 if fitted is None:
                     continue
@@ -104,7 +108,7 @@ def _blocks(
         yield block if columns is None else block[:, list(columns)]
 
 
-def _load_queries(queries: Queries) -> tuple[str, NDArray[Any]]:
+def load_queries(queries: Queries) -> tuple[str, NDArray[Any]]:
     if isinstance(queries, str | os.PathLike):
         return os.fspath(queries), read(queries)
     try:

@@ -20,6 +20,17 @@ def register(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "knn", "find each query's exact nearest neighbours", run)
     parser.add_argument("base", metavar="BASE", help="vectors: .npy, .fvecs, .bvecs, CSV or TSV")
     parser.add_argument("queries", metavar="QUERIES", help="the same; always an ordinary file")
+    add_search_options(parser)
+    parser.add_argument(
+        "--labels", metavar="FILE", help="a label for each row of BASE: predict by majority vote"
+    )
+    parser.add_argument(
+        "--label-column", metavar="N", type=one_column, help="where FILE has them, from 1"
+    )
+    add_compute_options(parser)
+
+
+def add_search_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-k", type=int, default=10, help="neighbours, 1 to 128 (default: 10)")
     parser.add_argument("--metric", choices=DISTANCE_NAMES, default="l2", help="(default: l2)")
     for option, whose in (("--columns", "BASE"), ("--query-columns", "QUERIES")):
@@ -29,13 +40,6 @@ def register(subparsers: Subparsers) -> None:
             type=column_list,
             help=f"the columns of {whose} that hold the vector, from 1, as in 1-128 or 2,4-9",
         )
-    parser.add_argument(
-        "--labels", metavar="FILE", help="a label for each row of BASE: predict by majority vote"
-    )
-    parser.add_argument(
-        "--label-column", metavar="N", type=one_column, help="where FILE has them, from 1"
-    )
-    add_compute_options(parser)
 
 
 def column_list(text: str) -> list[int]:
@@ -84,17 +88,20 @@ def run(options: argparse.Namespace) -> None:
     if options.json:
         print_json(result | {"metric": options.metric} | report_json(options, found.report))
         return
-    header = ["query", "rank", "row", DISTANCE_NAMES[options.metric]]
-    header += ["label", "prediction"] if "labels" in result else []
     title = f"Nearest rows of {printable(options.base)}, counting from 0"
-    if found.ids.size <= MOST_TABLE_ROWS:
-        print_table(title, header, _table_rows(result))
-    else:
-        print(title)
-        print(*header, sep="\t")
-        for cells in _table_rows(result):
-            print(*cells, sep="\t")
+    print_neighbours(title, result, options.metric)
     print_report(options, found.report)
+
+
+def print_neighbours(title: str, result: dict[str, Any], metric: str) -> None:
+    header = ["query", "rank", "row", DISTANCE_NAMES[metric]]
+    header += ["label", "prediction"] if "labels" in result else []
+    if sum(map(len, result["ids"])) <= MOST_TABLE_ROWS:
+        return print_table(title, header, _table_rows(result))
+    print(title)
+    print(*header, sep="\t")
+    for cells in _table_rows(result):
+        print(*cells, sep="\t")
 
 
 def _table_rows(result: dict[str, Any]) -> Iterator[list[object]]:
