@@ -65,13 +65,17 @@ print(f"{wire.crc32c(sys.stdin.buffer.read()):#010x}")' <"$TMPDIR/part")
   mkdir -p mounted
   mount "$disk" mounted
   dd if=data of=mounted/before conv=fsync bs=1M status=none
-  dd if=data of=mounted/during oflag=direct,dsync bs=64k status=none &
+  dd if=data of="$disk" bs=4M seek=31 oflag=direct status=none # answered, and never flushed
+  kill -STOP $server
+  dd if=data of=mounted/during oflag=direct bs=1M status=none &
   writer=$!
-  within 30 test -s mounted/during
+  sleep 1
+  kill -0 $writer
   kill -KILL $server
   wait $server || true
   serve
   wait $writer
+  read_back 31 data
   umount mounted
   disconnect
 }

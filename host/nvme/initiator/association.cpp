@@ -53,7 +53,8 @@ class Dialogue {
       throw InputError(fmt::format("the target does not allow this host; give it --allow-host {}",
                                    address_.host_nqn));
     }
-    if (completion.status() == kConnectBusy) throw Error("the target has all the hosts it takes");
+    if (completion.status() == kConnectBusy)
+      throw Error("the target is busy, or has all the hosts that it takes; try again");
     require_success(completion);
     controller_ = static_cast<std::uint16_t>(completion.result);
     return channel;

@@ -11,7 +11,8 @@ namespace {
 constexpr std::uint16_t kDoNotRetry = 0x8000;
 
 std::uint16_t status_bits(Status status) {
-  const bool final = status != Status::kSuccess && status != kTransientError && status != kNotReady;
+  const bool final = status != Status::kSuccess && status != kTransientError &&
+                     status != kNotReady && status != kConnectBusy;
   return static_cast<std::uint16_t>(status) << 1U | (final ? kDoNotRetry : 0);
 }
 

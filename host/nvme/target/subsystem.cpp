@@ -117,6 +117,7 @@ void Subsystem::sweep() {
     }
   }
   std::erase_if(queues_, [](const auto& queue) { return queue->closed(); });
+  std::erase_if(departed_, [](const auto& controller) { return controller->running == 0; });
 }
 
 bool Subsystem::make_room() {
@@ -139,6 +140,7 @@ void Subsystem::leave(Queue& queue) {
   close_io_queues(controller);
   lease_.cut_off(controller, now_);
   controllers_.erase(controller.id);
+  if (controller.running != 0) departed_.push_back(queue.membership().controller);
 }
 
 void Subsystem::execute(Queue& queue, Request& request) {
@@ -221,6 +223,11 @@ Status Subsystem::add_controller(const ConnectData& data, Request& request,
                      limits().controllers));
     return kConnectBusy;
   }
+  // A host that comes back sends its writes again, and an old one must not land on top of a new.
+  const auto is_its_own = [&](const auto& old) {
+    return old->running != 0 && old->host_nqn == data.host_nqn && old->host_id == data.host_id;
+  };
+  if (std::ranges::any_of(departed_, is_its_own)) return kConnectBusy;
   do {
     last_controller_ = last_controller_ % kLastControllerId + 1;
   } while (controllers_.contains(last_controller_));

@@ -33,8 +33,8 @@ class Target:
 @contextmanager
 def serving(*arguments: str | os.PathLike[str]) -> Iterator[Target]:
     """Run `omniflash serve` with `arguments`, and yield once hosts can connect."""
-    command = [sys.executable, "-m", "omniflash", "serve", "--json", *map(os.fspath, arguments)]
-    with child(command) as process:
+    command = [sys.executable, "-m", "omniflash", "serve", "--json"]
+    with child([*command, *(os.fspath(each) for each in arguments)]) as process:
         assert process.stdout is not None
         if not (line := process.stdout.readline()):
             raise Error(f"the target ended with status {process.wait()}")

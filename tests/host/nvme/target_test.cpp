@@ -76,6 +76,17 @@ TEST(Limits, a_full_target_gives_up_only_peers_that_have_not_connected) {
   EXPECT_TRUE(host.reads());
 }
 
+TEST(Reconnection, waits_for_the_writes_of_the_hosts_old_controller) {
+  Rig rig;
+  Host host(rig);
+  const std::shared_ptr<Controller> old = host.admin.queue->membership().controller;
+  ++old->running;
+  host.admin.queue->close();
+  EXPECT_EQ(Peer(rig).connect(0, kAnyController), kConnectBusy);
+  --old->running;
+  EXPECT_TRUE(Host(rig).reads());
+}
+
 TEST(Lease, has_one_holder_and_outlasts_a_dropped_connection) {
   Rig rig;
   const std::vector<std::byte> page(kPageBytes, std::byte{7});
