@@ -97,7 +97,10 @@ class RdmaChannel final : public Channel {
     if (slot.sending) return false;
     const auto bytes = static_cast<std::uint32_t>(call.source.size() + call.target.size());
     const bool in_capsule = !call.source.empty() && bytes <= capsule_bytes_;
-    if (!in_capsule && bytes != 0 && (slot.data = arena_.take(bytes)).empty()) return false;
+    if (!in_capsule && bytes != 0) {
+      slot.data = arena_.take(bytes);
+      if (slot.data.empty()) return false;
+    }
     command.sgl = in_capsule ? Sgl::plain(SglType::kInCapsule, bytes)
                              : Sgl::keyed(reinterpret_cast<std::uintptr_t>(slot.data.data()), bytes,
                                           connection_->data_key());

@@ -143,7 +143,8 @@ void Session::serve() {
   };
   while (take_new_jobs()) {
     for (Job& job : jobs_) {
-      if (!(job.sent = job.sent || io.send(job))) break;
+      job.sent = job.sent || io.send(job);
+      if (!job.sent) break;
     }
     keep_alive();
     io.flush();
