@@ -77,8 +77,10 @@ std::vector<Piece> CachedFile::pieces(std::uint64_t offset, std::uint64_t bytes)
     const std::uint64_t gap_end = node ? std::min(end, *node * kNodeBytes) : end;
     Piece piece{offset, gap_end - offset, Tier::kStorage, nullptr, 0};
     if (gap_end <= offset) {
-      const std::uint64_t part = std::min(end - offset, kPageBytes - offset % kPageBytes);
-      piece = piece_in(context_.caches, index_.find(offset / kPageBytes), offset, part);
+      const std::uint64_t page = offset / kPageBytes;
+      const std::uint64_t run_end = page + index_.run_length(page, pages_for(end) - page);
+      const std::uint64_t part = std::min(end, run_end * kPageBytes) - offset;
+      piece = piece_in(context_.caches, index_.find(page), offset, part);
     }
     append_piece(found, piece);
     offset += piece.bytes;

@@ -10,6 +10,23 @@ Frame OmniIndex::find(std::uint64_t page) const {
   return entry != nullptr ? entry->frame() : Frame{};
 }
 
+std::uint64_t OmniIndex::run_length(std::uint64_t page, std::uint64_t most) const {
+  most = std::min(most, kNodePages - page % kNodePages);
+  const auto node = nodes_.find(page / kNodePages);
+  if (node == nodes_.end()) return most;
+  const auto frame_at = [&](std::uint64_t at) {
+    const Entry* entry = node->second.entry(at);
+    return entry != nullptr ? entry->frame() : Frame{};
+  };
+  const Frame first = frame_at(page);
+  for (std::uint64_t length = 1; length < most; ++length) {
+    const Frame next = frame_at(page + length);
+    if (next.tier != first.tier) return length;
+    if (first.tier != Tier::kStorage && next.number != first.number + length) return length;
+  }
+  return most;
+}
+
 Frame OmniIndex::use(std::uint64_t page, Tier tier, Tick now) {
   const auto node = nodes_.find(page / kNodePages);
   Entry* entry = node != nodes_.end() ? node->second.entry(page) : nullptr;

@@ -35,6 +35,8 @@ class OmniIndex {
   };
 
   Frame find(std::uint64_t page) const;
+  // How many pages from `page` on, within its node and up to `most`, lie side by side in one tier.
+  std::uint64_t run_length(std::uint64_t page, std::uint64_t most) const;
   // Like find, and notes the use if `tier` is the owner.
   Frame use(std::uint64_t page, Tier tier, Tick now);
   // Gives the page a new owner, and returns its old frame. It stays dirty if it was.
