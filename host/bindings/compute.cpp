@@ -81,6 +81,7 @@ void bind_results(nb::module_& module) {
                    [](const E& self) {
                      return kReasonNames[static_cast<std::size_t>(self.decision.reason)];
                    })
+      .def_prop_ro("expected_ns", [](const E& self) { return self.decision.expected(); })
       .def_ro("taken_ns", &E::taken_ns)
       .def_ro("fell_back", &E::fell_back);
   nb::class_<Report>(module, "Report")

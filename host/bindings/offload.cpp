@@ -58,6 +58,7 @@ const Binding kBinding([](nb::module_& module) {
       .def_ro("mb_per_s", &OffloadRun::mb_per_s)
       .def_ro("device_share", &OffloadRun::device_share)
       .def_ro("median_error", &OffloadRun::median_error)
+      .def_ro("median_terms_error", &OffloadRun::median_terms_error)
       .def_ro("to_device_per_byte", &OffloadRun::to_device_per_byte)
       .def_ro("from_device_per_byte", &OffloadRun::from_device_per_byte);
   nb::class_<OffloadBench>(module, "OffloadBench")

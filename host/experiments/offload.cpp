@@ -38,6 +38,12 @@ class BusyHost {
   std::vector<std::unique_ptr<Thread>> threads_;
 };
 
+double median(std::vector<double>& values) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
 void check(const OffloadLoad& load) {
   if (load.request_bytes == 0 || load.request_bytes % (2 * kPageBytes) != 0 ||
       load.request_bytes > kFileBytes) {
@@ -112,6 +118,7 @@ OffloadRun OffloadBench::measure(Compute& compute, const OffloadLoad& load, unsi
   std::mutex tally;  // for a card's real threads; no fibre yields while it holds this
   std::uint64_t device_bytes = 0;
   std::vector<double> errors;
+  std::vector<double> terms_errors;
   const auto work = [&] {
     while (started < requests || clock.now() - start < load.least_ns) {
       const Report report = request(started++);
@@ -120,7 +127,8 @@ OffloadRun OffloadBench::measure(Compute& compute, const OffloadLoad& load, unsi
       device_bytes += report.device_bytes;
       for (const Explanation& made : report.explanations) {
         const auto taken = static_cast<double>(made.taken_ns);
-        errors.push_back(std::abs(made.decision.chosen().total() - taken) / taken);
+        errors.push_back(std::abs(made.decision.expected() - taken) / taken);
+        terms_errors.push_back(std::abs(made.decision.chosen().total() - taken) / taken);
       }
     }
   };
@@ -131,10 +139,10 @@ OffloadRun OffloadBench::measure(Compute& compute, const OffloadLoad& load, unsi
   const sim::LinkTraffic after = drive_.backend()->traffic();
 
   const auto bytes = static_cast<double>(started * load.request_bytes);
-  const auto middle = errors.begin() + static_cast<std::ptrdiff_t>(errors.size() / 2);
-  std::ranges::nth_element(errors, middle);
   return {bytes / static_cast<double>(clock.now() - start) * 1e3,
-          static_cast<double>(device_bytes) / bytes, *middle,
+          static_cast<double>(device_bytes) / bytes,
+          median(errors),
+          median(terms_errors),
           static_cast<double>(after.to_device_bytes - before.to_device_bytes) / bytes,
           static_cast<double>(after.from_device_bytes - before.from_device_bytes) / bytes};
 }

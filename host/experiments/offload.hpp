@@ -34,6 +34,7 @@ struct OffloadRun {
   double device_share = 0;  // of the bytes
   // Of |predicted - taken| / taken, over the decisions.
   double median_error = 0;
+  double median_terms_error = 0;  // the same, for the sum of the terms alone
   // Bytes over the link for each byte of input, the two directions apart.
   double to_device_per_byte = 0;
   double from_device_per_byte = 0;

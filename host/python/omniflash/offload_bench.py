@@ -82,6 +82,7 @@ def judge(runs: Mapping[str, _core.OffloadRun], cached: str, limits: Limits) -> 
         "of_best": round(of_best, 4),
         "of_sum": of_sum and round(of_sum, 4),
         "median_error": round(auto.median_error, 4),
+        "median_terms_error": round(auto.median_terms_error, 4),
         "misses": [name for name, is_missed in missed.items() if is_missed],
     }
 

@@ -41,6 +41,7 @@ class Explanation:
     device: Prediction
     choice: str
     reason: str
+    expected_us: float  # the chosen side's total, and for `auto` how late such parts have been
     taken_us: float
     fell_back: bool  # the device failed, and the host finished the work
 
@@ -54,6 +55,7 @@ class Explanation:
             Prediction.of(core.device),
             core.choice,
             core.reason,
+            core.expected_ns / 1e3,
             core.taken_ns / 1e3,
             core.fell_back,
         )

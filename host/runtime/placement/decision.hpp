@@ -54,8 +54,12 @@ struct Decision {
   Reason reason = Reason::kFixed;
   Terms host;
   Terms device;
+  // How much later than its terms `auto` expects the part to end; below zero if it will overtake
+  // others. They lose what it gains, so this has no say in the choice.
+  double lateness = 0;
 
   const Terms& chosen() const { return side == Side::kHost ? host : device; }
+  double expected() const { return chosen().total() + lateness; }
 };
 
 constexpr std::uint64_t total_bytes(const Residency& cached) {

@@ -54,6 +54,45 @@ class Pace {
   double ns_per_byte_ = 0;
 };
 
+// A least-squares plane through about the last `Memory` samples of a time, over two other times.
+template <unsigned Memory>
+class Fit {
+ public:
+  using Point = std::array<double, 2>;
+
+  double at(const Point& x) const {
+    return y_.value() + slope_[0] * (x[0] - x_[0].value()) + slope_[1] * (x[1] - x_[1].value());
+  }
+
+  void add(const Point& x, double y) {
+    x_[0].add(x[0]);
+    x_[1].add(x[1]);
+    y_.add(y);
+    const Point dx{x[0] - x_[0].value(), x[1] - x_[1].value()};
+    across_.add(dx[0] * dx[1]);
+    Point variance{};
+    for (unsigned i = 0; i < 2; ++i) {
+      squares_[i].add(dx[i] * dx[i]);
+      with_y_[i].add(dx[i] * (y - y_.value()));
+      // The ridge keeps a slope near zero while its input hardly varies, or follows the other.
+      variance[i] = 1.01 * squares_[i].value() + 1e-3 * x_[i].value() * x_[i].value() + 1;
+    }
+    const double determinant = variance[0] * variance[1] - across_.value() * across_.value();
+    for (unsigned i = 0; i < 2; ++i) {
+      const double other = across_.value() * with_y_[1 - i].value();
+      slope_[i] = (variance[1 - i] * with_y_[i].value() - other) / determinant;
+    }
+  }
+
+ private:
+  std::array<Average<Memory>, 2> x_;
+  Average<Memory> y_;
+  std::array<Average<Memory>, 2> squares_;
+  std::array<Average<Memory>, 2> with_y_;
+  Average<Memory> across_;
+  Point slope_{};
+};
+
 // Fixed costs make small work dearer by the byte, so sizes are measured apart: up to 1.5 KiB,
 // 6 KiB, 24 KiB, 96 KiB, and the rest. The usual powers of two lie well inside a class.
 constexpr unsigned kSizeClasses = 5;

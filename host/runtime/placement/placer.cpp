@@ -176,8 +176,14 @@ Decision Placer::decide_part(History& history, const Residency& cached, unsigned
   const std::size_t side = index(decision.side);
   enqueue(decision.side, sides[side], cached, services[side], booking);
   booking.probe = probe;
-  core_ns_ += booking.core_ns = static_cast<std::int64_t>(core_time(route(sides[side], cached)));
-  route(sides[side], cached).last_used_at = now;
+  History::Route& taken = route(sides[side], cached);
+  core_ns_ += booking.core_ns = static_cast<std::int64_t>(core_time(taken));
+  taken.last_used_at = now;
+  if (const Terms& chosen = decision.chosen(); chosen.measured) {
+    booking.due = now + static_cast<Nanos>(chosen.total());
+    booking.waits = {chosen.queue, handoff_.time_for(handoffs)};
+    decision.lateness = std::max(taken.lateness.at(booking.waits), -chosen.queue);
+  }
   return decision;
 }
 
@@ -330,7 +336,11 @@ void Placer::finish(Booking& booking, Nanos core_ns) {
   History::Route& used = route(*std::exchange(booking.history, nullptr), booking.cached);
   --used.in_flight;
   core_ns_ -= booking.core_ns;
-  if (core_ns != 0) used.core_time.add(core_ns, total_bytes(booking.cached));
+  if (core_ns == 0) return;
+  used.core_time.add(core_ns, total_bytes(booking.cached));
+  if (booking.due == kNever) return;
+  used.lateness.add(booking.waits,
+                    static_cast<double>(static_cast<std::int64_t>(clock_.now() - booking.due)));
 }
 
 }  // namespace placement

@@ -35,6 +35,7 @@ struct History {
   // From one tier to one side.
   struct Route {
     Pace<8> core_time;
+    Fit<32> lateness;  // against the predicted queue, and the time until the part is handed off
     Nanos last_used_at = 0;
     unsigned passed_over = 0;  // decisions since then
     unsigned in_flight = 0;
@@ -57,6 +58,10 @@ struct Booking {
   bool probe = false;
   std::uint64_t core_ns = 0;  // that it is expected to take from the host
   bool at_hand = false;       // its data has reached the side
+  // From decide_part, if every term was measured: when the terms say that it ends, and the inputs
+  // of Route::lateness.
+  Nanos due = kNever;
+  std::array<double, 2> waits{};
   Residency cached;
   History::OnSide* history = nullptr;
   std::array<std::uint64_t, kStations> queued_ns{};  // zero once passed

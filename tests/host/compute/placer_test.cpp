@@ -140,5 +140,32 @@ TEST_F(PlacerTest, auto_probes_cheaply_and_finds_a_side_that_has_become_faster) 
   EXPECT_GT(offloaded(kOnHost, 100), 95);
 }
 
+TEST_F(PlacerTest, a_delay_that_no_term_shows_is_expected_but_does_not_sway_the_choice) {
+  teach();
+  constexpr Nanos kHiddenNs = 5'000'000;
+  Decision decision;
+  for (unsigned part = 0; part < 10; ++part) {
+    Booking booking;
+    decision = placer.decide_part(history, kOnHost, 0, booking);
+    clock.sleep_until(clock.now() + kHiddenNs);
+    play(booking);
+  }
+  EXPECT_EQ(decision.side, Side::kDevice);
+  EXPECT_NEAR(decision.chosen().total(), link_ns + device_ns, 10);
+  EXPECT_NEAR(decision.expected(), link_ns + device_ns + kHiddenNs, 10);
+}
+
+TEST(Fit, finds_a_plane_and_follows_it_when_it_moves) {
+  Fit<32> fit;
+  for (const double slope : {2.0, -1.0}) {
+    for (unsigned step = 0; step < 500; ++step) {
+      const double first = step * 37 % 100 * 1000;
+      const double second = step % 8 * 10'000;
+      fit.add({first, second}, 50'000 + slope * first + second / 2);
+    }
+    EXPECT_NEAR(fit.at({90'000, 0}), 50'000 + slope * 90'000, 2000);
+  }
+}
+
 }  // namespace
 }  // namespace omniflash::placement

@@ -109,7 +109,7 @@ def print_report(options: argparse.Namespace, report: "Report") -> None:
     header = (
         *("offset", "bytes", "on host", "on device"),
         *("T_h = link + storage + queue + execute", "T_d = the same"),
-        *("choice", "why", "took"),
+        *("choice", "why", "expected", "took"),
     )
     title = f"Decisions, in µs of {report.clock} time; ? marks a sum with a term not yet measured"
     print_table(title, header, map(_explanation_row, report.explanations))
@@ -137,5 +137,6 @@ def _explanation_row(made: "Explanation") -> tuple[object, ...]:
         *(_sum(made.host), _sum(made.device)),
         made.choice + (", then host" if made.fell_back else ""),
         made.reason,
+        f"{made.expected_us:.1f}",
         f"{made.taken_us:.1f}",
     )
