@@ -20,10 +20,6 @@ struct Unloads {
   Unload for_flush;
 };
 
-PlaneId plane_at(const Ftl& ftl, std::uint32_t channel, std::uint32_t depth) {
-  return PlaneId(depth * ftl.config.channels + channel);
-}
-
 // A flush's page that holds up a host read on its plane takes that read's place in line.
 Unloads find_unloads(const Ftl& ftl, std::uint32_t channel) {
   Unloads found;
@@ -43,13 +39,18 @@ Unloads find_unloads(const Ftl& ftl, std::uint32_t channel) {
   return found;
 }
 
+void begin_transfer(const Ftl& ftl, Channel& channel) {
+  channel.transferring = true;
+  channel.transfer_until = ftl.now + ftl.config.timing.transfer_ns;
+}
+
 void start_unload(Ftl& ftl, FtlPorts& ports, const Unload& unload) {
   Plane& plane = ftl.plane(unload.plane);
   Channel& channel = ftl.channels[plane.channel];
   PageRegister& reg = plane.reg[unload.reg];
   reg.use = RegisterUse::kUnloading;
   if (plane.reg[1 - unload.reg].use != RegisterUse::kSensed) channel.sensed &= ~plane.channel_bit;
-  channel.transferring = true;
+  begin_transfer(ftl, channel);
   ports.flash.ops.write({FlashOpKind::kUnload, static_cast<std::uint8_t>(unload.reg), false,
                          static_cast<std::uint16_t>(raw(unload.plane)), 0, 0,
                          landing_page(ftl, reg.op), spare_address(ftl, reg.op)});
@@ -101,7 +102,7 @@ bool start_background(Ftl& ftl, FtlPorts& ports, std::uint32_t number, const Unl
   } else if (grants.load != kNone) {
     channel.wanting &= ~bit(grants.load);
     channel.last_granted = grants.load;
-    channel.transferring = true;
+    begin_transfer(ftl, channel);
     start_load(ftl, ports, plane_at(ftl, number, grants.load));
   } else {
     return false;

@@ -6,9 +6,9 @@
 namespace omniflash {
 namespace ftl {
 
-// Puts the prediction in the request's result. Returns false, with the status kBusy, if the read is
-// to be refused.
-bool meets_deadline(Ftl& ftl, Request& request);
+// If the read has a deadline that is still to be judged, puts the prediction in its result. Returns
+// false, with the status kBusy, if it is refused. `pages_ahead` are not yet queued at their planes.
+bool admit(Ftl& ftl, Request& request, std::uint32_t pages_ahead);
 
 }  // namespace ftl
 }  // namespace omniflash

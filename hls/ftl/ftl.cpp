@@ -3,7 +3,6 @@
 #include "hls/common/memory.hpp"
 #include "hls/ftl/channels.hpp"
 #include "hls/ftl/checkpoint.hpp"
-#include "hls/ftl/deadline.hpp"
 #include "hls/ftl/flash_events.hpp"
 #include "hls/ftl/flush.hpp"
 #include "hls/ftl/health.hpp"
@@ -32,14 +31,10 @@ void report_counters(Ftl& ftl, CardAddress address) {
 
 void accept(Ftl& ftl, FtlPorts& ports, const FtlRequest& incoming) {
   const std::uint32_t id = ftl.free_requests.take();
-  ftl.requests[id] = {incoming, ftl.next_order++, 1, Status::kSuccess, 0};
+  ftl.requests[id] = {incoming, ftl.next_order++, 1, Status::kSuccess, 0, ftl.now};
   ++ftl.open_requests;
   if (incoming.kind == FtlRequestKind::kRead) {
-    if (incoming.deadline.within_ns != 0 && !meets_deadline(ftl, ftl.requests[id])) {
-      return settle_request(ftl, ports, id);
-    }
-    ftl.reads.push(static_cast<std::uint16_t>(id));
-    ftl.counters.read_pages += incoming.pages;
+    accept_read(ftl, ports, id);
   } else if (incoming.kind == FtlRequestKind::kCounters) {
     report_counters(ftl, incoming.data);
     settle_request(ftl, ports, id);
@@ -127,6 +122,7 @@ void start(Ftl& ftl, const Config& config, const Layout& layout, const Tables& t
 }
 
 Nanos step(Ftl& ftl, Nanos now, FtlPorts& ports) {
+  if (ftl.pace.step_ns == 0 || now - ftl.now < ftl.pace.step_ns) ftl.pace.step_ns = now - ftl.now;
   ftl.now = now;
   if (ftl.mode != Mode::kServing) {
     step_recovery(ftl, ports);

@@ -161,7 +161,9 @@ bool start_collection(Ftl& ftl, PlaneId id) {
   if (retires) victim = found.failing;
   const std::uint32_t valid = block_at(ftl, id, victim).valid;
   if (!fits_window(ftl, plane, valid)) return wait_for_window(ftl, id);
-  plane.gc = {GcPhase::kCopy, victim, 0, valid, kUnmapped, false, false, level};
+  plane.gc = {GcPhase::kCopy, victim,    0,
+              valid,          kUnmapped, false,
+              false,          level,     last_chance_to_yield(ftl, valid)};
   if (level) ++ftl.counters.wear_moves;
   if (is_forced(ftl, plane)) ++ftl.counters.forced_collections;
   if (ftl.groups[plane.group].collecting++ != 0) ++ftl.counters.overlapped_collections;
@@ -200,6 +202,7 @@ void page_copied(Ftl& ftl, PlaneId id) {
   const PhysicalPage source = page_in(ftl, gc.victim, gc.cursor++);
   note_written(ftl, id, gc.target, ftl.config.upkeep ? content_of(ftl, id, source) : kNoContent);
   ftl.plane(id).failures_in_a_row = 0;
+  note_copy_in_window(ftl, gc);
   ++ftl.counters.gc_programs;
   ++lifetime(ftl).gc_programs;
   if (ftl.config.upkeep) ftl.scrub.blocks_left = block_count(ftl.config);

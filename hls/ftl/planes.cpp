@@ -10,9 +10,6 @@ namespace omniflash {
 namespace ftl {
 namespace {
 
-// A long operation lets this many reads in, and then runs to its end.
-constexpr std::uint32_t kReadsPerSuspension = 16;
-
 std::uint32_t find_register(const Plane& plane, RegisterUse use) {
   if (plane.reg[0].use == use) return 0;
   return plane.reg[1].use == use ? 1 : kNone;

@@ -15,6 +15,8 @@ Work channel_work(Ftl& ftl, PlaneId plane);
 void start_load(Ftl& ftl, FtlPorts& ports, PlaneId plane);
 void start_collection_op(Ftl& ftl, FtlPorts& ports, PlaneId plane);
 
+// A long operation lets this many reads in, and then runs to its end.
+constexpr std::uint32_t kReadsPerSuspension = 16;
 // Reads go first, but once writers wait for the buffer, one flush operation follows this many.
 constexpr std::uint32_t kReadsBeforeStarvedWrite = 32;
 

@@ -2,13 +2,14 @@
 
 #include "driver/abi/crc32c.hpp"
 #include "hls/ftl/buffer.hpp"
+#include "hls/ftl/deadline.hpp"
 #include "hls/ftl/gc.hpp"
 #include "hls/ftl/jobs.hpp"
 #include "hls/ftl/map.hpp"
+#include "hls/ftl/regeneration.hpp"
 #include "hls/ftl/repair.hpp"
 #include "hls/ftl/requests.hpp"
 #include "hls/ftl/tasks.hpp"
-#include "hls/ftl/waits.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -57,27 +58,6 @@ Members serve_from_ram(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   return on_flash;
 }
 
-bool may_wait(const Ftl& ftl, const Task& task) {
-  for (const auto position : each(task.wanted)) {
-    const Plane& plane = ftl.plane(ftl.striping.plane_of(task.place, position));
-    if (is_in_long_operation(plane)) return true;
-    if (ftl.traits.balances && ftl.channels[plane.channel].host_reads != 0) return true;
-  }
-  return false;
-}
-
-Members ask_policy(const Ftl& ftl, const Task& task) {
-  if (!ftl.traits.regenerates || !may_wait(ftl, task)) return 0;
-  StripeView view;
-  view.wanted = task.wanted;
-  view.mapped = mapped_members(ftl, task.place.stripe);
-  view.timing = ftl.config.timing;
-  for (const auto position : each(view.mapped)) {
-    view.member[position] = view_member(ftl, ftl.striping.plane_of(task.place, position));
-  }
-  return to_regenerate(ftl.config.policy, view);
-}
-
 void finish(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   const Task& task = ftl.tables.tasks[id];
   const std::uint32_t request = task.owner;
@@ -97,7 +77,8 @@ void plan(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   task.wanted = serve_from_ram(ftl, ports, id);
 
   // A bad page must be rebuilt, however long the others take, and can help to rebuild no other.
-  task.regenerated = task.bad == 0 ? ask_policy(ftl, task) : task.bad & task.wanted;
+  task.regenerated = task.bad == 0 ? choose_regenerated(ftl, task.place, task.wanted, NoMoreReads{})
+                                   : task.bad & task.wanted;
   if ((task.bad & task.wanted) != 0 && !can_rebuild(ftl, task.place.stripe, task.bad)) {
     fail_read(ftl, task);
     task.wanted = task.regenerated = 0;
@@ -116,10 +97,21 @@ void regenerate(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
     sources.add(landing_page(ftl, op_of(id, position)));
   const CardAddress target = landing_page(ftl, op_of(id, lowest(task.regenerated)));
   task.phase = TaskPhase::kRegenerate;
+  ftl.pace.regenerating_since = ftl.now;
   xor_pages(ftl, ports, sources, target, JobFor::kRegeneration, id);
 }
 
 }  // namespace
+
+// A deadline is judged once the reads ahead are queued at their planes, which takes a step for each
+// stripe. Behind more than that can take in a moment, it is judged now.
+void accept_read(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
+  Request& request = ftl.requests[id];
+  const bool backed_up = ftl.unplanned_pages > kMaxTransferPages || ftl.read_tasks.exhausted();
+  if (backed_up && !admit(ftl, request, ftl.unplanned_pages)) return settle_request(ftl, ports, id);
+  ftl.reads.push(static_cast<std::uint16_t>(id));
+  ftl.unplanned_pages += request.rest.pages;
+}
 
 bool can_start_read(const Ftl& ftl) {
   return !ftl.reads.empty() && !ftl.read_tasks.exhausted() && lane_has_room(ftl);
@@ -128,7 +120,13 @@ bool can_start_read(const Ftl& ftl) {
 void start_read(Ftl& ftl, FtlPorts& ports) {
   const std::uint32_t request_id = ftl.reads.front();
   Request& request = ftl.requests[request_id];
+  if (!admit(ftl, request, 0)) {
+    ftl.unplanned_pages -= request.rest.pages;
+    return settle_request(ftl, ports, ftl.reads.pop());
+  }
   const Piece piece = take_piece(ftl.striping, request.rest, kMaxStripeWidth);
+  ftl.unplanned_pages -= count_of(piece.members);
+  ftl.counters.read_pages += count_of(piece.members);
   const std::uint32_t id = take_task(ftl, ftl.read_tasks);
   Task& task = ftl.tables.tasks[id];
   task = Task{};
@@ -147,6 +145,7 @@ void advance_read(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
   Task& task = ftl.tables.tasks[id];
   if (task.phase == TaskPhase::kRegenerate) {
     ++ftl.counters.regenerated_pages;
+    ftl.pace.regeneration_ns = ftl.now - ftl.pace.regenerating_since;
     return finish(ftl, ports, id);
   }
   const bool mixed = task.regenerated != 0 && task.version != version_of(ftl, task.place.stripe);

@@ -10,6 +10,7 @@
 namespace omniflash {
 namespace ftl {
 
+void accept_read(Ftl& ftl, FtlPorts& ports, std::uint32_t request);
 bool can_start_read(const Ftl& ftl);
 // Starts the next piece of the oldest read.
 void start_read(Ftl& ftl, FtlPorts& ports);

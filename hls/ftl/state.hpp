@@ -58,6 +58,7 @@ struct Collection {
   bool awaits_window = false;
   bool no_victim = false;  // the last search found none worth taking, and nothing has changed
   bool levelled_last = false;
+  Nanos yields_until = kNever;  // after this, giving way to other work could overrun the window
 };
 
 // Host pages and GC's survivors fill separate blocks, since the survivors are colder.
@@ -100,6 +101,7 @@ struct Plane {
 struct Channel {
   bool transferring = false;
   bool held_by_gc = false;
+  Nanos transfer_until = 0;
   Nanos gc_blocked_until = 0;
   // Sets of its planes, by depth.
   std::uint32_t sensed = 0;
@@ -133,6 +135,7 @@ struct Request {
   std::uint32_t pending;
   Status status;
   std::uint32_t result;
+  Nanos accepted_at;
 };
 
 // This drive's turns to collect.
@@ -141,6 +144,13 @@ struct Window {
   Nanos period = 0;
   Nanos phase = 0;         // one opens whenever this plus the time is a multiple of the period
   Nanos wake_at = kNever;  // when the next opens, if a plane waits for that
+};
+
+// The controller's own speed, which it learns by watching the time.
+struct Pace {
+  Nanos step_ns = 0;          // the shortest from one step to the next
+  Nanos regeneration_ns = 0;  // the XOR of the latest page that was rebuilt
+  Nanos regenerating_since = 0;
 };
 
 // Numbers of records in card memory: those never used, then those given back.
@@ -183,10 +193,12 @@ struct Ftl {
   std::uint32_t pages_per_plane = 0;
   Mode mode = Mode::kStarting;
   Nanos now = 0;
+  Pace pace;
 
   Request requests[kFtlRequests] = {};
   NumberPool<kFtlRequests> free_requests;
   Fifo<std::uint16_t, kFtlRequests> reads;
+  std::uint32_t unplanned_pages = 0;         // of those reads, not yet queued at a plane
   Fifo<std::uint16_t, kFtlRequests> writes;  // and trims
   std::uint64_t next_order = 0;
 
@@ -234,6 +246,10 @@ struct Ftl {
 
 constexpr Nanos earlier(Nanos one, Nanos other) { return one < other ? one : other; }
 constexpr Nanos later(Nanos one, Nanos other) { return one > other ? one : other; }
+
+inline PlaneId plane_at(const Ftl& ftl, std::uint32_t channel, std::uint32_t depth) {
+  return PlaneId(depth * ftl.config.channels + channel);
+}
 
 inline bool is_collecting(const Plane& plane) { return plane.gc.phase != GcPhase::kIdle; }
 

@@ -4,20 +4,6 @@ namespace omniflash {
 namespace ftl {
 namespace {
 
-Nanos gc_remaining(const Ftl& ftl, PlaneId id) {
-  const Plane& plane = ftl.plane(id);
-  if (!is_collecting(plane) || ftl.traits.untimed_gc) return 0;
-  const FlashTiming& timing = ftl.config.timing;
-  Nanos remaining = array_remaining(ftl, plane);
-  if (plane.suspension.state == Pause::kPaused) remaining += plane.suspension.remaining;
-  if (plane.gc.phase == GcPhase::kErase) return remaining;
-  std::uint32_t copies = block_at(ftl, id, plane.gc.victim).valid;
-  if (plane.array == ArrayUse::kCopyback && copies != 0) --copies;
-  const Nanos fast = timing.read_ns + timing.program_ns;
-  const Nanos slow = timing.slow_read_ns + timing.slow_program_ns;
-  return remaining + copies * (fast + slow) / 2 + timing.erase_ns;
-}
-
 bool is_loading(const PageRegister& reg) {
   return reg.use == RegisterUse::kLoading || reg.use == RegisterUse::kLoaded;
 }
@@ -35,6 +21,20 @@ Nanos long_operation_wait(const Ftl& ftl, const Plane& plane, Nanos collection) 
 }
 
 }  // namespace
+
+Nanos gc_remaining(const Ftl& ftl, PlaneId id) {
+  const Plane& plane = ftl.plane(id);
+  if (!is_collecting(plane) || ftl.traits.untimed_gc) return 0;
+  const FlashTiming& timing = ftl.config.timing;
+  Nanos remaining = array_remaining(ftl, plane);
+  if (plane.suspension.state == Pause::kPaused) remaining += plane.suspension.remaining;
+  if (plane.gc.phase == GcPhase::kErase) return remaining;
+  std::uint32_t copies = block_at(ftl, id, plane.gc.victim).valid;
+  if (plane.array == ArrayUse::kCopyback && copies != 0) --copies;
+  const Nanos fast = timing.read_ns + timing.program_ns;
+  const Nanos slow = timing.slow_read_ns + timing.slow_program_ns;
+  return remaining + copies * (fast + slow) / 2 + timing.erase_ns;
+}
 
 MemberView view_member(const Ftl& ftl, PlaneId id) {
   const Plane& plane = ftl.plane(id);

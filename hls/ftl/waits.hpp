@@ -25,7 +25,7 @@ inline Nanos array_remaining(const Ftl& ftl, const Plane& plane) {
 
 // Whether a read can get in before the collection ends.
 inline bool collection_yields(const Ftl& ftl, const Plane& plane) {
-  return ftl.traits.yields && !is_forced(ftl, plane);
+  return ftl.traits.yields && !is_forced(ftl, plane) && ftl.now < plane.gc.yields_until;
 }
 
 // Whether a read can get in before the running operation ends.
@@ -36,6 +36,8 @@ inline bool can_suspend(const Ftl& ftl, const Plane& plane) {
   return in_gc && collection_yields(ftl, plane) && !ftl.traits.blocks_channel;
 }
 
+// Until the plane's collection ends, if nothing comes between its pages.
+Nanos gc_remaining(const Ftl& ftl, PlaneId plane);
 MemberView view_member(const Ftl& ftl, PlaneId plane);
 
 }  // namespace ftl

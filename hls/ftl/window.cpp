@@ -1,5 +1,7 @@
 #include "hls/ftl/window.hpp"
 
+#include "hls/ftl/planes.hpp"
+
 namespace omniflash {
 namespace ftl {
 namespace {
@@ -43,6 +45,22 @@ bool fits_window(const Ftl& ftl, const Plane& plane, std::uint32_t copies) {
   if (ftl.window.length == ftl.window.period || is_forced(ftl, plane)) return true;
   const Nanos needed = ftl.traits.untimed_gc ? 0 : collection_time(ftl.config.timing, copies);
   return since_opening(ftl) + needed < ftl.window.length;
+}
+
+// What it last gave way to may be a program, or the reads of one suspension.
+Nanos last_chance_to_yield(const Ftl& ftl, std::uint32_t copies) {
+  if (ftl.window.length == ftl.window.period) return kNever;
+  const FlashTiming& timing = ftl.config.timing;
+  const Nanos interruption =
+      timing.slow_program_ns +
+      kReadsPerSuspension * (Nanos{timing.slow_read_ns} + timing.transfer_ns);
+  const Nanos spoken_for = since_opening(ftl) + collection_time(timing, copies) + interruption;
+  return ftl.now + ftl.window.length - earlier(spoken_for, ftl.window.length);
+}
+
+void note_copy_in_window(const Ftl& ftl, Collection& gc) {
+  const FlashTiming& timing = ftl.config.timing;
+  if (gc.yields_until != kNever) gc.yields_until += Nanos{timing.read_ns} + timing.program_ns;
 }
 
 Nanos next_opening(const Ftl& ftl) { return ftl.now + ftl.window.period - since_opening(ftl); }

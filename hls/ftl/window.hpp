@@ -11,6 +11,10 @@ namespace ftl {
 std::uint32_t set_window(Ftl& ftl, const GcWindow& turns);
 // Whether the plane may now start a collection that copies this many pages.
 bool fits_window(const Ftl& ftl, const Plane& plane, std::uint32_t copies);
+// Until when a collection that starts now can give way to other work, and still end in the window.
+Nanos last_chance_to_yield(const Ftl& ftl, std::uint32_t copies);
+// A page is copied, so that much less is left to fit.
+void note_copy_in_window(const Ftl& ftl, Collection& gc);
 Nanos next_opening(const Ftl& ftl);
 void wake_waiting_planes(Ftl& ftl);
 

@@ -25,6 +25,7 @@ class TestDrive {
     Status status;
     bool met_gc;
     Nanos latency;
+    std::uint32_t result;
   };
 
   // The `small` profile, with changes.
@@ -39,7 +40,8 @@ class TestDrive {
   std::uint32_t capacity() { return ftl().config.capacity_pages; }
 
   // Every write gives its pages their next version. Returns the command's id.
-  std::uint16_t start(Opcode opcode, std::uint32_t first, std::uint32_t pages) {
+  std::uint16_t start(Opcode opcode, std::uint32_t first, std::uint32_t pages,
+                      Deadline deadline = {}) {
     std::uint16_t id = 0;
     while (in_flight_.contains(id)) ++id;
     in_flight_[id] = {opcode, first, pages, clock.now()};
@@ -50,6 +52,7 @@ class TestDrive {
     }
     if (opcode == Opcode::kWrite) backend.transport().to_device(buffer_of(id), pages * kPageBytes);
     Command command = io_command(opcode, first, pages, buffer_of(id));
+    command.io.deadline = deadline;
     command.id = id;
     pair_.submit(command);
     return id;
@@ -60,6 +63,13 @@ class TestDrive {
     while (!ended_.contains(id)) take_completion();
     in_flight_.erase(id);
     return ended_.extract(id).mapped();
+  }
+
+  // A command that moves no data. No other may be in flight.
+  Ended run(const Command& command) {
+    in_flight_[command.id] = {command.opcode, 0, 0, clock.now()};
+    pair_.submit(command);
+    return finish(command.id);
   }
 
   Ended read(std::uint32_t first, std::uint32_t pages = 1) {
@@ -127,9 +137,11 @@ class TestDrive {
     backend.transport().wait(pair_.bit(), kNever);
     const Completion completion = pair_.poll().value();
     const InFlight& command = in_flight_.at(completion.id);
-    if (command.opcode == Opcode::kRead) check_read(completion.id, command);
+    const bool refused =
+        status_of(completion) == Status::kBusy || status_of(completion) == Status::kInvalidField;
+    if (command.opcode == Opcode::kRead && !refused) check_read(completion.id, command);
     ended_[completion.id] = {status_of(completion), (completion.result & kResultMetGc) != 0,
-                             clock.now() - command.began};
+                             clock.now() - command.began, completion.result};
   }
 
   void check_read(std::uint16_t id, const InFlight& read) {

@@ -7,6 +7,7 @@
 #include "hls/ftl/policies/omni.hpp"
 #include "hls/ftl/policies/omni_nogc.hpp"
 #include "hls/ftl/policies/pb.hpp"
+#include "hls/ftl/policies/pb_nogc.hpp"
 #include "hls/ftl/policies/preempt.hpp"
 #include "hls/ftl/policies/rgc.hpp"
 #include "hls/ftl/policies/ttflash.hpp"
