@@ -117,6 +117,7 @@ void Array::clear(std::uint64_t offset, std::uint64_t bytes) {
 Status Array::status() const {
   Status status = roster_.status();
   status.counts = stripes_.counts();
+  status.window_us = turns_.window_us();
   const std::lock_guard lock(*mutex_);
   if (status.superblock.rebuilding != 0) status.rebuild_failure = rebuild_failure_;
   return status;

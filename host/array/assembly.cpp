@@ -114,12 +114,6 @@ Assembly plan_new(const std::vector<Candidate>& candidates, const Options& optio
                                  kMaxDrives, candidates.size()));
   }
   Assembly assembly;
-  Superblock& array = assembly.superblock;
-  array.drives = candidates.size();
-  array.chunk_pages = options.chunk_pages;
-  array.log_slots = options.log_slots;
-  array.members = all_of(array.drives);
-  array.stripes = 1;
   const Drive* smallest = &candidates[0].drive;
   for (const Candidate& candidate : candidates) {
     assembly.members.push_back(candidate.drive);
@@ -127,9 +121,9 @@ Assembly plan_new(const std::vector<Candidate>& candidates, const Options& optio
       smallest = &candidate.drive;
     }
   }
-  require_size(*smallest, array.drive_bytes());
-  const std::uint64_t pages = smallest->blocks->size_bytes() / kPageBytes;
-  array.stripes = (pages - array.layout().first_page) / array.chunk_pages;
+  Superblock& array = assembly.superblock;
+  array = shape_for(candidates.size(), smallest->blocks->size_bytes() / kPageBytes, options);
+  require_size(*smallest, array.layout().drive_page(1) * kPageBytes);
   return assembly;
 }
 
@@ -175,6 +169,15 @@ std::string why_too_few(const Assembly& assembly) {
 }
 
 }  // namespace
+
+Superblock shape_for(unsigned drives, std::uint64_t pages, const Options& options) {
+  Superblock array{.drives = drives,
+                   .chunk_pages = options.chunk_pages,
+                   .log_slots = options.log_slots,
+                   .members = all_of(drives)};
+  array.stripes = (pages - std::min(pages, array.layout().first_page)) / array.chunk_pages;
+  return array;
+}
 
 Assembly assemble(std::vector<Drive> drives, const Options& options, bool may_create) {
   std::vector<Candidate> all(drives.size());

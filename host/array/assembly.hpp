@@ -22,6 +22,9 @@ struct Assembly {
 // or the members that are missing. Free drives become a new array only if `may_create`.
 Assembly assemble(std::vector<Drive> drives, const Options& options, bool may_create = true);
 
+// A new array on drives of this many pages. It has no stripes if they are too small.
+Superblock shape_for(unsigned drives, std::uint64_t pages, const Options& options);
+
 // Throws InputError unless `drive` may be wiped to become a member of `array`.
 void require_spare(const Drive& drive, const Superblock& array, const Progress& progress);
 

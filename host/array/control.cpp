@@ -148,11 +148,11 @@ std::string to_json(const Status& status) {
   return fmt::format(
       R"({{"id": "{}", "state": "{}", "failure": {}, "format_version": {}, "capacity_bytes": {}, )"
       R"("chunk_bytes": {}, "members": [{}], "rebuild": {}, "busy_reads": {}, )"
-      R"("degraded_reads": {}, "repaired_reads": {}}})",
+      R"("twice_busy_reads": {}, "gc_window_us": {}, "degraded_reads": {}, "repaired_reads": {}}})",
       id_of(array), status.state(), json_text(status.failure), array.version,
       array.layout().capacity_pages() * kPageBytes, array.chunk_pages * kPageBytes, members,
-      rebuild, status.counts.busy_reads, status.counts.degraded_reads,
-      status.counts.repaired_reads);
+      rebuild, status.counts.busy_reads, status.counts.twice_busy_reads, status.window_us,
+      status.counts.degraded_reads, status.counts.repaired_reads);
 }
 
 }  // namespace omniflash::array

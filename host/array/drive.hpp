@@ -28,8 +28,9 @@ struct Options {
   std::uint32_t chunk_pages = kDefaultChunkPages;
   std::uint32_t log_slots = 16;  // on each drive: how many writes can be in flight
 
-  unsigned threads = 256;  // none suits drives that never wait
-  bool fast_fail = true;   // rebuild a read that would wait for GC
+  unsigned threads = 256;     // none suits drives that never wait
+  bool fast_fail = true;      // rebuild a read that would wait for GC
+  bool shortest_wait = true;  // of two such drives, wait for the one that is free sooner
   Windows windows = Windows::kStatic;
   std::uint64_t rebuild_bytes_per_s = 0;  // onto the new member; zero for no limit
   std::function<void(const std::string&)> warn = [](const std::string&) {};

@@ -20,6 +20,11 @@ class GcTurns {
     if (rota_) rota_->note_refusals(count);
   }
 
+  std::uint32_t window_us() const {
+    const std::lock_guard lock(*mutex_);
+    return rota_ ? rota_->window_us() : 0;
+  }
+
   // From one thread only. Returns when to call it again.
   Nanos tend() {
     if (windows_ == Windows::kOff) return kNever;

@@ -10,7 +10,9 @@
 namespace omniflash::array {
 
 struct Counts {
-  std::uint64_t busy_reads = 0;      // bands rebuilt because a drive was collecting garbage
+  std::uint64_t bands_read = 0;        // for clients, for parity and for a rebuild
+  std::uint64_t twice_busy_reads = 0;  // bands that met more than one busy drive, and so waited
+  std::uint64_t busy_reads = 0;        // bands rebuilt because a drive was collecting garbage
   std::uint64_t degraded_reads = 0;  // bands rebuilt because a drive was absent, or failed to read
   std::uint64_t repaired_reads = 0;  // of those, the ones then written back to the drive
 };
@@ -27,6 +29,7 @@ struct Status {
   std::string failure;  // why the array answers no request
   std::string rebuild_failure;
   Counts counts;
+  std::uint32_t window_us = 0;  // each drive's turn at GC; zero if they take none
 
   const char* state() const {
     if (!failure.empty()) return "failed";

@@ -106,7 +106,8 @@ cache::Pages Stripes::pages_of(std::uint64_t first_stripe, std::uint64_t end_str
 
 // A drive that fails a read stays in the array if it takes the rebuilt pages back.
 void Stripes::fetch(const View& view, std::uint64_t stripe, DriveSet wanted, Rows& rows) {
-  BandRead plan(layout_.drives, wanted, view.absent(stripe), {.fast_fail = options_.fast_fail});
+  BandRead plan(layout_.drives, wanted, view.absent(stripe),
+                {options_.fast_fail, options_.shortest_wait});
   const auto mutex = clock_.make_mutex();
   DriveSet unreadable = 0;
   bool timed_out = false;
@@ -134,6 +135,8 @@ void Stripes::fetch(const View& view, std::uint64_t stripe, DriveSet wanted, Row
   };
   send(plan.take_sends());
 
+  if (wanted != 0) ++bands_read_;
+  if (plan.refusals() > 1) ++twice_busy_reads_;
   if (plan.refusals() != 0) turns_.note_refusals(plan.refusals());
   if (plan.lost()) {
     throw block::RequestError(

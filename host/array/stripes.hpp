@@ -20,7 +20,9 @@ class Stripes {
   Stripes(Clock& clock, Crew& crew, Roster& roster, GcTurns& turns, const Options& options);
 
   const Layout& layout() const { return layout_; }
-  Counts counts() const { return {busy_reads_, degraded_reads_, repaired_reads_}; }
+  Counts counts() const {
+    return {bands_read_, twice_busy_reads_, busy_reads_, degraded_reads_, repaired_reads_};
+  }
 
   // A buffer is in the array's order, from the band's first page: its columns are a chunk apart.
   void read(const Band& band, std::span<std::byte> target);
@@ -66,6 +68,8 @@ class Stripes {
   // A page number stands for that row of every drive. Rows are claimed before slots.
   cache::RangeLock rows_;
   cache::RangeLock slots_;
+  std::atomic<std::uint64_t> bands_read_ = 0;
+  std::atomic<std::uint64_t> twice_busy_reads_ = 0;
   std::atomic<std::uint64_t> busy_reads_ = 0;
   std::atomic<std::uint64_t> degraded_reads_ = 0;
   std::atomic<std::uint64_t> repaired_reads_ = 0;

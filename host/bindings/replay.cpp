@@ -60,6 +60,10 @@ void bind_result(nb::module_& module) {
       .def_ro("suspensions", &Counters::suspensions)
       .def_ro("free_blocks", &Counters::free_blocks)
       .def_ro("buffered_pages", &Counters::buffered_pages);
+  nb::class_<array::Counts>(module, "ArrayCounts")
+      .def_ro("bands_read", &array::Counts::bands_read)
+      .def_ro("busy_reads", &array::Counts::busy_reads)
+      .def_ro("twice_busy_reads", &array::Counts::twice_busy_reads);
   nb::class_<sim::CollectionRecord>(module, "CollectionRecord")
       .def_ro("start_ns", &sim::CollectionRecord::start)
       .def_ro("end_ns", &sim::CollectionRecord::end)
@@ -70,6 +74,13 @@ void bind_result(nb::module_& module) {
       .def_prop_ro("latency_ns", column(&ReplayResult::latency_ns))
       .def_prop_ro("op", column(&ReplayResult::op))
       .def_prop_ro("met_gc", column(&ReplayResult::met_gc))
+      .def_prop_ro("predicted_late", column(&ReplayResult::predicted_late))
+      .def_prop_ro("predicted_ns", column(&ReplayResult::predicted_ns))
+      .def_ro("capacity_pages", &ReplayResult::capacity_pages)
+      .def_ro("array", &ReplayResult::array)
+      .def_ro("window_us", &ReplayResult::window_us)
+      .def_ro("asked_read_pages", &ReplayResult::asked_read_pages)
+      .def_ro("asked_written_pages", &ReplayResult::asked_written_pages)
       .def_ro("counters", &ReplayResult::counters)
       .def_ro("free_blocks_at_start", &ReplayResult::free_blocks_at_start)
       .def_ro("free_blocks_at_three_quarters", &ReplayResult::free_blocks_at_three_quarters)
@@ -86,10 +97,25 @@ ReplayResult run_replay(const sim::Trace& trace, const sim::Profile& profile,
                         const std::string& policy, const std::string& backend,
                         const std::string& waves, sim::Age age, double fill, double speed,
                         std::uint32_t repeat, bool verify, std::uint64_t seed,
-                        const std::function<void(double)>& progress) {
+                        const std::function<void(double)>& progress, Nanos deadline_ns,
+                        unsigned drives, bool fast_fail, bool shortest_wait,
+                        const std::string& gc_windows) {
   const Checking checking = verify ? Checking::kWholePages : Checking::kNone;
-  const ReplayOptions options{profile, policy, backend,  waves, age,     fill,
-                              speed,   repeat, checking, seed,  progress};
+  const ReplayOptions options{profile,
+                              policy,
+                              backend,
+                              waves,
+                              age,
+                              fill,
+                              speed,
+                              repeat,
+                              checking,
+                              seed,
+                              progress,
+                              deadline_ns,
+                              drives,
+                              {fast_fail, shortest_wait},
+                              array::parse_windows(gc_windows)};
   const nb::gil_scoped_release release;
   return replay(trace, options);
 }
@@ -102,7 +128,8 @@ void bind(nb::module_& module) {
       .value("paper", sim::Age::kPaper)
       .value("steady", sim::Age::kSteady);
   module.def("replay", &run_replay, "trace"_a, "profile"_a, "policy"_a, "backend"_a, "waves"_a,
-             "age"_a, "fill"_a, "speed"_a, "repeat"_a, "verify"_a, "seed"_a, "progress"_a);
+             "age"_a, "fill"_a, "speed"_a, "repeat"_a, "verify"_a, "seed"_a, "progress"_a,
+             "deadline_ns"_a, "drives"_a, "fast_fail"_a, "shortest_wait"_a, "gc_windows"_a);
 }
 
 const Binding binding{bind};

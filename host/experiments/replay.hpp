@@ -9,6 +9,9 @@
 #include <vector>
 
 #include "driver/abi/command.hpp"
+#include "host/array/band_read.hpp"
+#include "host/array/rota.hpp"
+#include "host/array/status.hpp"
 #include "sim/ageing/ageing.hpp"
 #include "sim/model/controller.hpp"
 #include "sim/profile/profile.hpp"
@@ -37,16 +40,43 @@ struct ReplayOptions {
   std::uint64_t seed = 0;
   // Called now and then with the share done. It may throw, to stop the run.
   std::function<void(double)> progress;
-  // For tests: called with the drive after the last request has ended.
+  // On one drive: every read carries what is left of this since its arrival. The drive only says
+  // whether it would have refused the read.
+  Nanos deadline_ns = 0;
+  // More than one are a RAID-5 array.
+  unsigned drives = 1;
+  array::Tactics tactics;
+  array::Windows windows = array::Windows::kStatic;
+  // For tests: called with a lone drive after the last request has ended.
   std::function<void(Backend&)> inspect;
 };
 
+constexpr std::uint64_t kRequestsPerProgress = 4096;
+
+// An array's drives are added up, and their planes are numbered one drive after another.
 struct ReplayResult {
+  void make_room(std::uint64_t requests) {
+    arrival_ns.resize(requests);
+    latency_ns.resize(requests);
+    op.resize(requests);
+    met_gc.resize(requests);
+  }
+
   // For each request, in order of arrival.
   std::vector<Nanos> arrival_ns;
   std::vector<Nanos> latency_ns;  // from its arrival, so with any wait for a queue slot
   std::vector<std::uint8_t> op;   // a sim::TraceOp
   std::vector<std::uint8_t> met_gc;
+  // With a deadline: the drive's verdict, and the latency that it expected.
+  std::vector<std::uint8_t> predicted_late;
+  std::vector<Nanos> predicted_ns;
+
+  std::uint64_t capacity_pages = 0;
+  // For an array.
+  array::Counts array;
+  std::uint32_t window_us = 0;  // at the end
+  std::uint64_t asked_read_pages = 0;
+  std::uint64_t asked_written_pages = 0;
 
   Counters counters{};
   std::uint64_t free_blocks_at_start = 0;

@@ -30,10 +30,11 @@ class ReplaySchedule {
 
   // Fills in `uses` and `buffered`. The buffer gets what earlier repeats would have left there.
   void describe(const ftl::Config& config, sim::AgePlan& plan) const;
+  // Distinct pages, oldest first. `count` must not exceed the capacity.
+  std::vector<std::uint32_t> pages_written_before(std::uint32_t count, std::uint64_t seed) const;
 
  private:
   ScheduledRequest in_lap(const sim::TraceRequest& request, std::uint64_t lap) const;
-  std::vector<std::uint32_t> pages_written_before(std::uint32_t count, std::uint64_t seed) const;
 
   const sim::Trace& trace_;
   std::uint32_t capacity_;

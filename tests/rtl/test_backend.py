@@ -37,6 +37,15 @@ def test_replay_returns_the_models_data_at_the_models_latency(cli, tmp_path):
     check_against_the_model(cli, write_trace(tmp_path / "trace", 20_000), ["ttflash"])
 
 
+def test_deadlines_and_an_array_work_as_on_the_model(cli, tmp_path):
+    options = [*write_trace(tmp_path / "trace", 1500), "--policy", "pb", "--backend", "rtl"]
+    found = cli.json("replay", *options, "--deadline", 400)["runs"]["pb"]["deadline"]
+    assert found["wrong_share"] < 0.01 < 0.05 < found["never_busy"]["wrong_share"]
+    run = cli.json("replay", *options, "--drives", 3, "--speed", 0.2, "--verify")["runs"]["pb"]
+    assert run["array"]["busy_reads"] > 0 == run["mismatches"]
+    assert run["erases"] > 0 == run["array"]["collections_out_of_turn"]
+
+
 @pytest.mark.slow
 def test_every_policy_agrees_with_the_model(cli, tmp_path):
     policies = ["base", "preempt", "pb", "gtr", "rgc", "ttflash", "omni", "nogc"]

@@ -85,3 +85,25 @@ FORMATS = {
 def text_in(format, requests):
     opening, row = FORMATS[format]
     return opening + "".join(f"{row(*request)}\n" for request in requests)
+
+
+# The public traces of docs/tails.md, each with the repeats that give it 100,000 reads.
+REAL_TRACES = {
+    "ms-dtrs.ssdsim-us.txt": 1,
+    "cloudphysics-vm.vscsi.csv": 3,
+    "umass-financial1-10k.ssdsim-ns.txt": 25,
+    "msr-cut105.heimdall.txt": 50,
+    "tencent-cut211.flashnet.csv": 4,
+}
+
+
+def write_mixed(path, requests, span_pages, gap_us, trims=False):
+    """Reads and writes of 32 KiB in turn, at random pages. With `trims`, a tenth of the writes."""
+    dice = random.Random(1)
+    ops = ["read", "write"] * 9 + ["read", "trim" if trims else "write"]
+    rows = (
+        f"{i * gap_us},{ops[i % len(ops)]},{dice.randrange(span_pages) * 4096},32768\n"
+        for i in range(requests)
+    )
+    path.write_text("time_us,op,offset_bytes,size_bytes\n" + "".join(rows))
+    return path

@@ -13,14 +13,17 @@ _HOMES = {
     "format_image": "images",
     "describe_image": "images",
     "replay": "replaying",
+    **dict.fromkeys(("open_raw", "RawDrive", "Busy"), "raw"),
     **dict.fromkeys(("crc", "compress", "decompress", "knn", "run_kernel"), "ordinary"),
 }
 
 __all__ = [
+    "Busy",
     "Drive",
     "DriveFile",
     "Error",
     "InputError",
+    "RawDrive",
     "__version__",
     "compress",
     "crc",
@@ -29,6 +32,7 @@ __all__ = [
     "format_image",
     "knn",
     "open",
+    "open_raw",
     "replay",
     "run_kernel",
 ]
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
     from omniflash.drive_file import DriveFile
     from omniflash.images import describe_image, format_image
     from omniflash.ordinary import compress, crc, decompress, knn, run_kernel
+    from omniflash.raw import Busy, RawDrive, open_raw
     from omniflash.replaying import replay
 
     __version__: str

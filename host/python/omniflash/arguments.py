@@ -6,6 +6,8 @@ from typing import Any
 
 from omniflash._core import InputError
 
+LONGEST_DEADLINE_NS = 2**32 - 1
+
 
 def utf8(value: str | os.PathLike[str], what: str) -> str:
     """A command line can hold any bytes, and an ASCII locale leaves even UTF-8 undecoded."""
@@ -22,3 +24,10 @@ def integer(value: Any, what: str) -> int:
         return operator.index(value)
     except TypeError:
         raise InputError(f"{what} must be a whole number, not {value!r}") from None
+
+
+def deadline_ns(microseconds: float, what: str) -> int:
+    if not 0 < microseconds * 1000 <= LONGEST_DEADLINE_NS:
+        longest = LONGEST_DEADLINE_NS // 1000
+        raise InputError(f"{what} is {microseconds:g} µs; it must be above 0 and up to {longest:,}")
+    return max(1, round(microseconds * 1000))

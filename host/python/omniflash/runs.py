@@ -13,6 +13,7 @@ from omniflash import _core
 from omniflash.traces import Trace
 
 READ, WRITE = 0, 1
+PAGE_BYTES = 4096
 PERCENTILES = {"p50": 50, "p99": 99, "p99.9": 99.9, "p99.99": 99.99}
 # A percentile is flagged unless at least this many reads lie beyond it.
 READS_BEYOND_A_PERCENTILE = 10
@@ -38,10 +39,20 @@ def share(part: int, whole: int) -> float:
 class Run:
     """One policy's replay, in simulated time. As an array, it is the read latencies in µs."""
 
-    def __init__(self, policy: str, native: _core.ReplayResult, profile: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        policy: str,
+        native: _core.ReplayResult,
+        profile: dict[str, Any],
+        drives: int = 1,
+        deadline_ns: int = 0,
+    ) -> None:
         self.policy = policy
         self.native = native
-        self.planes: int = profile["channels"] * profile["planes_per_channel"]
+        self.drives = drives
+        self.deadline_ns = deadline_ns
+        #: An array's are numbered one drive after another.
+        self.planes: int = drives * profile["channels"] * profile["planes_per_channel"]
         self.blocks_per_plane: int = profile["blocks_per_plane"]
         self.pages_per_block: int = profile["pages_per_block"]
         self.written_pages = native.counters.written_pages
@@ -92,6 +103,53 @@ class Run:
     @property
     def write_us(self) -> NDArray[np.float64]:
         return self.latency_us.compress(self.op == WRITE)
+
+    @property
+    def predicted_us(self) -> NDArray[np.float64]:
+        """With a deadline, the latency that the drive expected of each read."""
+        predicted = np.divide(self.native.predicted_ns, 1e3, dtype=np.float64)
+        return predicted.compress(self.op == READ) if self.deadline_ns else predicted
+
+    def deadline_summary(self) -> dict[str, Any]:
+        """A false accept is a late read that the drive would have let through."""
+        reads = self.op == READ
+        late = self.native.latency_ns[reads] > self.deadline_ns
+        busy = self.native.predicted_late[reads].view(np.bool_)
+
+        def errors(refused: NDArray[np.bool_]) -> dict[str, Any]:
+            accepts, rejects = int((late & ~refused).sum()), int((~late & refused).sum())
+            wrong = share(accepts + rejects, len(late))
+            return {"false_accepts": accepts, "false_rejects": rejects, "wrong_share": wrong}
+
+        return {
+            "deadline_us": self.deadline_ns / 1e3,
+            "late_reads": int(late.sum()),
+            **errors(busy),
+            "never_busy": errors(np.zeros_like(busy)),
+        }
+
+    def collections_out_of_turn(self) -> int:
+        """How many began while another drive of the array was collecting."""
+        drive = self.gc_plane // (self.planes // self.drives)
+        order = np.argsort(self.gc_start_s, kind="stable")
+        drive, start, end = drive[order], self.gc_start_s[order], self.gc_end_s[order]
+        overlaps = np.zeros(len(drive), dtype=np.bool_)
+        for other in range(self.drives):
+            busy_until = np.maximum.accumulate(np.where(drive == other, end, 0))
+            overlaps |= (drive != other) & (busy_until > start) & (end > start)
+        return int(overlaps.sum())
+
+    def array_summary(self) -> dict[str, Any]:
+        native = self.native
+        return {
+            "bands_read": native.array.bands_read,
+            "busy_reads": native.array.busy_reads,
+            "twice_busy_reads": native.array.twice_busy_reads,
+            "gc_window_us": native.window_us,
+            "collections_out_of_turn": self.collections_out_of_turn(),
+            "asked_read_pages": native.asked_read_pages,
+            "asked_written_pages": native.asked_written_pages,
+        }
 
     @cached_property
     def erase_counts(self) -> NDArray[np.int64]:
@@ -144,6 +202,8 @@ class Run:
             "overlapped_collections": counters.overlapped_collections,
             "wear_moves": counters.wear_moves,
             "suspensions": counters.suspensions,
+            **({"deadline": self.deadline_summary()} if self.deadline_ns else {}),
+            **({"array": self.array_summary()} if self.drives > 1 else {}),
         }
 
 
@@ -161,6 +221,8 @@ class Replay(Mapping[str, Run]):
     repeat: int
     seed: int
     command: str | None = None
+    drives: int = 1
+    gc_windows: str = "static"
 
     def __getitem__(self, policy: str) -> Run:
         return self.runs[policy]
@@ -183,12 +245,16 @@ class Replay(Mapping[str, Run]):
             *self._thin_tail(),
         ]
 
+    @property
+    def kind(self) -> str:
+        return "drive" if self.drives == 1 else "array"
+
     def _folding(self) -> Iterator[str]:
-        capacity = self.profile["capacity_bytes"]
+        capacity = next(iter(self.values())).native.capacity_pages * PAGE_BYTES
         folded = int(np.count_nonzero(self.trace.offset + self.trace.size > capacity))
         if folded:
             yield (
-                f"{folded:,} of {len(self.trace):,} requests reach past the drive's "
+                f"{folded:,} of {len(self.trace):,} requests reach past the {self.kind}'s "
                 f"{capacity / 2**30:.4g} GiB, so their addresses were folded into it"
             )
 
@@ -214,7 +280,7 @@ class Replay(Mapping[str, Run]):
 
     def _overload(self) -> Iterator[str]:
         """By Little's law, the mean number of requests waiting or in the drive is this ratio."""
-        depth = self.profile["queue_depth"]
+        depth = self.profile["queue_depth"] * self.drives
         overloaded = [
             name
             for name, run in self.items()
@@ -223,8 +289,8 @@ class Replay(Mapping[str, Run]):
         ]
         if overloaded:
             yield (
-                f"the trace overloads the drive under {', '.join(overloaded)}: on average more "
-                f"than the queue's {depth} requests are waiting; --speed below 1 slows it down"
+                f"the trace overloads the {self.kind} under {', '.join(overloaded)}: on average "
+                f"more than the queue's {depth} requests are waiting; --speed below 1 slows it down"
             )
 
     def _thin_tail(self) -> Iterator[str]:
@@ -257,6 +323,8 @@ class Replay(Mapping[str, Run]):
             "fill": self.fill if self.age == "steady" else None,
             "speed": self.speed,
             "repeat": self.repeat,
+            "drives": self.drives,
+            "gc_windows": self.gc_windows if self.drives > 1 else None,
             "notes": self.trace.notes,
             "warnings": self.warnings,
             "runs": {name: run.summary() for name, run in self.items()},

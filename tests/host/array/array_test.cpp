@@ -123,6 +123,28 @@ TEST(Array, drives_take_turns_at_gc_while_there_is_parity_to_spare) {
   EXPECT_EQ(rig.drives[0]->window.drives, 0);
 }
 
+TEST(ArrayRota, a_dynamic_window_grows_by_steps_and_halves_when_two_drives_are_busy) {
+  Rota rota(Windows::kDynamic, 4, 100'000, 0);
+  Nanos now = 0;
+  const auto after = [&](unsigned reviews, unsigned refusals) {
+    for (; reviews != 0; --reviews) {
+      now = rota.next_review();
+      const auto turn = [&] {
+        return rota.window_for(0, now).elapsed_ns / 1000 / rota.window_us();
+      };
+      const Nanos turn_before = turn();
+      rota.note_refusals(refusals);
+      rota.review(now);
+      EXPECT_EQ(turn(), turn_before);
+    }
+    return rota.window_us();
+  };
+  EXPECT_EQ(after(20, 1), 300'000U);
+  EXPECT_EQ(after(1, 2), 150'000U);
+  EXPECT_EQ(after(5, 2), 100'000U);
+  EXPECT_EQ(after(500, 0), 800'000U);
+}
+
 TEST(Array, a_bad_page_is_written_again_and_a_dead_drive_is_dropped) {
   Rig rig;
   rig.open();

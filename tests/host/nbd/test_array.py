@@ -3,11 +3,13 @@
 import os
 import random
 import shutil
+import struct
 import tarfile
 from pathlib import Path
 
 import pytest
 
+import omniflash
 from omniflash.images import format_image
 from omniflash.nbd import serving
 from tests.fixtures import make_array
@@ -93,3 +95,12 @@ def test_an_array_of_format_1_opens_after_its_power_cut(without):
                 shutil.copyfileobj(archive.extractfile(name), image)
     drives = [name for name in make_array.DRIVES if name != without]
     assert contents(drives, len(make_array.DATA)) == make_array.DATA
+
+
+def test_the_superblock_is_as_the_manual_describes_it():
+    drives = blank("a", "b", "c")
+    with serving(drives, "s", "--chunk=8KiB"), Client("s") as client:
+        stripes = client.size // (2 * 8192)
+    with omniflash.open_raw("b") as member:
+        fields = struct.unpack_from("<8sI4x16x24x2Q8I", member.read(0, 4096))
+    assert fields == (b"OMNIARRY", 1, stripes, 0, 3, 2, 16, 1, 0b111, 0, 0, 0)

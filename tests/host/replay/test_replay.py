@@ -1,11 +1,11 @@
 import math
-import random
 
 import numpy as np
 import pytest
 
 import omniflash
 from omniflash.traces import synthetic_trace
+from tests.support.traces import REAL_TRACES, write_mixed
 
 RUN_KEYS = {
     *("reads", "writes", "read_us", "write_us", "gc_blocked_reads", "regenerated_pages"),
@@ -18,12 +18,7 @@ SMALL = ("--profile", "small")
 
 @pytest.fixture
 def mixed(tmp_path):
-    """Reads and writes of 32 KiB, in equal numbers, all over the small drive."""
-    rng = random.Random(1)
-    rows = (f"{i * 4000},{'RW'[i % 2]},{rng.randrange(35000) * 4096},32768" for i in range(3000))
-    path = tmp_path / "mixed.csv"
-    path.write_text("time_us,op,offset_bytes,size_bytes\n" + "\n".join(rows) + "\n")
-    return path
+    return write_mixed(tmp_path / "mixed.csv", 3000, 35_000, 4000)
 
 
 def test_the_function_knows_the_synthetic_workload_as_the_command_does():
@@ -160,15 +155,8 @@ def test_dtrs_at_full_size_is_inside_the_papers_bounds(data):
 
 @pytest.mark.slow
 def test_omni_beats_the_papers_drive_without_gc_on_real_traces(data):
-    repeats = {
-        "ms-dtrs.ssdsim-us.txt": 1,
-        "cloudphysics-vm.vscsi.csv": 3,
-        "umass-financial1-10k.ssdsim-ns.txt": 25,
-        "msr-cut105.heimdall.txt": 50,
-        "tencent-cut211.flashnet.csv": 4,
-    }
     tails = []
-    for name, repeat in repeats.items():
+    for name, repeat in REAL_TRACES.items():
         runs = summaries(data / "traces" / name, "base,ttflash,omni,nogc", repeat)
         paper, ours = runs["ttflash"], runs["omni"]
         assert ours["reads"] >= 100_000

@@ -34,6 +34,17 @@ def add_replay_options(parser: argparse.ArgumentParser, *, optional_trace: bool 
     add("--repeat", type=int, default=1, metavar="N", help="replay N times, at shifted addresses")
     add("--verify", action="store_true", help="carry whole pages, and check every read")
     add("--seed", type=int, default=0, metavar="N", help="for ageing and the synthetic workload")
+    add(
+        "--deadline",
+        metavar="US|p95",
+        help="give each read this deadline, refuse none, and count the drive's wrong predictions",
+    )
+    add("--drives", type=int, default=1, metavar="N", help="replay on a RAID-5 array of N drives")
+    add(
+        "--gc-windows",
+        choices=("static", "dynamic", "off"),
+        help="how an array's drives take turns to collect garbage; default static",
+    )
     add("--report", metavar="OUT.html", help="write a self-contained report")
     add("--plot", metavar="OUT.pdf", help="write the latency CDFs as a figure")
     add("--latencies", metavar="OUT.csv", help="write every request's latency")
@@ -44,15 +55,17 @@ def add_replay_options(parser: argparse.ArgumentParser, *, optional_trace: bool 
 def replay_from_options(options: argparse.Namespace) -> "Replay":
     """Run the replay, and print its warnings."""
     from omniflash.profiles import load_profile
-    from omniflash.replaying import check_options, replay, resolve_policies
+    from omniflash.replaying import check_array, check_options, replay, resolve_policies
 
     # Before a long trace is read.
     resolve_policies(options.policy, load_profile(options.profile, options.overrides))
     check_options(options.age, options.fill, options.speed, options.repeat, options.seed)
+    check_array(options.drives, options.gc_windows, options.deadline)
     check_outputs(options)
     trace = trace_from_options(options)
     names = ("profile", "overrides", "age", "fill", "speed", "repeat", "verify", "seed")
-    settings = {name: getattr(options, name) for name in (*names, "backend", "waves")}
+    more = ("deadline", "drives", "gc_windows", "backend", "waves")
+    settings = {name: getattr(options, name) for name in (*names, *more)}
     with progress_bar("Replaying") as progress:
         result = replay(trace, options.policy, progress=progress, **settings)
     result.command = shlex.join(["omniflash", *sys.argv[1:]])
@@ -68,6 +81,8 @@ def check_verified(result: "Replay") -> None:
 
 
 def print_replay(result: "Replay") -> None:
+    from omniflash.report.tables import extra_rows
+
     summaries = [run.summary() for run in result.values()]
 
     def row(label: str, cell: Callable[[dict[str, Any]], str]) -> list[str]:
@@ -89,9 +104,11 @@ def print_replay(result: "Replay") -> None:
     if summaries[0]["verified_pages"]:
         rows.append(row("verified pages", lambda run: f"{run['verified_pages']:,}"))
         rows.append(row("mismatches", lambda run: f"{run['mismatches']:,}"))
+    rows += extra_rows(summaries)
+    where = f"{result.drives} drives of " if result.drives > 1 else ""
     title = (
         f"{result.trace.name}: {summaries[0]['reads']:,} reads and {summaries[0]['writes']:,} "
-        f"writes on profile {result.profile['name']}, in simulated time"
+        f"writes on {where}profile {result.profile['name']}, in simulated time"
     )
     print_table(title, ["", *result], rows)
     for note in result.trace.notes:

@@ -24,6 +24,10 @@ def add_trace_options(parser: argparse.ArgumentParser, *, optional: bool = False
         default=SYNTHETIC,
         help=f"a block trace, perhaps compressed; - for standard input; or `{SYNTHETIC}`",
     )
+    add_trace_format_options(parser)
+
+
+def add_trace_format_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("trace options", "Each is detected unless it is given.")
     group.add_argument(
         "--format",

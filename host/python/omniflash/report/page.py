@@ -101,6 +101,7 @@ def heading(result: Replay, clock: str) -> Html:
     kind = "A synthetic workload" if result.trace.synthetic else "A trace"
     passes = f", {result.repeat:,} times" if result.repeat > 1 else ""
     pace = f" at {result.speed:g}× speed" if result.speed != 1 else ""
+    array = f"a RAID-5 array of {result.drives} drives of " if result.drives > 1 else ""
     where = " from a simulated drive, not measurements of hardware" if clock == "simulated" else ""
     return element(
         "header",
@@ -109,7 +110,7 @@ def heading(result: Replay, clock: str) -> Html:
         element(
             "p",
             f"{kind} of {len(result.trace):,} requests, replayed{pace}{passes} on "
-            f"profile {profile['name']}: {profile['channels']} channels of "
+            f"{array}profile {profile['name']}: {profile['channels']} channels of "
             f"{profile['planes_per_channel']} planes. ",
             element("strong", f"Latencies are in {clock} time{where}."),
         ),
@@ -132,6 +133,9 @@ def sections(result: Replay, extra_tables: Sequence[Table]) -> Iterable[Html]:
         figure(figures.cdfs, result, "Read and write latency CDFs for each policy"),
     )
     yield table_section(tables.write_table(document), colours=colours)
+    if rows := tables.extra_rows(list(document["runs"].values())):
+        title = "The array" if result.drives > 1 else "Predictions of late reads"
+        yield table_section((title, "", ["", *result], rows))
     yield section(
         "Latency over time",
         "The line is the median of each interval, and the bar rises to its slowest request. A "

@@ -82,6 +82,34 @@ def wear_table(result: Replay, document: Document) -> Table:
     return "Write amplification and wear", note, header, rows
 
 
+def array_cells(run: dict[str, Any]) -> dict[str, str]:
+    array = run["array"]
+    return {
+        "busy reads rebuilt": ratio(array["busy_reads"], array["bands_read"], "{:.2%}"),
+        "reads that met two busy drives": f"{array['twice_busy_reads']:,}",
+        "collections out of turn": f"{array['collections_out_of_turn']:,}",
+        "GC window, ms": f"{array['gc_window_us'] / 1e3:,.1f}" if array["gc_window_us"] else NONE,
+    }
+
+
+def deadline_cells(run: dict[str, Any]) -> dict[str, str]:
+    deadline = run["deadline"]
+    return {
+        "deadline, µs": f"{deadline['deadline_us']:,.1f}",
+        "false accepts": ratio(deadline["false_accepts"], run["reads"], "{:.3%}"),
+        "false rejects": ratio(deadline["false_rejects"], run["reads"], "{:.3%}"),
+        "predicted wrongly": f"{deadline['wrong_share']:.3%}",
+        "wrong if never busy": f"{deadline['never_busy']['wrong_share']:.3%}",
+    }
+
+
+def extra_rows(runs: Sequence[dict[str, Any]]) -> list[list[str]]:
+    """What a replay on an array or with a deadline adds: a label, then a cell for each run."""
+    kinds = {"array": array_cells, "deadline": deadline_cells}
+    columns = [kinds[kind](run) for kind in kinds for run in runs if kind in run]
+    return [[label, *(cells[label] for cells in columns)] for label in next(iter(columns), ())]
+
+
 def run_facts(result: Replay, document: Document) -> list[tuple[str, str]]:
     trace = result.trace.summary()
     fill = f" at {result.fill:.0%} full" if result.age == "steady" else ""

@@ -1,0 +1,54 @@
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include "host/bindings/binding.hpp"
+#include "host/open/raw_drive.hpp"
+
+namespace omniflash::python {
+namespace {
+
+using namespace nb::literals;
+
+template <typename Byte>
+using Bytes = nb::ndarray<Byte, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+void open_raw(RawDrive* self, const std::filesystem::path& path, const std::string& backend,
+              const std::string& policy, bool realtime) {
+  const BackendOptions options{.backend = backend, .realtime = realtime, .card = {policy}};
+  const nb::gil_scoped_release unlocked;
+  new (self) RawDrive(path, options);
+}
+
+const Binding kBinding([](nb::module_& module) {
+  nb::class_<RawDrive>(module, "RawDrive")
+      .def("__init__", open_raw, "path"_a, "backend"_a, "policy"_a, "realtime"_a)
+      .def("size_bytes", [](RawDrive& self) { return self.blocks().size_bytes(); })
+      .def(
+          "try_read",
+          [](RawDrive& self, std::uint64_t offset, const Bytes<std::uint8_t>& target,
+             std::uint32_t within_ns, bool only_gc) {
+            const auto bytes = std::as_writable_bytes(std::span(target.data(), target.size()));
+            return self.blocks().try_read(offset, bytes,
+                                          {within_ns, only_gc ? kDeadlineOnlyGc : 0});
+          },
+          Unlocked())
+      .def(
+          "write",
+          [](RawDrive& self, std::uint64_t offset, const Bytes<const std::uint8_t>& source) {
+            self.blocks().write(offset, std::as_bytes(std::span(source.data(), source.size())));
+          },
+          Unlocked())
+      .def(
+          "trim",
+          [](RawDrive& self, std::uint64_t offset, std::uint64_t bytes) {
+            self.blocks().trim(offset, bytes);
+          },
+          Unlocked())
+      .def("flush", [](RawDrive& self) { self.blocks().flush(); }, Unlocked());
+});
+
+}  // namespace
+}  // namespace omniflash::python
