@@ -7,7 +7,9 @@
 
 #include "driver/commands.hpp"
 #include "driver/error.hpp"
+#include "driver/wall_clock.hpp"
 #include "host/experiments/replay_array.hpp"
+#include "host/experiments/replay_card.hpp"
 #include "host/experiments/replay_checker.hpp"
 #include "host/experiments/replay_drive.hpp"
 #include "host/experiments/replay_schedule.hpp"
@@ -44,12 +46,13 @@ class Replayer {
   }
 
   void run() {
+    const std::function<void()> idle = [this] { report_progress(); };
     start_ = clock_.now();
     take_next_request();
     while (!sent_all() || pair_.outstanding() != 0) {
       const Nanos due = sent_all() || pair_.full() ? kNever : start_ + rest_.arrival;
-      if (transport_.wait(pair_.bit(), due)) {
-        complete(pair_.poll().value());
+      if (const std::optional<Completion> completion = drive_.completion_before(due, idle)) {
+        complete(*completion);
       } else {
         submit();
       }
@@ -69,6 +72,11 @@ class Replayer {
 
   bool sent_all() const { return taken_ == schedule_.size() && rest_.pages == 0; }
 
+  void report_progress() const {
+    if (!options_.progress) return;
+    options_.progress(static_cast<double>(taken_ - 1) / static_cast<double>(schedule_.size()));
+  }
+
   // Passes over trims that cover no whole page, which end at once.
   void take_next_request() {
     while (rest_.pages == 0 && !sent_all()) {
@@ -78,9 +86,7 @@ class Replayer {
       result_.op[index] = static_cast<std::uint8_t>(rest_.op);
       if (index == schedule_.size() * 3 / 4)
         result_.free_blocks_at_three_quarters = drive_.free_blocks();
-      if (index % kRequestsPerProgress == 0 && options_.progress) {
-        options_.progress(static_cast<double>(index) / static_cast<double>(schedule_.size()));
-      }
+      if (index % kRequestsPerProgress == 0) report_progress();
     }
   }
 
@@ -154,7 +160,7 @@ class Replayer {
   const ReplaySchedule& schedule_;
   const ReplayOptions& options_;
   ReplayDrive& drive_;
-  sim::SimTransport& transport_;
+  Transport& transport_;
   Clock& clock_;
   ReplayResult& result_;
   std::uint32_t capacity_;
@@ -170,6 +176,8 @@ class Replayer {
 }  // namespace
 
 ReplayResult replay(const sim::Trace& trace, const ReplayOptions& options) {
+  const bool on_card = options.backend == "xrt";
+  if (on_card) check_replay_on_card(options);
   if (options.deadline_ns != 0 && options.drives != 1) {
     throw InputError("--deadline is for one drive; an array sets its own");
   }
@@ -190,7 +198,9 @@ ReplayResult replay(const sim::Trace& trace, const ReplayOptions& options) {
     result.predicted_late.resize(schedule.size());
     result.predicted_ns.resize(schedule.size());
   }
-  sim::SimClock clock;
+  sim::SimClock simulated;
+  WallClock wall;
+  Clock& clock = on_card ? static_cast<Clock&>(wall) : simulated;
   const auto describe = [&](const auto& config, auto& plan) { schedule.describe(config, plan); };
   ReplayDrive drive(options, 0, clock, describe, result);
   aged();

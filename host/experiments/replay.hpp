@@ -1,6 +1,6 @@
 // Replays a trace on a new drive under one policy, through the driver's queue pair, in simulated
-// time. One host thread sends each request at its arrival or, if the queue is full, as soon as it
-// can.
+// time or, on a card, in wall time. One host thread sends each request at its arrival or, if the
+// queue is full, as soon as it can.
 #pragma once
 
 #include <cstdint>
@@ -81,7 +81,7 @@ struct ReplayResult {
   Counters counters{};
   std::uint64_t free_blocks_at_start = 0;
   std::uint64_t free_blocks_at_three_quarters = 0;
-  std::vector<sim::CollectionRecord> collections;  // on the requests' time line
+  std::vector<sim::CollectionRecord> collections;  // on the requests' time line; none on a card
   std::uint32_t stripe_width = 0;                  // 0 under a policy that runs without RAIN
   double touched_share = 0;  // of the stripes, which ageing fills whatever `fill` says
   std::uint64_t verified_pages = 0;

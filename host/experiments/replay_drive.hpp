@@ -20,14 +20,18 @@ class ReplayDrive {
               const Describe& describe, ReplayResult& result);
 
   Backend& backend() { return backend_; }
-  sim::SimTransport& transport() { return backend_.sim_transport(); }
+  Transport& transport() { return transport_; }
   QueuePair& pair() { return pair_; }
   std::uint16_t depth() const { return depth_; }
   CardAddress buffer_of(std::uint16_t slot) const {
     return counters_ + kPageBytes + slot * std::uint64_t{kMaxTransferPages} * kPageBytes;
   }
   std::byte* data_of(std::uint16_t slot) { return &transport().memory()[buffer_of(slot)]; }
+  // To ask a card in mid-run would disturb it, so there this stays as the ageing left it.
   std::uint64_t free_blocks();
+
+  // The next completion, unless `due` comes first. On a card it calls `idle` in the pauses.
+  std::optional<Completion> completion_before(Nanos due, const std::function<void()>& idle);
 
   // Adds the counters and the collections, timed from `start`. No command may be in flight.
   void collect_results(Nanos start);
@@ -36,10 +40,14 @@ class ReplayDrive {
   BackendOptions backend_options(const ReplayOptions& options) const;
 
   ReplayResult& result_;
+  Clock& clock_;
+  bool on_card_;
   unsigned position_;
   std::uint16_t depth_;
   CardAddress counters_;
   Backend backend_;
+  Transport& transport_;
+  Counters aged_;  // what a card counted before the trace
   QueuePair pair_;
 };
 

@@ -51,7 +51,7 @@ Backend::Backend(const sim::Profile& profile, const BackendOptions& options, Clo
     : profile_(profile) {
   check_backend(options);
   if (options.backend == "xrt") {
-    if (prepare) refuse_on_card("replay ages and watches a simulated drive; use model or rtl");
+    if (prepare) refuse_on_card("the host cannot build a card's tables; use model or rtl");
     if (clock.simulated()) refuse_on_card("a card runs only in wall time");
     real_ = open_card(options.xrt, profile, options.card, clock);
     return;

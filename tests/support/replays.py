@@ -64,7 +64,7 @@ def made_up_run(trace, seed, collections):
 class MadeUpReplay(dict):
     profile = PROFILE
     seed, age, speed, repeat, backend = 0, "paper", 1.0, 1, "model"
-    drives = 1
+    drives, clock = 1, "simulated"
 
     def __init__(self, trace, collections, warnings=(), command=None):
         """`collections` has the number of collections for each policy."""

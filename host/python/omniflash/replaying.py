@@ -157,7 +157,7 @@ def replay(
     address_unit: str | None = None,
     columns: str | Sequence[str] | None = None,
 ) -> Replay:
-    """Replay a trace on a new drive for each policy, in simulated time.
+    """Replay a trace on a new drive for each policy, in simulated time or a card's wall time.
 
     The arguments are those of `omniflash replay`, with `overrides` for `--set`. The result maps
     each policy to a Run, whose `read_us` and `write_us` are NumPy arrays. Look at its `warnings`.
@@ -221,7 +221,8 @@ def replay(
         report(1.0)
         return Run(name, native, fields, drives, within_ns)
 
-    with ThreadPoolExecutor(worker_count(fields, verify or backend == "rtl", drives)) as pool:
+    workers = 1 if backend == "xrt" else worker_count(fields, verify or backend == "rtl", drives)
+    with ThreadPoolExecutor(workers) as pool:
         futures = {name: pool.submit(run, name) for name in policies}
         try:
             for future in as_completed(futures.values()):

@@ -37,7 +37,7 @@ def share(part: int, whole: int) -> float:
 
 
 class Run:
-    """One policy's replay, in simulated time. As an array, it is the read latencies in µs."""
+    """One policy's replay. As an array, it is the read latencies in µs."""
 
     def __init__(
         self,
@@ -57,7 +57,7 @@ class Run:
         self.pages_per_block: int = profile["pages_per_block"]
         self.written_pages = native.counters.written_pages
         collections = native.collections
-        #: One entry for each collection.
+        #: One entry for each collection. A card does not report them.
         self.gc_plane = np.array([gc.plane for gc in collections], dtype=np.int64)
         self.gc_block = np.array([gc.block for gc in collections], dtype=np.int64)
         self.gc_start_s = np.array([gc.start_ns for gc in collections], dtype=np.float64) / 1e9
@@ -233,6 +233,10 @@ class Replay(Mapping[str, Run]):
     def __len__(self) -> int:
         return len(self.runs)
 
+    @property
+    def clock(self) -> str:
+        return "wall" if self.backend == "xrt" else "simulated"
+
     @cached_property
     def warnings(self) -> list[str]:
         """The trace's own, and every reason to doubt these figures."""
@@ -267,8 +271,9 @@ class Replay(Mapping[str, Run]):
             )
 
     def _steadiness(self) -> Iterator[str]:
-        if idle := [name for name, run in self.items() if run.gc_plane.size == 0]:
-            cure = "use --age paper" if self.age == "none" else "write more with --repeat"
+        if idle := [name for name, run in self.items() if not run.native.counters.erased_blocks]:
+            aged = "steady" if self.backend == "xrt" else "paper"
+            cure = f"use --age {aged}" if self.age == "none" else "write more with --repeat"
             if not np.any(self.trace.op == WRITE):
                 cure = "the trace has no writes"
             yield f"GC never ran under {', '.join(idle)}, so the tail says nothing of it; {cure}"
@@ -312,7 +317,7 @@ class Replay(Mapping[str, Run]):
     def document(self) -> dict[str, Any]:
         """What `omniflash replay --json` prints."""
         return {
-            "clock": "simulated",
+            "clock": self.clock,
             "backend": self.backend,
             "version": omniflash.__version__,
             "seed": self.seed,

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import subprocess
 from pathlib import Path
 
@@ -79,6 +80,43 @@ def test_bench_offload_runs_in_wall_time(cli, card):
     (cell,) = report["cells"]
     assert report["clock"] == "wall"
     assert (cell["device_share"]["host"], cell["device_share"]["device"]) == (0, 1)
+
+
+@pytest.fixture
+def tiny_replay(card, tmp_path):
+    """A replay of 600 pages, of which half are written, on a drive of about a thousand."""
+    dice, trace = random.Random(1), tmp_path / "trace"
+    trace.write_text(
+        "".join(f"{n * 500} 0 {dice.randrange(900) * 8} 8 {n % 2}\n" for n in range(600))
+    )
+    fields = ("planes_per_channel=1", "blocks_per_plane=32", "pages_per_block=8")
+    sets = [word for field in (*fields, "buffer_bytes=256KiB") for word in ("--set", field)]
+    reading = ("--format", "ssdsim", "--time-unit", "us")
+    return "replay", trace, *reading, "--profile", "small", *sets, "--verify", *card("alveo")
+
+
+def test_replay_ages_a_card_by_writing_and_counts_only_the_trace(cli, tiny_replay, tmp_path):
+    page = tmp_path / "report.html"
+    report = cli.json(*tiny_replay, "--age", "steady", "--policy", "ttflash", "--report", page)
+    run = report["runs"]["ttflash"]
+    assert (report["clock"], run["verified_pages"], run["mismatches"]) == ("wall", 300, 0)
+    assert (run["read_pages"], run["written_pages"]) == (300, 300)
+    assert run["erases"] > 0 and run["free_share"]["start"] < 0.4
+    assert not [warning for warning in report["warnings"] if "GC never ran" in warning]
+    text = page.read_text()
+    assert "wall time" in text and "simulated" not in text and "by plane" not in text
+
+
+def test_replay_gives_each_policy_the_card_in_turn(cli, tiny_replay):
+    printed = cli(*tiny_replay, "--age", "none", "--policy", "base,omni").stdout
+    assert "in wall time" in printed
+    assert re.search(r"verified pages +300 +300\nmismatches +0 +0", printed)
+
+
+def test_replay_refuses_a_past_that_writes_cannot_give(cli, tiny_replay):
+    assert "use --age steady or none" in cli(*tiny_replay, status=2).stderr
+    half = ("--age", "steady", "--fill", "0.5")
+    assert "leave out --fill" in cli(*tiny_replay, *half, status=2).stderr
 
 
 def test_a_wrong_xclbin_or_card_is_named(cli, card, text, tmp_path):

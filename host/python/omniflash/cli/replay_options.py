@@ -108,7 +108,7 @@ def print_replay(result: "Replay") -> None:
     where = f"{result.drives} drives of " if result.drives > 1 else ""
     title = (
         f"{result.trace.name}: {summaries[0]['reads']:,} reads and {summaries[0]['writes']:,} "
-        f"writes on {where}profile {result.profile['name']}, in simulated time"
+        f"writes on {where}profile {result.profile['name']}, in {result.clock} time"
     )
     print_table(title, ["", *result], rows)
     for note in result.trace.notes:

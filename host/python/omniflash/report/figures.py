@@ -101,7 +101,7 @@ def label_latencies(axis: Any, low: float, high: float) -> None:
 def draw_cdf(axes: Axes, result: Replay, op: int) -> None:
     """The share left above a latency goes on a log scale, so each further nine is as tall."""
     kind = "Read" if op == READ else "Write"
-    axes.set_xlabel(f"{kind} latency (simulated time)")
+    axes.set_xlabel(f"{kind} latency ({result.clock} time)")
     low, high, most = math.inf, 0.0, 0
     for (policy, run), look in zip(result.items(), policy_looks(result), strict=True):
         latencies = run.read_us if op == READ else run.write_us

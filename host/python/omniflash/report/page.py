@@ -142,21 +142,24 @@ def sections(result: Replay, extra_tables: Sequence[Table]) -> Iterable[Html]:
         "cross marks a slowest request that met GC.",
         figure(figures.timeline, result, "Median and worst latency over time for each policy"),
     )
-    yield section(
-        "Garbage collection by plane and time",
-        "A cell is coloured if its plane collected in that interval, and darker the longer it did.",
-        figure(figures.collections, result, "A map of GC by plane and time for each policy"),
-    )
-    yield table_section(
-        tables.wear_table(result, document),
-        figure(figures.wear, result, "Programs by cause, and erases by plane, for each policy"),
-        colours=colours,
-    )
+    simulated = result.clock == "simulated"
+    by_plane = []
+    if simulated:  # a card counts its collections, and does not say where or when they ran
+        yield section(
+            "Garbage collection by plane and time",
+            "A cell is coloured if its plane collected in that interval, and darker the longer it "
+            "did.",
+            figure(figures.collections, result, "A map of GC by plane and time for each policy"),
+        )
+        label = "Programs by cause, and erases by plane, for each policy"
+        by_plane.append(figure(figures.wear, result, label))
+    yield table_section(tables.wear_table(result, document), *by_plane, colours=colours)
     yield contract_section(result)
     yield from map(table_section, extra_tables)
     yield section(
         "How to reproduce this",
-        "The same trace, profile and seed give the same simulated figures.",
+        "The same trace, profile and seed give the same "
+        + ("simulated figures." if simulated else "requests. Wall times vary from run to run."),
         element("pre", element("code", result.command)) if result.command else Html(),
         facts(tables.run_facts(result, document)),
         listing("Notes on the trace", result.trace.notes, "notes"),

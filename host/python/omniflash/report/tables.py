@@ -68,7 +68,7 @@ def wear_table(result: Replay, document: Document) -> Table:
                 policy,
                 f"{summary['write_amplification']:.2f}×" if summary["programs"]["host"] else NONE,
                 f"{summary['erases']:,}",
-                f"{run.erase_counts.max():,}",
+                f"{run.erase_counts.max():,}" if result.clock == "simulated" else NONE,
                 f"{summary['victim_valid_share']:.1%}" if summary["erases"] else NONE,
                 f"{summary['free_share']['start']:.2%}",
                 f"{summary['free_share']['end']:.2%}",

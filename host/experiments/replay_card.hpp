@@ -1,0 +1,32 @@
+// What a replay does differently on a card, whose tables the host can neither build nor watch.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "driver/abi/command.hpp"
+#include "driver/clock.hpp"
+#include "driver/queue_pair.hpp"
+#include "driver/transport.hpp"
+
+namespace omniflash {
+
+struct ReplayOptions;
+
+// Throws Error if there is no card, and then InputError for what only a simulator can do.
+void check_replay_on_card(const ReplayOptions& options);
+
+// Unless the age is none, writes every page in order and then as many again at random, each with
+// version 0 of its pattern. Returns the counters at the end.
+Counters age_by_writing(Transport& transport, Clock& clock, const ReplayOptions& options);
+
+// What has been counted since `start`, with the levels of `now`.
+Counters counted_since(const Counters& start, const Counters& now);
+
+// The next completion, unless `due` comes first. A sleep would be counted as latency, so it sleeps
+// and calls `idle` only while nothing is in flight or nearly due. Throws Error if the card stops.
+std::optional<Completion> spin_for_completion(Transport& transport, QueuePair& pair, Clock& clock,
+                                              Nanos due, const std::function<void()>& idle);
+
+}  // namespace omniflash
