@@ -14,7 +14,7 @@ $(VENV)/.ready: $(wildcard scripts/deps/*)
 	@echo "Installing with pip into .venv:" $$(grep -hv '^#' $(filter %.pip,$^))
 	@$(VENV)/bin/pip install -q --disable-pip-version-check $(addprefix -r ,$(filter %.pip,$^))
 	@$(VENV)/bin/pip install -q --disable-pip-version-check --no-build-isolation --no-deps -e . \
-	  -Cwheel.cmake=false -Ceditable.mode=inplace
+	  --config-settings wheel.cmake=false --config-settings editable.mode=inplace
 	@touch $@
 
 # $(call conda_tools,SPECS,PROGRAMS) installs SPECS beside the target and links PROGRAMS on PATH.
