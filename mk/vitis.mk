@@ -10,10 +10,19 @@ ifneq ($(filter $(CARD_GOALS) $(KERNEL_GOALS),$(MAKECMDGOALS)),)
 
 BOARDS := $(patsubst constraints/%/board.mk,%,$(wildcard constraints/*/board.mk))
 COMPUTE_KERNELS := crc32c rain lz4_compress lz4_decompress knn_u8 knn_f32
+VITIS_BUILD ?= build/vitis
+# `make flash` by itself takes the one xclbin that has been built, if there is just one.
+ifeq ($(filter $(CARD_GOALS),$(MAKECMDGOALS)),flash)
+BUILT := $(wildcard $(VITIS_BUILD)/$(or $(BOARD),*)-hw-$(or $(KERNELS),*)/omniflash.xclbin)
+ifeq ($(words $(BUILT)),1)
+BUILT_AS := $(subst -hw-, ,$(notdir $(BUILT:/omniflash.xclbin=)))
+BOARD ?= $(firstword $(BUILT_AS))
+KERNELS ?= $(lastword $(BUILT_AS))
+endif
+endif
 BOARD ?= $(if $(filter $(CARD_GOALS),$(MAKECMDGOALS)),,u55c)
 TARGET ?= hw
 KERNELS ?= rtl
-VITIS_BUILD ?= build/vitis
 # 1 for the releases that have vitis-run and `v++ --mode hls`, which are 2023.2 and later.
 UNIFIED ?= $(if $(shell command -v vitis-run),1,0)
 
@@ -112,6 +121,7 @@ flash: | $(filter bitstream,$(MAKECMDGOALS)) ## Load the xclbin on a card; takes
 	@test -f $(XCLBIN) || { echo "error: there is no $(XCLBIN);" \
 	  "run make bitstream BOARD=$(BOARD) KERNELS=$(KERNELS)" >&2; exit 1; }
 	$(XBUTIL) program $(addprefix --device ,$(DEVICE)) --user $(XCLBIN)
+	@echo "Next: export OMNIFLASH_XCLBIN=$(XCLBIN); omniflash selftest --backend xrt"
 
 VITIS_HLS := $(if $(filter 1,$(UNIFIED)),vitis-run --mode hls --tcl,vitis_hls -f)
 KERNEL_OUT = $(abspath $(VITIS_BUILD))/$(BOARD)-$@-$(KERNEL)

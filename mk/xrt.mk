@@ -13,6 +13,9 @@ ifneq ($(filter test test-cpp test-xrt lint,$(MAKECMDGOALS)),)
 $(BUILD)/configured-rtl$(RTL): $(XRT_TRIED)
 endif
 
+# CMake looks again once XRT has been installed. A package's files keep old dates, but not its folders.
+$(BUILD)/configured-rtl$(RTL): $(wildcard $(XILINX_XRT:%=%/include) /opt/xilinx/xrt/include /usr/include/xrt)
+
 test-xrt: build ## Run the XRT transport on its double, with the slow benchmarks too
 	cmake --build $(BUILD) -j $(JOBS) --target test_rtl_xrt
 	$(BUILD)/test_rtl_xrt

@@ -77,6 +77,15 @@ def test_links_the_kernels_that_the_configuration_names(vendor, board):
     assert vendor.calls("xbutil") == [f"xbutil program --device 0000:3b:00.1 --user {xclbin}"]
 
 
+def test_flash_by_itself_takes_the_only_build_and_never_chooses_among_two(vendor):
+    vendor.make("bitstream", "BOARD=smartssd", "KERNELS=hls")
+    vendor.make("flash")
+    xclbin = vendor.folder / "smartssd-hw-hls/omniflash.xclbin"
+    assert vendor.calls("xbutil") == [f"xbutil program --user {xclbin}"]
+    shutil.copytree(xclbin.parent, vendor.folder / "u50-hw-rtl")
+    assert "BOARD is not set" in vendor.error("flash")
+
+
 def test_packaged_registers_are_those_that_the_host_writes(vendor):
     vendor.make("bitstream", "BOARD=u55c")
     offsets = [call.split()[2] for call in vendor.calls("set_property address_offset")]
