@@ -5,6 +5,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "host/bindings/binding.hpp"
+#include "host/nvme/verbs.hpp"
 
 namespace omniflash::python {
 namespace {
@@ -33,6 +34,7 @@ const Binding kBinding([](nb::module_& module) {
       .def_ro("checks", &SelftestReport::checks);
   module.def("list_cards", list_cards, Unlocked());
   module.def("check_backend", [](const std::string& name) { check_backend({name}); }, "name"_a);
+  module.def("check_rdma", [] { const nvme::RdmaEvents opened; });
   module.def("selftest", run_selftest, "backend"_a, "waves"_a, "profile"_a, "directory"_a,
              "timeout_ns"_a, Unlocked());
 });

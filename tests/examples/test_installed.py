@@ -1,5 +1,6 @@
 """The two short programs: C++ on what `cmake --install` gives, and Python."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -17,6 +18,10 @@ def test_a_cpp_program_builds_on_the_installed_package(tmp_path):
     run("cmake", "--install", ROOT / "build/cmake", "--prefix", tmp_path / "prefix")
     prefix = (tmp_path / "prefix").rename(tmp_path / "moved prefix")
     assert sorted(path.name for path in prefix.iterdir()) == ["include", "lib"]
+    headers = prefix / "include/omniflash"
+    text = "".join(header.read_text() for header in headers.rglob("*.hpp"))
+    included = set(re.findall(r'^#include "(.*)"', text, re.M))
+    assert included and [name for name in included if not (headers / name).exists()] == []
     build = tmp_path / "build"
     source = ROOT / "examples/checksum"
     run("cmake", "-S", source, "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")

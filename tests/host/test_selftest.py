@@ -1,6 +1,9 @@
 """`selftest` and `doctor` where there is no card."""
 
 import os
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -41,6 +44,22 @@ def test_a_module_that_cannot_be_loaded_costs_only_its_backend(cli, tmp_path):
     backends = cli.json("doctor", env=broken)["backends"]
     assert "cannot load XRT" in backends["xrt"]["detail"]
     assert backends["model"]["works"]
+
+
+def test_doctor_says_that_there_is_no_rdma_device(cli):
+    if any(Path("/sys/class/infiniband").glob("*")):
+        pytest.skip("this machine has an RDMA device")
+    finding = cli.json("doctor")["features"]["serve --nvme-rdma"]
+    assert not finding["works"] and "no RDMA device" in finding["detail"]
+
+
+def test_a_library_that_does_not_load_is_one_message(tmp_path):
+    (tmp_path / "libibverbs.so.1").write_text("not a library")
+    broken = {**os.environ, "LD_LIBRARY_PATH": str(tmp_path)}
+    command = [sys.executable, "-m", "omniflash", "doctor"]
+    failure = subprocess.run(command, env=broken, capture_output=True, text=True)
+    [message] = failure.stderr.splitlines()
+    assert failure.returncode == 1 and "libibverbs.so.1" in message and "install.md" in message
 
 
 def test_the_options_of_a_card_need_its_backend(cli):

@@ -27,16 +27,17 @@ def installed(request, tmp_path_factory):
     clean = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "OMNIFLASH"))}
     place = {"cwd": home, "env": clean | {"PATH": os.pathsep.join(path)}}
     if request.param == "wheel":
-        (source,) = (ROOT / "build/dist").glob("*.whl")
-    else:
-        source = f"git+{ROOT.as_uri()}"
+        source = list((ROOT / "build/dist").glob("*.whl"))
+    else:  # as on a machine with no XRT
+        source = [f"git+{ROOT.as_uri()}", "--config-settings=cmake.define.OMNIFLASH_XRT=OFF"]
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True, **place)
-    subprocess.run([home / "venv/bin/pip", "install", "-q", source], check=True, **place)
+    subprocess.run([home / "venv/bin/pip", "install", "-q", *source], check=True, **place)
 
     def start(*arguments):
         command = [home / "venv/bin/omniflash", *arguments, "--json"]
         return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **place)
 
+    start.lacks = ["rtl"] if request.param == "wheel" else ["rtl", "xrt"]
     return start
 
 
@@ -81,3 +82,9 @@ def test_serve_nbd(installed, tmp_path):
 
 def test_selftest(installed):
     assert result(installed("selftest"))["passed"]
+
+
+def test_doctor_names_what_the_build_left_out(installed):
+    backends = result(installed("doctor"))["backends"]
+    for name in installed.lacks:
+        assert not backends[name]["works"] and "was built without" in backends[name]["detail"]

@@ -3,10 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from omniflash._core import Error, InputError
-
-# Each name's module is imported on first use, so that the command starts quickly.
+# Each name's module is imported on first use, so that the command starts quickly, and can say so if
+# the compiled part does not load.
 _HOMES = {
+    "Error": "_core",
+    "InputError": "_core",
     "open": "drive",
     "Drive": "drive",
     "DriveFile": "drive_file",
@@ -38,6 +39,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from omniflash._core import Error, InputError
     from omniflash.drive import Drive, open
     from omniflash.drive_file import DriveFile
     from omniflash.images import describe_image, format_image

@@ -1,5 +1,23 @@
+"""Starts the command, which cannot be imported without the compiled part."""
+
+import importlib
 import sys
 
-from omniflash.cli import main
 
-sys.exit(main())
+def start() -> int:
+    try:
+        importlib.import_module("omniflash._core")
+    except ModuleNotFoundError:
+        sys.exit("omniflash: error: the compiled part is not built; run `make` in the checkout")
+    except ImportError as error:
+        sys.exit(
+            f"omniflash: error: a library does not load ({error}); install the system packages "
+            "that docs/install.md lists"
+        )
+    from omniflash.cli import main
+
+    return main()
+
+
+if __name__ == "__main__":
+    sys.exit(start())

@@ -36,6 +36,11 @@ def _nbd() -> str:
     return nbd.find_program("nbdkit", "serving NBD")
 
 
+def _rdma() -> str:
+    _core.check_rdma()
+    return "an RDMA device and its connection manager"
+
+
 def _mount() -> str:
     if not os.access("/dev/fuse", os.R_OK | os.W_OK):
         raise Error("/dev/fuse is missing or closed to this user; `modprobe fuse`")
@@ -59,4 +64,9 @@ def backends() -> dict[str, Finding]:
 
 
 def features() -> dict[str, Finding]:
-    return {"serve --nbd": _try(_nbd), "mount": _try(_mount), "make bitstream": _try(_vitis)}
+    return {
+        "serve --nbd": _try(_nbd),
+        "serve --nvme-rdma": _try(_rdma),
+        "mount": _try(_mount),
+        "make bitstream": _try(_vitis),
+    }

@@ -25,4 +25,4 @@ def run(options: argparse.Namespace) -> None:
     for title, group in groups.items():
         print(title.capitalize())
         for name, finding in group.items():
-            print(f"  {name:<16}{'yes' if finding.works else 'no':<5}{finding.detail}")
+            print(f"  {name:<19}{'yes' if finding.works else 'no':<5}{finding.detail}")

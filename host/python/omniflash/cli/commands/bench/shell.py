@@ -10,6 +10,8 @@ from omniflash.cli.common import Subparsers, add_command, print_json, print_tabl
 CRC_COMMANDS = [(4 << 10, 0), (64 << 10, 0), (1 << 20, 0), (1 << 20, 13)]
 DEPTHS = [1, 32]
 MOST_LATENCY = 10_000
+# Only a build with Verilator has the names of host/rtl/binding.cpp, in the module or in its stub.
+RTL: Any = _core
 
 
 def register(subparsers: Subparsers) -> None:
@@ -23,11 +25,11 @@ def register(subparsers: Subparsers) -> None:
 
 
 def measure(latency: int | None) -> dict[str, Any]:
-    memory = _core.BusTiming() if latency is None else _core.BusTiming(latency, latency)
-    fixed = _core.shell_latencies(memory)
+    memory = RTL.BusTiming() if latency is None else RTL.BusTiming(latency, latency)
+    fixed = RTL.shell_latencies(memory)
     crc = []
     for size, offset in CRC_COMMANDS:
-        cycles = _core.crc_command_cycles(size, offset, memory)
+        cycles = RTL.crc_command_cycles(size, offset, memory)
         crc.append(
             {"bytes": size, "offset": offset, "cycles": cycles, "bytes_per_clock": size / cycles}
         )
@@ -36,7 +38,7 @@ def measure(latency: int | None) -> dict[str, Any]:
         "memory": {"read_cycles": memory.read_cycles, "write_cycles": memory.write_cycles},
         "crc": crc,
         "queue_engine": [
-            {"depth": depth, "cycles_per_command": _core.turnaround_cycles(depth, memory)}
+            {"depth": depth, "cycles_per_command": RTL.turnaround_cycles(depth, memory)}
             for depth in DEPTHS
         ],
         "latency_cycles": {
@@ -77,7 +79,7 @@ def run(options: argparse.Namespace) -> None:
     latency = options.memory_latency
     if latency is not None and not 2 <= latency <= MOST_LATENCY:
         raise omniflash.InputError(f"--memory-latency must be 2 to {MOST_LATENCY}, not {latency}")
-    if not hasattr(_core, "BusTiming"):
+    if not hasattr(RTL, "BusTiming"):
         raise omniflash.Error(
             "this omniflash was built without Verilator; run `make` in a checkout"
         )
