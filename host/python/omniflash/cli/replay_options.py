@@ -24,8 +24,7 @@ if TYPE_CHECKING:
 POLICIES = "base,ttflash,omni,nogc"
 
 
-def add_replay_options(parser: argparse.ArgumentParser, *, optional_trace: bool = False) -> None:
-    add_trace_options(parser, optional=optional_trace)
+def add_run_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--policy", default=POLICIES, metavar="A,B,...|all", help="default: %(default)s")
     add("--age", choices=("paper", "steady", "none"), default="paper", help="the drive's past")
@@ -45,6 +44,12 @@ def add_replay_options(parser: argparse.ArgumentParser, *, optional_trace: bool 
         choices=("static", "dynamic", "off"),
         help="how an array's drives take turns to collect garbage; default static",
     )
+
+
+def add_replay_options(parser: argparse.ArgumentParser, *, optional_trace: bool = False) -> None:
+    add_trace_options(parser, optional=optional_trace)
+    add_run_options(parser)
+    add = parser.add_argument
     add("--report", metavar="OUT.html", help="write a self-contained report")
     add("--plot", metavar="OUT.pdf", help="write the latency CDFs as a figure")
     add("--latencies", metavar="OUT.csv", help="write every request's latency")

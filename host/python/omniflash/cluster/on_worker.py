@@ -1,0 +1,90 @@
+"""What runs in a worker's process."""
+
+import os
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from distributed import get_worker
+from numpy.typing import NDArray
+
+from omniflash import drive as drives
+from omniflash._core import Error, InputError
+from omniflash.files import Name
+from omniflash.operations import Metric
+from omniflash.replaying import replay
+from omniflash.results import Neighbours, Place
+from omniflash.traces import named_trace
+from omniflash.vectors.job import Columns
+
+RETRY_S = 0.05
+
+
+@dataclass(frozen=True)
+class Search:
+    queries: NDArray[Any]
+    k: int
+    metric: Metric
+    columns: Columns
+    place: Place
+    wait_s: float
+    caller_pid: int
+
+
+@contextmanager
+def naming_the_worker(where: str = "") -> Iterator[str]:
+    worker = str(get_worker().name)
+    place = f"on worker {worker}{where}"
+    try:
+        yield worker
+    except Error as error:
+        raise type(error)(f"{error} ({place})") from None
+    except OSError as error:
+        raise OSError(error.errno, f"{error.strerror or error} ({place})", error.filename) from None
+
+
+def open_in_turn(path: Name, settings: drives.Settings, search: Search) -> drives.Drive:
+    """Another search may have the image. The caller's own process would never let go of it."""
+    deadline = time.monotonic() + search.wait_s
+    while True:
+        try:
+            return drives.open(path, **settings)
+        except Error as error:
+            owner = str(error).rpartition(": in use by process ")[2].partition(";")[0]
+            if not owner.isdecimal() or int(owner) == search.caller_pid:
+                raise
+            if time.monotonic() >= deadline:
+                raise
+        time.sleep(RETRY_S)
+
+
+def search_drive(
+    path: Name, settings: drives.Settings, names: Sequence[Name], search: Search, floats: bool
+) -> list[tuple[str, Neighbours]]:
+    asked = (search.queries, search.k, search.metric, search.columns)
+    with (
+        naming_the_worker(f", drive {os.fspath(path)}") as worker,
+        open_in_turn(path, settings, search) as drive,
+    ):
+        return [(worker, drive._knn(it, *asked, {"place": search.place}, floats)) for it in names]
+
+
+def hash_trace(path: str, seed: int, how: dict[str, Any]) -> str:
+    with naming_the_worker():
+        return named_trace(path, seed, **how).sha256
+
+
+def replay_once(
+    path: str, sha256: str, profile_toml: str, policy: str, keywords: dict[str, Any]
+) -> dict[str, Any]:
+    with naming_the_worker(), tempfile.TemporaryDirectory(prefix="omniflash-") as folder:
+        profile = Path(folder, "profile.toml")
+        profile.write_text(profile_toml, encoding="utf-8")
+        document = replay(path, policy, profile=profile, **keywords).document()
+        if document["trace_sha256"] != sha256:
+            raise InputError(f"{path}: differs between workers, or changed during the sweep")
+        return document
