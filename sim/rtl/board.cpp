@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 
 #include "driver/emulator.hpp"
@@ -24,6 +25,8 @@ constexpr int kRegisterPatienceCycles = 100;
 // From a write's response until pending_o shows a doorbell. A host's next access is slower still.
 constexpr int kDoorbellCycles = 3;
 constexpr std::uint32_t kRegisterSpace = 0x2000;
+// The type and length of an FST file's first block.
+constexpr std::string_view kFstStart("\0\0\0\0\0\0\0\x01\x49", 9);
 
 thread_local Board* current_board = nullptr;
 
@@ -38,6 +41,24 @@ void write_from(Stream<Record, Depth>& stream, const void* record) {
   Record item;
   std::memcpy(&item, record, sizeof item);
   stream.write(item);
+}
+
+// Verilator's writer empties its file, which might be the drive's image, and aborts if it cannot
+// seek in it.
+void claim_waves_file(const std::string& path) {
+  const auto refusal = [&](const char* reason) {
+    return InputError(fmt::format("--waves {}: {}", path, reason));
+  };
+  std::error_code ignored;
+  if (std::filesystem::exists(path, ignored)) {
+    if (!std::filesystem::is_regular_file(path, ignored)) throw refusal("is not a regular file");
+    std::string start(kFstStart.size(), ' ');
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+    if (start != kFstStart && std::filesystem::file_size(path, ignored) != 0) {
+      throw refusal("would overwrite a file that is not a finished FST trace; choose another name");
+    }
+  }
+  if (!std::ofstream(path)) throw refusal(std::strerror(errno));
 }
 
 }  // namespace
@@ -57,9 +78,7 @@ Board::Board(Card& card, HlsStreams streams, const BoardOptions& options)
       next_edge_ps_(period_ps_) {
   reset();
   if (options.waves.empty()) return;
-  if (!std::ofstream(options.waves)) {
-    throw InputError(fmt::format("--waves {}: {}", options.waves, std::strerror(errno)));
-  }
+  claim_waves_file(options.waves);
   design_->record_waves(options.waves);
 }
 

@@ -1,5 +1,6 @@
 """`--backend rtl` from the command line, held against the model."""
 
+import os
 import random
 import subprocess
 
@@ -68,6 +69,20 @@ def test_waves_in_a_missing_folder_is_bad_usage(cli, tmp_path):
         "replay", *trace, "--policy", "omni", "--backend", "rtl", "--waves", waves, status=2
     )
     assert str(waves) in result.stderr
+
+
+def test_waves_replaces_a_trace_and_no_other_file(cli, tmp_path):
+    image, waves = tmp_path / "drive.img", tmp_path / "waves"
+    tiny = ("--set", "blocks_per_plane=32", "--set", "pages_per_block=16")
+    cli("format", image, "--profile", "small", *tiny, "--set", "buffer_bytes=256KiB")
+    waves.write_bytes(FST_HEADER)
+    (tmp_path / "link").symlink_to(image)
+    os.mkfifo(tmp_path / "pipe")
+    on_rtl = ("ls", image, "--backend", "rtl", "--waves")
+    assert "would overwrite" in cli(*on_rtl, tmp_path / "link", status=2).stderr
+    assert "not a regular file" in cli(*on_rtl, tmp_path / "pipe", status=2).stderr
+    cli(*on_rtl, waves)
+    assert waves.stat().st_size > len(FST_HEADER)
 
 
 def test_the_shell_is_not_the_bottleneck(cli):
