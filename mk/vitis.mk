@@ -64,7 +64,8 @@ SHELL_SOURCES := $(SHELL_REGISTERS) rtl/top/ports.svh \
 
 bitstream: need-vitis $(XCLBIN) ## Build an xclbin with Vitis; takes BOARD=, TARGET= and KERNELS=
 ifeq ($(TARGET),hw)
-	$(PYTHON) $(SCRIPTS)/report.py $(OUT)/reports --budget constraints/$(BOARD)/budget.toml
+	$(PYTHON) $(SCRIPTS)/report.py $(OUT)/reports --routed $(LINKED) \
+	  --budget constraints/$(BOARD)/budget.toml
 else
 	emconfigutil $(PLATFORM_FLAG) --od $(OUT)
 endif
@@ -143,6 +144,6 @@ vivado-synth: ## Place and route one RTL twin with Vivado, and show area and tim
 	rm -rf $(KERNEL_OUT) && mkdir -p $(KERNEL_OUT)
 	cd $(KERNEL_OUT) && $(KERNEL_SETTINGS) SOURCES='$(call listed,rtl/kernels/$(KERNEL)/files.f)' \
 	  $(VIVADO) $(SCRIPTS)/synth.tcl
-	$(PYTHON) $(SCRIPTS)/report.py $(KERNEL_OUT)
+	$(PYTHON) $(SCRIPTS)/report.py $(KERNEL_OUT) --routed $(KERNEL)
 
 endif

@@ -37,12 +37,13 @@ def vivado_area(file: Path) -> Area:
     return {key: number(first.get(row), row, file) for key, (row, _) in RESOURCES.items()}
 
 
-def read_vivado(folder: Path) -> tuple[dict[str, Area], float]:
-    files = sorted(folder.glob("*.area.rpt"))
+def read_vivado(folder: Path, kernels: list[str]) -> tuple[dict[str, Area], float]:
+    """Every kernel must have its report, or a part of the design would pass for the whole."""
+    files = {kernel: folder / f"{kernel}.area.rpt" for kernel in kernels}
     slack = folder / "slack.txt"
-    if not files or not slack.exists():
-        raise ReportError(f"the tool left no area and timing reports in {folder}")
-    areas = {file.name.removesuffix(".area.rpt"): vivado_area(file) for file in files}
+    if missing := [file.name for file in (*files.values(), slack) if not file.exists()]:
+        raise ReportError(f"the tool left no {', '.join(missing)} in {folder}")
+    areas = {kernel: vivado_area(file) for kernel, file in files.items()}
     return areas, number(slack.read_text(), "the slack", slack)
 
 
@@ -63,9 +64,10 @@ def read_hls(folder: Path) -> tuple[dict[str, Area], float]:
     return {root.findtext("UserAssignments/TopModelName", "top"): area}, slack
 
 
-def report(folder: Path, hls: bool, budget_file: Path | None) -> list[str]:
+def report(folder: Path, routed: list[str] | None, budget_file: Path | None) -> list[str]:
     """Returns what is over its limit. Vitis HLS only estimates, so its slack is not held to one."""
-    areas, slack = read_hls(folder) if hls else read_vivado(folder)
+    hls = routed is None
+    areas, slack = read_hls(folder) if routed is None else read_vivado(folder, routed)
     total = {key: sum(area[key] for area in areas.values()) for key in RESOURCES}
     budget = tomllib.loads(budget_file.read_text()) if budget_file else {}
     source = "Vitis HLS estimate" if hls else "Vivado, routed"
@@ -90,11 +92,13 @@ def report(folder: Path, hls: bool, budget_file: Path | None) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--hls", action="store_true", help="the folder has a Vitis HLS project")
+    kind = parser.add_mutually_exclusive_group(required=True)
+    kind.add_argument("--routed", nargs="+", metavar="KERNEL", help="it has Vivado's reports")
+    kind.add_argument("--hls", action="store_true", help="the folder has a Vitis HLS project")
     parser.add_argument("--budget", type=Path)
     arguments = parser.parse_args()
     try:
-        faults = report(arguments.folder, arguments.hls, arguments.budget)
+        faults = report(arguments.folder, arguments.routed, arguments.budget)
     except ReportError as error:
         faults = [str(error)]
     if faults:

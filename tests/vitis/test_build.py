@@ -146,6 +146,12 @@ def test_a_missed_limit_fails_and_keeps_the_xclbin(vendor, result, message):
     assert (vendor.folder / "smartssd-hw-rtl/omniflash.xclbin").exists()
 
 
+def test_a_kernel_with_no_report_cannot_pass_the_budget(vendor):
+    vendor.make("bitstream", "BOARD=smartssd")
+    (vendor.folder / "smartssd-hw-rtl/reports/omniflash_shell.area.rpt").unlink()
+    assert "left no omniflash_shell.area.rpt" in vendor.error("bitstream", "BOARD=smartssd")
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -1,12 +1,13 @@
+import tomllib
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from scripts.synth.area import occupancy
+from scripts.synth.area import RESOURCES, occupancy
 from scripts.synth.budgets import overruns
-from scripts.synth.designs import Design, all_designs
+from scripts.synth.designs import ROOT, Design, all_designs
 from scripts.synth.measure import AREA_FAMILY, Synthesis
 from scripts.synth.yosys import SynthError
 
@@ -81,6 +82,13 @@ def test_budgets_hold_for_each_kernel_and_for_all_together():
         "crc32c: bram is 0.5, over the limit of 0",
         "the kernels together: lut is 154500, over the limit of 150000",
     ]
+
+
+def test_every_budget_names_a_design_and_a_figure():
+    """A misspelt one would hold nothing to anything."""
+    budgets = tomllib.loads((ROOT / "rtl/kernels/budgets.toml").read_text())
+    assert set(budgets) <= {"each", "together", *all_designs()}
+    assert {key for limits in budgets.values() for key in limits} <= {*RESOURCES, "logic_delay_ns"}
 
 
 @pytest.mark.slow
