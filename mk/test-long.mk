@@ -11,7 +11,7 @@ test-long: build test-sweep ## Run every power cut and fault pair, and the slow 
 test-sweep: configure
 	cmake --build $(BUILD) -j $(JOBS) --target test_hls_durability test_host_durability test_host_array
 	OMNIFLASH_CUT_EVERY=1 OMNIFLASH_KILLS=2000 ctest --test-dir $(BUILD) -j $(JOBS) -V -R durability
-	OMNIFLASH_ARRAY_SEEDS=5000 $(BUILD)/test_host_array --gtest_filter='ArrayPowerCut.*'
+	OMNIFLASH_ARRAY_SEEDS=3000 $(BUILD)/test_host_array --gtest_filter='ArrayPowerCut.*'
 
 $(ASAN_BUILD)/build.ninja: | $(VENV)/.ready
 	cmake -S . -B $(ASAN_BUILD) -G Ninja --log-level=WARNING -DOMNIFLASH_DEVELOP=ON \

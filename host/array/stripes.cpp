@@ -265,7 +265,8 @@ void Stripes::recover() {
   crew_.run(slot_count(), [&](std::size_t slot) { redo_slot(slot); });
 }
 
-// A record that is torn was still being logged, so its change had not begun.
+// A record that is torn was still being logged, so its change had not begun. It is erased, or the
+// next torn record in its slot could bring just the pages that it lacks, such as zeros.
 void Stripes::redo_slot(std::uint64_t slot) {
   std::optional<LogHeader> header;
   Bytes record(kPageBytes);
@@ -276,7 +277,8 @@ void Stripes::redo_slot(std::uint64_t slot) {
                    if (!found) return;
                    record.resize(found->record_pages() * kPageBytes);
                    drive.read(slot_offset(slot), record);
-                   if (is_whole(record)) header = found;
+                   if (!is_whole(record)) return drive.trim(slot_offset(slot), kPageBytes);
+                   header = found;
                  });
   if (!header) return;
   if (header->kind == LogHeader::Kind::kWrite)

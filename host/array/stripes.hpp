@@ -3,7 +3,7 @@
 // A change first goes whole into a slot of the log, on the drive that has its stripe's parity. If
 // that drive is lost, so is the parity, and there is nothing to keep right. Each stripe has one
 // slot, so a record is always the last change to its stripe: doing it again is safe at any time,
-// and nothing has to clear it.
+// and nothing has to clear a whole one.
 #pragma once
 
 #include <atomic>

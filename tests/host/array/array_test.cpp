@@ -209,6 +209,30 @@ TEST(Array, a_rebuild_waits_at_a_stripe_that_is_lost_until_it_is_written) {
   EXPECT_TRUE(rig.parity_is_right());
 }
 
+TEST(Array, a_torn_record_is_not_made_whole_by_the_next_one_in_its_slot) {
+  Rig rig(3, 1, 3, 1);
+  rig.open();
+  rig.fill();
+  const RamDrive data_before = *rig.drives[0];
+  const RamDrive parity_before = *rig.drives[2];
+  rig.array->trim(0, kPageBytes);
+  rig.array.reset();
+  // As if the cut came when all of the record was in the log but its page of zeros.
+  const auto put_back = [&](std::uint64_t page) {
+    const std::size_t at = page * kPageBytes;
+    std::copy_n(&parity_before.bytes[at], kPageBytes, &rig.drives[2]->bytes[at]);
+  };
+  *rig.drives[0] = data_before;
+  put_back(2);
+  put_back(rig.layout.first_page);
+  rig.open();
+  EXPECT_TRUE(rig.matches_model());
+  rig.array.reset();
+  rig.drives[2]->write(2 * kPageBytes, Bytes(kPageBytes));
+  rig.open();
+  EXPECT_TRUE(rig.matches_model());
+}
+
 TEST(Array, check_counts_wrong_rows_and_repairs_their_parity) {
   Rig rig;
   rig.open();
