@@ -58,6 +58,20 @@ Nanos array_free_at(const Ftl& ftl, const Plane& plane, Nanos channel_free_at) {
          ftl.pace.step_ns;
 }
 
+// For a plane with no reads, which is `free` then.
+Nanos flush_wants_channel_at(const Ftl& ftl, PlaneId id, Nanos free, Nanos sense_ns) {
+  const Plane& plane = ftl.plane(id);
+  if ((ftl.channels[plane.channel].wanting & plane.channel_bit) != 0) return free;
+  if (!plane.flush_reads.empty()) return free + sense_ns;
+  if (plane.programs.empty()) return kNever;
+  const Group& group = ftl.groups[plane.group];
+  const bool idle = plane.array == ArrayUse::kIdle && plane.reg[0].use == RegisterUse::kFree;
+  if (group.putting_off == 0) return idle ? kNever : free;
+  // The planes take turns, and the first of those that wait has the next.
+  const bool is_next = lowest(group.putting_off) == raw(id) - plane.group * ftl.striping.width;
+  return is_next && group.retry_at != kNever ? later(group.retry_at, ftl.now) - ftl.now : kNever;
+}
+
 // A flush's page in a register must leave before a read's can come in, so it counts as one ahead.
 Supply supply_of(const Ftl& ftl, PlaneId id, std::uint32_t own, Nanos held,
                  const Outlook& outlook) {
@@ -76,17 +90,11 @@ Supply supply_of(const Ftl& ftl, PlaneId id, std::uint32_t own, Nanos held,
       supply.loads_at = sensed;
     }
   }
-  const bool waits_for_nothing =
-      plane.array == ArrayUse::kIdle && plane.reg[0].use == RegisterUse::kFree;
   const Nanos free = later(later(array_free, later(held, gc_wait(ftl, id))),
                            ftl.config.registers == 1 ? supply.unloaded : 0);
   if (supply.ready == kNever) supply.ready = free + outlook.sense_ns;
-  if (supply.pages() == 0 && supply.loads_at == kNever && !ftl.config.suspend) {
-    // A plane that could have asked for the channel, and has not, is waiting for its turn.
-    const bool asks =
-        !waits_for_nothing || (ftl.channels[plane.channel].wanting & plane.channel_bit) != 0;
-    if (asks && !plane.programs.empty()) supply.loads_at = free;
-    if (!waits_for_nothing && !plane.flush_reads.empty()) supply.loads_at = free + outlook.sense_ns;
+  if (supply.pages() == 0 && supply.loads_at == kNever) {
+    supply.loads_at = flush_wants_channel_at(ftl, id, free, outlook.sense_ns);
   }
   return supply;
 }

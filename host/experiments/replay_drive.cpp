@@ -88,7 +88,7 @@ std::optional<Completion> ReplayDrive::completion_before(Nanos due,
                                                          const std::function<void()>& idle) {
   if (on_card_) return spin_for_completion(transport_, pair_, clock_, due, idle);
   if (!transport_.wait(pair_.bit(), due)) return std::nullopt;
-  return pair_.poll().value();
+  return pair_.poll();
 }
 
 void ReplayDrive::collect_results(Nanos start) {

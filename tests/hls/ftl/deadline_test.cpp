@@ -73,9 +73,9 @@ TEST(Deadline, a_burst_is_predicted_from_the_reads_ahead_of_each) {
       TestDrive drive("pb", little({"stripe_width=0", registers}));
       drive.write_all();
       drive.settle();
-      std::vector<std::uint16_t> reads;
-      for (std::uint32_t i = 0; i < 40; ++i) {
-        reads.push_back(drive.start(Opcode::kRead, pages == 1 ? i * 16 : i * 64, pages, kWatch));
+      std::vector<std::uint16_t> reads(40);
+      for (std::uint32_t i = 0; i < reads.size(); ++i) {
+        reads[i] = drive.start(Opcode::kRead, pages == 1 ? i * 16 : i * 64, pages, kWatch);
       }
       for (const std::uint16_t id : reads) expect_predicted(drive.finish(id), pages == 1 ? 0 : 0.1);
     }
