@@ -49,7 +49,9 @@ def result(process):
 
 def test_replay(installed, tmp_path):
     trace = tmp_path / "trace.csv"
-    lines = (f"{n * 5000},host,0,{('Read', 'Write')[n % 2]},{n << 16},4096,0\n" for n in range(400))
+    start = 128_166_372_000_000_000  # an MSR trace is known by its Windows file times
+    ops = ("Read", "Write")
+    lines = (f"{start + n * 5000},host,0,{ops[n % 2]},{n << 16},4096,0\n" for n in range(400))
     trace.write_text("".join(lines))
     report = tmp_path / "report.html"
     options = ("--profile", "small", "--policy", "omni", "--verify", "--report", report)
