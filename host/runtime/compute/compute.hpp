@@ -101,7 +101,7 @@ class Compute {
   //   Future<CrcResult> crc = compute.start(&Compute::crc, file, ByteRange{}, RequestOptions{});
   template <typename Result, typename... Parameters>
   Future<Result> start(Result (Compute::*operation)(Parameters...),
-                       std::decay_t<Parameters>... arguments) {
+                       const std::decay_t<Parameters>&... arguments) {
     return {clock_, [this, operation, arguments...] { return (this->*operation)(arguments...); }};
   }
 
