@@ -45,6 +45,7 @@ class Run {
     start_ = arrival_ = clock_.now() + setup_.head_start_ns;
     end_ = start_ + setup_.duration_ns;
     std::vector<std::unique_ptr<Thread>> threads;
+    threads.reserve(setup_.background_threads + kReaders);
     for (unsigned index = 0; index < setup_.background_threads; ++index) {
       threads.push_back(clock_.spawn([this] { load(); }));
     }

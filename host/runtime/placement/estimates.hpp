@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 
 #include "driver/abi/units.hpp"
@@ -60,8 +61,13 @@ class Fit {
  public:
   using Point = std::array<double, 2>;
 
+  // Flat beyond the inputs that it has seen.
   double at(const Point& x) const {
-    return y_.value() + slope_[0] * (x[0] - x_[0].value()) + slope_[1] * (x[1] - x_[1].value());
+    double y = y_.value();
+    for (unsigned i = 0; i < 2; ++i) {
+      y += slope_[i] * std::clamp(x[i] - x_[i].value(), -reach_[i], reach_[i]);
+    }
+    return y;
   }
 
   void add(const Point& x, double y) {
@@ -74,6 +80,7 @@ class Fit {
     for (unsigned i = 0; i < 2; ++i) {
       squares_[i].add(dx[i] * dx[i]);
       with_y_[i].add(dx[i] * (y - y_.value()));
+      reach_[i] = 2 * std::sqrt(squares_[i].value());
       // The ridge keeps a slope near zero while its input hardly varies, or follows the other.
       variance[i] = 1.01 * squares_[i].value() + 1e-3 * x_[i].value() * x_[i].value() + 1;
     }
@@ -91,6 +98,7 @@ class Fit {
   std::array<Average<Memory>, 2> with_y_;
   Average<Memory> across_;
   Point slope_{};
+  Point reach_{};
 };
 
 // Fixed costs make small work dearer by the byte, so sizes are measured apart: up to 1.5 KiB,

@@ -182,7 +182,8 @@ Decision Placer::decide_part(History& history, const Residency& cached, unsigned
   if (const Terms& chosen = decision.chosen(); chosen.measured) {
     booking.due = now + static_cast<Nanos>(chosen.total());
     booking.waits = {chosen.queue, handoff_.time_for(handoffs)};
-    decision.lateness = std::max(taken.lateness.at(booking.waits), -chosen.queue);
+    booking.fitted = std::max(taken.lateness.at(booking.waits), -chosen.queue);
+    if (taken.fit_gain.value() > 0) decision.lateness = booking.fitted;
   }
   return decision;
 }
@@ -339,8 +340,9 @@ void Placer::finish(Booking& booking, Nanos core_ns) {
   if (core_ns == 0) return;
   used.core_time.add(core_ns, total_bytes(booking.cached));
   if (booking.due == kNever) return;
-  used.lateness.add(booking.waits,
-                    static_cast<double>(static_cast<std::int64_t>(clock_.now() - booking.due)));
+  const auto late = static_cast<double>(static_cast<std::int64_t>(clock_.now() - booking.due));
+  used.lateness.add(booking.waits, late);
+  used.fit_gain.add(std::abs(late) - std::abs(late - booking.fitted));
 }
 
 }  // namespace placement

@@ -35,7 +35,8 @@ struct History {
   // From one tier to one side.
   struct Route {
     Pace<8> core_time;
-    Fit<32> lateness;  // against the predicted queue, and the time until the part is handed off
+    Fit<32> lateness;      // against the predicted queue, and the time until the part is handed off
+    Average<32> fit_gain;  // by how much that has come nearer than the terms alone
     Nanos last_used_at = 0;
     unsigned passed_over = 0;  // decisions since then
     unsigned in_flight = 0;
@@ -59,9 +60,10 @@ struct Booking {
   std::uint64_t core_ns = 0;  // that it is expected to take from the host
   bool at_hand = false;       // its data has reached the side
   // From decide_part, if every term was measured: when the terms say that it ends, and the inputs
-  // of Route::lateness.
+  // and the answer of Route::lateness.
   Nanos due = kNever;
   std::array<double, 2> waits{};
+  double fitted = 0;
   Residency cached;
   History::OnSide* history = nullptr;
   std::array<std::uint64_t, kStations> queued_ns{};  // zero once passed
