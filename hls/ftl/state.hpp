@@ -210,6 +210,8 @@ struct Ftl {
   FreeList read_tasks;
   FreeList flush_tasks;
   Queue ready_tasks;
+  Queue held_tasks;                   // ready too, and none is a host's
+  std::uint32_t own_ready_tasks = 0;  // those in ready_tasks that are not a host's
   std::uint32_t lane_descriptors = 0;
   std::uint32_t filling_slots = 0;
 

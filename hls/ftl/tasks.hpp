@@ -48,16 +48,33 @@ inline std::uint32_t pop_op(Ftl& ftl, Queue& queue) {
   return op;
 }
 
-// A ready task has nothing pending, and waits for its next phase to be started.
-inline void make_ready(Ftl& ftl, std::uint32_t task) {
-  Queue& queue = ftl.ready_tasks;
+inline void push_task(Ftl& ftl, Queue& queue, std::uint32_t task) {
   (queue.length++ == 0 ? queue.head : ftl.tables.tasks[queue.tail].next) = task;
   queue.tail = task;
 }
 
+inline std::uint32_t pop_task(Ftl& ftl, Queue& queue) {
+  const std::uint32_t task = queue.head;
+  if (--queue.length != 0) queue.head = ftl.tables.tasks[task].next;
+  return task;
+}
+
+// Hundreds of flushes can start at once, and a read must not wait behind all their parity jobs.
+constexpr std::uint32_t kMostOwnReadyTasks = 8;
+
+// A ready task has nothing pending, and waits for its next phase to be started.
+inline void make_ready(Ftl& ftl, std::uint32_t task) {
+  if (is_for_host(ftl, task)) return push_task(ftl, ftl.ready_tasks, task);
+  if (ftl.own_ready_tasks == kMostOwnReadyTasks) return push_task(ftl, ftl.held_tasks, task);
+  ++ftl.own_ready_tasks;
+  push_task(ftl, ftl.ready_tasks, task);
+}
+
 inline std::uint32_t pop_ready(Ftl& ftl) {
-  const std::uint32_t task = ftl.ready_tasks.head;
-  if (--ftl.ready_tasks.length != 0) ftl.ready_tasks.head = ftl.tables.tasks[task].next;
+  const std::uint32_t task = pop_task(ftl, ftl.ready_tasks);
+  if (is_for_host(ftl, task)) return task;
+  --ftl.own_ready_tasks;
+  if (!ftl.held_tasks.empty()) make_ready(ftl, pop_task(ftl, ftl.held_tasks));
   return task;
 }
 
