@@ -48,7 +48,12 @@ class Dialogue {
                       .dw10 = std::uint32_t{queue} << 16U,
                       .dw11 = (entries - 1U) | (address_.background ? kLowPriority : 0),
                       .dw12 = static_cast<std::uint32_t>(kKeepAliveNs / kMillisecond)};
-    const Cqe completion = channel->exchange({command, bytes_of(data)}, clock_, deadline_);
+    Cqe completion = channel->exchange({command, bytes_of(data)}, clock_, deadline_);
+    // Another program of this host may have ended with commands still running.
+    while (completion.status() == kConnectBusy && clock_.now() + kSecond < deadline_) {
+      clock_.sleep_until(deadline_after(clock_, kRetryEveryNs));
+      completion = channel->exchange({command, bytes_of(data)}, clock_, deadline_);
+    }
     if (completion.status() == kConnectInvalidHost) {
       throw InputError(fmt::format("the target does not allow this host; give it --allow-host {}",
                                    address_.host_nqn));

@@ -10,6 +10,7 @@ namespace omniflash::nvme {
 
 // Each end gives the other up after this long with no word.
 constexpr Nanos kKeepAliveNs = 10 * kSecond;
+constexpr Nanos kRetryEveryNs = 100 * kMillisecond;
 
 // The target has answered, and to try again would not change the answer.
 class Refusal : public Error {

@@ -12,7 +12,6 @@ namespace omniflash::nvme {
 namespace {
 
 constexpr Nanos kPingEveryNs = kKeepAliveNs / 4;
-constexpr Nanos kRetryEveryNs = 100 * kMillisecond;
 constexpr Nanos kConnectNs = 10 * kSecond;
 // Longer than a target keeps the lease for a holder that was cut off.
 constexpr Nanos kLeasePatienceNs = 30 * kSecond;
@@ -47,6 +46,8 @@ Session::Session(const std::string& url, std::uint64_t window_bytes, Clock& cloc
     connect(false);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", url, error.what()));
+  } catch (const Refusal& error) {
+    throw Refusal(fmt::format("{}: {}", url, error.what()));
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", url, error.what()));
   }

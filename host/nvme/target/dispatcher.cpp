@@ -59,6 +59,7 @@ void Dispatcher::fill(Lane& lane) {
       finished_bell_.ring();
     });
     ++lane.running;
+    ++job->queue->running;
     ++job->queue->membership().controller->running;
   }
 }
@@ -72,6 +73,7 @@ void Dispatcher::collect() {
     // The worker may still hold the emptied job, but it must not be the last to hold a queue.
     const Job job = std::move(*shared);
     --job.lane->running;
+    --job.queue->running;
     --job.queue->membership().controller->running;
     finish(job);
   }

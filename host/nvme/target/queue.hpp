@@ -70,6 +70,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   const Port& local() const { return local_; }
   const std::string& peer() const { return peer_; }
 
+  unsigned running = 0;  // commands that other threads are working on
+
  protected:
   // For the fabric. `verdict` is what it makes of the capsule itself.
   void receive(const Sqe& command, Bytes in_capsule, Status verdict = Status::kSuccess);

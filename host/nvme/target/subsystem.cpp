@@ -117,7 +117,7 @@ void Subsystem::sweep() {
     }
   }
   std::erase_if(queues_, [](const auto& queue) { return queue->closed(); });
-  std::erase_if(departed_, [](const auto& controller) { return controller->running == 0; });
+  std::erase_if(departed_, [](const auto& queue) { return queue->running == 0; });
 }
 
 bool Subsystem::make_room() {
@@ -136,11 +136,11 @@ void Subsystem::leave(Queue& queue) {
   if (!queue.connected()) return;
   Controller& controller = *queue.membership().controller;
   controller.queues[queue.membership().id] = nullptr;
+  if (queue.running != 0) departed_.push_back(queue.shared_from_this());
   if (queue.membership().id != 0) return;
   close_io_queues(controller);
   lease_.cut_off(controller, now_);
   controllers_.erase(controller.id);
-  if (controller.running != 0) departed_.push_back(queue.membership().controller);
 }
 
 void Subsystem::execute(Queue& queue, Request& request) {
@@ -189,6 +189,15 @@ Status Subsystem::connect(Queue& queue, Request& request) {
   if (data.subsystem_nqn != settings_.nqn && (data.subsystem_nqn != kDiscoveryNqn || id != 0)) {
     return refuse(request, kInData | offsetof(nvmf_connect_data, subsysnqn));
   }
+  // A host that comes back sends its writes again, and an old one must not land on top of a new.
+  // It may come to a new controller, or to its old one after a reset.
+  const auto is_its_own = [&](const auto& departed) {
+    const Controller& old = *departed->membership().controller;
+    return departed->running != 0 && old.host_nqn == data.host_nqn && old.host_id == data.host_id;
+  };
+  if (data.subsystem_nqn != kDiscoveryNqn && std::ranges::any_of(departed_, is_its_own)) {
+    return kConnectBusy;
+  }
 
   std::shared_ptr<Controller> controller;
   if (id == 0) {
@@ -223,11 +232,6 @@ Status Subsystem::add_controller(const ConnectData& data, Request& request,
                      limits().controllers));
     return kConnectBusy;
   }
-  // A host that comes back sends its writes again, and an old one must not land on top of a new.
-  const auto is_its_own = [&](const auto& old) {
-    return old->running != 0 && old->host_nqn == data.host_nqn && old->host_id == data.host_id;
-  };
-  if (std::ranges::any_of(departed_, is_its_own)) return kConnectBusy;
   do {
     last_controller_ = last_controller_ % kLastControllerId + 1;
   } while (controllers_.contains(last_controller_));

@@ -63,7 +63,7 @@ class Subsystem {
   Lease lease_;
   std::vector<std::shared_ptr<Queue>> queues_;
   std::map<std::uint16_t, std::shared_ptr<Controller>> controllers_;
-  std::vector<std::shared_ptr<Controller>> departed_;  // with commands still running
+  std::vector<std::shared_ptr<Queue>> departed_;  // closed, with commands still running
   std::uint16_t last_controller_ = 0;
   Nanos warned_until_ = 0;
   Dispatcher dispatcher_;

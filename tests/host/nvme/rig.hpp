@@ -1,9 +1,11 @@
-// A subsystem on a small model drive, and peers that reach it through socket pairs. Everything runs
-// on the test's thread, and the subsystem's time is the test's to set.
+// A subsystem on a small model drive, and peers that reach it through socket pairs. With no
+// `threads` everything runs on the test's own. The subsystem's time is the test's to set.
 #pragma once
 
 #include <gtest/gtest.h>
 #include <nvme/types.h>
+
+#include <mutex>
 
 #include "driver/wall_clock.hpp"
 #include "host/block/flash_device.hpp"
@@ -18,14 +20,14 @@ constexpr std::string_view kName = "nqn.2026-01.test:drive";
 constexpr std::uint32_t kWindowPages = 64;
 
 struct Rig {
-  explicit Rig(const Limits& limits = {})
+  explicit Rig(const Limits& limits = {}, unsigned threads = 0)
       : backend(sim::load_profile("small"), {}, clock),
         device(backend.transport(), clock),
         blocks(device),
         subsystem(clock,
-                  {.blocks = [this](Priority) -> auto& { return blocks; }, .device = &device},
+                  {.blocks = [this](Priority) -> auto& { return past_gate(); }, .device = &device},
                   {.nqn = std::string(kName),
-                   .threads = 0,
+                   .threads = threads,
                    .limits = limits,
                    .warn = [this](const std::string& text) { warnings.push_back(text); }}) {}
 
@@ -34,6 +36,12 @@ struct Rig {
     subsystem.sweep();
   }
 
+  block::BlockDevice& past_gate() {
+    const std::lock_guard wait(gate);
+    return blocks;
+  }
+
+  std::mutex gate;  // while the test holds it, a worker's command goes on running
   WallClock clock;
   Backend backend;
   Device device;

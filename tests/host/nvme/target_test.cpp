@@ -76,15 +76,34 @@ TEST(Limits, a_full_target_gives_up_only_peers_that_have_not_connected) {
   EXPECT_TRUE(host.reads());
 }
 
-TEST(Reconnection, waits_for_the_writes_of_the_hosts_old_controller) {
-  Rig rig;
-  Host host(rig);
-  const std::shared_ptr<Controller> old = host.admin.queue->membership().controller;
-  ++old->running;
-  host.admin.queue->close();
-  EXPECT_EQ(Peer(rig).connect(0, kAnyController), kConnectBusy);
-  --old->running;
-  EXPECT_TRUE(Host(rig).reads());
+TEST(Reconnection, waits_for_a_write_whose_connection_has_ended) {
+  enum End { kAssociation, kIoQueueAlone, kReset };
+  for (const End end : {kAssociation, kIoQueueAlone, kReset}) {
+    SCOPED_TRACE(end);
+    Rig rig({}, 1);
+    Host host(rig);
+    std::unique_lock held(rig.gate);
+    host.io.push(Peer::capsule(io(Opcode::kWrite), std::vector<std::byte>(kPageBytes)));
+    EXPECT_EQ(Peer(rig).connect(2, host.id), Status::kSuccess) << "nothing has ended yet";
+    if (end == kReset) {
+      EXPECT_EQ(host.admin.run(Peer::configure(0)), Status::kSuccess);
+      EXPECT_EQ(host.admin.run(Peer::configure(1)), Status::kSuccess);
+    } else {
+      (end == kAssociation ? host.admin : host.io).queue->close();
+    }
+    rig.pass(0);
+    EXPECT_EQ(Peer(rig).connect(0, kAnyController), kConnectBusy);
+    EXPECT_EQ(Peer(rig).connect(1, host.id), kConnectBusy);
+
+    held.unlock();
+    pollfd finished = rig.subsystem.dispatcher().watch();
+    ASSERT_TRUE(await({&finished, 1}, rig.clock, kNever));
+    rig.subsystem.dispatcher().collect();
+    EXPECT_EQ(Peer(rig).connect(0, kAnyController), Status::kSuccess);
+    if (end != kAssociation) {
+      EXPECT_EQ(Peer(rig).connect(1, host.id), Status::kSuccess);
+    }
+  }
 }
 
 TEST(Lease, has_one_holder_and_outlasts_a_dropped_connection) {
