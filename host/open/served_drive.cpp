@@ -8,6 +8,7 @@
 
 #include "host/array/control.hpp"
 #include "host/nvme/address.hpp"
+#include "host/nvme/initiator/association.hpp"
 #include "sim/model/health.hpp"
 #include "sim/profile/profile.hpp"
 
@@ -54,8 +55,12 @@ void require_distinct(const std::vector<std::string>& names) {
   }
 }
 
+// A drive that is there and refuses us is not gone: serving without it would make it stale.
 bool is_gone(const std::string& name, const Error& error) {
-  if (is_remote(name)) return dynamic_cast<const InputError*>(&error) == nullptr;
+  if (is_remote(name)) {
+    return dynamic_cast<const InputError*>(&error) == nullptr &&
+           dynamic_cast<const nvme::Refusal*>(&error) == nullptr;
+  }
   std::error_code unknown;
   return !std::filesystem::exists(name, unknown);
 }

@@ -165,6 +165,14 @@ def test_one_program_at_a_time_holds_the_drive(serve):
         assert drive.listdir() == []
 
 
+def test_opening_waits_for_a_target_that_is_busy(serve, attach):
+    target = serve(raw=False)
+    controllers = [attach(target, queues=0)[0] for _ in range(16)]
+    threading.Timer(0.5, controllers[0].close).start()
+    with omniflash.open(target.address) as drive:
+        assert drive.listdir() == []
+
+
 def test_commands_take_an_address(serve, cli):
     address = serve(f"--allow-host={wire.HOST}", raw=False).address
     assert "--allow-host nqn." in cli("ls", address, status=2).stderr
@@ -197,11 +205,23 @@ def test_bad_addresses_name_the_cause(serve, stack):
         omniflash.open(f"nvme-tcp://127.0.0.1:{deaf.getsockname()[1]}")
 
 
-def test_an_array_of_remote_drives_outlives_one(stack, attach):
-    members = []
+@pytest.fixture
+def members(stack):
     for name in "abc":
         format_image(name, "small", ["blocks_per_plane=32", "pages_per_block=16"], raw=True)
-        members.append(stack.enter_context(nvme.serving(name, "--nvme-tcp=0")))
+    return [stack.enter_context(nvme.serving(name, "--nvme-tcp=0")) for name in "abc"]
+
+
+def test_an_array_does_not_start_without_a_member_that_is_in_use(members, attach, cli):
+    addresses = [member.address for member in members]
+    with nvme.serving(*addresses, "--nvme-tcp=0"):
+        pass
+    (holder,) = attach(members[1], queues=0)
+    assert holder.run(wire.LEASE, 1, 2, 3, 4, 16) == 0
+    assert "another program" in cli("array", "status", *addresses, status=1).stderr
+
+
+def test_an_array_of_remote_drives_outlives_one(members, stack, attach):
     addresses = [f"{member.address}?reconnect=0" for member in members]
     _, queue = attach(stack.enter_context(nvme.serving(*addresses, "--nvme-tcp=0")))
     first, second = (random.Random(seed).randbytes(100 * PAGE) for seed in (1, 2))
