@@ -14,7 +14,7 @@ import pytest
 from distributed import Client
 
 import omniflash
-from omniflash import cluster
+from omniflash import cluster, nvme
 from omniflash.cluster import dispatch, shards
 
 RANDOM = np.random.default_rng(0)
@@ -127,6 +127,18 @@ def test_searches_of_one_image_on_different_workers_take_turns(client, drives):
     with ThreadPoolExecutor(4) as pool:
         for found in pool.map(search, [0, 1, 0, 1]):
             assert_equal(found, omniflash.knn(BASE[:4000], QUERIES))
+
+
+def test_a_search_waits_its_turn_at_a_remote_drive(client, tmp_path):
+    omniflash.format_image(tmp_path / "far.img", "small")
+    with nvme.serving(tmp_path / "far.img", "--nvme-tcp=0") as target:
+        shard = [(target.address, "base.npy")]
+        with ThreadPoolExecutor(1) as pool, omniflash.open(target.address) as drive:
+            drive.put("base.npy", BASE)
+            search = pool.submit(cluster.knn, shard, QUERIES, scheduler=client)
+            with pytest.raises(omniflash.Error, match="another program"):
+                cluster.knn(shard, QUERIES, scheduler=client, wait=0.5)
+        assert_equal(search.result(), omniflash.knn(BASE, QUERIES))
 
 
 def test_what_is_wrong_with_a_shard_is_named(client, drives, tmp_path):

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from omniflash import drive as drives
 from omniflash._core import Error, InputError
 from omniflash.files import Name
+from omniflash.nvme import is_remote
 from omniflash.operations import Metric
 from omniflash.replaying import replay
 from omniflash.results import Neighbours, Place
@@ -48,16 +49,16 @@ def naming_the_worker(where: str = "") -> Iterator[str]:
 
 
 def open_in_turn(path: Name, settings: drives.Settings, search: Search) -> drives.Drive:
-    """Another search may have the image. The caller's own process would never let go of it."""
+    """Another search may have the drive. The caller's own process would never let go of it."""
     deadline = time.monotonic() + search.wait_s
     while True:
         try:
             return drives.open(path, **settings)
         except Error as error:
             owner = str(error).rpartition(": in use by process ")[2].partition(";")[0]
-            if not owner.isdecimal() or int(owner) == search.caller_pid:
-                raise
-            if time.monotonic() >= deadline:
+            locked = owner.isdecimal() and int(owner) != search.caller_pid
+            leased = is_remote(path) and "another program has this drive open" in str(error)
+            if not (locked or leased) or time.monotonic() >= deadline:
                 raise
         time.sleep(RETRY_S)
 
