@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -65,6 +66,18 @@ def test_a_signal_stops_it_cleanly_while_a_client_idles(image, stop):
         server.send_signal(stop)
         assert server.wait(60) == 0
     assert os.listdir() == [image]
+
+
+def test_under_nohup_it_outlasts_a_hangup(image):
+    command = ["nohup", sys.executable, "-m", "omniflash", "serve", image, "--nbd=s"]
+    with nbd.child(command) as server:
+        assert server.stdout.readline()
+        server.send_signal(signal.SIGHUP)
+        with pytest.raises(subprocess.TimeoutExpired):
+            server.wait(0.5)
+        with Client("s") as client:
+            assert client.read(0, 1) == b"\0"
+    assert server.returncode == 0
 
 
 def test_it_listens_only_on_its_socket_and_says_where(image, monkeypatch):

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import signal
 import sys
 from typing import NoReturn
 
@@ -91,5 +92,8 @@ def serve_nbd(options: argparse.Namespace) -> NoReturn:
     nbd.clear_socket(options.nbd)
     settings = [*(("image", image) for image in options.images), *array_settings(options)]
     command += [f"{key}={value}" for key, value in settings]
+    # As under nohup. nbdkit would catch the signal all the same, but it keeps the mask.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP})
     sys.stderr.flush()
     os.execv(command[0], command)
