@@ -70,7 +70,7 @@ def run(options: argparse.Namespace) -> None:
         )
     else:
         print_table(
-            f"One host thread: thread CPU time, best of {options.rounds}",
+            f"On the host: CPU time, best of {options.rounds}",
             ["operation", "omniflash", "reference", "its pace", "our speed"],
             [cells(row) for _, row in rows],
         )
