@@ -309,25 +309,62 @@ void Stripes::rebuild(std::uint64_t count, bool save) {
 std::uint64_t Stripes::check(std::uint64_t first_stripe, std::uint64_t count, bool repair) {
   const cache::Pages pages = pages_of(first_stripe, first_stripe + count);
   const Held held(rows_, pages, LockMode::kExclusive);
+  return check_rows(pages, repair);
+}
+
+// Every drive is read itself, since a page that is rebuilt always agrees with the parity.
+std::uint64_t Stripes::check_rows(cache::Pages pages, bool repair) {
   const auto view = roster_.view();
   Rows rows(pages);
-  fetch(*view, first_stripe, view->present, rows);
-  Bytes sum(rows.bytes);
-  rows.add_to(sum, view->present);
+  std::atomic<DriveSet> unreadable = 0;
+  crew_.for_each(view->present, [&](unsigned drive) {
+    try {
+      view->drives[drive]->read(rows.offset, rows.of(drive));
+    } catch (const Error& error) {
+      const auto* failure = dynamic_cast<const DeviceError*>(&error);
+      if (failure != nullptr && failure->timed_out()) throw;
+      unreadable |= only(drive);
+    }
+  });
   std::uint64_t wrong = 0;
   for (std::uint64_t row = 0; row < pages.count(); ++row) {
-    const auto difference = std::span(sum).subspan(row * kPageBytes, kPageBytes);
-    if (all_zeros(difference)) continue;
+    const std::uint64_t page = pages.first + row;
+    if (unreadable != 0 && pages.count() > 1) {
+      wrong += check_rows({page, page + 1}, repair);
+      continue;
+    }
+    const std::uint64_t stripe = (page - layout_.first_page) / layout_.chunk_pages;
+    const DriveSet suspect =
+        unreadable != 0 ? unreadable.load() : only(layout_.parity_drive(stripe));
+    const auto page_of = [&](unsigned drive) {
+      return rows.of(drive).subspan(row * kPageBytes, kPageBytes);
+    };
+    Page right{};
+    for (unsigned drive = 0; drive < layout_.drives; ++drive) {
+      if (has(view->present & ~suspect, drive)) xor_into(right, page_of(drive));
+    }
+    if (unreadable == 0 && std::ranges::equal(right, page_of(std::countr_zero(suspect)))) continue;
     ++wrong;
-    if (!repair) continue;
-    const unsigned parity = layout_.parity_drive(first_stripe + row / layout_.chunk_pages);
-    xor_into(difference, rows.of(parity).subspan(row * kPageBytes));
-    roster_.change(*roster_.view_to_change(), only(parity),
-                   [&](unsigned, block::BlockDevice& drive) {
-                     drive.write(rows.offset + row * kPageBytes, difference);
-                   });
+    if (repair) repair_page(stripe, suspect, page, right);
   }
   return wrong;
+}
+
+// The slot is erased first, or a recovery could put the old parity back.
+void Stripes::repair_page(std::uint64_t stripe, DriveSet drives, std::uint64_t page,
+                          std::span<const std::byte> right) {
+  const auto view = roster_.view_to_change();
+  if (!std::has_single_bit(drives | view->absent(stripe))) {
+    throw Error(fmt::format("stripe {} cannot be read from enough members", stripe));
+  }
+  const std::uint64_t slot = stripe % slot_count();
+  const Held held(slots_, {slot, slot + 1}, LockMode::kExclusive);
+  roster_.change(
+      *view, only(layout_.parity_drive(stripe)),
+      [&](unsigned, block::BlockDevice& drive) { drive.trim(slot_offset(stripe), kPageBytes); });
+  roster_.change(*view, drives, [&](unsigned, block::BlockDevice& drive) {
+    drive.write(page * kPageBytes, right);
+  });
 }
 
 void Stripes::exclusively(const std::function<void()>& work) {

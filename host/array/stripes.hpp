@@ -37,7 +37,8 @@ class Stripes {
   void recover();
   // Gives the member in rebuilding its next `count` stripes.
   void rebuild(std::uint64_t count, bool save);
-  // Returns how many rows of these stripes have the wrong parity. Every member must be whole.
+  // Returns how many rows of these stripes have the wrong parity, or a page that cannot be read.
+  // Every member must be whole.
   std::uint64_t check(std::uint64_t first_stripe, std::uint64_t count, bool repair);
   // Runs `work` while no request is in flight.
   void exclusively(const std::function<void()>& work);
@@ -56,6 +57,9 @@ class Stripes {
   void store(const View& view, const Band& band, std::span<const std::byte> record);
   void discard(const View& view, std::uint64_t first_stripe, std::uint64_t end_stripe);
   void redo_slot(std::uint64_t slot);
+  std::uint64_t check_rows(cache::Pages pages, bool repair);
+  void repair_page(std::uint64_t stripe, DriveSet drives, std::uint64_t page,
+                   std::span<const std::byte> right);
 
   Clock& clock_;
   Crew& crew_;

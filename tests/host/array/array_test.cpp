@@ -245,6 +245,32 @@ TEST(Array, check_counts_wrong_rows_and_repairs_their_parity) {
   EXPECT_TRUE(rig.matches_model());
 }
 
+TEST(Array, check_reads_a_busy_drive_itself_and_writes_only_to_repair) {
+  Rig rig;
+  rig.open();
+  rig.fill();
+  rig.drives[rig.layout.parity_drive(7)]->bytes[rig.layout.drive_page(7) * kPageBytes] ^=
+      std::byte{1};
+  rig.drives[1]->unreadable.insert(rig.layout.drive_page(2));
+  rig.drives[3]->busy_until = rig.power.clock.now() + 50 * kMillisecond;
+  const std::uint64_t before = rig.power.pages_left;
+  EXPECT_EQ(rig.array->check(false, [](double) {}), 2U);
+  EXPECT_EQ(rig.power.pages_left, before) << "a drive was written";
+  EXPECT_EQ(rig.array->check(true, [](double) {}), 2U);
+  EXPECT_EQ(rig.array->check(false, [](double) {}), 0U);
+  EXPECT_TRUE(rig.matches_model());
+}
+
+TEST(Array, a_recovery_does_not_undo_a_repair) {
+  Rig rig;
+  rig.open();
+  rig.write(0, kPageBytes);
+  rig.drives[1]->bytes[rig.layout.first_page * kPageBytes] ^= std::byte{1};
+  EXPECT_EQ(rig.array->check(true, [](double) {}), 1U);
+  rig.open();
+  EXPECT_TRUE(rig.parity_is_right());
+}
+
 TEST(ArrayAssembly, a_forgotten_member_is_stale_only_after_a_write) {
   Rig rig;
   rig.open();

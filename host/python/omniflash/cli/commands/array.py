@@ -67,7 +67,7 @@ def check(options: argparse.Namespace) -> None:
     show(options, report)
     if not options.json:
         verdict = " (now repaired)" if report["repaired"] else ""
-        print(f"Rows with wrong parity: {report['wrong_rows']:,}{verdict}")
+        print(f"Rows with wrong parity or an unreadable page: {report['wrong_rows']:,}{verdict}")
     if report["wrong_rows"] and not options.repair:
         raise Error("some parity is wrong; if the data is right, run this again with --repair")
 
