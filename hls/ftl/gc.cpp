@@ -6,6 +6,7 @@
 #include "hls/ftl/flush.hpp"
 #include "hls/ftl/health.hpp"
 #include "hls/ftl/map.hpp"
+#include "hls/ftl/repair.hpp"
 #include "hls/ftl/window.hpp"
 
 namespace omniflash {
@@ -136,6 +137,13 @@ void follow_copy(Ftl& ftl, PlaneId id, PhysicalPage source, PhysicalPage target)
   move_uncommitted(ftl, member, target);
 }
 
+// Refreshing worn pages makes GC copy others, which wears them in turn. An idle drive that chased
+// its own copies could use up its life, so those wait for the round after the host's next writes.
+bool wants_scrub(Ftl& ftl) {
+  const bool idle = ftl.open_requests == 0 && ftl.now >= ftl.last_reply_at + kIdleNs;
+  return ftl.config.upkeep && !(idle && lifetime(ftl).refreshed_pages != 0);
+}
+
 }  // namespace
 
 bool may_start_collection(const Ftl& ftl, PlaneId id) {
@@ -205,7 +213,7 @@ void page_copied(Ftl& ftl, PlaneId id) {
   note_copy_in_window(ftl, gc);
   ++ftl.counters.gc_programs;
   ++lifetime(ftl).gc_programs;
-  if (ftl.config.upkeep) ftl.scrub.blocks_left = block_count(ftl.config);
+  if (wants_scrub(ftl)) ftl.scrub.blocks_left = block_count(ftl.config);
   follow_copy(ftl, id, source, gc.target);
   stop_unless_able(ftl, id);
 }

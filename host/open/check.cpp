@@ -12,15 +12,16 @@ namespace {
 
 constexpr std::uint64_t kReadPages = 256;
 
+// The drive runs until it is idle, even with no stripe to repair, so that its scrub ends too.
 void repair(Backend& backend, Device& device, std::span<const ftl::StripeId> stripes) {
   ftl::Ftl& ftl = backend.controller().ftl();
-  while (!stripes.empty() && !is_read_only(ftl)) {
+  do {
     for (; !stripes.empty() && !ftl.repair.waiting.full(); stripes = stripes.subspan(1)) {
       request_repair(ftl, stripes.front());
     }
     device.counters();  // any request wakes the FTL
     backend.device().run_until(kNever, 0);
-  }
+  } while (!stripes.empty() && !is_read_only(ftl));
   backend.sync_image();
 }
 
@@ -77,7 +78,7 @@ CheckReport check_image(const std::filesystem::path& path, const CheckOptions& o
   };
   CheckReport report{.audit = audit(), .has_files = !backend.raw()};
   Device device(backend.transport(), clock);
-  if (options.repair && report.audit.damaged_pages != 0) {
+  if (options.repair) {
     const std::uint64_t before = report.audit.damaged_pages;
     repair(backend, device, report.audit.damaged_stripes);
     report.audit = audit();

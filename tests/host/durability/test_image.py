@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import random
 import struct
 from pathlib import Path
 
@@ -149,6 +150,20 @@ def test_info_shows_health_wear_and_write_amplification(cli, tmp_path):
     assert health["erases"]["most"] >= 2
     assert 4 / 3 <= health["write_amplification"] < 3
     assert "write amplification" in cli("info", image).stdout
+
+
+def test_repair_scrubs_a_worn_drive_once_and_does_not_wear_it_out(tmp_path):
+    image, rng = tmp_path / "worn.img", random.Random(1)
+    omniflash.format_image(image, "small", [*TINY, "export_share=0.5", "rated_erases=60"], raw=True)
+    while describe_health(image)["life_used"] < 0.85:
+        with omniflash.open_raw(image, realtime=False) as drive:
+            for _ in range(200):
+                drive.write(rng.randrange(drive.size // PAGE) * PAGE, b"x" * PAGE)
+        before = describe_health(image)
+        after = check_image(image, repair=True)["health"]
+        assert after["scrubbed_pages"] > before["scrubbed_pages"] or before["erases"]["mean"] < 2
+        assert after["erases"]["mean"] < before["erases"]["mean"] + 6
+    assert before["refreshed_pages"] > 0
 
 
 def test_a_read_only_drive_gives_its_files_and_refuses_new_ones(cli, image):

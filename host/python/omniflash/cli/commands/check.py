@@ -13,7 +13,9 @@ MOST_LISTED = 20
 
 def register(subparsers: Subparsers) -> None:
     parser = add_image_command(subparsers, "check", "audit a drive's map, parity and files", run)
-    parser.add_argument("--repair", action="store_true", help="rewrite what parity can rebuild")
+    parser.add_argument(
+        "--repair", action="store_true", help="scrub, and rewrite what parity can rebuild"
+    )
 
 
 def run(options: argparse.Namespace) -> None:
