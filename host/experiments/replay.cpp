@@ -110,7 +110,8 @@ class Replayer {
     if (opcode == Opcode::kRead && options_.deadline_ns != 0) {
       slot.waited_ns = clock_.now() - start_ - rest_.arrival;
       const Nanos left = options_.deadline_ns - std::min(slot.waited_ns, options_.deadline_ns - 1);
-      command.io.deadline = {static_cast<std::uint32_t>(left), kDeadlineAdvisory};
+      command.io.deadline = {static_cast<std::uint32_t>(std::min(left, kLongestDeadlineNs)),
+                             kDeadlineAdvisory};
     }
     pair_.submit(command);
     rest_.first_page = (rest_.first_page + slot.part.pages) % capacity_;
@@ -181,7 +182,6 @@ ReplayResult replay(const sim::Trace& trace, const ReplayOptions& options) {
   if (options.deadline_ns != 0 && options.drives != 1) {
     throw InputError("--deadline is for one drive; an array sets its own");
   }
-  if (options.deadline_ns > kLongestDeadlineNs) throw InputError("--deadline is at most 4.29 s");
   ReplayResult result{.stripe_width = replayed_profile(options).stripe_width};
   const Nanos began = thread_cpu_ns();
   const auto aged = [&] { result.ageing_cpu_ns = thread_cpu_ns() - began; };

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from omniflash import InputError, _core
-from omniflash.arguments import LONGEST_DEADLINE_NS, deadline_ns, integer, utf8
+from omniflash.arguments import deadline_ns, integer, utf8
 from omniflash.profiles import Overrides, describe_profile, load_profile
 from omniflash.runs import Replay, Run
 from omniflash.traces import Trace, named_trace
@@ -84,13 +84,7 @@ def percentile_deadline_ns(run: Run, percentile: float) -> int:
     """Rounded up to a microsecond, which is the grain of the drive's answers."""
     if len(run) == 0:
         raise InputError(f"--deadline p{percentile:g}: the trace has no reads")
-    found = 1000 * math.ceil(np.percentile(run.read_us, percentile))
-    if found > LONGEST_DEADLINE_NS:
-        raise InputError(
-            f"--deadline p{percentile:g} is {found / 1e9:.1f} s under {run.policy}, and a command "
-            f"holds {LONGEST_DEADLINE_NS / 1e9:.2f}; the drive is overloaded, so lower --speed"
-        )
-    return found
+    return 1000 * math.ceil(np.percentile(run.read_us, percentile))
 
 
 def machine_memory() -> int:
