@@ -28,6 +28,7 @@ struct Config {
   std::uint32_t force_below_blocks;  // and with fewer than this it waits for nothing
   std::uint32_t wear_spread;         // erase counts in a plane may differ by this; 0 for any
   std::uint32_t ecc_bits;            // the most bit errors in a page that can be corrected
+  std::uint32_t rated_erases;        // a block is retired after this many; 0 if none wears
   std::uint32_t registers;
   std::uint32_t policy;
   bool suspend;

@@ -1,5 +1,6 @@
 #include "hls/ftl/flash_events.hpp"
 
+#include "hls/ftl/checked_copy.hpp"
 #include "hls/ftl/flush.hpp"
 #include "hls/ftl/gc.hpp"
 #include "hls/ftl/health.hpp"
@@ -68,15 +69,16 @@ void suspend_answered(Ftl& ftl, Plane& plane, FlashStatus status) {
   ++ftl.counters.suspensions;
 }
 
-}  // namespace
-
-void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
+void operation_ended(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
   const auto id = PlaneId(done.plane);
   Plane& plane = ftl.plane(id);
   Channel& channel = ftl.channels[plane.channel];
   PageRegister& reg = plane.reg[done.reg];
   const bool failed = done.status == FlashStatus::kFailed;
-  switch (done.kind) {
+  const bool is_copy = plane.gc.checking && done.kind != FlashOpKind::kSuspend &&
+                       task_of(reg.op) >= first_copy_task(ftl);
+  if (is_copy && done.kind != FlashOpKind::kProgram) return continue_checked_copy(ftl, ports, done);
+  switch (is_copy ? FlashOpKind::kCopyback : done.kind) {
     case FlashOpKind::kSense:
       plane.array = ArrayUse::kIdle;
       if (failed) {
@@ -105,6 +107,7 @@ void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
     case FlashOpKind::kCopyback:
       plane.array = ArrayUse::kIdle;
       reg.use = RegisterUse::kFree;
+      plane.gc.checking = false;
       failed ? copy_failed(ftl, id) : page_copied(ftl, id);
       collection_op_ended(ftl, ports, id);
       break;
@@ -120,8 +123,15 @@ void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
     case FlashOpKind::kUnloadSpare:
       break;
   }
+}
 
-  ftl.planes_to_schedule.mark(raw(id));
+}  // namespace
+
+void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
+  operation_ended(ftl, ports, done);
+  const Plane& plane = ftl.planes[done.plane];
+  const Channel& channel = ftl.channels[plane.channel];
+  ftl.planes_to_schedule.mark(done.plane);
   if (!channel.transferring && (channel.sensed | channel.wanting) != 0)
     ftl.channels_to_schedule.mark(plane.channel);
 }

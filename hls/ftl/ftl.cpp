@@ -110,7 +110,8 @@ void start(Ftl& ftl, const Config& config, const Layout& layout, const Tables& t
   ftl.pages_per_plane = config.blocks_per_plane * config.pages_per_block;
   const std::uint32_t tasks = task_count(ftl.striping);
   ftl.read_tasks = {0, tasks / 2};
-  ftl.flush_tasks = {tasks / 2, tasks - 1 - (config.upkeep ? ftl.striping.groups : 0)};
+  const std::uint32_t lenders = config.rated_erases != 0 ? 2 : config.upkeep ? 1 : 0;
+  ftl.flush_tasks = {tasks / 2, tasks - 1 - lenders * ftl.striping.groups};
   ftl.free_slots = ftl.free_stripes = {0, config.buffer_pages};
   for (std::uint32_t number = 0; number < ftl.striping.planes; ++number) {
     ftl.planes[number].channel = number % config.channels;

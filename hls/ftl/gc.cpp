@@ -235,7 +235,10 @@ void victim_erased(Ftl& ftl, PlaneId id, bool failed) {
   } else {
     plane.failures_in_a_row = 0;
   }
-  ++victim.erase_count;
+  // Past its rating a block soon makes more errors than ECC corrects.
+  if (++victim.erase_count >= ftl.config.rated_erases && ftl.config.rated_erases != 0) {
+    condemn(ftl, id, plane.gc.victim);
+  }
   victim.claimed = victim.scrubbed = victim.has_copies = 0;
   forget_checkpoints(ftl, id, plane.gc.victim);
   order_stores();

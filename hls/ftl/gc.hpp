@@ -16,7 +16,7 @@ FlashOp next_collection_op(Ftl& ftl, PlaneId plane);
 void page_copied(Ftl& ftl, PlaneId plane);
 // The page goes to another block.
 void copy_failed(Ftl& ftl, PlaneId plane);
-// A victim that was failing, or fails now, is retired.
+// A victim that was failing, fails now or has had its rated erases is retired.
 void victim_erased(Ftl& ftl, PlaneId plane, bool failed);
 
 }  // namespace ftl

@@ -1,5 +1,6 @@
 #include "hls/ftl/planes.hpp"
 
+#include "hls/ftl/checked_copy.hpp"
 #include "hls/ftl/flush.hpp"
 #include "hls/ftl/gc.hpp"
 #include "hls/ftl/map.hpp"
@@ -26,7 +27,7 @@ std::uint32_t usable_register(const Ftl& ftl, const Plane& plane) {
 }
 
 bool holds_unprogrammed_page(const Plane& plane) {
-  return find_register(plane, RegisterUse::kLoading) != kNone ||
+  return plane.gc.checking || find_register(plane, RegisterUse::kLoading) != kNone ||
          find_register(plane, RegisterUse::kLoaded) != kNone;
 }
 
@@ -73,14 +74,6 @@ void start_sense(Ftl& ftl, FtlPorts& ports, PlaneId id, std::uint32_t reg, bool 
   plane.reg[reg] = {RegisterUse::kSensing, for_host, op, page, task.order};
   occupy_array(ftl, plane, ArrayUse::kSense, sense_time(ftl, page));
   issue(ports, FlashOpKind::kSense, id, reg, page);
-}
-
-void start_program(Ftl& ftl, FtlPorts& ports, PlaneId id, std::uint32_t reg) {
-  Plane& plane = ftl.plane(id);
-  plane.reg[reg].use = RegisterUse::kProgramming;
-  plane.suspension.reads = 0;
-  occupy_array(ftl, plane, ArrayUse::kProgram, program_time(ftl, plane.reg[reg].page));
-  issue(ports, FlashOpKind::kProgram, id, reg, plane.reg[reg].page);
 }
 
 bool lets_read_in(const Ftl& ftl, const Plane& plane) {
@@ -191,6 +184,14 @@ void schedule_idle_array(Ftl& ftl, FtlPorts& ports, PlaneId id) {
 
 }  // namespace
 
+void start_program(Ftl& ftl, FtlPorts& ports, PlaneId id, std::uint32_t reg) {
+  Plane& plane = ftl.plane(id);
+  plane.reg[reg].use = RegisterUse::kProgramming;
+  plane.suspension.reads = 0;
+  occupy_array(ftl, plane, ArrayUse::kProgram, program_time(ftl, plane.reg[reg].page));
+  issue(ports, FlashOpKind::kProgram, id, reg, plane.reg[reg].page);
+}
+
 void schedule_plane(Ftl& ftl, FtlPorts& ports, PlaneId id) {
   Plane& plane = ftl.plane(id);
   if (ftl.channels[plane.channel].held_by_gc || plane.suspension.state == Pause::kRequested) return;
@@ -256,7 +257,8 @@ void start_collection_op(Ftl& ftl, FtlPorts& ports, PlaneId id) {
   plane.suspension.reads = 0;
   ftl.channels[plane.channel].held_by_gc = ftl.traits.blocks_channel;
   note_long_operation(ftl, plane, array_remaining(ftl, plane), true);
-  ports.flash.ops.write(op);
+  const bool checked = op.kind == FlashOpKind::kCopyback && needs_checked_copy(ftl, id);
+  checked ? start_checked_copy(ftl, ports, id, op) : ports.flash.ops.write(op);
 }
 
 }  // namespace ftl

@@ -12,6 +12,8 @@ void schedule_plane(Ftl& ftl, FtlPorts& ports, PlaneId plane);
 // What the plane would do with its channel now: kProgram, kCollect or kNothing.
 Work channel_work(Ftl& ftl, PlaneId plane);
 // The channel is free, and the plane gets it for that work.
+// Programs the page that register `reg` has been loaded with.
+void start_program(Ftl& ftl, FtlPorts& ports, PlaneId plane, std::uint32_t reg);
 void start_load(Ftl& ftl, FtlPorts& ports, PlaneId plane);
 void start_collection_op(Ftl& ftl, FtlPorts& ports, PlaneId plane);
 

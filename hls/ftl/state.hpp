@@ -59,6 +59,7 @@ struct Collection {
   bool no_victim = false;  // the last search found none worth taking, and nothing has changed
   bool levelled_last = false;
   Nanos yields_until = kNever;  // after this, giving way to other work could overrun the window
+  bool checking = false;        // a checked copy is under way
 };
 
 // Host pages and GC's survivors fill separate blocks, since the survivors are colder.

@@ -30,11 +30,15 @@ inline PageOp& page_op(const Ftl& ftl, std::uint32_t op) {
 }
 
 // The tasks of reads come first, then those of flushes, then the repair's. With upkeep, one more
-// for each group lends its positions to the checkpoint pages of that group's planes.
+// for each group lends its positions to the checkpoint pages of that group's planes, and on NAND
+// that wears another lends them to checked copies.
 inline bool is_for_host(const Ftl& ftl, std::uint32_t task) { return task < ftl.read_tasks.end; }
 inline std::uint32_t repair_task(const Ftl& ftl) { return ftl.flush_tasks.end; }
+inline std::uint32_t first_copy_task(const Ftl& ftl) {
+  return repair_task(ftl) + 1 + ftl.striping.groups;
+}
 inline bool is_checkpoint(const Ftl& ftl, std::uint32_t op) {
-  return task_of(op) > repair_task(ftl);
+  return task_of(op) > repair_task(ftl) && task_of(op) < first_copy_task(ftl);
 }
 
 inline void push_op(Ftl& ftl, Queue& queue, std::uint32_t op) {

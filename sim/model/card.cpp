@@ -36,6 +36,7 @@ Card::Card(const Profile& profile, const CardOptions& options)
 void Card::prepare_media() {
   const ftl::Tables at = tables();
   config_.upkeep = true;
+  config_.rated_erases = profile_.rated_erases;
   Media& media = store_->media();
   media.wear_as({profile_.rated_erases, profile_.bad_block_share}, at.blocks, at.header->sequence);
   if (at.header->sequence != 0 || profile_.bad_block_share == 0) return;

@@ -226,25 +226,32 @@ TEST_F(Media, idle_scrub_finds_damage_that_copyback_moved) {
   }
 }
 
-TEST_F(Media, wear_brings_errors_and_bad_blocks_but_never_wrong_data) {
-  start(roomy_profile({"rated_erases=12"}));
-  const auto run_to = [&](double erases) {
-    while (rig->health().mean_erases < erases && !is_read_only(rig->ftl())) {
-      rig->work(random, 100);
-      rig->settle();
+// The host is never idle and rewrites only a part of the drive, so the rest is moved by GC alone.
+TEST_F(Media, a_drive_worn_out_with_no_scrub_turns_read_only_with_all_its_data) {
+  const std::pair<const char*, const char*> kinds[] = {
+      {"omni", "registers=1"}, {"omni", "suspend=true"},    {"ttflash", "registers=2"},
+      {"base", "registers=2"}, {"preempt", "suspend=true"}, {"nogc", "registers=1"}};
+  for (const auto& [policy, change] : kinds) {
+    SCOPED_TRACE(std::string(policy) + " " + change);
+    start(roomy_profile({"rated_erases=20", "export_share=0.4", "planes_per_channel=2", change}),
+          policy);
+    const auto is_over = [&] { return is_read_only(rig->ftl()); };
+    std::uint32_t most_errors = 0;
+    while (!is_over()) {
+      std::uint64_t events = 1 + random() % 60000;
+      rig->work(random, 5000, rig->capacity() / 4, [&] { return --events == 0 || is_over(); });
+      EXPECT_EQ(rig->failed_reads, 0U);
+      restart();
+      for (std::uint32_t stripe = 0; stripe < rig->capacity() / 12; ++stripe) {
+        most_errors =
+            std::max(most_errors, spare_at(rig->card(), locate(rig->ftl(), stripe, 3)).bit_errors);
+      }
     }
-  };
-  run_to(12);
-  expect_whole(*rig);
-  EXPECT_EQ(rig->health().read_only, ReadOnly::kNo);
-  const std::uint64_t refreshed_in_life = rig->health().lifetime.refreshed_pages;
-  run_to(1000);
-  const sim::Health health = rig->health();
-  EXPECT_EQ(health.read_only, ReadOnly::kOutOfSpares);
-  EXPECT_GT(health.lifetime.refreshed_pages, refreshed_in_life);
-  EXPECT_GT(health.lifetime.repaired_pages, 0U);
-  EXPECT_EQ(rig->read_all(), rig->audit().lost_pages.size());
-  EXPECT_EQ(rig->wrong_pages, 0U);
+    EXPECT_GT(most_errors, rig->ftl().config.ecc_bits / 10);
+    EXPECT_LT(most_errors, rig->ftl().config.ecc_bits * 2 / 3);
+    EXPECT_GT(rig->health().mean_erases, 12);
+    expect_read_only_and_readable(ReadOnly::kOutOfSpares);
+  }
 }
 
 TEST_F(Media, damaged_page_in_the_buffer_gives_an_error) {
