@@ -1,6 +1,9 @@
 #include "sim/clock/scheduler.hpp"
 
 #include <cxxabi.h>
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 #include <algorithm>
 #include <boost/context/protected_fixedsize_stack.hpp>
@@ -18,18 +21,41 @@ constexpr std::size_t kStackBytes = std::size_t{4} << 20U;
 // Charges that end within rounding of each other end together.
 constexpr double kWorkRounding = 1e-3;
 
+// AddressSanitizer must know which stack is in use, or it takes the frames that an exception or a
+// finished fibre has left for live ones.
+#ifdef __SANITIZE_ADDRESS__
+void note_new_stack(Fibre& fibre, const context::stack_context& stack) {
+  fibre.stack_bottom = static_cast<const std::byte*>(stack.sp) - stack.size;
+  fibre.stack_bytes = stack.size;
+  __asan_unpoison_memory_region(fibre.stack_bottom, fibre.stack_bytes);
+}
+void note_leaving_for(const Fibre& next) {
+  __sanitizer_start_switch_fiber(nullptr, next.stack_bottom, next.stack_bytes);
+}
+void note_arrival_from(Fibre& previous) {
+  __sanitizer_finish_switch_fiber(nullptr, &previous.stack_bottom, &previous.stack_bytes);
+}
+#else
+void note_new_stack(Fibre& /*fibre*/, const context::stack_context& /*stack*/) {}
+void note_leaving_for(const Fibre& /*next*/) {}
+void note_arrival_from(Fibre& /*previous*/) {}
+#endif
+
 }  // namespace
 
 struct Scheduler::StackPool {
   context::stack_context allocate() const {
-    if (spare->empty()) return context::protected_fixedsize_stack(kStackBytes).allocate();
+    if (spare->empty())
+      spare->push_back(context::protected_fixedsize_stack(kStackBytes).allocate());
     const context::stack_context stack = spare->back();
     spare->pop_back();
+    note_new_stack(*owner, stack);
     return stack;
   }
   void deallocate(context::stack_context& stack) const { spare->push_back(stack); }
 
   std::vector<context::stack_context>* spare;
+  Fibre* owner;
 };
 
 Scheduler::~Scheduler() {
@@ -57,7 +83,8 @@ void Scheduler::start(Fibre& fibre, std::function<void()> body) {
     hand_over(next);
     return std::move(next.context);
   };
-  fibre.context = context::fiber(std::allocator_arg, StackPool{&spare_stacks_}, std::move(run));
+  fibre.context =
+      context::fiber(std::allocator_arg, StackPool{&spare_stacks_, &fibre}, std::move(run));
   ready_.push_back(&fibre);
 }
 
@@ -136,9 +163,13 @@ void Scheduler::hand_over(Fibre& next) {
   std::memcpy(static_cast<void*>(&current_->exceptions), live, sizeof(Fibre::Exceptions));
   std::memcpy(live, &next.exceptions, sizeof(Fibre::Exceptions));
   previous_ = std::exchange(current_, &next);
+  note_leaving_for(next);
 }
 
-void Scheduler::keep(context::fiber&& previous) { previous_->context = std::move(previous); }
+void Scheduler::keep(context::fiber&& previous) {
+  note_arrival_from(*previous_);
+  previous_->context = std::move(previous);
+}
 
 void Scheduler::suspend() {
   Fibre& next = take_next();

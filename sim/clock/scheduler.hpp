@@ -22,6 +22,8 @@ struct Fibre {
   };
 
   boost::context::fiber context;
+  const void* stack_bottom = nullptr;  // both for AddressSanitizer
+  std::size_t stack_bytes = 0;
   Exceptions exceptions;
   std::optional<std::multimap<Nanos, Fibre*>::iterator> timer;
   std::exception_ptr error;

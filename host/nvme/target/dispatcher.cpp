@@ -32,9 +32,8 @@ Dispatcher::Lane* Dispatcher::lane_for(const Queue& queue, const Sqe& command) {
   const bool is_brief = opcode == Opcode::kRead || vendor == Vendor::kPut ||
                         vendor == Vendor::kGet ||
                         (opcode == Opcode::kWrite && (command.dw12 & kForceUnitAccess) == 0);
-  const bool alone = foreground_.running + background_.running + compute_.running == 0;
   const auto& never_sleeps = space_.served().never_sleeps;
-  return is_brief && alone && never_sleeps && never_sleeps() ? nullptr : &foreground_;
+  return is_brief && idle() && never_sleeps && never_sleeps() ? nullptr : &foreground_;
 }
 
 void Dispatcher::start(Queue& queue, Request& request, std::shared_ptr<Window> window) {

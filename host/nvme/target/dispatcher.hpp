@@ -26,6 +26,7 @@ class Dispatcher {
   void start(Queue& queue, Request& request, std::shared_ptr<Window> window);
   // Completes what the workers have finished. Call it on each event of watch().
   void collect();
+  bool idle() const { return foreground_.running + background_.running + compute_.running == 0; }
   pollfd watch() const { return finished_bell_.watch(); }
 
  private:

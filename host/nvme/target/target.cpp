@@ -6,6 +6,13 @@
 #include "host/nvme/target/subsystem.hpp"
 
 namespace omniflash::nvme {
+namespace {
+
+// A host that has its answer soon sends again, and to be woken takes longer than to serve a read.
+// So after each event the thread polls for this long before it sleeps.
+constexpr Nanos kPollNs = 50'000;
+
+}  // namespace
 
 Target::Target(Clock& clock, const Served& served, const TargetSettings& settings)
     : clock_(clock), subsystem_(std::make_unique<Subsystem>(clock, served, settings)) {
@@ -34,13 +41,16 @@ void Target::run(int stop) {
   const Limits& limits = subsystem_->limits();
   const Nanos sweep_ns = std::min({kSecond, limits.connect_ns, limits.stall_ns}) / 4;
   const auto& queues = subsystem_->queues();
+  const Nanos poll_ns = clock_.cores() > 1 ? kPollNs : 0;
+  Nanos poll_until = 0;
   std::vector<pollfd> watched;
   for (;;) {
     watched = {{stop, POLLIN}, subsystem_->dispatcher().watch()};
     for (const auto& listener : listeners_) watched.push_back(listener->watch());
     for (const auto& queue : queues) watched.push_back(queue->watch());
     const bool has_more = std::ranges::any_of(queues, &Queue::has_more);
-    await(watched, clock_, has_more ? 0 : deadline_after(clock_, sweep_ns));
+    const bool polls = has_more || clock_.now() < poll_until;
+    const bool stirred = await(watched, clock_, polls ? 0 : deadline_after(clock_, sweep_ns));
     subsystem_->tick(clock_.now());
     if (watched[0].revents != 0) return;
     if (watched[1].revents != 0) subsystem_->dispatcher().collect();
@@ -54,6 +64,8 @@ void Target::run(int stop) {
       if (of_listeners[index].revents != 0) listeners_[index]->serve();
     }
     subsystem_->sweep();
+    // While workers run, they need the cores.
+    if (stirred) poll_until = subsystem_->dispatcher().idle() ? clock_.now() + poll_ns : 0;
   }
 }
 

@@ -27,6 +27,13 @@ Window::Window(Device& device, CardBuffer memory)
       mutex_(device.clock().make_mutex()),
       cleared_(memory_.size() / kPieceBytes + 1) {}
 
+Window::~Window() {
+  try {
+    if (has_set_gc_window_) device_.set_gc_window({});
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its next user meets the fault
+  }
+}
+
 CardAddress Window::locate(std::uint64_t offset, std::uint64_t bytes) {
   require(offset <= memory_.size() && bytes <= memory_.size() - offset);
   const std::lock_guard lock(*mutex_);
@@ -74,6 +81,7 @@ Outcome Window::run(const Command& command, const Admit& admit) {
       return device_.start_read(pages, data, io.deadline).wait_for_status();
     }
     case Opcode::kSetGcWindow:
+      has_set_gc_window_ = true;
       return {.result = device_.set_gc_window(command.window.turns)};
     case Opcode::kWriteZeroes:
       return device_.start_trim({&pages, 1}).wait_for_status();

@@ -3,6 +3,7 @@
 // Thread-safe. A request that is refused throws a DeviceError.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -23,6 +24,8 @@ void require_self_contained(KernelId kernel, const KernelParams& params);
 class Window {
  public:
   Window(Device& device, CardBuffer memory);
+  // Ends any GC window that the host has set, which would otherwise slow the drive's next user.
+  ~Window();
 
   void put(std::uint64_t offset, Bytes source);
   void get(std::uint64_t offset, Buffer target);
@@ -38,6 +41,7 @@ class Window {
   Device& device_;
   CardBuffer memory_;
   std::unique_ptr<Mutex> mutex_;
+  std::atomic<bool> has_set_gc_window_ = false;
   std::vector<bool> cleared_;  // a piece is cleared when it is first named
 };
 

@@ -50,7 +50,8 @@ TEST(Array, matches_a_byte_array_whole_and_with_any_member_gone) {
         rig.write(offset, bytes);
         rig.array->trim(offset + bytes / 3, bytes / 2);
         std::fill_n(&rig.model[offset + bytes / 3], bytes / 2, std::byte{});
-        ASSERT_EQ(std::memcmp(rig.read(offset, bytes).data(), &rig.model[offset], bytes), 0);
+        ASSERT_TRUE(std::ranges::equal(rig.read(offset, bytes),
+                                       std::span(rig.model).subspan(offset, bytes)));
       }
       EXPECT_TRUE(rig.matches_model());
       EXPECT_EQ(rig.parity_is_right(), gone == count);

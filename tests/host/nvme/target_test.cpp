@@ -138,6 +138,18 @@ TEST(Lease, is_free_at_once_after_a_shutdown) {
   EXPECT_EQ(second.admin.run(lease(2)), Status::kSuccess);
 }
 
+TEST(Lease, takes_its_gc_window_with_it) {
+  Rig rig;
+  Host host(rig);
+  const Nanos& length = rig.backend.controller().ftl().window.length;
+  ASSERT_EQ(host.admin.run(lease(1)), Status::kSuccess);
+  ASSERT_EQ(host.io.run(io(Vendor::kSubmit), bytes_of(window_command({.drives = 4}))),
+            Status::kSuccess);
+  EXPECT_NE(length, 0U);
+  ASSERT_EQ(host.admin.run(Peer::configure(0)), Status::kSuccess);
+  EXPECT_EQ(length, 0U);
+}
+
 // `make fuzz` runs many more cases, under sanitizers.
 class Fuzz : public testing::Test {
  protected:
