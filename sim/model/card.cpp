@@ -1,5 +1,7 @@
 #include "sim/model/card.hpp"
 
+#include <sys/mman.h>
+
 #include "driver/error.hpp"
 #include "sim/model/health.hpp"
 #include "sim/profile/ftl_config.hpp"
@@ -61,6 +63,11 @@ Card::Card(std::unique_ptr<Image> image, const CardOptions& options)
     };
     allocate(layout_.nand_spares, sizeof(Spare));
     allocate(layout_.nand_pages, kPageBytes);
+    // One call costs much less than a fault for each page, and if it fails the faults remain.
+    std::byte* block = memory_.at<std::byte>(layout_.nand_pages) + page * kPageBytes;
+    const std::size_t bytes = std::size_t{config_.pages_per_block} * kPageBytes;
+    madvise(block, bytes, MADV_WILLNEED);
+    madvise(block, bytes, MADV_POPULATE_WRITE);
   });
 }
 

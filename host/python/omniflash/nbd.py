@@ -19,6 +19,8 @@ MAX_SOCKET_BYTES = 107
 # A request holds one of nbdkit's threads until it completes. In real time that is mostly sleep, so
 # a connection gets a thread for each of the device's command slots.
 THREADS = 16
+# Otherwise an image's requests take turns at the model, and more threads only fight over its lock.
+IMAGE_THREADS = 4
 REALTIME_THREADS = 64
 
 

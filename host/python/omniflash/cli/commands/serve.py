@@ -13,6 +13,7 @@ from omniflash.cli.common import Subparsers, add_backend_options, add_command
 from omniflash.cli.file_options import count, printable
 from omniflash.cli.nvme_options import add_nvme_options, serve_nvme, wants_nvme
 from omniflash.cli.replay_outputs import same_file
+from omniflash.nvme import is_remote
 
 
 def register(subparsers: Subparsers) -> None:
@@ -29,7 +30,8 @@ def register(subparsers: Subparsers) -> None:
         metavar="N",
         type=count(1, 1024),
         help="requests of one connection that run at once; "
-        f"default {nbd.THREADS}, or {nbd.REALTIME_THREADS} with --realtime",
+        f"default {nbd.THREADS}, {nbd.IMAGE_THREADS} for one image over NBD, "
+        f"or {nbd.REALTIME_THREADS} with --realtime",
     )
     add_backend_options(parser)
     add_nvme_options(parser)
@@ -76,10 +78,15 @@ def serve_nbd(options: argparse.Namespace) -> NoReturn:
 
     The plugin opens the image, and ends the process with this command's messages and statuses.
     """
+    usual = (
+        nbd.THREADS
+        if len(options.images) > 1 or is_remote(options.images[0])
+        else nbd.IMAGE_THREADS
+    )
     address = nbd.socket_address(options.nbd)
     command = nbd.nbdkit_command(
         address,
-        options.threads or (nbd.REALTIME_THREADS if options.realtime else nbd.THREADS),
+        options.threads or (nbd.REALTIME_THREADS if options.realtime else usual),
         nbd.find_plugin(),
         policy=options.policy.strip().lower(),
         backend=options.backend,
