@@ -20,7 +20,8 @@ def test_one_file_and_one_line_add_a_policy_that_copies_less_on_skewed_writes(tm
 
     gxx("-std=c++14", "-O2", "-Wall", "-Werror", "-c", ROOT / "hls/ftl/policy.cpp")
     layers = [BUILD / f"libomniflash_{name}.a" for name in ("host", "sim", "driver", "hls")]
-    libraries = ["-lfmt", "-lisal", "-ltomlplusplus", "-lboost_context", "-libverbs", "-lrdmacm"]
+    names = ("fmt", "isal", "tomlplusplus", "boost_context", "ibverbs", "rdmacm", "xxhash")
+    libraries = [f"-l{name}" for name in names]
     main = ROOT / "tests/examples/policy/compare_victims.cpp"
     gxx("-std=c++20", main, "policy.o", *layers, *libraries, "-o", "compare")
 

@@ -135,9 +135,11 @@ def test_a_search_waits_its_turn_at_a_remote_drive(client, tmp_path):
         shard = [(target.address, "base.npy")]
         with ThreadPoolExecutor(1) as pool, omniflash.open(target.address) as drive:
             drive.put("base.npy", BASE)
-            search = pool.submit(cluster.knn, shard, QUERIES, scheduler=client)
             with pytest.raises(omniflash.Error, match="another program"):
                 cluster.knn(shard, QUERIES, scheduler=client, wait=0.5)
+            search = pool.submit(cluster.knn, shard, QUERIES, scheduler=client)
+            with pytest.raises(TimeoutError):
+                search.result(timeout=0.5)
         assert_equal(search.result(), omniflash.knn(BASE, QUERIES))
 
 

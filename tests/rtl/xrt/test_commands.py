@@ -64,7 +64,7 @@ def test_the_compute_commands_agree_with_the_host_in_wall_time(cli, card, text, 
 
 
 def test_bench_io_runs_in_wall_time(cli, card):
-    load = ("--cache", "64KiB", "--threads", 2, "--sizes", "4KiB", "--patterns", "random-read")
+    load = ("--cache", "64KiB", "--threads", 1, "--sizes", "4KiB", "--patterns", "random-read")
     profile = ("--profile", "small", "--set", "buffer_bytes=256KiB")
     report = cli.json("bench", "io", *card("alveo"), *load, *profile)
     (cell,) = report["cells"]
