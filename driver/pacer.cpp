@@ -60,8 +60,8 @@ Nanos Pacer::take_turn(Priority priority, Work work, Nanos now) {
     own.next_turn = turn + static_cast<Nanos>(drive_ns / own.share);
   }
   const Nanos begins = std::max(turn, now);
-  own.active_until = std::max(own.active_until,
-                              begins + std::min(options_.idle_after_ns, kNever - begins));
+  own.active_until =
+      std::max(own.active_until, begins + std::min(options_.idle_after_ns, kNever - begins));
   return turn;
 }
 
