@@ -35,7 +35,7 @@ void ask_for_prompt_wakeups() {
 }
 
 // Before the drive opens, since an array starts threads.
-const ServeOptions& prepare_for(const ServeOptions& options) {
+ServeOptions prepare_for(const ServeOptions& options) {
   if (options.backend.realtime) ask_for_prompt_wakeups();
   return options;
 }
