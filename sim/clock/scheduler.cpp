@@ -27,7 +27,9 @@ constexpr double kWorkRounding = 1e-3;
 void note_new_stack(Fibre& fibre, const context::stack_context& stack) {
   fibre.stack_bottom = static_cast<const std::byte*>(stack.sp) - stack.size;
   fibre.stack_bytes = stack.size;
-  __asan_unpoison_memory_region(fibre.stack_bottom, fibre.stack_bytes);
+}
+void note_stack_unused(const context::stack_context& stack) {
+  __asan_unpoison_memory_region(static_cast<const std::byte*>(stack.sp) - stack.size, stack.size);
 }
 void note_leaving_for(const Fibre& next) {
   __sanitizer_start_switch_fiber(nullptr, next.stack_bottom, next.stack_bytes);
@@ -37,6 +39,7 @@ void note_arrival_from(Fibre& previous) {
 }
 #else
 void note_new_stack(Fibre& /*fibre*/, const context::stack_context& /*stack*/) {}
+void note_stack_unused(const context::stack_context& /*stack*/) {}
 void note_leaving_for(const Fibre& /*next*/) {}
 void note_arrival_from(Fibre& /*previous*/) {}
 #endif
@@ -49,6 +52,7 @@ struct Scheduler::StackPool {
       spare->push_back(context::protected_fixedsize_stack(kStackBytes).allocate());
     const context::stack_context stack = spare->back();
     spare->pop_back();
+    note_stack_unused(stack);
     note_new_stack(*owner, stack);
     return stack;
   }
@@ -60,6 +64,7 @@ struct Scheduler::StackPool {
 
 Scheduler::~Scheduler() {
   for (context::stack_context& stack : spare_stacks_) {
+    note_stack_unused(stack);
     context::protected_fixedsize_stack(kStackBytes).deallocate(stack);
   }
 }
