@@ -50,7 +50,9 @@ def test_deadlines_and_an_array_work_as_on_the_model(cli, tmp_path):
 @pytest.mark.slow
 def test_every_policy_agrees_with_the_model(cli, tmp_path):
     policies = ["base", "preempt", "pb", "gtr", "rgc", "ttflash", "omni", "nogc"]
-    check_against_the_model(cli, write_trace(tmp_path / "trace", 20_000), policies)
+    # At full speed `pb` is overloaded, and its queue magnifies any difference without bound.
+    trace = [*write_trace(tmp_path / "trace", 20_000), "--speed", 0.25]
+    check_against_the_model(cli, trace, policies)
 
 
 def test_waves_writes_an_fst_file_that_grows_with_the_run(cli, tmp_path):
