@@ -85,7 +85,7 @@ def measure_iops(
     repeats: int,
     progress: Progress,
 ) -> list[dict[str, Any]]:
-    """One cell for each pattern and depth. The servers take turns, and swap places each time."""
+    """One cell for each pattern and depth."""
     with new_drive(profile, overrides) as (image, capacity), ExitStack() as stack:
         if not 1 << 20 <= span_bytes <= capacity:
             raise InputError(f"--span must be from 1 MiB to the drive's {capacity} bytes")
@@ -116,18 +116,29 @@ def measure_iops(
             used = cpu_seconds(servers[name].pid) - before
             return report["iops"], 1e6 * used / report["total_ios"]
 
-        cells: list[dict[str, Any]] = []
         plan = [(pattern, depth) for pattern in PATTERNS for depth in depths]
-        for pattern, depth in plan:
-            samples: dict[str, list[tuple[float, float]]] = {name: [] for name in servers}
-            for repeat in range(repeats):
-                for name in sorted(servers, reverse=repeat % 2 == 1):
-                    samples[name].append(
-                        sample(name, pattern, depth, len(cells) * repeats + repeat)
-                    )
-                progress((len(cells) + (repeat + 1) / repeats) / len(plan))
-            cells.append({"pattern": pattern, "depth": depth, **summarise(samples)})
-        return cells
+        return take_turns(sample, plan, repeats, progress)
+
+
+def take_turns(
+    sample: Callable[[str, str, int, int], tuple[float, float]],
+    plan: Sequence[tuple[str, int]],
+    repeats: int,
+    progress: Progress,
+) -> list[dict[str, Any]]:
+    """One cell for each pattern and depth. The servers take turns, and swap places each time.
+
+    `sample` takes a server's name, the pattern, the depth and a seed, and gives IOPS and CPU µs.
+    """
+    cells: list[dict[str, Any]] = []
+    for pattern, depth in plan:
+        samples: dict[str, list[tuple[float, float]]] = {"omniflash": [], "file": []}
+        for repeat in range(repeats):
+            for name in sorted(samples, reverse=repeat % 2 == 1):
+                samples[name].append(sample(name, pattern, depth, len(cells) * repeats + repeat))
+            progress((len(cells) + (repeat + 1) / repeats) / len(plan))
+        cells.append({"pattern": pattern, "depth": depth, **summarise(samples)})
+    return cells
 
 
 def summarise(samples: dict[str, list[tuple[float, float]]]) -> dict[str, Any]:

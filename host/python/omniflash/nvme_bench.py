@@ -11,7 +11,7 @@ from typing import Any
 
 from omniflash import InputError, _core, nbd, nvme
 from omniflash.images import describe_image, format_image
-from omniflash.nbd_bench import PAGE_BYTES, Progress, cpu_seconds, summarise, until_ready
+from omniflash.nbd_bench import PAGE_BYTES, Progress, cpu_seconds, take_turns, until_ready
 from omniflash.profiles import Overrides
 
 
@@ -46,7 +46,7 @@ def measure_reads(
     repeats: int,
     progress: Progress,
 ) -> list[dict[str, Any]]:
-    """One cell for each depth. The servers take turns, and swap places each time."""
+    """One cell for each depth."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="omniflash-")))
         image, plain, pages = folder / "drive.img", folder / "plain", span_bytes // PAGE_BYTES
@@ -63,18 +63,10 @@ def measure_reads(
             "file": (_core.read_over_nbd, place, nbdkit.pid),
         }
 
-        def sample(name: str, depth: int, seed: int) -> tuple[float, float]:
+        def sample(name: str, _pattern: str, depth: int, seed: int) -> tuple[float, float]:
             read, server, pid = servers[name]
             before = cpu_seconds(pid)
             iops = read(server, pages, requests, depth, seed)
             return iops, 1e6 * (cpu_seconds(pid) - before) / requests
 
-        cells: list[dict[str, Any]] = []
-        for depth in depths:
-            samples: dict[str, list[tuple[float, float]]] = {name: [] for name in servers}
-            for repeat in range(repeats):
-                for name in sorted(servers, reverse=repeat % 2 == 1):
-                    samples[name].append(sample(name, depth, len(cells) * repeats + repeat))
-                progress((len(cells) + (repeat + 1) / repeats) / len(depths))
-            cells.append({"pattern": "randread", "depth": depth, **summarise(samples)})
-        return cells
+        return take_turns(sample, [("randread", depth) for depth in depths], repeats, progress)
