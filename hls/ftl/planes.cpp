@@ -47,7 +47,8 @@ void occupy_array(Ftl& ftl, Plane& plane, ArrayUse use, Nanos duration) {
 
 void note_flush_work(Ftl& ftl, Plane& plane) {
   plane.overtaken = 0;
-  if (plane.owed_flush_ops != 0 && --plane.owed_flush_ops == 0) schedule_group(ftl, plane.group);
+  if (plane.owed_flush_ops == 0) return;
+  if (--plane.owed_flush_ops == 0) schedule_group(ftl, plane.group);
 }
 
 // The page is looked up only now, since GC may have moved it while the read waited.
