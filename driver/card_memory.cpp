@@ -6,7 +6,7 @@
 #include <mutex>
 #include <utility>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "driver/transport.hpp"
 
 namespace omniflash {

@@ -11,8 +11,8 @@
 
 #include "driver/abi/command.hpp"
 #include "driver/card_memory.hpp"
-#include "driver/clock.hpp"
-#include "driver/error.hpp"
+#include "driver/base/clock.hpp"
+#include "driver/base/error.hpp"
 #include "driver/transport.hpp"
 
 namespace omniflash {

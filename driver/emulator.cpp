@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstddef>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash {
 namespace {

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 
 namespace omniflash {
 

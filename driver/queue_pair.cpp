@@ -6,7 +6,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "driver/registers.hpp"
 
 namespace omniflash {

@@ -1,4 +1,4 @@
-# The driver and the runtime run in simulated time too, so they wait only through driver/clock.hpp.
+# The driver and the runtime run in simulated time too, so they wait only through driver/base/clock.hpp.
 
 .PHONY: lint-clock
 
@@ -11,4 +11,4 @@ lint: lint-clock
 lint-clock:
 	@if grep -rnE '$(subst | ,|,$(UNCLOCKED_WAITS))' $(CLOCKED_FOLDERS) \
 	  --exclude='wall_clock.*' --exclude-dir=xrt; then \
-	  echo "These lines bypass driver/clock.hpp, and would hang in simulated time."; exit 1; fi
+	  echo "These lines bypass driver/base/clock.hpp, and would hang in simulated time."; exit 1; fi

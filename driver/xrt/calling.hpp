@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "driver/emulator.hpp"
 #include "driver/transport.hpp"
 

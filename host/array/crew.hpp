@@ -8,7 +8,7 @@
 #include <mutex>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/array/layout.hpp"
 
 namespace omniflash::array {

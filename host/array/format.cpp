@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/kernels/crc32c.hpp"
 
 namespace omniflash::array {

@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "driver/abi/command.hpp"
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::array {
 

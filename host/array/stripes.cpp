@@ -11,15 +11,14 @@ namespace omniflash::array {
 namespace {
 
 using Bytes = std::vector<std::byte>;
-using cache::LockMode;
 
 // Bounds what one slot's trim costs to do again.
 constexpr std::uint64_t kStripesPerTrim = 4096;
 // The grain at which a rebuild tells data from holes.
 constexpr std::size_t kHoleBytes = std::size_t{16} * kPageBytes;
 
-struct Held : cache::Claim {
-  Held(cache::RangeLock& lock, cache::Pages pages, LockMode mode) : Claim(lock) {
+struct Held : Claim {
+  Held(RangeLock& lock, Pages pages, LockMode mode) : Claim(lock) {
     const std::lock_guard guard(lock.mutex());
     acquire(pages, mode);
   }
@@ -57,7 +56,7 @@ void write_sparsely(block::BlockDevice& drive, std::uint64_t offset,
 
 // The same pages of some drives.
 struct Stripes::Rows {
-  explicit Rows(cache::Pages pages)
+  explicit Rows(Pages pages)
       : offset(pages.first * kPageBytes), bytes(pages.count() * kPageBytes) {}
 
   std::span<std::byte> of(unsigned drive) {
@@ -96,11 +95,11 @@ std::uint64_t Stripes::slot_offset(std::uint64_t stripe) const {
   return (1 + stripe / layout_.drives % log_slots_ * slot_pages_) * kPageBytes;
 }
 
-cache::Pages Stripes::pages_of(const Band& band) const {
+Pages Stripes::pages_of(const Band& band) const {
   return {layout_.drive_page(band), layout_.drive_page(band) + band.rows};
 }
 
-cache::Pages Stripes::pages_of(std::uint64_t first_stripe, std::uint64_t end_stripe) const {
+Pages Stripes::pages_of(std::uint64_t first_stripe, std::uint64_t end_stripe) const {
   return {layout_.drive_page(first_stripe), layout_.drive_page(end_stripe)};
 }
 
@@ -234,7 +233,7 @@ void Stripes::trim(std::uint64_t first_stripe, std::uint64_t end_stripe) {
   for (std::uint64_t first = first_stripe; first < end_stripe; first += kStripesPerTrim) {
     const std::uint64_t end = std::min(end_stripe, first + kStripesPerTrim);
     const std::uint64_t records = std::min(end - first, slot_count());
-    cache::Pages slots{first % slot_count(), first % slot_count() + records};
+    Pages slots{first % slot_count(), first % slot_count() + records};
     if (slots.end > slot_count()) slots = {0, slot_count()};
     const Held held_rows(rows_, pages_of(first, end), LockMode::kExclusive);
     const Held held_slots(slots_, slots, LockMode::kExclusive);
@@ -248,7 +247,7 @@ void Stripes::trim(std::uint64_t first_stripe, std::uint64_t end_stripe) {
 }
 
 void Stripes::discard(const View& view, std::uint64_t first_stripe, std::uint64_t end_stripe) {
-  const cache::Pages pages = pages_of(first_stripe, end_stripe);
+  const Pages pages = pages_of(first_stripe, end_stripe);
   roster_.change(view, view.present, [&](unsigned, block::BlockDevice& drive) {
     drive.trim(pages.first * kPageBytes, pages.count() * kPageBytes);
   });
@@ -307,13 +306,13 @@ void Stripes::rebuild(std::uint64_t count, bool save) {
 }
 
 std::uint64_t Stripes::check(std::uint64_t first_stripe, std::uint64_t count, bool repair) {
-  const cache::Pages pages = pages_of(first_stripe, first_stripe + count);
+  const Pages pages = pages_of(first_stripe, first_stripe + count);
   const Held held(rows_, pages, LockMode::kExclusive);
   return check_rows(pages, repair);
 }
 
 // Every drive is read itself, since a page that is rebuilt always agrees with the parity.
-std::uint64_t Stripes::check_rows(cache::Pages pages, bool repair) {
+std::uint64_t Stripes::check_rows(Pages pages, bool repair) {
   const auto view = roster_.view();
   Rows rows(pages);
   std::atomic<DriveSet> unreadable = 0;
@@ -368,7 +367,7 @@ void Stripes::repair_page(std::uint64_t stripe, DriveSet drives, std::uint64_t p
 }
 
 void Stripes::exclusively(const std::function<void()>& work) {
-  const Held held(rows_, {0, cache::kEndOfPages}, LockMode::kExclusive);
+  const Held held(rows_, {0, kEndOfPages}, LockMode::kExclusive);
   work();
 }
 

@@ -11,7 +11,7 @@
 
 #include "host/array/gc_turns.hpp"
 #include "host/array/roster.hpp"
-#include "host/runtime/cache/range_lock.hpp"
+#include "driver/base/range_lock.hpp"
 
 namespace omniflash::array {
 
@@ -48,8 +48,8 @@ class Stripes {
 
   std::uint64_t slot_count() const { return std::uint64_t{log_slots_} * layout_.drives; }
   std::uint64_t slot_offset(std::uint64_t stripe) const;
-  cache::Pages pages_of(const Band& band) const;
-  cache::Pages pages_of(std::uint64_t first_stripe, std::uint64_t end_stripe) const;
+  Pages pages_of(const Band& band) const;
+  Pages pages_of(std::uint64_t first_stripe, std::uint64_t end_stripe) const;
 
   void fetch(const View& view, std::uint64_t stripe, DriveSet wanted, Rows& rows);
   void write_claimed(const Band& band, std::span<const std::byte> source);
@@ -57,7 +57,7 @@ class Stripes {
   void store(const View& view, const Band& band, std::span<const std::byte> record);
   void discard(const View& view, std::uint64_t first_stripe, std::uint64_t end_stripe);
   void redo_slot(std::uint64_t slot);
-  std::uint64_t check_rows(cache::Pages pages, bool repair);
+  std::uint64_t check_rows(Pages pages, bool repair);
   void repair_page(std::uint64_t stripe, DriveSet drives, std::uint64_t page,
                    std::span<const std::byte> right);
 
@@ -70,8 +70,8 @@ class Stripes {
   std::uint32_t log_slots_;
   std::uint64_t slot_pages_;
   // A page number stands for that row of every drive. Rows are claimed before slots.
-  cache::RangeLock rows_;
-  cache::RangeLock slots_;
+  RangeLock rows_;
+  RangeLock slots_;
   std::atomic<std::uint64_t> bands_read_ = 0;
   std::atomic<std::uint64_t> twice_busy_reads_ = 0;
   std::atomic<std::uint64_t> busy_reads_ = 0;

@@ -5,7 +5,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/bindings/binding.hpp"
 
 namespace omniflash::python {

@@ -1,4 +1,4 @@
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/bindings/binding.hpp"
 
 NB_MODULE(_core, module) {

@@ -13,7 +13,7 @@
 #include <string>
 
 #include "driver/abi/command.hpp"
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::block {
 

@@ -46,7 +46,7 @@ std::optional<Nanos> FlashDevice::try_read(std::uint64_t offset, std::span<std::
   std::optional<Nanos> wait_ns;
   each_piece(offset, target, [&](std::uint64_t start, std::span<std::byte> piece) {
     if (wait_ns) return;
-    const cache::Pages pages = cache::pages_of(start, piece.size());
+    const Pages pages = pages_of(start, piece.size());
     const CardBuffer buffer = device_.memory().allocate(pages.count() * kPageBytes);
     const Outcome outcome =
         device_.start_read({pages.first, pages.count()}, buffer.address(), deadline)
@@ -70,11 +70,11 @@ void FlashDevice::trim(std::uint64_t offset, std::uint64_t bytes) {
   require_inside(offset, bytes, ENOSPC);
   const std::uint64_t head = std::min(bytes, pages_for(offset) * kPageBytes - offset);
   const std::uint64_t tail = (bytes - head) % kPageBytes;
-  const cache::Pages whole = cache::pages_of(offset + head, bytes - head - tail);
+  const Pages whole = pages_of(offset + head, bytes - head - tail);
   if (head != 0) write_piece(offset, std::span(kZeros).first(head));
   if (tail != 0) write_piece(offset + bytes - tail, std::span(kZeros).first(tail));
   if (whole.count() == 0) return;
-  cache::Claim claim(changes_);
+  Claim claim(changes_);
   claim_for_change(claim, whole);
   const PageRange range{whole.first, whole.count()};
   device_.trim({&range, 1});
@@ -94,10 +94,10 @@ void FlashDevice::require_inside(std::uint64_t offset, std::uint64_t bytes, int 
 
 // Whole pages are claimed too: written between another request's read and its write, they would
 // be undone. A write that timed out has lost its claim and may yet land, so none may follow it.
-void FlashDevice::claim_for_change(cache::Claim& claim, cache::Pages pages) {
+void FlashDevice::claim_for_change(Claim& claim, Pages pages) {
   {
     const std::lock_guard lock(changes_.mutex());
-    claim.acquire(pages, cache::LockMode::kExclusive);
+    claim.acquire(pages, LockMode::kExclusive);
   }
   if (device_.stalled()) {
     throw RequestError("the device has still not finished a command that timed out", EIO);
@@ -105,9 +105,9 @@ void FlashDevice::claim_for_change(cache::Claim& claim, cache::Pages pages) {
 }
 
 void FlashDevice::write_piece(std::uint64_t offset, std::span<const std::byte> source) {
-  const cache::Pages pages = cache::pages_of(offset, source.size());
+  const Pages pages = pages_of(offset, source.size());
   // The claim comes first, so that nobody waits for one while holding card memory.
-  cache::Claim claim(changes_);
+  Claim claim(changes_);
   claim_for_change(claim, pages);
   const CardBuffer buffer = device_.memory().allocate(pages.count() * kPageBytes);
   const std::size_t head = offset % kPageBytes;

@@ -6,7 +6,7 @@
 
 #include "driver/device.hpp"
 #include "host/block/block_device.hpp"
-#include "host/runtime/cache/range_lock.hpp"
+#include "driver/base/range_lock.hpp"
 
 namespace omniflash::block {
 
@@ -28,12 +28,12 @@ class FlashDevice final : public BlockDevice {
 
  private:
   void require_inside(std::uint64_t offset, std::uint64_t bytes, int code) const;
-  void claim_for_change(cache::Claim& claim, cache::Pages pages);
+  void claim_for_change(Claim& claim, Pages pages);
   void write_piece(std::uint64_t offset, std::span<const std::byte> source);
 
   Device& device_;
   std::function<void()> sync_medium_;
-  cache::RangeLock changes_;
+  RangeLock changes_;
 };
 
 }  // namespace omniflash::block

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string_view>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/block/block_device.hpp"
 
 namespace omniflash::block {

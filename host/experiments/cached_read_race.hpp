@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/files/disk_file.hpp"
 #include "host/runtime/cache/file_system.hpp"
 
@@ -27,7 +27,7 @@ class CachedReadRace {
   std::uint64_t run(const Read& read) const;
 
   WallClock clock_;
-  Descriptor descriptor_;
+  FileDescriptor descriptor_;
   FileSystem files_;
   File file_;
   std::vector<std::uint64_t> offsets_;

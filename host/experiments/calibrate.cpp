@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/experiments/synthetic.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "host/kernels/knn.hpp"

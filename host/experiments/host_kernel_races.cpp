@@ -8,7 +8,7 @@
 #include <cstring>
 #include <memory>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "host/kernels/lz4_frame_decoder.hpp"
 #include "host/kernels/lz4_frame_writer.hpp"

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "driver/device.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/files/stores.hpp"
 #include "host/open/backend.hpp"
 #include "host/runtime/cache/file_system.hpp"

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "driver/commands.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/nvme/initiator/association.hpp"
 #include "host/nvme/socket.hpp"
 
@@ -139,7 +139,7 @@ class NbdReader {
   }
 
   Clock& clock_;
-  nvme::Descriptor socket_;
+  FileDescriptor socket_;
   std::vector<std::byte> output_;
   std::vector<std::byte> input_;
   std::size_t filled_ = 0;

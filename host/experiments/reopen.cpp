@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "driver/device.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/open/backend.hpp"
 
 namespace omniflash {

@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "driver/commands.hpp"
-#include "driver/error.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/error.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/experiments/replay_array.hpp"
 #include "host/experiments/replay_card.hpp"
 #include "host/experiments/replay_checker.hpp"

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "driver/abi/command.hpp"
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "driver/queue_pair.hpp"
 #include "driver/transport.hpp"
 

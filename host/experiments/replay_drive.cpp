@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "driver/commands.hpp"
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/experiments/replay_card.hpp"
 #include "sim/profile/ftl_config.hpp"
 

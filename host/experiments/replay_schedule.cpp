@@ -5,7 +5,7 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash {
 

@@ -21,7 +21,7 @@ namespace fs = std::filesystem;
 DirectoryNames::DirectoryNames(Clock& clock, std::string root)
     : root_(std::move(root)), syncing_(clock.make_mutex()), mutex_(clock.make_mutex()) {
   if (root_.empty()) return;
-  const Descriptor opened(checked(::open(root_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), root_));
+  const FileDescriptor opened(checked(::open(root_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), root_));
   root_ = fs::absolute(root_);
 }
 
@@ -145,7 +145,7 @@ void DirectoryNames::sync_changed() {
   }
   for (const std::string& path : paths) {
     // What has gone or cannot be read needs no sync, and some file systems sync no directory.
-    const Descriptor opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const FileDescriptor opened(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
     if (opened && fsync(opened.get()) != 0 && errno != EINVAL) throw FileError(errno, path);
   }
 }

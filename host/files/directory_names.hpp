@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/files/store.hpp"
 
 namespace omniflash {

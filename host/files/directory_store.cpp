@@ -44,7 +44,7 @@ class DirectoryStore final : public DirectoryNames {
       destination = replaceable(located, path);
       located = fs::path(destination).replace_filename(draft_name());
     }
-    Descriptor opened(checked(::open(located.c_str(), flags, DEFFILEMODE), path));
+    FileDescriptor opened(checked(::open(located.c_str(), flags, DEFFILEMODE), path));
     struct stat status{};
     checked(fstat(opened.get(), &status), path);
     if (!S_ISREG(status.st_mode)) refuse_kind(status, path);

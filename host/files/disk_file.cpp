@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::uint64_t kBouncePages = 256;
 
-bool same_file(const Descriptor& one, const Descriptor& other) {
+bool same_file(const FileDescriptor& one, const FileDescriptor& other) {
   struct stat first{};
   struct stat second{};
   return fstat(one.get(), &first) == 0 && fstat(other.get(), &second) == 0 &&
@@ -60,16 +60,12 @@ void bounce(std::span<const HostRun> runs, const Visit& visit) {
 
 }  // namespace
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) ::close(number_);
-}
-
-void DiskFile::adopt(Descriptor opened, const std::string& path, bool writable, bool direct) {
+void DiskFile::adopt(FileDescriptor opened, const std::string& path, bool writable, bool direct) {
   if (first_.buffered && (!writable || writer_ != nullptr)) return;
   Descriptors& set = first_.buffered ? second_ : first_;
   if (direct) {
     const int access = writable ? O_RDWR : O_RDONLY;
-    Descriptor again(::open(path.c_str(), access | O_DIRECT | O_CLOEXEC | O_NONBLOCK));
+    FileDescriptor again(::open(path.c_str(), access | O_DIRECT | O_CLOEXEC | O_NONBLOCK));
     if (again && same_file(again, opened)) set.direct = std::move(again);
   }
   set.buffered = std::move(opened);

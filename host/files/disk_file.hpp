@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "driver/base/file_descriptor.hpp"
 #include "host/files/store.hpp"
 
 namespace omniflash {
@@ -21,31 +22,13 @@ Result checked(Result result, std::string_view path) {
   return result;
 }
 
-class Descriptor {
- public:
-  Descriptor() = default;
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  explicit operator bool() const { return number_ >= 0; }
-  int get() const { return number_; }
-
- private:
-  int number_ = -1;
-};
-
 class DiskFile {
  public:
   // `name` is for messages.
   explicit DiskFile(std::string name) : name_(std::move(name)) {}
 
   // Takes what it lacks from a new descriptor of the file, which is at `path`.
-  void adopt(Descriptor opened, const std::string& path, bool writable, bool direct);
+  void adopt(FileDescriptor opened, const std::string& path, bool writable, bool direct);
 
   struct stat status() const;
   void reserve(std::uint64_t offset, std::uint64_t bytes) const;
@@ -59,8 +42,8 @@ class DiskFile {
 
  private:
   struct Descriptors {
-    Descriptor buffered;
-    Descriptor direct;  // empty if the file system has no O_DIRECT
+    FileDescriptor buffered;
+    FileDescriptor direct;  // empty if the file system has no O_DIRECT
   };
 
   std::uint64_t move(std::span<const HostRun> runs, std::uint64_t bytes, bool writing) const;

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash {
 

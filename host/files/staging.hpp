@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "driver/card_memory.hpp"
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 
 namespace omniflash {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/files/store.hpp"
 
 namespace omniflash {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/kernels/knn_exact.hpp"
 
 namespace omniflash {

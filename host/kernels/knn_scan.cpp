@@ -6,7 +6,7 @@
 #include <cstring>
 #include <limits>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/kernels/knn.hpp"
 #include "host/kernels/knn_exact.hpp"
 #include "host/kernels/knn_filter.hpp"

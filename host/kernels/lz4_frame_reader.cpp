@@ -5,7 +5,7 @@
 #include <array>
 #include <utility>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/kernels/lz4_frame_format.hpp"
 
 namespace omniflash::lz4 {

@@ -11,7 +11,7 @@
 #include <random>
 #include <vector>
 
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "host/leveldb/env.hpp"
 #include "host/leveldb/zipfian.hpp"

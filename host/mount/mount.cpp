@@ -11,7 +11,7 @@
 #include <mutex>
 #include <vector>
 
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/mount/operations.hpp"
 
 namespace omniflash {

@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <optional>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::nvme {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/nvme/protocol.hpp"
 
 namespace omniflash::nvme {

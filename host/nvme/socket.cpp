@@ -11,19 +11,19 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::nvme {
 namespace {
 
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
-void set_option(const Descriptor& socket, int level, int option, int value) {
+void set_option(const FileDescriptor& socket, int level, int option, int value) {
   setsockopt(socket.get(), level, option, &value, sizeof value);
 }
 
 // TCP's own probes find a vanished host that has turned NVMe's keep-alive off.
-void tune(const Descriptor& socket) {
+void tune(const FileDescriptor& socket) {
   set_option(socket, IPPROTO_TCP, TCP_NODELAY, 1);
   set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
   set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, 60);
@@ -37,7 +37,7 @@ std::optional<std::size_t> moved(ssize_t result) {
 }
 
 // Returns an errno, or zero.
-int connect_to(const Descriptor& socket, SocketAddress address, Clock& clock, Nanos deadline) {
+int connect_to(const FileDescriptor& socket, SocketAddress address, Clock& clock, Nanos deadline) {
   if (!socket) return errno;
   if (connect(socket.get(), address.get(), address.bytes) != 0 && errno != EINPROGRESS) {
     return errno;
@@ -52,10 +52,6 @@ int connect_to(const Descriptor& socket, SocketAddress address, Clock& clock, Na
 }
 
 }  // namespace
-
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
 
 Bell::Bell() : descriptor_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {
   if (!descriptor_) throw_errno("cannot make an event descriptor");
@@ -109,15 +105,15 @@ Port port_at(Fabric fabric, const sockaddr* address) {
   return {fabric, host, ntohs(reinterpret_cast<const sockaddr_in*>(address)->sin_port)};
 }
 
-Port local_port(const Descriptor& socket) {
+Port local_port(const FileDescriptor& socket) {
   SocketAddress address;
   getsockname(socket.get(), address.get(), &address.bytes);
   return port_at(Fabric::kTcp, address.get());
 }
 
-Descriptor listen_tcp(const Port& port) {
+FileDescriptor listen_tcp(const Port& port) {
   SocketAddress address = resolve(port).front();
-  Descriptor listener(socket(address.storage.ss_family, SOCK_STREAM | kSocketFlags, 0));
+  FileDescriptor listener(socket(address.storage.ss_family, SOCK_STREAM | kSocketFlags, 0));
   if (!listener) throw_errno("cannot make a socket");
   set_option(listener, SOL_SOCKET, SO_REUSEADDR, 1);
   if (bind(listener.get(), address.get(), address.bytes) == 0 &&
@@ -129,19 +125,19 @@ Descriptor listen_tcp(const Port& port) {
   throw_errno("cannot listen");
 }
 
-Descriptor accept_tcp(const Descriptor& listener, Port& peer) {
+FileDescriptor accept_tcp(const FileDescriptor& listener, Port& peer) {
   SocketAddress address;
-  Descriptor socket(accept4(listener.get(), address.get(), &address.bytes, kSocketFlags));
+  FileDescriptor socket(accept4(listener.get(), address.get(), &address.bytes, kSocketFlags));
   if (!socket) return socket;
   tune(socket);
   peer = port_at(Fabric::kTcp, address.get());
   return socket;
 }
 
-Descriptor connect_tcp(const Port& port, Clock& clock, Nanos deadline) {
+FileDescriptor connect_tcp(const Port& port, Clock& clock, Nanos deadline) {
   int error = 0;
   for (const SocketAddress& address : resolve(port)) {
-    Descriptor made(socket(address.storage.ss_family, SOCK_STREAM | kSocketFlags, 0));
+    FileDescriptor made(socket(address.storage.ss_family, SOCK_STREAM | kSocketFlags, 0));
     error = connect_to(made, address, clock, deadline);
     if (error != 0) continue;
     tune(made);
@@ -151,11 +147,11 @@ Descriptor connect_tcp(const Port& port, Clock& clock, Nanos deadline) {
                           std::strerror(error)));
 }
 
-std::optional<std::size_t> receive_some(const Descriptor& socket, Buffer room) {
+std::optional<std::size_t> receive_some(const FileDescriptor& socket, Buffer room) {
   return moved(recv(socket.get(), room.data(), room.size(), 0));
 }
 
-std::optional<std::size_t> send_some(const Descriptor& socket, Bytes bytes) {
+std::optional<std::size_t> send_some(const FileDescriptor& socket, Bytes bytes) {
   return moved(send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL));
 }
 

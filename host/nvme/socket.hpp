@@ -10,27 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/file_descriptor.hpp"
+#include "driver/base/clock.hpp"
 #include "host/nvme/address.hpp"
 
 namespace omniflash::nvme {
-
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  int get() const { return number_; }
-  explicit operator bool() const { return number_ >= 0; }
-
- private:
-  int number_;
-};
 
 // Lets any thread end another's wait.
 class Bell {
@@ -41,7 +25,7 @@ class Bell {
   pollfd watch() const { return {descriptor_.get(), POLLIN, 0}; }
 
  private:
-  Descriptor descriptor_;
+  FileDescriptor descriptor_;
 };
 
 // Watches several descriptors as one.
@@ -52,7 +36,7 @@ class AnyOf {
   pollfd watch() const { return {descriptor_.get(), POLLIN, 0}; }
 
  private:
-  Descriptor descriptor_;
+  FileDescriptor descriptor_;
 };
 
 // Throws an Error of `what` and errno's meaning.
@@ -70,15 +54,15 @@ struct SocketAddress {
 std::vector<SocketAddress> resolve(const Port& port);
 // With the host in digits.
 Port port_at(Fabric fabric, const sockaddr* address);
-Port local_port(const Descriptor& socket);
+Port local_port(const FileDescriptor& socket);
 
-Descriptor listen_tcp(const Port& port);
+FileDescriptor listen_tcp(const Port& port);
 // Empty, with errno set, if nobody could be taken.
-Descriptor accept_tcp(const Descriptor& listener, Port& peer);
-Descriptor connect_tcp(const Port& port, Clock& clock, Nanos deadline);
+FileDescriptor accept_tcp(const FileDescriptor& listener, Port& peer);
+FileDescriptor connect_tcp(const Port& port, Clock& clock, Nanos deadline);
 // Both give the bytes moved, which may be none. Nothing means that the connection has ended.
-std::optional<std::size_t> receive_some(const Descriptor& socket, Buffer room);
-std::optional<std::size_t> send_some(const Descriptor& socket, Bytes bytes);
+std::optional<std::size_t> receive_some(const FileDescriptor& socket, Buffer room);
+std::optional<std::size_t> send_some(const FileDescriptor& socket, Bytes bytes);
 
 // Waits for any of the events, a signal or `deadline`. Returns whether there was an event.
 bool await(std::span<pollfd> watched, Clock& clock, Nanos deadline);

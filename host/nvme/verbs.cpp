@@ -5,7 +5,7 @@
 
 #include <cerrno>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/nvme/socket.hpp"
 
 namespace omniflash::nvme {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/nvme/initiator/remote_transport.hpp"
 #include "sim/model/model_device.hpp"
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "driver/transport.hpp"
 #include "host/open/cards.hpp"
 #include "sim/model/card.hpp"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "driver/xrt/module.hpp"
 #include "sim/model/card.hpp"
 

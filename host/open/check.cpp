@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "driver/device.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "hls/ftl/repair.hpp"
 #include "host/files/stores.hpp"
 

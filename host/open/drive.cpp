@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/files/stores.hpp"
 #include "sim/clock/sim_clock.hpp"
 #include "sim/model/cxl_transport.hpp"

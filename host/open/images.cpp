@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "driver/device.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/files/journal.hpp"
 #include "host/files/stores.hpp"
 

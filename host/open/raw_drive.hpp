@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "driver/device.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/block/flash_device.hpp"
 #include "host/open/backend.hpp"
 

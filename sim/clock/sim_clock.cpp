@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/clock/scheduler.hpp"
 
 namespace omniflash::sim {

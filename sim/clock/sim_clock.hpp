@@ -6,7 +6,7 @@
 // fibres wait for each other, the wait that holds up the first fibre throws an Error that says so.
 #pragma once
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 
 namespace omniflash::sim {
 

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/model/health.hpp"
 #include "sim/profile/ftl_config.hpp"
 

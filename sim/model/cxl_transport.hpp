@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "sim/model/sim_transport.hpp"
 #include "sim/profile/profile.hpp"
 

@@ -10,7 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
+#include "driver/base/file_descriptor.hpp"
 #include "sim/model/card.hpp"
 #include "sim/profile/ftl_config.hpp"
 
@@ -76,13 +77,6 @@ std::vector<std::byte> make_header(const Profile& profile, bool raw) {
   return area;
 }
 
-struct Descriptor {
-  ~Descriptor() {
-    if (number >= 0) close(number);
-  }
-  int number;
-};
-
 void write_new_image(const std::filesystem::path& path, int descriptor, const Profile& profile,
                      bool raw) {
   const CardLayout layout = layout_of(profile);
@@ -106,8 +100,8 @@ bool put_in_place(const std::filesystem::path& draft, const std::filesystem::pat
       (errno != EINVAL || rename(draft.c_str(), path.c_str()) != 0)) {
     return false;
   }
-  const Descriptor folder{open((path.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC)};
-  if (folder.number >= 0) fsync(folder.number);
+  const FileDescriptor folder{open((path.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC)};
+  if (folder.get() >= 0) fsync(folder.get());
   return true;
 }
 
@@ -130,16 +124,16 @@ void Image::create(const std::filesystem::path& given, const Profile& profile, b
     throw InputError(fmt::format("{}: already exists; add --force to replace it", given.string()));
   }
   const std::filesystem::path path = exists ? std::filesystem::canonical(given) : given;
-  const Descriptor old{exists ? open(path.c_str(), O_RDWR | O_CLOEXEC) : -1};
-  if (exists && old.number < 0) fail(given, "open it", errno);
-  if (exists) take_ownership(given, old.number);
+  const FileDescriptor old{exists ? open(path.c_str(), O_RDWR | O_CLOEXEC) : -1};
+  if (exists && old.get() < 0) fail(given, "open it", errno);
+  if (exists) take_ownership(given, old.get());
 
   const std::filesystem::path draft =
       path.parent_path() / fmt::format(".omniflash-{}.img", gettid());
-  const Descriptor fresh{open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
-  if (fresh.number < 0) fail(given, "create it", errno);
+  const FileDescriptor fresh{open(draft.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)};
+  if (fresh.get() < 0) fail(given, "create it", errno);
   try {
-    write_new_image(given, fresh.number, profile, raw);
+    write_new_image(given, fresh.get(), profile, raw);
     if (!put_in_place(draft, path, force)) fail(given, "create it", errno);
   } catch (...) {
     unlink(draft.c_str());

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "driver/transport.hpp"
 #include "sim/model/card.hpp"
 #include "sim/model/sim_device.hpp"

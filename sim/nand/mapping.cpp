@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::sim {
 

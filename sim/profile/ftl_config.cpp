@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::sim {
 namespace {

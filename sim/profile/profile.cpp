@@ -12,7 +12,7 @@
 #include <string_view>
 #include <variant>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::sim {

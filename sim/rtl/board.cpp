@@ -9,7 +9,7 @@
 #include <fstream>
 
 #include "driver/emulator.hpp"
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::sim {
 namespace {

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "driver/abi/crc32c.hpp"
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/rtl/raw_pair.hpp"
 #include "sim/rtl/rtl_device.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/trace/fields.hpp"
 
 namespace omniflash::sim {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/trace/matching.hpp"
 
 namespace omniflash::sim {

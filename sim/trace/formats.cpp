@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::sim {
 namespace {

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/trace/arrange.hpp"
 #include "sim/trace/detect.hpp"
 #include "sim/trace/units.hpp"

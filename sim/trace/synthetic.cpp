@@ -7,7 +7,7 @@
 #include <cmath>
 #include <random>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/trace/fields.hpp"
 
 namespace omniflash::sim {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <random>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::sim {
 namespace {

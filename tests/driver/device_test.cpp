@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "driver/abi/crc32c.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "sim/clock/sim_clock.hpp"
 #include "tests/support/data.hpp"

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/nvme/initiator/channel.hpp"
 
 namespace omniflash::nvme {

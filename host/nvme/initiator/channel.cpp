@@ -1,6 +1,6 @@
 #include "host/nvme/initiator/channel.hpp"
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/nvme/socket.hpp"
 
 namespace omniflash::nvme {

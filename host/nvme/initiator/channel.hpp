@@ -9,7 +9,7 @@
 #include <memory>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/nvme/address.hpp"
 
 namespace omniflash::nvme {

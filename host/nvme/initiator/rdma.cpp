@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/nvme/initiator/channel.hpp"
 #include "host/nvme/socket.hpp"
 #include "host/nvme/verbs.hpp"

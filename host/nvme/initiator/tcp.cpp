@@ -116,7 +116,7 @@ class TcpChannel final : public Channel {
     finish(completion, finished);
   }
 
-  Descriptor socket_;
+  FileDescriptor socket_;
   PduReader reader_;
   PduWriter writer_;
   std::uint32_t pdu_limit_ = 0;  // zero until the target has greeted us

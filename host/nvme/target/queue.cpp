@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/nvme/target/subsystem.hpp"
 
 namespace omniflash::nvme {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/nvme/target/subsystem.hpp"
 #include "host/nvme/verbs.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/nvme/target/pages.hpp"
 
 namespace omniflash::nvme {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/nvme/target/controller.hpp"
 #include "host/nvme/target/dispatcher.hpp"
 #include "host/nvme/target/lease.hpp"

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/nvme/target/settings.hpp"
 
 namespace omniflash::nvme {

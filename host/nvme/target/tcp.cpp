@@ -16,7 +16,7 @@ constexpr std::uint32_t kNotFetching = 0xFFFF'FFFF;
 
 class TcpQueue final : public Queue {
  public:
-  TcpQueue(Subsystem& subsystem, Descriptor socket, const Port& local, const Port& peer)
+  TcpQueue(Subsystem& subsystem, FileDescriptor socket, const Port& local, const Port& peer)
       : Queue(subsystem, local, peer, kQueueBytes), socket_(std::move(socket)) {
     fetched_bytes_.fill(kNotFetching);
   }
@@ -137,9 +137,9 @@ class TcpQueue final : public Queue {
     return reader_.inside_pdu() || fetching_ != 0 || !writer_.unsent().empty();
   }
 
-  void hang_up() override { socket_ = Descriptor(); }
+  void hang_up() override { socket_ = FileDescriptor(); }
 
-  Descriptor socket_;
+  FileDescriptor socket_;
   PduReader reader_;
   PduWriter writer_;
   bool greeted_ = false;
@@ -161,7 +161,7 @@ class TcpListener final : public Listener {
 
   void serve() override {
     Port peer;
-    Descriptor socket = accept_tcp(socket_, peer);
+    FileDescriptor socket = accept_tcp(socket_, peer);
     if (!socket && (errno == EMFILE || errno == ENFILE)) {
       subsystem_.warn("cannot take a connection: too many files are open; raise `ulimit -n`");
       rest_until_ = subsystem_.now() + kSecond;
@@ -173,14 +173,14 @@ class TcpListener final : public Listener {
 
  private:
   Subsystem& subsystem_;
-  Descriptor socket_;
+  FileDescriptor socket_;
   Port port_;
   Nanos rest_until_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<Queue> make_tcp_queue(Subsystem& subsystem, Descriptor socket, const Port& local,
+std::shared_ptr<Queue> make_tcp_queue(Subsystem& subsystem, FileDescriptor socket, const Port& local,
                                       const Port& peer) {
   return std::make_shared<TcpQueue>(subsystem, std::move(socket), local, peer);
 }

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/files/store.hpp"
 #include "host/runtime/cache/file.hpp"
 #include "host/runtime/cache/options.hpp"

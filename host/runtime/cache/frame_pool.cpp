@@ -4,7 +4,7 @@
 #include <bit>
 #include <mutex>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::cache {
 namespace {

@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/runtime/cache/omni_index.hpp"
 
 namespace omniflash::cache {

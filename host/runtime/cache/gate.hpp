@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cerrno>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/files/file_error.hpp"
 
 namespace omniflash::cache {

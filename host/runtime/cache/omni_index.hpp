@@ -12,7 +12,7 @@
 #include <optional>
 
 #include "host/runtime/cache/options.hpp"
-#include "host/runtime/cache/range_lock.hpp"
+#include "driver/base/range_lock.hpp"
 
 namespace omniflash::cache {
 

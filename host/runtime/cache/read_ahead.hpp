@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "host/runtime/cache/range_lock.hpp"
+#include "driver/base/range_lock.hpp"
 
 namespace omniflash::cache {
 

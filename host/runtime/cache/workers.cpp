@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 
 namespace omniflash::cache {
 

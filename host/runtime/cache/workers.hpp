@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 
 namespace omniflash::cache {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <utility>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 
 namespace omniflash {
 

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <utility>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 
 namespace omniflash::compute {
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "driver/abi/kernel.hpp"
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 #include "host/runtime/placement/decision.hpp"
 #include "host/runtime/placement/estimates.hpp"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <random>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/trace/parser.hpp"
 #include "tests/support/environment.hpp"
 

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "driver/queue_pair.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "sim/model/audit.hpp"
 #include "sim/model/health.hpp"
 #include "sim/model/model_device.hpp"

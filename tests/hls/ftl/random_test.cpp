@@ -5,7 +5,7 @@
 
 #include <random>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/map.hpp"
 #include "host/experiments/replay.hpp"

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/files/stores.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "host/kernels/lz4_frame_decoder.hpp"

@@ -7,7 +7,7 @@
 #include <optional>
 #include <random>
 
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/files/stores.hpp"
 #include "host/runtime/cache/file_system.hpp"
 #include "sim/clock/sim_clock.hpp"

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/kernels/knn.hpp"
 #include "sim/kernels/engines.hpp"
 #include "tests/support/knn.hpp"

@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "host/kernels/lz4_frame_decoder.hpp"
 #include "host/kernels/lz4_frame_writer.hpp"
 #include "tests/support/data.hpp"

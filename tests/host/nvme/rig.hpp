@@ -7,7 +7,7 @@
 
 #include <mutex>
 
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/block/flash_device.hpp"
 #include "host/nvme/pdu.hpp"
 #include "host/nvme/target/subsystem.hpp"
@@ -65,8 +65,8 @@ class Peer {
   explicit Peer(Rig& rig) {
     int ends[2];
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends);
-    socket_ = Descriptor(ends[0]);
-    queue = make_tcp_queue(rig.subsystem, Descriptor(ends[1]), {}, {});
+    socket_ = FileDescriptor(ends[0]);
+    queue = make_tcp_queue(rig.subsystem, FileDescriptor(ends[1]), {}, {});
     rig.subsystem.add(queue);
     reader_.max_data_bytes = kMaxTransferBytes;
   }
@@ -145,7 +145,7 @@ class Peer {
   std::vector<std::byte> data;
 
  private:
-  Descriptor socket_;
+  FileDescriptor socket_;
   PduReader reader_;
 };
 

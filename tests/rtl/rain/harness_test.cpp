@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/twins/twin.hpp"
 
 namespace omniflash::sim {

@@ -6,7 +6,7 @@
 
 #include <fstream>
 
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "host/experiments/known_answers.hpp"
 #include "host/experiments/selftest.hpp"
 #include "tests/rtl/system/support.hpp"

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/error.hpp"
-#include "driver/wall_clock.hpp"
+#include "driver/base/error.hpp"
+#include "driver/base/wall_clock.hpp"
 #include "sim/clock/sim_clock.hpp"
 #include "tests/support/threads.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "driver/error.hpp"
+#include "driver/base/error.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::sim {

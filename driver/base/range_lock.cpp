@@ -1,9 +1,9 @@
-#include "host/runtime/cache/range_lock.hpp"
+#include "driver/base/range_lock.hpp"
 
 #include <algorithm>
 #include <mutex>
 
-namespace omniflash::cache {
+namespace omniflash {
 namespace {
 
 bool compatible(LockMode one, LockMode other) {
@@ -93,4 +93,4 @@ bool Claim::conflicts(const Claim& other) const {
          (*mask_ & *other.mask_).any();
 }
 
-}  // namespace omniflash::cache
+}  // namespace omniflash

@@ -1,4 +1,4 @@
-#include "driver/wall_clock.hpp"
+#include "driver/base/wall_clock.hpp"
 
 #include <sched.h>
 

@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 
-namespace omniflash::cache {
+namespace omniflash {
 
 // The pages of one OmniIndex node: 2 MiB.
 constexpr std::uint64_t kNodePages = 512;
@@ -90,4 +90,4 @@ class Claim {
   bool granted_ = false;
 };
 
-}  // namespace omniflash::cache
+}  // namespace omniflash

@@ -1,7 +1,7 @@
 // The clock of real programs: the operating system's threads, locks and monotonic time.
 #pragma once
 
-#include "driver/clock.hpp"
+#include "driver/base/clock.hpp"
 
 namespace omniflash {
 
