@@ -15,6 +15,6 @@ endforeach()
 file(WRITE ${FOLDER}/fast.cpp "${fast}")
 file(WRITE ${FOLDER}/slow.cpp "${slow}
 #include \"parts/V${NAME}.h\"
-#include \"sim/twins/verilated_circuit.hpp\"
+#include \"sim/rtl/twins/verilated_circuit.hpp\"
 static const bool kEnlisted = omniflash::sim::VerilatedCircuit<V${NAME}>::enlist(\"${NAME}\");
 ")

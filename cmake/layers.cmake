@@ -47,7 +47,7 @@ omniflash_layer(hls FOLDERS hls)
 set_target_properties(omniflash_hls PROPERTIES CXX_STANDARD 14)
 omniflash_layer(driver FOLDERS driver USES fmt::fmt Threads::Threads)
 omniflash_layer(sim
-  FOLDERS sim/ageing sim/clock sim/kernels sim/model sim/nand sim/profile sim/trace
+  FOLDERS sim/clock sim/model sim/profile sim/trace
   USES omniflash_hls omniflash_driver Boost::context PkgConfig::tomlplusplus
        PkgConfig::libisal)
 omniflash_layer(host

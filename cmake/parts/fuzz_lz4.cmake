@@ -5,7 +5,7 @@ if(NOT OMNIFLASH_DEVELOP)
 endif()
 
 add_executable(fuzz_lz4 EXCLUDE_FROM_ALL tests/fuzz/lz4_decompress_fuzz.cpp
-  hls/kernels/lz4_decompress/lz4_decompress.cpp sim/kernels/harness.cpp)
+  hls/kernels/lz4_decompress/lz4_decompress.cpp sim/model/kernels/harness.cpp)
 target_link_libraries(fuzz_lz4 PRIVATE omniflash_options PkgConfig::liblz4)
 if(NOT OMNIFLASH_SANITIZE)
   target_compile_options(fuzz_lz4 PRIVATE

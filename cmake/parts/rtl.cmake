@@ -68,7 +68,7 @@ target_link_libraries(rtl_tops PRIVATE twins_verilated ZLIB::ZLIB PkgConfig::lib
 add_dependencies(rtl_tops registers)
 
 # An object library, because nothing names the backend: it installs itself.
-omniflash_sources(rtl_harness sim/rtl)
+file(GLOB rtl_harness CONFIGURE_DEPENDS sim/rtl/*.cpp)
 add_library(rtl_harness OBJECT EXCLUDE_FROM_ALL ${rtl_harness} host/rtl/install.cpp)
 set_source_files_properties(sim/rtl/linked_twin.cpp
   PROPERTIES COMPILE_DEFINITIONS "OMNIFLASH_LINKED_TWINS=${rtl_twin_names}")

@@ -18,7 +18,7 @@ target_compile_definitions(twins_verilated PUBLIC VL_TIME_CONTEXT)
 target_compile_options(twins_verilated PRIVATE -O1 PUBLIC -w)
 target_link_libraries(twins_verilated PUBLIC Threads::Threads)
 
-add_library(omniflash_twins STATIC EXCLUDE_FROM_ALL sim/twins/twin.cpp)
+add_library(omniflash_twins STATIC EXCLUDE_FROM_ALL sim/rtl/twins/twin.cpp)
 target_link_libraries(omniflash_twins PUBLIC omniflash_options)
 
 add_library(twins_all INTERFACE)

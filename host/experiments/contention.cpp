@@ -9,7 +9,7 @@
 #include "host/block/priority_queues.hpp"
 #include "host/open/backend.hpp"
 #include "host/open/peak_rates.hpp"
-#include "sim/ageing/ageing.hpp"
+#include "sim/model/ageing/ageing.hpp"
 #include "sim/clock/sim_clock.hpp"
 
 namespace omniflash {

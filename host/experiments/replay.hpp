@@ -12,7 +12,7 @@
 #include "host/array/band_read.hpp"
 #include "host/array/rota.hpp"
 #include "host/array/status.hpp"
-#include "sim/ageing/ageing.hpp"
+#include "sim/model/ageing/ageing.hpp"
 #include "sim/model/controller.hpp"
 #include "sim/profile/profile.hpp"
 #include "sim/trace/trace.hpp"

@@ -10,7 +10,7 @@
 #include "driver/device.hpp"
 #include "host/experiments/replay.hpp"
 #include "host/open/cards.hpp"
-#include "sim/nand/pattern.hpp"
+#include "sim/model/nand/pattern.hpp"
 
 namespace omniflash {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/nand/pattern.hpp"
+#include "sim/model/nand/pattern.hpp"
 
 namespace omniflash {
 

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "sim/nand/mapping.hpp"
+#include "sim/model/nand/mapping.hpp"
 
 namespace omniflash {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/ageing/ageing.hpp"
+#include "sim/model/ageing/ageing.hpp"
 #include "sim/trace/trace.hpp"
 
 namespace omniflash {

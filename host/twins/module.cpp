@@ -14,7 +14,7 @@
 #include "driver/abi/rain.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "host/kernels/lz4.hpp"
-#include "sim/twins/twin.hpp"
+#include "sim/rtl/twins/twin.hpp"
 
 namespace omniflash::python {
 namespace {

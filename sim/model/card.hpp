@@ -8,7 +8,7 @@
 
 #include "hls/ftl/tables.hpp"
 #include "sim/model/image.hpp"
-#include "sim/nand/page_store.hpp"
+#include "sim/model/nand/page_store.hpp"
 #include "sim/profile/profile.hpp"
 
 namespace omniflash::sim {

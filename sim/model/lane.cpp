@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "driver/abi/rain.hpp"
-#include "sim/kernels/beats.hpp"
+#include "sim/model/kernels/beats.hpp"
 #include "sim/model/latencies.hpp"
 
 namespace omniflash::sim {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "sim/kernels/engines.hpp"
+#include "sim/model/kernels/engines.hpp"
 #include "sim/model/controller.hpp"
 
 namespace omniflash::sim {

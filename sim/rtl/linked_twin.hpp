@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "driver/abi/kernel.hpp"
-#include "sim/twins/circuit.hpp"
+#include "sim/rtl/twins/circuit.hpp"
 
 namespace omniflash::sim {
 

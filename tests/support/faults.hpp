@@ -7,7 +7,7 @@
 
 #include "hls/ftl/map.hpp"
 #include "sim/model/card.hpp"
-#include "sim/nand/nand.hpp"
+#include "sim/model/nand/nand.hpp"
 #include "tests/support/environment.hpp"
 
 namespace omniflash::test {

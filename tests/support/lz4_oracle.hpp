@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/kernels/harness.hpp"
+#include "sim/model/kernels/harness.hpp"
 #include "tests/support/lz4_blocks.hpp"
 
 namespace omniflash::test {

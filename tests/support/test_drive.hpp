@@ -11,7 +11,7 @@
 #include "host/open/backend.hpp"
 #include "sim/clock/sim_clock.hpp"
 #include "sim/model/model_device.hpp"
-#include "sim/nand/pattern.hpp"
+#include "sim/model/nand/pattern.hpp"
 
 namespace omniflash::test {
 

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/kernels/engines.hpp"
-#include "sim/twins/twin.hpp"
+#include "sim/model/kernels/engines.hpp"
+#include "sim/rtl/twins/twin.hpp"
 
 namespace omniflash::test {
 

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "host/kernels/knn_exact.hpp"
-#include "sim/kernels/harness.hpp"
+#include "sim/model/kernels/harness.hpp"
 #include "tests/support/knn.hpp"
 
 namespace omniflash {

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "sim/kernels/harness.hpp"
+#include "sim/model/kernels/harness.hpp"
 #include "tests/hls/lz4_compress/samples.hpp"
 
 namespace omniflash::test::lz4c {

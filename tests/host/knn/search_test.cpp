@@ -5,7 +5,7 @@
 
 #include "driver/base/error.hpp"
 #include "host/kernels/knn.hpp"
-#include "sim/kernels/engines.hpp"
+#include "sim/model/kernels/engines.hpp"
 #include "tests/support/knn.hpp"
 
 namespace omniflash {

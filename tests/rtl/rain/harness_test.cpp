@@ -4,7 +4,7 @@
 #include <array>
 
 #include "driver/base/error.hpp"
-#include "sim/twins/twin.hpp"
+#include "sim/rtl/twins/twin.hpp"
 
 namespace omniflash::sim {
 namespace {

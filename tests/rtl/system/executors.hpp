@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "sim/model/lane.hpp"
-#include "sim/nand/nand.hpp"
+#include "sim/model/nand/nand.hpp"
 #include "sim/rtl/board.hpp"
 #include "tests/rtl/system/support.hpp"
 

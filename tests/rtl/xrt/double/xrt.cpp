@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "driver/abi/xclbin.hpp"
-#include "sim/nand/mapping.hpp"
+#include "sim/model/nand/mapping.hpp"
 #include "tests/rtl/xrt/double/card.hpp"
 
 // NOLINTBEGIN(readability-*,performance-*): the names and signatures are XRT's

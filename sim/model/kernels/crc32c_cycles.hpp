@@ -1,7 +1,7 @@
 // What the CRC32C twin takes for one message: a clock for each beat, and its pipeline.
 #pragma once
 
-#include "sim/kernels/beats.hpp"
+#include "sim/model/kernels/beats.hpp"
 
 namespace omniflash::sim {
 

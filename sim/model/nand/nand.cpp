@@ -1,4 +1,4 @@
-#include "sim/nand/nand.hpp"
+#include "sim/model/nand/nand.hpp"
 
 #include <algorithm>
 #include <cstring>

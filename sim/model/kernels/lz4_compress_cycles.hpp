@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "sim/kernels/harness.hpp"
+#include "sim/model/kernels/harness.hpp"
 
 namespace omniflash::sim {
 

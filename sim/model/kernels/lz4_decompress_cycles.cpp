@@ -1,4 +1,4 @@
-#include "sim/kernels/lz4_decompress_cycles.hpp"
+#include "sim/model/kernels/lz4_decompress_cycles.hpp"
 
 #include <algorithm>
 #include <utility>

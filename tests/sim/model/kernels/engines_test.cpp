@@ -1,5 +1,5 @@
 // CRC32C, RAIN and the example user's kernel, as the model runs them.
-#include "sim/kernels/engines.hpp"
+#include "sim/model/kernels/engines.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "sim/ageing/occupancy.hpp"
+#include "sim/model/ageing/occupancy.hpp"
 
 #include <algorithm>
 #include <cmath>

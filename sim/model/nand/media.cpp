@@ -1,9 +1,9 @@
-#include "sim/nand/media.hpp"
+#include "sim/model/nand/media.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "sim/nand/pattern.hpp"
+#include "sim/model/nand/pattern.hpp"
 
 namespace omniflash::sim {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "sim/kernels/harness.hpp"
+#include "sim/model/kernels/harness.hpp"
 
 namespace omniflash::sim {
 

@@ -8,9 +8,9 @@
 
 #include "driver/abi/ports.hpp"
 #include "hls/ftl/config.hpp"
-#include "sim/nand/mapping.hpp"
-#include "sim/nand/media.hpp"
-#include "sim/nand/pattern.hpp"
+#include "sim/model/nand/mapping.hpp"
+#include "sim/model/nand/media.hpp"
+#include "sim/model/nand/pattern.hpp"
 
 namespace omniflash::sim {
 

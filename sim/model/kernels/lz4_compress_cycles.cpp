@@ -1,4 +1,4 @@
-#include "sim/kernels/lz4_compress_cycles.hpp"
+#include "sim/model/kernels/lz4_compress_cycles.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "sim/nand/mapping.hpp"
+#include "sim/model/nand/mapping.hpp"
 
 #include <fmt/format.h>
 #include <sys/mman.h>

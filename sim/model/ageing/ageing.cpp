@@ -1,4 +1,4 @@
-#include "sim/ageing/ageing.hpp"
+#include "sim/model/ageing/ageing.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,7 @@
 #include "hls/ftl/map.hpp"
 #include "hls/ftl/recovery.hpp"
 #include "hls/ftl/stamps.hpp"
-#include "sim/ageing/occupancy.hpp"
+#include "sim/model/ageing/occupancy.hpp"
 
 namespace omniflash::sim {
 namespace {

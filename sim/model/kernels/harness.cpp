@@ -1,4 +1,4 @@
-#include "sim/kernels/harness.hpp"
+#include "sim/model/kernels/harness.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/kernels/harness.hpp"
-#include "sim/twins/circuit.hpp"
+#include "sim/model/kernels/harness.hpp"
+#include "sim/rtl/twins/circuit.hpp"
 
 namespace omniflash::sim {
 

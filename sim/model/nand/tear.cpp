@@ -2,7 +2,7 @@
 #include <cstring>
 #include <random>
 
-#include "sim/nand/nand.hpp"
+#include "sim/model/nand/nand.hpp"
 
 namespace omniflash::sim {
 namespace {

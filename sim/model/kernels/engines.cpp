@@ -1,4 +1,4 @@
-#include "sim/kernels/engines.hpp"
+#include "sim/model/kernels/engines.hpp"
 
 #include <user_kernels.hpp>
 
@@ -7,12 +7,12 @@
 #include "hls/kernels/lz4_compress/lz4_compress.hpp"
 #include "hls/kernels/lz4_decompress/lz4_decompress.hpp"
 #include "hls/kernels/rain/rain.hpp"
-#include "sim/kernels/crc32c_cycles.hpp"
-#include "sim/kernels/knn_cycles.hpp"
-#include "sim/kernels/lz4_compress_cycles.hpp"
-#include "sim/kernels/lz4_decompress_cycles.hpp"
-#include "sim/kernels/rain_cycles.hpp"
-#include "sim/kernels/user_engines.hpp"
+#include "sim/model/kernels/crc32c_cycles.hpp"
+#include "sim/model/kernels/knn_cycles.hpp"
+#include "sim/model/kernels/lz4_compress_cycles.hpp"
+#include "sim/model/kernels/lz4_decompress_cycles.hpp"
+#include "sim/model/kernels/rain_cycles.hpp"
+#include "sim/model/kernels/user_engines.hpp"
 
 namespace omniflash::sim {
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "hls/kernels/knn/knn.hpp"
-#include "sim/kernels/harness.hpp"
+#include "sim/model/kernels/harness.hpp"
 
 namespace omniflash::sim {
 

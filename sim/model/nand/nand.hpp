@@ -7,7 +7,7 @@
 #include <queue>
 #include <vector>
 
-#include "sim/nand/page_store.hpp"
+#include "sim/model/nand/page_store.hpp"
 
 namespace omniflash::sim {
 

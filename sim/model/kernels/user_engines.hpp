@@ -5,8 +5,8 @@
 #include <array>
 #include <tuple>
 
-#include "sim/kernels/beats.hpp"
-#include "sim/kernels/engines.hpp"
+#include "sim/model/kernels/beats.hpp"
+#include "sim/model/kernels/engines.hpp"
 
 namespace omniflash::sim {
 

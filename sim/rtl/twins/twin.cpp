@@ -1,4 +1,4 @@
-#include "sim/twins/twin.hpp"
+#include "sim/rtl/twins/twin.hpp"
 
 #include <algorithm>
 #include <cstring>

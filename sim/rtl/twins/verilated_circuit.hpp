@@ -3,7 +3,7 @@
 
 #include <verilated.h>
 
-#include "sim/twins/circuit.hpp"
+#include "sim/rtl/twins/circuit.hpp"
 
 namespace omniflash::sim {
 

@@ -1,4 +1,4 @@
-#include "sim/nand/page_store.hpp"
+#include "sim/model/nand/page_store.hpp"
 
 #include <isa-l/crc.h>
 #include <algorithm>
