@@ -47,11 +47,11 @@ omniflash_layer(hls FOLDERS hls)
 set_target_properties(omniflash_hls PROPERTIES CXX_STANDARD 14)
 omniflash_layer(driver FOLDERS driver USES fmt::fmt Threads::Threads)
 omniflash_layer(sim
-  FOLDERS sim/clock sim/model sim/profile sim/trace
+  FOLDERS sim/clock sim/model sim/profile
   USES omniflash_hls omniflash_driver Boost::context PkgConfig::tomlplusplus
        PkgConfig::libisal)
 omniflash_layer(host
-  FOLDERS host/kernels host/runtime host/files host/open host/experiments
+  FOLDERS host/kernels host/files host/runtime host/block host/open host/replay host/bench
   USES omniflash_sim PkgConfig::liblz4 PkgConfig::libhwy PkgConfig::libxxhash)
 
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir

@@ -4,7 +4,7 @@
 #include <nanobind/stl/string.h>
 
 #include "host/bindings/binding.hpp"
-#include "host/experiments/calibrate.hpp"
+#include "host/bench/calibrate.hpp"
 
 namespace omniflash::python {
 namespace {

@@ -6,7 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "host/bindings/binding.hpp"
-#include "host/experiments/reopen.hpp"
+#include "host/bench/reopen.hpp"
 
 namespace omniflash::python {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "host/bindings/binding.hpp"
 #include "host/bindings/calibration.hpp"
-#include "host/experiments/cached_read_race.hpp"
-#include "host/experiments/io_bench.hpp"
+#include "host/bench/cached_read_race.hpp"
+#include "host/bench/io_bench.hpp"
 #include "host/leveldb/ycsb.hpp"
 #include "host/mount/mount.hpp"
 

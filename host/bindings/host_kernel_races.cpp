@@ -1,4 +1,4 @@
-#include "host/experiments/host_kernel_races.hpp"
+#include "host/bench/host_kernel_races.hpp"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>

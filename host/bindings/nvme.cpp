@@ -8,7 +8,7 @@
 #include <cstdio>
 
 #include "host/bindings/binding.hpp"
-#include "host/experiments/network_reads.hpp"
+#include "host/bench/network_reads.hpp"
 #include "host/open/nvme_server.hpp"
 
 namespace omniflash::python {

@@ -1,4 +1,4 @@
-#include "host/experiments/offload.hpp"
+#include "host/bench/offload.hpp"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>

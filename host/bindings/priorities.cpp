@@ -4,7 +4,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "host/bindings/binding.hpp"
-#include "host/experiments/contention.hpp"
+#include "host/bench/contention.hpp"
 
 namespace omniflash::python {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/experiments/replay.hpp"
+#include "host/replay/replay.hpp"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/function.h>

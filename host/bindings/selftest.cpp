@@ -1,4 +1,4 @@
-#include "host/experiments/selftest.hpp"
+#include "host/bench/selftest.hpp"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string.h>

@@ -1,4 +1,4 @@
-#include "sim/trace/trace.hpp"
+#include "host/replay/trace/trace.hpp"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/pair.h>
@@ -8,8 +8,8 @@
 #include <cstddef>
 
 #include "host/bindings/binding.hpp"
-#include "sim/trace/parser.hpp"
-#include "sim/trace/synthetic.hpp"
+#include "host/replay/trace/parser.hpp"
+#include "host/replay/trace/synthetic.hpp"
 
 namespace omniflash::python {
 namespace {

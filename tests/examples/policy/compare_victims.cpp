@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <random>
 
-#include "host/experiments/replay.hpp"
+#include "host/replay/replay.hpp"
 
 int main(int count, char** policies) {
   using namespace omniflash;

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "driver/base/error.hpp"
-#include "sim/trace/parser.hpp"
+#include "host/replay/trace/parser.hpp"
 #include "tests/support/environment.hpp"
 
 namespace omniflash::sim {

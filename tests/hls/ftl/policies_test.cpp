@@ -1,6 +1,6 @@
 // What each policy adds to the one before.
 #include "hls/ftl/policies/gtr.hpp"
-#include "host/experiments/replay.hpp"
+#include "host/replay/replay.hpp"
 #include "tests/hls/ftl/collecting.hpp"
 
 namespace omniflash::test {

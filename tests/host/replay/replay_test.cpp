@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "host/experiments/replay.hpp"
-#include "host/experiments/replay_checker.hpp"
-#include "host/experiments/replay_schedule.hpp"
+#include "host/replay/replay.hpp"
+#include "host/replay/checker.hpp"
+#include "host/replay/schedule.hpp"
 #include "host/open/backend.hpp"
 #include "sim/profile/ftl_config.hpp"
 

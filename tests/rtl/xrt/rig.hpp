@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "driver/base/wall_clock.hpp"
-#include "host/experiments/known_answers.hpp"
-#include "host/experiments/selftest.hpp"
+#include "host/bench/known_answers.hpp"
+#include "host/bench/selftest.hpp"
 #include "tests/rtl/system/support.hpp"
 #include "tests/rtl/xrt/double/bench.hpp"
 
