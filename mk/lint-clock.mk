@@ -2,7 +2,7 @@
 
 .PHONY: lint-clock
 
-CLOCKED_FOLDERS := $(wildcard driver host/runtime host/files host/array)
+CLOCKED_FOLDERS := $(wildcard driver host/runtime host/files host/block/array)
 UNCLOCKED_WAITS := std::(\w+_)?mutex\b|std::(j?thread|this_thread|async|condition_variable|chrono)|\
 <(chrono|thread|future|condition_variable|shared_mutex|semaphore|latch|barrier|pthread\.h)>
 

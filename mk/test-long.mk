@@ -9,9 +9,9 @@ test-long: build test-sweep ## Run every power cut and fault pair, and the slow 
 	pytest -n $(JOBS) --dist loadfile -m slow $(if $(filter 1,$(RTL)),,--ignore tests/rtl)
 
 test-sweep: configure
-	cmake --build $(BUILD) -j $(JOBS) --target test_hls_durability test_host_durability test_host_array
+	cmake --build $(BUILD) -j $(JOBS) --target test_hls_durability test_host_durability test_host_block_array
 	OMNIFLASH_CUT_EVERY=1 OMNIFLASH_KILLS=2000 ctest --test-dir $(BUILD) -j $(JOBS) -V -R durability
-	OMNIFLASH_ARRAY_SEEDS=3000 $(BUILD)/test_host_array --gtest_filter='ArrayPowerCut.*'
+	OMNIFLASH_ARRAY_SEEDS=3000 $(BUILD)/test_host_block_array --gtest_filter='ArrayPowerCut.*'
 
 $(ASAN_BUILD)/build.ninja: | $(VENV)/.ready
 	cmake -S . -B $(ASAN_BUILD) -G Ninja --log-level=WARNING -DOMNIFLASH_DEVELOP=ON \

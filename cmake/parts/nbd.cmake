@@ -1,7 +1,4 @@
-# The block layer, and the nbdkit plugin on it where nbdkit's header is found.
-
-omniflash_sources(block_sources host/block)
-target_sources(omniflash_host PRIVATE ${block_sources})
+# The nbdkit plugin, where nbdkit's header is found.
 
 find_path(NBDKIT_INCLUDE_DIR nbdkit-plugin.h)
 if(NOT NBDKIT_INCLUDE_DIR)

@@ -2,7 +2,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
-#include "host/array/control.hpp"
+#include "host/block/array/control.hpp"
 #include "host/bindings/binding.hpp"
 #include "host/open/served_drive.hpp"
 

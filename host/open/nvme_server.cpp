@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "host/array/array.hpp"
+#include "host/block/array/array.hpp"
 #include "host/open/peak_rates.hpp"
 #include "sim/model/health.hpp"
 

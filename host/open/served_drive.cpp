@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "host/array/control.hpp"
+#include "host/block/array/control.hpp"
 #include "host/nvme/address.hpp"
 #include "host/nvme/initiator/association.hpp"
 #include "sim/model/health.hpp"

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/array/assembly.hpp"
+#include "host/block/array/assembly.hpp"
 #include "host/open/raw_drive.hpp"
 
 namespace omniflash {

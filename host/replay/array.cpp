@@ -7,7 +7,7 @@
 #include <ranges>
 #include <unordered_set>
 
-#include "host/array/array.hpp"
+#include "host/block/array/array.hpp"
 #include "host/replay/checker.hpp"
 #include "host/replay/member.hpp"
 #include "host/replay/schedule.hpp"

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "host/array/layout.hpp"
+#include "host/block/array/layout.hpp"
 #include "host/block/block_device.hpp"
 #include "host/replay/drive.hpp"
 

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "driver/abi/command.hpp"
-#include "host/array/band_read.hpp"
-#include "host/array/rota.hpp"
-#include "host/array/status.hpp"
+#include "host/block/array/band_read.hpp"
+#include "host/block/array/rota.hpp"
+#include "host/block/array/status.hpp"
 #include "sim/model/ageing/ageing.hpp"
 #include "sim/model/controller.hpp"
 #include "sim/profile/profile.hpp"

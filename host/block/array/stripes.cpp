@@ -1,11 +1,11 @@
-#include "host/array/stripes.hpp"
+#include "host/block/array/stripes.hpp"
 
 #include <fmt/core.h>
 
 #include <cerrno>
 
 #include "driver/device.hpp"
-#include "host/array/band_read.hpp"
+#include "host/block/array/band_read.hpp"
 
 namespace omniflash::array {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "host/array/drive.hpp"
-#include "host/array/format.hpp"
+#include "host/block/array/drive.hpp"
+#include "host/block/array/format.hpp"
 
 namespace omniflash::array {
 

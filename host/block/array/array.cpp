@@ -1,4 +1,4 @@
-#include "host/array/array.hpp"
+#include "host/block/array/array.hpp"
 
 #include <fmt/core.h>
 

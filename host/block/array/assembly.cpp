@@ -1,4 +1,4 @@
-#include "host/array/assembly.hpp"
+#include "host/block/array/assembly.hpp"
 
 #include <fmt/core.h>
 

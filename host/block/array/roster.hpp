@@ -10,9 +10,9 @@
 #include <memory>
 #include <string>
 
-#include "host/array/assembly.hpp"
-#include "host/array/crew.hpp"
-#include "host/array/status.hpp"
+#include "host/block/array/assembly.hpp"
+#include "host/block/array/crew.hpp"
+#include "host/block/array/status.hpp"
 
 namespace omniflash::array {
 

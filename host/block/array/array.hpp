@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "host/array/stripes.hpp"
+#include "host/block/array/stripes.hpp"
 
 namespace omniflash::array {
 

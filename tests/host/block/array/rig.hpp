@@ -7,7 +7,7 @@
 #include <random>
 #include <set>
 
-#include "host/array/array.hpp"
+#include "host/block/array/array.hpp"
 #include "sim/clock/sim_clock.hpp"
 
 namespace omniflash::array::test {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "host/array/format.hpp"
+#include "host/block/array/format.hpp"
 
 namespace omniflash::array {
 

@@ -11,7 +11,7 @@
 #include <span>
 
 #include "driver/abi/units.hpp"
-#include "host/array/layout.hpp"
+#include "host/block/array/layout.hpp"
 
 namespace omniflash::array {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "driver/base/clock.hpp"
-#include "host/array/layout.hpp"
+#include "host/block/array/layout.hpp"
 
 namespace omniflash::array {
 

@@ -1,4 +1,4 @@
-#include "host/array/roster.hpp"
+#include "host/block/array/roster.hpp"
 
 #include <fmt/core.h>
 

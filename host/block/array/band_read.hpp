@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "driver/abi/units.hpp"
-#include "host/array/layout.hpp"
+#include "host/block/array/layout.hpp"
 
 namespace omniflash::array {
 

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <optional>
 
-#include "host/array/roster.hpp"
-#include "host/array/rota.hpp"
+#include "host/block/array/roster.hpp"
+#include "host/block/array/rota.hpp"
 
 namespace omniflash::array {
 

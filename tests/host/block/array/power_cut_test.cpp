@@ -7,7 +7,7 @@
 #include <list>
 #include <map>
 
-#include "tests/host/array/rig.hpp"
+#include "tests/host/block/array/rig.hpp"
 #include "tests/support/environment.hpp"
 
 namespace omniflash::array::test {

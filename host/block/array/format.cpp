@@ -1,4 +1,4 @@
-#include "host/array/format.hpp"
+#include "host/block/array/format.hpp"
 
 #include <string>
 

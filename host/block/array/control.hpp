@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "host/array/array.hpp"
+#include "host/block/array/array.hpp"
 
 namespace omniflash::array {
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "host/kernels/crc32c.hpp"
-#include "tests/host/array/rig.hpp"
+#include "tests/host/block/array/rig.hpp"
 
 namespace omniflash::array::test {
 namespace {

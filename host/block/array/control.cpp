@@ -1,4 +1,4 @@
-#include "host/array/control.hpp"
+#include "host/block/array/control.hpp"
 
 #include <fmt/core.h>
 #include <sys/socket.h>

@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "host/array/layout.hpp"
-#include "host/array/rota.hpp"
+#include "host/block/array/layout.hpp"
+#include "host/block/array/rota.hpp"
 #include "host/block/block_device.hpp"
 
 namespace omniflash::array {

@@ -9,8 +9,8 @@
 #include <atomic>
 #include <span>
 
-#include "host/array/gc_turns.hpp"
-#include "host/array/roster.hpp"
+#include "host/block/array/gc_turns.hpp"
+#include "host/block/array/roster.hpp"
 #include "driver/base/range_lock.hpp"
 
 namespace omniflash::array {
