@@ -32,11 +32,14 @@ function(omniflash_install_in_wheel)
   endif()
 endfunction()
 
-# omniflash_layer(NAME FOLDERS ... USES ...) makes the library omniflash_NAME.
+# omniflash_layer(NAME FOLDERS ... WITHOUT ... USES ...) makes the library omniflash_NAME. Folders
+# that it goes without need other libraries, and are built by a file in parts/.
 function(omniflash_layer name)
-  cmake_parse_arguments(arg "" "" "FOLDERS;USES" ${ARGN})
+  cmake_parse_arguments(arg "" "" "FOLDERS;WITHOUT;USES" ${ARGN})
   omniflash_sources(sources ${arg_FOLDERS})
-  list(FILTER sources EXCLUDE REGEX "/driver/xrt/[^/]*$")  # a module of its own: parts/xrt.cmake
+  foreach(folder IN LISTS arg_WITHOUT)
+    list(FILTER sources EXCLUDE REGEX "/${folder}/[^/]*$")
+  endforeach()
   add_library(omniflash_${name} STATIC ${sources} ${GENERATED}/empty.cpp)
   target_link_libraries(omniflash_${name} PUBLIC omniflash_options ${arg_USES})
   add_dependencies(omniflash_${name} registers)
@@ -45,13 +48,14 @@ file(CONFIGURE OUTPUT ${GENERATED}/empty.cpp CONTENT "")
 
 omniflash_layer(hls FOLDERS hls)
 set_target_properties(omniflash_hls PROPERTIES CXX_STANDARD 14)
-omniflash_layer(driver FOLDERS driver USES fmt::fmt Threads::Threads)
+omniflash_layer(driver FOLDERS driver WITHOUT driver/xrt USES fmt::fmt Threads::Threads)
 omniflash_layer(sim
   FOLDERS sim/clock sim/model sim/profile
   USES omniflash_hls omniflash_driver Boost::context PkgConfig::tomlplusplus
        PkgConfig::libisal)
 omniflash_layer(host
   FOLDERS host/kernels host/files host/runtime host/block host/open host/replay host/bench
+  WITHOUT host/open/rtl host/bench/ycsb host/bench/rtl
   USES omniflash_sim PkgConfig::liblz4 PkgConfig::libhwy PkgConfig::libxxhash)
 
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir

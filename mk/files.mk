@@ -5,8 +5,8 @@
 TSAN_BUILD := build/tsan
 
 test-mount: build ## Run fio, git and RocksDB's db_bench on a mounted drive
-	@$(PYTHON) scripts/install_system.py tests/host/files/real_programs.apt
-	pytest tests/host/files/test_mount.py tests/host/files/real_programs.py
+	@$(PYTHON) scripts/install_system.py tests/host/serve/mount/real_programs.apt
+	pytest tests/host/serve/mount/test_mount.py tests/host/serve/mount/real_programs.py
 
 # Fibres and the system's LevelDB are invisible to ThreadSanitizer, so only our own real threads run.
 # setarch works around its fixed memory layout on kernels that randomise addresses widely.

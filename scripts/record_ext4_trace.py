@@ -1,6 +1,6 @@
 """Record examples/traces/ext4-rocksdb.csv.xz: ext4 on a served drive, under RocksDB's db_bench.
 
-Run it as root, with the packages of tests/host/nbd/real_clients.apt. Each recording differs.
+Run it as root, with the packages of tests/host/serve/nbd/real_clients.apt. Each recording differs.
 """
 
 import lzma

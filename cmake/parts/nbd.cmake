@@ -9,7 +9,7 @@ if(OMNIFLASH_SANITIZE)
   return()  # nbdkit cannot load a sanitized plugin
 endif()
 
-omniflash_sources(nbd_sources host/nbd)
+omniflash_sources(nbd_sources host/serve/nbd)
 add_library(nbdkit_plugin MODULE ${nbd_sources})
 target_include_directories(nbdkit_plugin SYSTEM PRIVATE ${NBDKIT_INCLUDE_DIR})
 target_compile_definitions(nbdkit_plugin PRIVATE OMNIFLASH_VERSION="${PROJECT_VERSION}")

@@ -1,7 +1,7 @@
 # NVMe over Fabrics, both ends. Of libnvme only the header of NVMe's structures is used.
 
 find_path(LIBNVME_INCLUDE_DIR nvme/types.h REQUIRED)
-omniflash_sources(nvme_sources host/nvme)
+omniflash_sources(nvme_sources host/nvme host/serve/nvme)
 target_sources(omniflash_host PRIVATE ${nvme_sources})
 target_include_directories(omniflash_host SYSTEM PUBLIC ${LIBNVME_INCLUDE_DIR})
 target_link_libraries(omniflash_host PUBLIC PkgConfig::libibverbs PkgConfig::librdmacm)

@@ -8,8 +8,8 @@
 #include "host/bindings/calibration.hpp"
 #include "host/bench/cached_read_race.hpp"
 #include "host/bench/io_bench.hpp"
-#include "host/leveldb/ycsb.hpp"
-#include "host/mount/mount.hpp"
+#include "host/bench/ycsb/ycsb.hpp"
+#include "host/serve/mount/mount.hpp"
 
 namespace omniflash::python {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "host/bindings/binding.hpp"
 #include "host/bench/network_reads.hpp"
-#include "host/open/nvme_server.hpp"
+#include "host/serve/nvme/server.hpp"
 
 namespace omniflash::python {
 namespace {

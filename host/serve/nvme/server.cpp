@@ -1,4 +1,4 @@
-#include "host/open/nvme_server.hpp"
+#include "host/serve/nvme/server.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "host/leveldb/ycsb.hpp"
+#include "host/bench/ycsb/ycsb.hpp"
 
 #include <fmt/core.h>
 #include <leveldb/db.h>
@@ -13,8 +13,8 @@
 
 #include "driver/base/wall_clock.hpp"
 #include "host/kernels/crc32c.hpp"
-#include "host/leveldb/env.hpp"
-#include "host/leveldb/zipfian.hpp"
+#include "host/serve/leveldb/env.hpp"
+#include "host/bench/ycsb/zipfian.hpp"
 
 namespace omniflash {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/leveldb/env.hpp"
+#include "host/serve/leveldb/env.hpp"
 
 #include <array>
 #include <cerrno>

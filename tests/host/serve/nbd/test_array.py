@@ -13,7 +13,7 @@ import omniflash
 from omniflash.images import format_image
 from omniflash.nbd import serving
 from tests.fixtures import make_array
-from tests.host.nbd.conftest import TINY
+from tests.host.serve.nbd.conftest import TINY
 from tests.support.nbd import Client
 
 FIXTURE = Path(make_array.__file__).with_name("array-v1.tar.xz")

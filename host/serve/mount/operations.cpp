@@ -1,4 +1,4 @@
-#include "host/mount/operations.hpp"
+#include "host/serve/mount/operations.hpp"
 
 #include <fcntl.h>
 

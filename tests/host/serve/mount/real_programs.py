@@ -11,7 +11,7 @@ from omniflash.images import format_image
 
 # Far less than the programs write, so that both caches evict all the time.
 CACHES = ("--host-cache", "8MiB", "--device-cache", "2MiB")
-PROJECT = Path(__file__).resolve().parents[3]
+PROJECT = Path(__file__).resolve().parents[4]
 
 
 def run(*command, cwd=None):

@@ -10,8 +10,8 @@
 #include <cstdlib>
 #include <memory>
 
-#include "host/nbd/server.hpp"
-#include "host/nbd/stop_guard.hpp"
+#include "host/serve/nbd/server.hpp"
+#include "host/serve/nbd/stop_guard.hpp"
 
 namespace omniflash::nbd {
 namespace {

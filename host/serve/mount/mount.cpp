@@ -1,4 +1,4 @@
-#include "host/mount/mount.hpp"
+#include "host/serve/mount/mount.hpp"
 
 #include <fmt/core.h>
 #include <fuse_lowlevel.h>
@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "driver/base/wall_clock.hpp"
-#include "host/mount/operations.hpp"
+#include "host/serve/mount/operations.hpp"
 
 namespace omniflash {
 namespace {

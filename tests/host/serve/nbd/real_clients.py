@@ -17,7 +17,7 @@ from omniflash.images import describe_image, format_image
 from omniflash.nbd import serving, uri
 from omniflash.nbd_bench import fio
 from scripts.nbd_mounts import attached, mounted
-from tests.host.nbd.conftest import TINY
+from tests.host.serve.nbd.conftest import TINY
 
 KILLS = 4
 

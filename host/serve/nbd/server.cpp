@@ -1,4 +1,4 @@
-#include "host/nbd/server.hpp"
+#include "host/serve/nbd/server.hpp"
 
 #include <fmt/core.h>
 #include <sched.h>

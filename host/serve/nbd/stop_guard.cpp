@@ -1,4 +1,4 @@
-#include "host/nbd/stop_guard.hpp"
+#include "host/serve/nbd/stop_guard.hpp"
 
 #include <semaphore.h>
 
