@@ -61,7 +61,7 @@ omniflash_layer(host
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
-omniflash_sources(bindings host/bindings)
+omniflash_sources(bindings host/python/bindings)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${bindings})
 target_link_libraries(_core PRIVATE omniflash_host)
 if(OMNIFLASH_DEVELOP)

@@ -8,7 +8,7 @@ add_library(omniflash STATIC $<TARGET_OBJECTS:omniflash_hls> $<TARGET_OBJECTS:om
   $<TARGET_OBJECTS:omniflash_sim> $<TARGET_OBJECTS:omniflash_host>)
 install(TARGETS omniflash ARCHIVE DESTINATION lib)
 install(DIRECTORY driver hls host sim DESTINATION include/omniflash FILES_MATCHING PATTERN *.hpp
-  REGEX "/host/(bindings|leveldb|mount|nbd|python|rtl|twins)$|/sim/(rtl|twins)$" EXCLUDE)
+  REGEX "/host/(python|serve)$|/sim/rtl$" EXCLUDE)
 install(FILES ${GENERATED}/omniflash_regs.h DESTINATION include/omniflash)
 
 include(CMakePackageConfigHelpers)

@@ -69,7 +69,7 @@ add_dependencies(rtl_tops registers)
 
 # An object library, because nothing names the backend: it installs itself.
 file(GLOB rtl_harness CONFIGURE_DEPENDS sim/rtl/*.cpp)
-add_library(rtl_harness OBJECT EXCLUDE_FROM_ALL ${rtl_harness} host/rtl/install.cpp)
+add_library(rtl_harness OBJECT EXCLUDE_FROM_ALL ${rtl_harness} host/open/rtl/install.cpp)
 set_source_files_properties(sim/rtl/linked_twin.cpp
   PROPERTIES COMPILE_DEFINITIONS "OMNIFLASH_LINKED_TWINS=${rtl_twin_names}")
 target_link_libraries(rtl_harness PUBLIC omniflash_options)
@@ -78,7 +78,7 @@ add_library(rtl_backend INTERFACE)
 target_link_libraries(rtl_backend INTERFACE
   $<TARGET_OBJECTS:rtl_harness> rtl_harness rtl_tops twins_all omniflash_host)
 
-target_sources(_core PRIVATE host/rtl/binding.cpp)
+target_sources(_core PRIVATE host/bench/rtl/shell_binding.cpp)
 target_link_libraries(_core PRIVATE rtl_backend)
 
 omniflash_sources(rtl_tests tests/rtl/system)

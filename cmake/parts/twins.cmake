@@ -57,7 +57,7 @@ endforeach()
 
 # omniflash._twins, for `omniflash bench kernels`.
 if(NOT OMNIFLASH_SANITIZE)
-  nanobind_add_module(_twins NB_SUPPRESS_WARNINGS host/twins/module.cpp)
+  nanobind_add_module(_twins NB_SUPPRESS_WARNINGS host/bench/rtl/twins_module.cpp)
   target_link_libraries(_twins PRIVATE twins_all omniflash_host)
   set_target_properties(_twins PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
   omniflash_install_in_wheel(TARGETS _twins LIBRARY)

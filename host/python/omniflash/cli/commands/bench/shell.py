@@ -10,7 +10,7 @@ from omniflash.cli.common import Subparsers, add_command, print_json, print_tabl
 CRC_COMMANDS = [(4 << 10, 0), (64 << 10, 0), (1 << 20, 0), (1 << 20, 13)]
 DEPTHS = [1, 32]
 MOST_LATENCY = 10_000
-# Only a build with Verilator has the names of host/rtl/binding.cpp, in the module or in its stub.
+# Only a build with Verilator has the names of host/bench/rtl/shell_binding.cpp, in the module or in its stub.
 RTL: Any = _core
 
 

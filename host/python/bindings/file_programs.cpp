@@ -4,8 +4,8 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
-#include "host/bindings/binding.hpp"
-#include "host/bindings/calibration.hpp"
+#include "host/python/bindings/binding.hpp"
+#include "host/python/bindings/calibration.hpp"
 #include "host/bench/cached_read_race.hpp"
 #include "host/bench/io_bench.hpp"
 #include "host/bench/ycsb/ycsb.hpp"

@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 #include "host/open/images.hpp"
 #include "host/runtime/cache/file_system.hpp"
 

@@ -6,7 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "driver/base/error.hpp"
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 
 namespace omniflash::python {
 namespace {

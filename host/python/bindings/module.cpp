@@ -1,5 +1,5 @@
 #include "driver/base/error.hpp"
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 
 NB_MODULE(_core, module) {
   namespace nb = nanobind;

@@ -5,7 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::python {

@@ -3,7 +3,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "host/block/array/control.hpp"
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 #include "host/open/served_drive.hpp"
 
 namespace omniflash::python {

@@ -7,7 +7,7 @@
 
 #include <cstddef>
 
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 #include "host/replay/trace/parser.hpp"
 #include "host/replay/trace/synthetic.hpp"
 

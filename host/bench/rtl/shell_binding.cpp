@@ -1,6 +1,6 @@
 // The measurements behind `omniflash bench shell`. Only a build with Verilator has them.
 
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 
 #include "sim/rtl/shell_bench.hpp"
 

@@ -4,8 +4,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "host/bindings/binding.hpp"
-#include "host/bindings/calibration.hpp"
+#include "host/python/bindings/binding.hpp"
+#include "host/python/bindings/calibration.hpp"
 
 namespace omniflash::python {
 namespace {

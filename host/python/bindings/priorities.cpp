@@ -3,7 +3,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 #include "host/bench/contention.hpp"
 
 namespace omniflash::python {

@@ -7,7 +7,7 @@
 
 #include <cstdio>
 
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 #include "host/bench/network_reads.hpp"
 #include "host/serve/nvme/server.hpp"
 

@@ -7,7 +7,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 
 namespace omniflash::python {
 namespace {

@@ -1,9 +1,9 @@
-#include "host/bindings/calibration.hpp"
+#include "host/python/bindings/calibration.hpp"
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
-#include "host/bindings/binding.hpp"
+#include "host/python/bindings/binding.hpp"
 #include "host/bench/calibrate.hpp"
 
 namespace omniflash::python {

@@ -5,8 +5,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
-#include "host/bindings/binding.hpp"
-#include "host/bindings/calibration.hpp"
+#include "host/python/bindings/binding.hpp"
+#include "host/python/bindings/calibration.hpp"
 
 namespace omniflash::python {
 namespace {
