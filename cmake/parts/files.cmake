@@ -17,6 +17,6 @@ endif()
 if(OMNIFLASH_SANITIZE)
   omniflash_sources(cache_sources host/files host/runtime/cache sim/clock)
   omniflash_test(file_threads
-    SOURCES tests/host/files/threads_test.cpp host/kernels/crc32c.cpp ${cache_sources}
+    SOURCES tests/host/runtime/cache/threads_test.cpp host/kernels/crc32c.cpp ${cache_sources}
     USES omniflash_driver Boost::context PkgConfig::libisal)
 endif()

@@ -8,7 +8,7 @@ from omniflash import kernel_bench
 from omniflash.traces import read_trace
 from tests.support.traces import sample_requests, ssdsim_text
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 
 
 def test_the_tour_replays_offloads_and_reports(cli, tmp_path):
