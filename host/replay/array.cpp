@@ -215,10 +215,10 @@ class ArrayReplayer {
   // An array may reorder changes that overlap, so each waits for those before it.
   void change(array::Array& array, TraceOp op, std::uint32_t first, std::span<std::byte> data) {
     const std::uint32_t pages = data.size() / kPageBytes;
-    cache::Claim claim(changes_);
+    Claim claim(changes_);
     {
       const std::lock_guard lock(changes_.mutex());
-      claim.acquire({first, first + pages}, cache::LockMode::kExclusive);
+      claim.acquire({first, first + pages}, LockMode::kExclusive);
     }
     std::vector<std::uint32_t> versions(checker_ ? pages : 0);
     for (std::uint32_t i = 0; i < pages; ++i) {
@@ -250,7 +250,7 @@ class ArrayReplayer {
   ReplaySchedule schedule_;
   ReplayResult& result_;
   sim::SimClock clock_;
-  cache::RangeLock changes_;
+  RangeLock changes_;
   std::unique_ptr<Mutex> mutex_;
   std::unique_ptr<Condition> progressed_;
   std::vector<std::shared_ptr<ReplayMember>> members_;

@@ -20,10 +20,10 @@ constexpr Page kZeros{};
 Array::Array(Clock& clock, Assembly assembly, Options options)
     : clock_(clock),
       options_(std::move(options)),
-      crew_(clock, options_.threads),
-      roster_(clock, crew_, assembly, options_),
+      workers_(clock, options_.threads),
+      roster_(clock, workers_, assembly, options_),
       turns_(clock, roster_, options_.windows),
-      stripes_(clock, crew_, roster_, turns_, options_),
+      stripes_(clock, workers_, roster_, turns_, options_),
       layout_(stripes_.layout()),
       mutex_(clock.make_mutex()),
       changed_(clock.make_condition()),
@@ -64,7 +64,7 @@ void Array::each_piece(std::uint64_t offset, std::uint64_t bytes, Part part, Who
     pieces.push_back({band, layout_.array_page(band, band.first_column) * kPageBytes, 0});
   });
   add_part(offset + bytes - tail, tail);
-  crew_.run(pieces.size(), [&](std::size_t i) {
+  workers_.for_each(pieces.size(), [&](std::size_t i) {
     const auto& [band, start, count] = pieces[i];
     count == 0 ? whole(band, start - offset)
                : part(band, start - offset, start % kPageBytes, count);

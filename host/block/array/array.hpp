@@ -49,7 +49,7 @@ class Array final : public block::BlockDevice {
 
   Clock& clock_;
   Options options_;
-  Crew crew_;
+  WorkerPool workers_;
   Roster roster_;
   GcTurns turns_;
   Stripes stripes_;

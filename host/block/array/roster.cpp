@@ -16,9 +16,9 @@ std::uint64_t random_word() {
 
 using Failures = std::array<std::optional<std::string>, kMaxDrives>;
 
-Failures attempt(Crew& crew, const View& view, DriveSet drives, const Roster::Change& change) {
+Failures attempt(WorkerPool& workers, const View& view, DriveSet drives, const Roster::Change& change) {
   Failures failures;
-  crew.for_each(drives & view.present, [&](unsigned position) {
+  for_each_drive(workers, drives & view.present, [&](unsigned position) {
     try {
       change(position, *view.drives[position]);
     } catch (const std::exception& error) {
@@ -38,8 +38,8 @@ Status status_of(const Assembly& assembly) {
   return status;
 }
 
-Roster::Roster(Clock& clock, Crew& crew, Assembly assembly, const Options& options)
-    : crew_(crew),
+Roster::Roster(Clock& clock, WorkerPool& workers, Assembly assembly, const Options& options)
+    : workers_(workers),
       options_(options),
       mutex_(clock.make_mutex()),
       status_(status_of(assembly)),
@@ -55,7 +55,7 @@ Roster::Roster(Clock& clock, Crew& crew, Assembly assembly, const Options& optio
 // Zeros are their own parity, so a new array needs no first pass over its stripes.
 void Roster::create() {
   const auto on_all = [&](const Change& step) {
-    const Failures failures = attempt(crew_, now_, now_.present, step);
+    const Failures failures = attempt(workers_, now_, now_.present, step);
     for (unsigned position = 0; position < superblock_.drives; ++position) {
       if (!failures[position]) continue;
       throw Error(fmt::format("{}: {}", status_.members[position].name, *failures[position]));
@@ -97,7 +97,7 @@ Status Roster::status() const {
 }
 
 void Roster::change(const View& view, DriveSet drives, const Change& change) {
-  const Failures failures = attempt(crew_, view, drives, change);
+  const Failures failures = attempt(workers_, view, drives, change);
   if (std::ranges::all_of(failures, std::logical_not{})) return;
   const std::lock_guard lock(*mutex_);
   const DriveSet before = now_.present;
@@ -164,7 +164,7 @@ void Roster::close() {
   if (changing_ || now_.rebuilding != 0) commit();
   const auto flush = [](unsigned, block::BlockDevice& drive) { drive.flush(); };
   status_.failure = "it has been closed";
-  for (const auto& failure : attempt(crew_, now_, now_.present, flush)) {
+  for (const auto& failure : attempt(workers_, now_, now_.present, flush)) {
     if (failure) throw Error(*failure);
   }
 }
@@ -218,7 +218,7 @@ void Roster::commit() {
 
 bool Roster::write_superblocks(DriveSet drives) {
   const Failures failures =
-      attempt(crew_, now_, drives, [&](unsigned position, block::BlockDevice& drive) {
+      attempt(workers_, now_, drives, [&](unsigned position, block::BlockDevice& drive) {
         Superblock label = superblock_;
         label.position = position;
         drive.write(0, encode(label));

@@ -11,7 +11,7 @@
 #include <string>
 
 #include "host/block/array/assembly.hpp"
-#include "host/block/array/crew.hpp"
+#include "host/block/array/each_drive.hpp"
 #include "host/block/array/status.hpp"
 
 namespace omniflash::array {
@@ -36,7 +36,7 @@ class Roster {
 
   // Makes the array if it is new. An old one is left as it is, so a member that was only forgotten
   // is not stale until something is written.
-  Roster(Clock& clock, Crew& crew, Assembly assembly, const Options& options);
+  Roster(Clock& clock, WorkerPool& workers, Assembly assembly, const Options& options);
 
   // Both throw once the array has stopped.
   std::shared_ptr<const View> view() const;
@@ -67,7 +67,7 @@ class Roster {
   bool write_superblocks(DriveSet drives);
   void publish();
 
-  Crew& crew_;
+  WorkerPool& workers_;
   const Options& options_;
   // Held while superblocks are written, so a View never shows what is not yet on the drives.
   std::unique_ptr<Mutex> mutex_;

@@ -77,9 +77,9 @@ struct Stripes::Rows {
   std::array<std::unique_ptr<std::byte[]>, kMaxDrives> scratch;
 };
 
-Stripes::Stripes(Clock& clock, Crew& crew, Roster& roster, GcTurns& turns, const Options& options)
+Stripes::Stripes(Clock& clock, WorkerPool& workers, Roster& roster, GcTurns& turns, const Options& options)
     : clock_(clock),
-      crew_(crew),
+      workers_(workers),
       roster_(roster),
       turns_(turns),
       options_(options),
@@ -112,7 +112,7 @@ void Stripes::fetch(const View& view, std::uint64_t stripe, DriveSet wanted, Row
   bool timed_out = false;
   std::string cause;
   const std::function<void(BandRead::Sends)> send = [&](BandRead::Sends sends) {
-    crew_.for_each(sends.fast | sends.patient, [&](unsigned drive) {
+    for_each_drive(workers_, sends.fast | sends.patient, [&](unsigned drive) {
       std::unique_lock lock(*mutex, std::defer_lock);
       try {
         const Deadline deadline = has(sends.fast, drive) ? kFastFail : Deadline{};
@@ -238,7 +238,7 @@ void Stripes::trim(std::uint64_t first_stripe, std::uint64_t end_stripe) {
     const Held held_rows(rows_, pages_of(first, end), LockMode::kExclusive);
     const Held held_slots(slots_, slots, LockMode::kExclusive);
     const auto view = roster_.view_to_change();
-    crew_.run(records, [&](std::size_t i) {
+    workers_.for_each(records, [&](std::size_t i) {
       Page record;
       log(*view, {.kind = LogHeader::Kind::kTrim, .stripe = first + i, .end_stripe = end}, record);
     });
@@ -261,7 +261,7 @@ void Stripes::flush() {
 
 void Stripes::recover() {
   roster_.view_to_change();
-  crew_.run(slot_count(), [&](std::size_t slot) { redo_slot(slot); });
+  workers_.for_each(slot_count(), [&](std::size_t slot) { redo_slot(slot); });
 }
 
 // A record that is torn was still being logged, so its change had not begun. It is erased, or the
@@ -316,7 +316,7 @@ std::uint64_t Stripes::check_rows(Pages pages, bool repair) {
   const auto view = roster_.view();
   Rows rows(pages);
   std::atomic<DriveSet> unreadable = 0;
-  crew_.for_each(view->present, [&](unsigned drive) {
+  for_each_drive(workers_, view->present, [&](unsigned drive) {
     try {
       view->drives[drive]->read(rows.offset, rows.of(drive));
     } catch (const Error& error) {

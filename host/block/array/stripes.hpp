@@ -17,7 +17,7 @@ namespace omniflash::array {
 
 class Stripes {
  public:
-  Stripes(Clock& clock, Crew& crew, Roster& roster, GcTurns& turns, const Options& options);
+  Stripes(Clock& clock, WorkerPool& workers, Roster& roster, GcTurns& turns, const Options& options);
 
   const Layout& layout() const { return layout_; }
   Counts counts() const {
@@ -62,7 +62,7 @@ class Stripes {
                    std::span<const std::byte> right);
 
   Clock& clock_;
-  Crew& crew_;
+  WorkerPool& workers_;
   Roster& roster_;
   GcTurns& turns_;
   const Options& options_;

@@ -12,7 +12,7 @@
 #include "host/nvme/socket.hpp"
 #include "host/nvme/target/namespace.hpp"
 #include "host/nvme/target/queue.hpp"
-#include "host/runtime/compute/workers.hpp"
+#include "driver/base/worker_pool.hpp"
 
 namespace omniflash::nvme {
 
@@ -59,7 +59,7 @@ class Dispatcher {
   std::unique_ptr<Mutex> mutex_;
   std::vector<std::shared_ptr<Job>> finished_;
   Bell finished_bell_;
-  compute::Workers workers_;
+  WorkerPool workers_;
 };
 
 }  // namespace omniflash::nvme

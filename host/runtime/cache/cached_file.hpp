@@ -17,7 +17,7 @@
 #include "host/runtime/cache/gate.hpp"
 #include "host/runtime/cache/omni_index.hpp"
 #include "host/runtime/cache/read_ahead.hpp"
-#include "host/runtime/cache/workers.hpp"
+#include "driver/base/worker_pool.hpp"
 
 namespace omniflash::cache {
 
@@ -28,7 +28,7 @@ struct Context {
   Store& store;
   Caches& caches;
   Staging& staging;
-  Workers& prefetchers;
+  WorkerPool& prefetchers;
 };
 
 class CachedFile : public std::enable_shared_from_this<CachedFile> {

@@ -99,7 +99,7 @@ std::size_t CachedFile::read_slowly(std::uint64_t offset, std::span<std::byte> d
 
 void CachedFile::start_prefetch(Pages pages) {
   if (pages.first >= pages_for(size_)) return;
-  context_.prefetchers.submit([self = shared_from_this(), pages] { self->prefetch(pages); });
+  context_.prefetchers.attempt([self = shared_from_this(), pages] { self->prefetch(pages); });
 }
 
 // Every byte of a stream will cross the link, and it does so sooner in one piece.

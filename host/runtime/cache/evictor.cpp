@@ -30,7 +30,7 @@ void Evictor::start(Tier tier) {
   std::atomic<unsigned>& running = running_[side(tier)];
   unsigned before = running;
   if (before >= kThreadsPerCache || !running.compare_exchange_strong(before, before + 1)) return;
-  workers_.submit([this, tier, &running] {
+  workers_.attempt([this, tier, &running] {
     const FramePool& pool = caches_.pool(tier);
     while (pool.shortfall() > 0 && evict(tier, pool.shortfall()) > 0) {
     }

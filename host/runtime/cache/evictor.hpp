@@ -25,7 +25,7 @@ class Evictor {
   void start(Tier tier);
   // Evicts about `count` pages now, and returns how many. It never waits for a range lock.
   std::size_t evict(Tier tier, std::size_t count);
-  void stop() { workers_.stop(); }
+  void stop() { workers_.cancel(); }
 
  private:
   Clock& clock_;
@@ -33,7 +33,7 @@ class Evictor {
   Nanos idle_after_;
   std::function<Victims(Tier)> victims_;
   std::array<std::atomic<unsigned>, 2> running_{};
-  Workers workers_;
+  WorkerPool workers_;
 };
 
 }  // namespace omniflash::cache

@@ -186,7 +186,7 @@ Residency File::residency(std::uint64_t offset, std::uint64_t bytes) const {
 void File::move_to(Tier tier, std::uint64_t offset, std::uint64_t bytes) const {
   const Gate::Entry entry(handle_->files().gate());
   if (offset >= kMaxFileBytes) return;
-  handle_->file().move_to(tier, cache::pages_of(offset, std::min(bytes, kMaxFileBytes)));
+  handle_->file().move_to(tier, pages_of(offset, std::min(bytes, kMaxFileBytes)));
 }
 
 }  // namespace omniflash

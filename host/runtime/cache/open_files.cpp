@@ -161,7 +161,7 @@ CacheStats OpenFiles::stats() {
 
 void OpenFiles::close() {
   if (!gate_.close(clock_)) return;
-  prefetchers_.stop();
+  prefetchers_.cancel();
   evictor_.stop();
   FirstFailure failure;
   failure.attempt([this] { flush_all(); });

@@ -64,7 +64,7 @@ class OpenFiles {
   std::uint64_t closings_ = 0;
 
   Evictor evictor_;
-  Workers prefetchers_;
+  WorkerPool prefetchers_;
 };
 
 // One open of a file.

@@ -3,7 +3,7 @@
 
 #include "host/runtime/compute/options.hpp"
 #include "host/runtime/compute/sides.hpp"
-#include "host/runtime/compute/workers.hpp"
+#include "driver/base/worker_pool.hpp"
 
 namespace omniflash::compute {
 
@@ -39,8 +39,8 @@ class Engine {
   Sides sides_;
   Gate admission_;
   Gate launching_;
-  Workers workers_;
-  Workers core_workers_;
+  WorkerPool workers_;
+  WorkerPool core_workers_;
 };
 
 // The part of `range` that lies within the file.

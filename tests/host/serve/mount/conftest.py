@@ -6,15 +6,6 @@ from contextlib import contextmanager
 
 import pytest
 
-from omniflash.images import format_image
-
-
-@pytest.fixture
-def image(tmp_path):
-    path = tmp_path / "drive.img"
-    format_image(path, "small")
-    return path
-
 
 @pytest.fixture
 def mounted(tmp_path):
