@@ -10,9 +10,9 @@
 #include <string>
 
 #include "driver/abi/command.hpp"
-#include "driver/card_memory.hpp"
 #include "driver/base/clock.hpp"
 #include "driver/base/error.hpp"
+#include "driver/card_memory.hpp"
 #include "driver/transport.hpp"
 
 namespace omniflash {

@@ -9,9 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from omniflash.atomic import atomic_output
-from omniflash.images import format_image
-from omniflash.nbd import serving
+from omniflash.base.atomic import atomic_output
+from omniflash.drive.images import format_image
+from omniflash.serving.nbd import serving
 from scripts.nbd_mounts import attached, mounted
 
 TARGET = Path(__file__).resolve().parents[1] / "examples/traces/ext4-rocksdb.csv.xz"

@@ -20,7 +20,8 @@ class WorkerPool {
 
   // Jobs start in order, at once unless every thread is busy. `job` must not throw.
   void start(std::function<void()> job);
-  // For work that may fail unnoticed, such as reading ahead: whoever needs it meets the Error again.
+  // For work that may fail unnoticed, such as reading ahead: whoever needs it meets the Error
+  // again.
   void attempt(std::function<void()> job);
   // Calls `job` with each number below `count`, side by side. If one throws, so does this, once
   // none is running. The caller takes the numbers that nobody else has, so a job may call this

@@ -9,8 +9,8 @@
 #include "host/block/priority_queues.hpp"
 #include "host/open/backend.hpp"
 #include "host/open/peak_rates.hpp"
-#include "sim/model/ageing/ageing.hpp"
 #include "sim/clock/sim_clock.hpp"
+#include "sim/model/ageing/ageing.hpp"
 
 namespace omniflash {
 namespace {

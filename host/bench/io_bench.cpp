@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/device.hpp"
 #include "driver/base/wall_clock.hpp"
+#include "driver/device.hpp"
 #include "host/files/stores.hpp"
 #include "host/open/backend.hpp"
 #include "host/runtime/cache/file_system.hpp"

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <random>
 
-#include "driver/commands.hpp"
 #include "driver/base/wall_clock.hpp"
+#include "driver/commands.hpp"
 #include "host/nvme/initiator/association.hpp"
 #include "host/nvme/socket.hpp"
 

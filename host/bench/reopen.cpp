@@ -4,8 +4,8 @@
 #include <cstring>
 #include <vector>
 
-#include "driver/device.hpp"
 #include "driver/base/wall_clock.hpp"
+#include "driver/device.hpp"
 #include "host/open/backend.hpp"
 
 namespace omniflash {

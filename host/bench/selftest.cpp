@@ -8,8 +8,8 @@
 #include <cstring>
 #include <optional>
 
-#include "driver/registers.hpp"
 #include "driver/base/wall_clock.hpp"
+#include "driver/registers.hpp"
 #include "host/bench/known_answers.hpp"
 #include "host/files/disk_file.hpp"
 
@@ -52,7 +52,8 @@ void check_peer_to_peer(Device& device, const std::filesystem::path& directory) 
     if (!done)
       throw Error(fmt::format("{}: {}: {}", directory.string(), step, std::strerror(errno)));
   };
-  const FileDescriptor file(::open(directory.c_str(), O_TMPFILE | O_RDWR | O_DIRECT | O_CLOEXEC, 0600));
+  const FileDescriptor file(
+      ::open(directory.c_str(), O_TMPFILE | O_RDWR | O_DIRECT | O_CLOEXEC, 0600));
   require(static_cast<bool>(file), "making a file with O_DIRECT");
   const CardBuffer source = device.memory().allocate(kBatchBytes);
   const CardBuffer target = device.memory().allocate(kBatchBytes);

@@ -4,9 +4,9 @@
 
 #include <functional>
 
+#include "driver/base/range_lock.hpp"
 #include "driver/device.hpp"
 #include "host/block/block_device.hpp"
-#include "driver/base/range_lock.hpp"
 
 namespace omniflash::block {
 

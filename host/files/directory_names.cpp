@@ -21,7 +21,8 @@ namespace fs = std::filesystem;
 DirectoryNames::DirectoryNames(Clock& clock, std::string root)
     : root_(std::move(root)), syncing_(clock.make_mutex()), mutex_(clock.make_mutex()) {
   if (root_.empty()) return;
-  const FileDescriptor opened(checked(::open(root_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), root_));
+  const FileDescriptor opened(
+      checked(::open(root_.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC), root_));
   root_ = fs::absolute(root_);
 }
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "driver/card_memory.hpp"
 #include "driver/base/clock.hpp"
+#include "driver/card_memory.hpp"
 
 namespace omniflash {
 

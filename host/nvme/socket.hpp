@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "driver/base/file_descriptor.hpp"
 #include "driver/base/clock.hpp"
+#include "driver/base/file_descriptor.hpp"
 #include "host/nvme/address.hpp"
 
 namespace omniflash::nvme {

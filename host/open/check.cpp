@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/device.hpp"
 #include "driver/base/wall_clock.hpp"
+#include "driver/device.hpp"
 #include "hls/ftl/repair.hpp"
 #include "host/files/stores.hpp"
 

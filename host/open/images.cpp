@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "driver/device.hpp"
 #include "driver/base/wall_clock.hpp"
+#include "driver/device.hpp"
 #include "host/files/journal.hpp"
 #include "host/files/stores.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "driver/device.hpp"
 #include "driver/base/wall_clock.hpp"
+#include "driver/device.hpp"
 #include "host/block/flash_device.hpp"
 #include "host/open/backend.hpp"
 

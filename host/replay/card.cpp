@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "driver/device.hpp"
-#include "host/replay/replay.hpp"
 #include "host/open/cards.hpp"
+#include "host/replay/replay.hpp"
 #include "sim/model/nand/pattern.hpp"
 
 namespace omniflash {

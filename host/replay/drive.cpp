@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstring>
 
-#include "driver/commands.hpp"
 #include "driver/base/error.hpp"
+#include "driver/commands.hpp"
 #include "host/replay/card.hpp"
 #include "sim/profile/ftl_config.hpp"
 

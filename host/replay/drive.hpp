@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "driver/queue_pair.hpp"
-#include "host/replay/replay.hpp"
 #include "host/open/backend.hpp"
+#include "host/replay/replay.hpp"
 
 namespace omniflash {
 

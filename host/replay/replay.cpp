@@ -5,9 +5,9 @@
 #include <ctime>
 #include <optional>
 
-#include "driver/commands.hpp"
 #include "driver/base/error.hpp"
 #include "driver/base/wall_clock.hpp"
+#include "driver/commands.hpp"
 #include "host/replay/array.hpp"
 #include "host/replay/card.hpp"
 #include "host/replay/checker.hpp"

@@ -12,10 +12,10 @@
 #include "host/block/array/band_read.hpp"
 #include "host/block/array/rota.hpp"
 #include "host/block/array/status.hpp"
+#include "host/replay/trace/trace.hpp"
 #include "sim/model/ageing/ageing.hpp"
 #include "sim/model/controller.hpp"
 #include "sim/profile/profile.hpp"
-#include "host/replay/trace/trace.hpp"
 
 namespace omniflash {
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/model/ageing/ageing.hpp"
 #include "host/replay/trace/trace.hpp"
+#include "sim/model/ageing/ageing.hpp"
 
 namespace omniflash {
 

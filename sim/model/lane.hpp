@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "sim/model/kernels/engines.hpp"
 #include "sim/model/controller.hpp"
+#include "sim/model/kernels/engines.hpp"
 
 namespace omniflash::sim {
 

@@ -7,9 +7,9 @@
 
 #include "sim/model/controller.hpp"
 #include "sim/model/lane.hpp"
+#include "sim/model/nand/nand.hpp"
 #include "sim/model/queue_engine.hpp"
 #include "sim/model/sim_device.hpp"
-#include "sim/model/nand/nand.hpp"
 
 namespace omniflash::sim {
 

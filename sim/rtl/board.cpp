@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "driver/emulator.hpp"
 #include "driver/base/error.hpp"
+#include "driver/emulator.hpp"
 
 namespace omniflash::sim {
 namespace {

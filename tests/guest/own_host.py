@@ -7,8 +7,8 @@ import time
 import numpy as np
 
 import omniflash
-from omniflash import nvme
-from omniflash.images import format_image
+from omniflash.drive.images import format_image
+from omniflash.serving import nvme
 
 os.chdir(os.environ["TMPDIR"])
 random = np.random.default_rng(1)

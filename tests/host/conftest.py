@@ -1,6 +1,6 @@
 import pytest
 
-from omniflash.images import format_image
+from omniflash.drive.images import format_image
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import random
 
-from omniflash.images import format_image
-from omniflash.nbd import serving
+from omniflash.drive.images import format_image
+from omniflash.serving.nbd import serving
 from tests.support.nbd import FUA, Client
 
 

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "driver/base/wall_clock.hpp"
+#include "host/bench/ycsb/zipfian.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "host/serve/leveldb/env.hpp"
-#include "host/bench/ycsb/zipfian.hpp"
 
 namespace omniflash {
 namespace {

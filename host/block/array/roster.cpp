@@ -16,7 +16,8 @@ std::uint64_t random_word() {
 
 using Failures = std::array<std::optional<std::string>, kMaxDrives>;
 
-Failures attempt(WorkerPool& workers, const View& view, DriveSet drives, const Roster::Change& change) {
+Failures attempt(WorkerPool& workers, const View& view, DriveSet drives,
+                 const Roster::Change& change) {
   Failures failures;
   for_each_drive(workers, drives & view.present, [&](unsigned position) {
     try {

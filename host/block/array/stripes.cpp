@@ -77,7 +77,8 @@ struct Stripes::Rows {
   std::array<std::unique_ptr<std::byte[]>, kMaxDrives> scratch;
 };
 
-Stripes::Stripes(Clock& clock, WorkerPool& workers, Roster& roster, GcTurns& turns, const Options& options)
+Stripes::Stripes(Clock& clock, WorkerPool& workers, Roster& roster, GcTurns& turns,
+                 const Options& options)
     : clock_(clock),
       workers_(workers),
       roster_(roster),

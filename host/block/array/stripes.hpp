@@ -9,15 +9,16 @@
 #include <atomic>
 #include <span>
 
+#include "driver/base/range_lock.hpp"
 #include "host/block/array/gc_turns.hpp"
 #include "host/block/array/roster.hpp"
-#include "driver/base/range_lock.hpp"
 
 namespace omniflash::array {
 
 class Stripes {
  public:
-  Stripes(Clock& clock, WorkerPool& workers, Roster& roster, GcTurns& turns, const Options& options);
+  Stripes(Clock& clock, WorkerPool& workers, Roster& roster, GcTurns& turns,
+          const Options& options);
 
   const Layout& layout() const { return layout_; }
   Counts counts() const {

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "driver/base/worker_pool.hpp"
 #include "host/nvme/socket.hpp"
 #include "host/nvme/target/namespace.hpp"
 #include "host/nvme/target/queue.hpp"
-#include "driver/base/worker_pool.hpp"
 
 namespace omniflash::nvme {
 

@@ -180,8 +180,8 @@ class TcpListener final : public Listener {
 
 }  // namespace
 
-std::shared_ptr<Queue> make_tcp_queue(Subsystem& subsystem, FileDescriptor socket, const Port& local,
-                                      const Port& peer) {
+std::shared_ptr<Queue> make_tcp_queue(Subsystem& subsystem, FileDescriptor socket,
+                                      const Port& local, const Port& peer) {
   return std::make_shared<TcpQueue>(subsystem, std::move(socket), local, peer);
 }
 

@@ -3,8 +3,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "host/block/array/control.hpp"
-#include "host/python/bindings/binding.hpp"
 #include "host/open/served_drive.hpp"
+#include "host/python/bindings/binding.hpp"
 
 namespace omniflash::python {
 namespace {

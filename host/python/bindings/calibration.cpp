@@ -3,8 +3,8 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
-#include "host/python/bindings/binding.hpp"
 #include "host/bench/calibrate.hpp"
+#include "host/python/bindings/binding.hpp"
 
 namespace omniflash::python {
 namespace {

@@ -4,11 +4,11 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
-#include "host/python/bindings/binding.hpp"
-#include "host/python/bindings/calibration.hpp"
 #include "host/bench/cached_read_race.hpp"
 #include "host/bench/io_bench.hpp"
 #include "host/bench/ycsb/ycsb.hpp"
+#include "host/python/bindings/binding.hpp"
+#include "host/python/bindings/calibration.hpp"
 #include "host/serve/mount/mount.hpp"
 
 namespace omniflash::python {

@@ -7,8 +7,8 @@
 
 #include <cstring>
 
-#include "host/python/bindings/binding.hpp"
 #include "host/open/images.hpp"
+#include "host/python/bindings/binding.hpp"
 #include "host/runtime/cache/file_system.hpp"
 
 namespace omniflash::python {

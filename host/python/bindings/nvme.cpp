@@ -7,8 +7,8 @@
 
 #include <cstdio>
 
-#include "host/python/bindings/binding.hpp"
 #include "host/bench/network_reads.hpp"
+#include "host/python/bindings/binding.hpp"
 #include "host/serve/nvme/server.hpp"
 
 namespace omniflash::python {

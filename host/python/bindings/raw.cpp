@@ -3,8 +3,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
-#include "host/python/bindings/binding.hpp"
 #include "host/open/raw_drive.hpp"
+#include "host/python/bindings/binding.hpp"
 
 namespace omniflash::python {
 namespace {

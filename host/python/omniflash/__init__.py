@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "Error": "_core",
     "InputError": "_core",
-    "open": "drive",
-    "Drive": "drive",
-    "DriveFile": "drive_file",
-    "format_image": "images",
-    "describe_image": "images",
-    "replay": "replaying",
-    **dict.fromkeys(("open_raw", "RawDrive", "Busy"), "raw"),
-    **dict.fromkeys(("crc", "compress", "decompress", "knn", "run_kernel"), "ordinary"),
+    "open": "drive.opening",
+    "Drive": "drive.opening",
+    "DriveFile": "drive.drive_file",
+    "format_image": "drive.images",
+    "describe_image": "drive.images",
+    "replay": "replaying.replay",
+    **dict.fromkeys(("open_raw", "RawDrive", "Busy"), "drive.raw"),
+    **dict.fromkeys(("crc", "compress", "decompress", "knn", "run_kernel"), "drive.ordinary"),
 }
 
 __all__ = [
@@ -40,12 +40,12 @@ __all__ = [
 
 if TYPE_CHECKING:
     from omniflash._core import Error, InputError
-    from omniflash.drive import Drive, open
-    from omniflash.drive_file import DriveFile
-    from omniflash.images import describe_image, format_image
-    from omniflash.ordinary import compress, crc, decompress, knn, run_kernel
-    from omniflash.raw import Busy, RawDrive, open_raw
-    from omniflash.replaying import replay
+    from omniflash.drive.drive_file import DriveFile
+    from omniflash.drive.images import describe_image, format_image
+    from omniflash.drive.opening import Drive, open
+    from omniflash.drive.ordinary import compress, crc, decompress, knn, run_kernel
+    from omniflash.drive.raw import Busy, RawDrive, open_raw
+    from omniflash.replaying.replay import replay
 
     __version__: str
 else:

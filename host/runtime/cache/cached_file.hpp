@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "driver/base/worker_pool.hpp"
 #include "host/files/staging.hpp"
 #include "host/files/store.hpp"
 #include "host/runtime/cache/caches.hpp"
@@ -17,7 +18,6 @@
 #include "host/runtime/cache/gate.hpp"
 #include "host/runtime/cache/omni_index.hpp"
 #include "host/runtime/cache/read_ahead.hpp"
-#include "driver/base/worker_pool.hpp"
 
 namespace omniflash::cache {
 

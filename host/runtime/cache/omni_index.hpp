@@ -11,8 +11,8 @@
 #include <memory>
 #include <optional>
 
-#include "host/runtime/cache/options.hpp"
 #include "driver/base/range_lock.hpp"
+#include "host/runtime/cache/options.hpp"
 
 namespace omniflash::cache {
 

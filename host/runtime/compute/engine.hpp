@@ -1,9 +1,9 @@
 // Streams the parts of operations through both sides, in bounded memory. Thread-safe.
 #pragma once
 
+#include "driver/base/worker_pool.hpp"
 #include "host/runtime/compute/options.hpp"
 #include "host/runtime/compute/sides.hpp"
-#include "driver/base/worker_pool.hpp"
 
 namespace omniflash::compute {
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "driver/base/error.hpp"
-#include "driver/queue_pair.hpp"
 #include "driver/base/wall_clock.hpp"
+#include "driver/queue_pair.hpp"
 #include "sim/model/audit.hpp"
 #include "sim/model/health.hpp"
 #include "sim/model/model_device.hpp"

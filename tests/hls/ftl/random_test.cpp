@@ -8,8 +8,8 @@
 #include "driver/base/error.hpp"
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/map.hpp"
-#include "host/replay/replay.hpp"
 #include "host/open/backend.hpp"
+#include "host/replay/replay.hpp"
 #include "sim/model/model_device.hpp"
 #include "sim/profile/ftl_config.hpp"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from omniflash.host_bench import best_times
+from omniflash.bench.host import best_times
 
 
 def test_times_each_kernel_beside_its_library(cli, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from omniflash import doctor
+from omniflash.bench import doctor
 
 KERNELS = ["copy", "crc32c", "rain", "lz4_compress", "lz4_decompress", "knn_u8", "knn_f32"]
 

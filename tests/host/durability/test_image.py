@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import omniflash
-from omniflash.health import check_image, describe_health
+from omniflash.drive.health import check_image, describe_health
 from tests.fixtures.make_image import FILES, TINY
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import omniflash
-from omniflash.images import format_image
+from omniflash.drive.images import format_image
 
 
 @pytest.fixture(params=["image", "directory"])

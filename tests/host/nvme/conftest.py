@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from omniflash import nvme
-from omniflash.images import format_image
+from omniflash.drive.images import format_image
+from omniflash.serving import nvme
 from tests.host.nvme import wire
 
 

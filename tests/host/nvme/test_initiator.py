@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 import omniflash
-from omniflash import nvme
-from omniflash.health import check_image
-from omniflash.images import format_image
+from omniflash.drive.health import check_image
+from omniflash.drive.images import format_image
+from omniflash.serving import nvme
 from tests.host.nvme import wire
 from tests.host.nvme.wire import PAGE
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from omniflash import nvme
-from omniflash.health import check_image
-from omniflash.images import describe_image, format_image
+from omniflash.drive.health import check_image
+from omniflash.drive.images import describe_image, format_image
+from omniflash.serving import nvme
 from tests.host.nvme import wire
 from tests.host.nvme.wire import PAGE
 

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from omniflash.atomic import atomic_output
+from omniflash.base.atomic import atomic_output
 
 
 def test_a_failed_output_leaves_the_old_file_and_no_draft(tmp_path):

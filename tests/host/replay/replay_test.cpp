@@ -2,10 +2,10 @@
 
 #include <random>
 
-#include "host/replay/replay.hpp"
-#include "host/replay/checker.hpp"
-#include "host/replay/schedule.hpp"
 #include "host/open/backend.hpp"
+#include "host/replay/checker.hpp"
+#include "host/replay/replay.hpp"
+#include "host/replay/schedule.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::sim {

@@ -2,10 +2,11 @@
 
 import argparse
 
-from omniflash import InputError, nbd
-from omniflash.arrays import CONTROL_SUFFIX
+from omniflash import InputError
 from omniflash.cli.replay_outputs import same_file
-from omniflash.nvme import is_remote
+from omniflash.serving import nbd
+from omniflash.serving.arrays import CONTROL_SUFFIX
+from omniflash.serving.nvme import is_remote
 
 PASSED_ON = ("chunk", "gc-windows", "rebuild-rate")
 

@@ -18,7 +18,7 @@ from rich.table import Table
 from rich.text import Text
 
 from omniflash import InputError
-from omniflash.nvme import is_remote
+from omniflash.serving.nvme import is_remote
 
 if TYPE_CHECKING:
     Subparsers: TypeAlias = argparse._SubParsersAction[argparse.ArgumentParser]

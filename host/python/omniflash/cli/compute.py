@@ -17,9 +17,9 @@ from omniflash.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from omniflash.drive import Drive
-    from omniflash.operations import Options
-    from omniflash.results import Explanation, Prediction, Report
+    from omniflash.drive.opening import Drive
+    from omniflash.drive.operations import Options
+    from omniflash.drive.results import Explanation, Prediction, Report
 
 PLACEMENTS = ("host", "device", "ratio", "dynamic", "auto")
 

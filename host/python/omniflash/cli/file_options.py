@@ -9,7 +9,7 @@ from omniflash import _core
 from omniflash.cli.common import Run, Subparsers, add_backend_options, add_command
 
 if TYPE_CHECKING:
-    from omniflash.drive import Drive
+    from omniflash.drive.opening import Drive
 
 
 def add_image_command(

@@ -7,10 +7,11 @@ import os
 import signal
 from urllib.parse import urlsplit
 
-from omniflash import InputError, _core, nbd
+from omniflash import InputError, _core
 from omniflash.cli.array_options import array_settings
 from omniflash.cli.common import warn
 from omniflash.cli.file_options import printable
+from omniflash.serving import nbd
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 ONLY_FOR_NVME = ("nqn", "allow_host", "background_host", "background_share")

@@ -18,7 +18,7 @@ from omniflash.cli.replay_outputs import check_outputs
 from omniflash.cli.trace_options import add_trace_options, trace_from_options
 
 if TYPE_CHECKING:
-    from omniflash.runs import Replay
+    from omniflash.replaying.runs import Replay
 
 
 POLICIES = "base,ttflash,omni,nogc"
@@ -59,8 +59,8 @@ def add_replay_options(parser: argparse.ArgumentParser, *, optional_trace: bool 
 
 def replay_from_options(options: argparse.Namespace) -> "Replay":
     """Run the replay, and print its warnings."""
-    from omniflash.profiles import load_profile
-    from omniflash.replaying import check_array, check_options, replay, resolve_policies
+    from omniflash.base.profiles import load_profile
+    from omniflash.replaying.replay import check_array, check_options, replay, resolve_policies
 
     # Before a long trace is read.
     resolve_policies(options.policy, load_profile(options.profile, options.overrides))

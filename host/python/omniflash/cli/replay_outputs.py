@@ -8,11 +8,11 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
 from omniflash import InputError
-from omniflash.atomic import atomic_output
+from omniflash.base.atomic import atomic_output
 
 if TYPE_CHECKING:
+    from omniflash.replaying.runs import Replay
     from omniflash.report.tables import Table
-    from omniflash.runs import Replay
 
 OUTPUTS = ("report", "plot", "latencies")
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 from distributed import Client, LocalCluster
 
 from omniflash._core import Error, InputError
-from omniflash.operations import whole
+from omniflash.drive.operations import whole
 
 Scheduler: TypeAlias = str | Client | None
 

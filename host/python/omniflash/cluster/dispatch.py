@@ -15,7 +15,7 @@ from typing import Generic, TypeVar
 from distributed import Client, Future, KilledWorker
 
 from omniflash._core import Error, InputError
-from omniflash.files import Progress
+from omniflash.drive.files import Progress
 
 Result = TypeVar("Result")
 

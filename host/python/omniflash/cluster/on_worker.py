@@ -12,13 +12,13 @@ from typing import Any
 from distributed import get_worker
 from numpy.typing import NDArray
 
-from omniflash import drive as drives
 from omniflash._core import Error, InputError
-from omniflash.files import Name
-from omniflash.nvme import is_remote
-from omniflash.operations import Metric
-from omniflash.replaying import replay
-from omniflash.results import Neighbours, Place
+from omniflash.drive import opening as drives
+from omniflash.drive.files import Name
+from omniflash.drive.operations import Metric
+from omniflash.drive.results import Neighbours, Place
+from omniflash.replaying.replay import replay
+from omniflash.serving.nvme import is_remote
 from omniflash.traces import named_trace
 from omniflash.vectors.job import Columns
 

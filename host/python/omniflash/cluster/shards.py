@@ -17,11 +17,11 @@ from omniflash._core import InputError
 from omniflash.cluster.connecting import Scheduler, connect_for
 from omniflash.cluster.dispatch import Task, Worker, check_wait, run_all
 from omniflash.cluster.on_worker import Search, search_drive
-from omniflash.drive import Settings, check_settings
-from omniflash.files import Name, Progress
-from omniflash.nvme import is_remote
-from omniflash.operations import Metric, check_search, request
-from omniflash.results import Neighbours, Place, Report
+from omniflash.drive.files import Name, Progress
+from omniflash.drive.opening import Settings, check_settings
+from omniflash.drive.operations import Metric, check_search, request
+from omniflash.drive.results import Neighbours, Place, Report
+from omniflash.serving.nvme import is_remote
 from omniflash.vectors.job import Columns, Queries
 
 

@@ -6,12 +6,17 @@ from functools import partial
 from typing import Any
 
 from omniflash._core import InputError
+from omniflash.base.profiles import Overrides, load_profile
 from omniflash.cluster.connecting import Scheduler, connect_for
 from omniflash.cluster.dispatch import Task, check_wait, run_all
 from omniflash.cluster.on_worker import hash_trace, replay_once
-from omniflash.files import Name, Progress
-from omniflash.profiles import Overrides, load_profile
-from omniflash.replaying import DEFAULT_POLICIES, check_array, check_options, resolve_policies
+from omniflash.drive.files import Name, Progress
+from omniflash.replaying.replay import (
+    DEFAULT_POLICIES,
+    check_array,
+    check_options,
+    resolve_policies,
+)
 
 
 def sweep(

@@ -9,7 +9,7 @@ import numpy as np
 
 from omniflash import _twins
 from omniflash._core import InputError
-from omniflash.host_bench.sample import generated_text
+from omniflash.bench.host.sample import generated_text
 from omniflash.kernel_bench.meter import MESSAGE_BYTES, Meter, cut, rate
 
 SYNTHETIC_BYTES = 512 << 10

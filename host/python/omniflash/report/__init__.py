@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from omniflash._core import InputError
-from omniflash.atomic import atomic_output
+from omniflash.base.atomic import atomic_output
+from omniflash.replaying.runs import Replay
 from omniflash.report.tables import Table
-from omniflash.runs import Replay
 from omniflash.traces import OP_NAMES
 
 __all__ = ["plot_format", "write_latencies", "write_plot", "write_report"]

@@ -13,9 +13,9 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator, PercentFormatter
 
+from omniflash.replaying.runs import Replay
 from omniflash.report.series import Array, cdf_points, gc_map, latency_over_time
 from omniflash.report.style import PROGRAM_COLOURS, duration, policy_looks
-from omniflash.runs import Replay
 from omniflash.traces import READ, WRITE
 
 PAGE_INCHES = 10.0

@@ -7,11 +7,11 @@ from pathlib import PurePath
 
 from matplotlib.figure import Figure
 
+from omniflash.replaying.runs import Replay
 from omniflash.report import figures, tables
 from omniflash.report.contract import Score, score_workload
 from omniflash.report.style import policy_looks
 from omniflash.report.tables import Table
-from omniflash.runs import Replay
 
 # The page can load nothing and run nothing, whatever a name in it holds.
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"

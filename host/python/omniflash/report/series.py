@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from omniflash.runs import Run
+from omniflash.replaying.runs import Run
 
 Array: TypeAlias = NDArray[Any]
 

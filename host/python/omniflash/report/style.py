@@ -3,7 +3,7 @@
 from itertools import cycle
 from typing import Any, NamedTuple
 
-from omniflash.runs import Replay
+from omniflash.replaying.runs import Replay
 
 
 class Look(NamedTuple):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
+from omniflash.replaying.runs import Replay
 from omniflash.report.style import duration
-from omniflash.runs import Replay
 
 Table: TypeAlias = tuple[str, str, Sequence[str], Iterable[Sequence[object]]]
 """A title, a note, the header and the rows."""

@@ -14,8 +14,9 @@ import pytest
 from distributed import Client
 
 import omniflash
-from omniflash import cluster, nvme
+from omniflash import cluster
 from omniflash.cluster import dispatch, shards
+from omniflash.serving import nvme
 
 RANDOM = np.random.default_rng(0)
 # Few values, so that many rows tie, within a shard and across them.
@@ -179,7 +180,7 @@ def test_a_sweep_gives_what_each_replay_gives(client, tmp_path):
         rows = (f"{n * 300},{'RW'[n % step == 0]},{n * 7919 % 999 * 4096},4096" for n in range(300))
         trace.write_text("\n".join(["time_us,op,offset,size", *rows]))
     (slow := tmp_path / "slow.toml").write_text(
-        omniflash.profiles.load_profile("small", {"read_us": 90}).to_toml()
+        omniflash.base.profiles.load_profile("small", {"read_us": 90}).to_toml()
     )
     profiles, keywords = ["small", slow], {"overrides": {"erase_us": 999}, "repeat": 2, "seed": 3}
     rows = iter(cluster.sweep(traces, "base,omni", profiles, scheduler=client, **keywords))

@@ -54,7 +54,7 @@ def test_the_three_outputs_agree_with_the_json(cli, folder):
     ],
 )
 def test_a_bad_output_is_refused_before_the_replay(folder, monkeypatch, capsys, flags, cause):
-    monkeypatch.setattr("omniflash.replaying.replay", lambda *_, **__: pytest.fail("it ran"))
+    monkeypatch.setattr("omniflash.replaying.replay.replay", lambda *_, **__: pytest.fail("it ran"))
     assert main(["replay", "t.txt", *flags]) == 2
     assert cause in capsys.readouterr().err
     assert (names(folder), (folder / "t.txt").read_text()) == (["t.txt"], TEXT)

@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 import omniflash
-from omniflash import _core, calibration, offload_bench
-from omniflash.profiles import load_profile
+from omniflash import _core
+from omniflash.base.profiles import load_profile
+from omniflash.bench import offload as offload_bench
+from omniflash.drive import calibration
 
 PLACES = ("host", "device", "ratio", "dynamic", "auto")
 RFC_3720 = {

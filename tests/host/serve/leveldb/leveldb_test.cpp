@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "host/serve/leveldb/env.hpp"
 #include "host/bench/ycsb/zipfian.hpp"
+#include "host/serve/leveldb/env.hpp"
 #include "tests/host/files/rig.hpp"
 
 namespace omniflash::test {

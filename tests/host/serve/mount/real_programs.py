@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from omniflash.images import format_image
+from omniflash.drive.images import format_image
 
 # Far less than the programs write, so that both caches evict all the time.
 CACHES = ("--host-cache", "8MiB", "--device-cache", "2MiB")

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from omniflash import nbd
-from omniflash.images import format_image
+from omniflash.drive.images import format_image
+from omniflash.serving import nbd
 
 # 32 MiB of flash, which a few thousand writes wrap.
 TINY = ["blocks_per_plane=32", "pages_per_block=16"]

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 
 from omniflash import Error
-from omniflash.arrays import ServedArray
-from omniflash.images import describe_image, format_image
-from omniflash.nbd import serving, uri
-from omniflash.nbd_bench import fio
+from omniflash.bench.nbd import fio
+from omniflash.drive.images import describe_image, format_image
+from omniflash.serving.arrays import ServedArray
+from omniflash.serving.nbd import serving, uri
 from scripts.nbd_mounts import attached, mounted
 from tests.host.serve.nbd.conftest import TINY
 

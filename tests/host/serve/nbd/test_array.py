@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import omniflash
-from omniflash.images import format_image
-from omniflash.nbd import serving
+from omniflash.drive.images import format_image
+from omniflash.serving.nbd import serving
 from tests.fixtures import make_array
 from tests.host.serve.nbd.conftest import TINY
 from tests.support.nbd import Client

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import pytest
 
-from omniflash.images import format_image
-from omniflash.nbd import serving
+from omniflash.drive.images import format_image
+from omniflash.serving.nbd import serving
 from omniflash.traces import read_trace
 from tests.support.nbd import FAST_ZERO, FUA, NO_HOLE, Client
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import omniflash.cli
-from omniflash import nbd
-from omniflash.images import format_image
-from omniflash.nbd import serving
+from omniflash.drive.images import format_image
+from omniflash.serving import nbd
+from omniflash.serving.nbd import serving
 from tests.support.nbd import Client
 
 

@@ -4,9 +4,9 @@ import argparse
 import os
 
 from omniflash import Error
-from omniflash.arrays import ServedArray, Status, check_array, describe_array, find_control
 from omniflash.cli.common import Subparsers, add_command, print_json, print_table, progress_bar
 from omniflash.cli.file_options import printable, readable_size
+from omniflash.serving.arrays import ServedArray, Status, check_array, describe_array, find_control
 
 SOCKET_HELP = "the array's NBD socket, or its --control socket"
 

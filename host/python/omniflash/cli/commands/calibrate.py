@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from omniflash import _core, calibration
+from omniflash import _core
 from omniflash.cli.common import Subparsers, add_command, print_json, print_table
+from omniflash.drive import calibration
 
 ROUNDS = 20
 
@@ -19,8 +20,8 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from omniflash.host_bench import Settings
-    from omniflash.host_bench.sample import sample_bytes
+    from omniflash.bench.host import Settings
+    from omniflash.bench.host.sample import sample_bytes
 
     measured = _core.calibrate(sample_bytes(Settings(ROUNDS, options.files)), ROUNDS)
     figures = {name: float(f"{value:.3g}") for name, value in measured.items()}

@@ -6,7 +6,7 @@ from typing import Any
 import omniflash
 from omniflash.cli.common import Subparsers, print_json, print_table, progress_bar
 from omniflash.cli.file_options import add_image_command, printable
-from omniflash.health import check_image, health_rows
+from omniflash.drive.health import check_image, health_rows
 
 MOST_LISTED = 20
 

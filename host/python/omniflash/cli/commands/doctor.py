@@ -11,7 +11,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from omniflash import doctor
+    from omniflash.bench import doctor
 
     groups = {"backends": doctor.backends(), "features": doctor.features()}
     if options.json:

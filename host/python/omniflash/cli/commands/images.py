@@ -5,8 +5,8 @@ from typing import Any
 
 from omniflash.cli.common import Subparsers, add_profile_options, print_json, print_table
 from omniflash.cli.file_options import add_image_command, printable, readable_size
-from omniflash.health import health_rows
-from omniflash.images import describe_image, format_image
+from omniflash.drive.health import health_rows
+from omniflash.drive.images import describe_image, format_image
 
 
 def register(subparsers: Subparsers) -> None:

@@ -11,7 +11,7 @@ from omniflash.cli.common import Subparsers, add_command
 from omniflash.cli.compute import add_compute_options, computing, print_result
 
 if TYPE_CHECKING:
-    from omniflash.results import Transfer
+    from omniflash.drive.results import Transfer
 
 
 def register(subparsers: Subparsers) -> None:

@@ -3,8 +3,8 @@
 import argparse
 
 from omniflash import _core
+from omniflash.base.profiles import describe_profile, load_profile
 from omniflash.cli.common import Subparsers, add_command, print_json
-from omniflash.profiles import describe_profile, load_profile
 
 
 def register(subparsers: Subparsers) -> None:

@@ -31,7 +31,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from omniflash.profiles import load_profile
+    from omniflash.base.profiles import load_profile
 
     if options.directory is not None and not os.path.isdir(options.directory):
         raise InputError(f"--directory {options.directory}: there is no such directory")

@@ -66,7 +66,7 @@ def show(table: "Table") -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from omniflash.offload_tour import run_offloads
+    from omniflash.bench.offload_tour import run_offloads
 
     result = replay_from_options(options)
     if not options.json:

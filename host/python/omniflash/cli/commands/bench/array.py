@@ -30,8 +30,8 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from omniflash.array_bench import measure, repeat_for
-    from omniflash.profiles import describe_profile, load_profile
+    from omniflash.base.profiles import describe_profile, load_profile
+    from omniflash.bench.array import measure, repeat_for
 
     overrides = ["stripe_width=0", *options.overrides]
     profile = describe_profile(load_profile(options.profile, overrides))

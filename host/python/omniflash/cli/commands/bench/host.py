@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from omniflash import InputError
+from omniflash.bench.host import Row, Settings, groups
 from omniflash.cli.common import Subparsers, add_command, print_json, print_table, progress_bar
-from omniflash.host_bench import Row, Settings, groups
 
 GROUPS = [module.name for module in pkgutil.iter_modules(groups.__path__)]
 

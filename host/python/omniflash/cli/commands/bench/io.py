@@ -4,7 +4,9 @@ import argparse
 import os
 from typing import Any
 
-from omniflash import InputError, calibration
+from omniflash import InputError
+from omniflash.base.profiles import describe_profile, load_profile
+from omniflash.bench.io import PATTERNS, IoSweep
 from omniflash.cli.common import (
     Subparsers,
     add_backend_options,
@@ -17,8 +19,7 @@ from omniflash.cli.common import (
     progress_bar,
 )
 from omniflash.cli.file_options import count, readable_size, size
-from omniflash.io_bench import PATTERNS, IoSweep
-from omniflash.profiles import describe_profile, load_profile
+from omniflash.drive import calibration
 
 SIZES = [kib << 10 for kib in range(1, 6)]
 

@@ -41,7 +41,7 @@ def add_iops_options(parser: argparse.ArgumentParser, most_depth: int, depths: l
 
 
 def run_iops(options: argparse.Namespace) -> None:
-    from omniflash.nbd_bench import measure_iops
+    from omniflash.bench.nbd import measure_iops
 
     report_iops(options, "bench nbd", measure_iops)
 
@@ -81,9 +81,9 @@ def report_iops(
 
 
 def run_tails(options: argparse.Namespace) -> None:
-    from omniflash.nbd_bench import measure_tails
-    from omniflash.profiles import load_profile
-    from omniflash.replaying import resolve_policies
+    from omniflash.base.profiles import load_profile
+    from omniflash.bench.nbd import measure_tails
+    from omniflash.replaying.replay import resolve_policies
 
     policies = resolve_policies(options.policy, load_profile(options.profile, options.overrides))
     setup = {key: getattr(options, key) for key in ("seconds", "read_iops", "write_iops")}

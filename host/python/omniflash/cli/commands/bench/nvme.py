@@ -13,6 +13,6 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from omniflash.nvme_bench import measure_reads
+    from omniflash.bench.nvme import measure_reads
 
     report_iops(options, "bench nvme", measure_reads)

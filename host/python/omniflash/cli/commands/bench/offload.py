@@ -68,10 +68,11 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from omniflash import calibration, offload_bench
-    from omniflash.host_bench import Settings
-    from omniflash.host_bench.sample import sample_bytes
-    from omniflash.profiles import describe_profile, load_profile
+    from omniflash.base.profiles import describe_profile, load_profile
+    from omniflash.bench import offload as offload_bench
+    from omniflash.bench.host import Settings
+    from omniflash.bench.host.sample import sample_bytes
+    from omniflash.drive import calibration
 
     profile = load_profile(bench_profile(options), options.overrides)
     clock = clock_name(options)

@@ -4,7 +4,8 @@ import argparse
 from typing import Any
 
 from omniflash import InputError, _core
-from omniflash.arguments import utf8
+from omniflash.base.arguments import utf8
+from omniflash.base.profiles import describe_profile, load_profile
 from omniflash.cli.common import (
     Subparsers,
     add_command,
@@ -14,7 +15,6 @@ from omniflash.cli.common import (
     progress_bar,
     warn,
 )
-from omniflash.profiles import describe_profile, load_profile
 
 PAGE_BYTES = 4096
 # Long enough for a writer to fill the buffer and set the planes collecting.
@@ -63,7 +63,7 @@ def measure(
 ) -> dict[str, Any]:
     import numpy as np
 
-    from omniflash.runs import latency_statistics
+    from omniflash.replaying.runs import latency_statistics
 
     foreground, background, priorities = RUNS[name]
     result = _core.run_contention(

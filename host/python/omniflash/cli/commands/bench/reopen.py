@@ -17,7 +17,7 @@ from omniflash.cli.common import (
     progress_bar,
 )
 from omniflash.cli.file_options import readable_size, size
-from omniflash.health import PAGE_BYTES
+from omniflash.drive.health import PAGE_BYTES
 
 
 def register(subparsers: Subparsers) -> None:

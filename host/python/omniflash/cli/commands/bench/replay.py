@@ -26,7 +26,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from omniflash.replaying import replay
+    from omniflash.replaying.replay import replay
 
     trace = trace_from_options(options)
     settings = {"profile": options.profile, "overrides": options.overrides, "age": options.age}

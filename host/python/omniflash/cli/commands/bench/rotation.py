@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from omniflash import InputError
+from omniflash.base.profiles import describe_profile, load_profile
 from omniflash.cli.common import (
     Subparsers,
     add_command,
@@ -15,7 +16,6 @@ from omniflash.cli.common import (
     print_table,
     progress_bar,
 )
-from omniflash.profiles import describe_profile, load_profile
 
 READS_PER_S = 500
 PAGE_BYTES = 4096
@@ -45,7 +45,7 @@ def write_workload(path: Path, profile: dict[str, Any], mb_per_s: float, seconds
 
 
 def measure(options: argparse.Namespace, mb_per_s: float) -> dict[str, Any]:
-    from omniflash.replaying import replay
+    from omniflash.replaying.replay import replay
 
     profile = describe_profile(load_profile(options.profile, options.overrides))
     forced = max(0, profile["gc_start_share"] - SLACK_BLOCKS / profile["blocks_per_plane"])

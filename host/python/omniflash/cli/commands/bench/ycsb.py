@@ -9,6 +9,7 @@ from typing import Any
 
 import omniflash
 from omniflash import _core
+from omniflash.bench.io import DEVICE_SHARE
 from omniflash.cli.common import (
     Subparsers,
     add_backend_options,
@@ -19,8 +20,7 @@ from omniflash.cli.common import (
     progress_bar,
 )
 from omniflash.cli.file_options import count, size
-from omniflash.images import format_image
-from omniflash.io_bench import DEVICE_SHARE
+from omniflash.drive.images import format_image
 
 # `posix` is LevelDB's own Env, on the host's file system and page cache.
 ENVS = ("none", "host", "both", "posix")

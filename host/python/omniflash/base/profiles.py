@@ -1,0 +1,36 @@
+"""Drive profiles: the shipped ones, and users' TOML files."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+from omniflash import InputError, _core
+from omniflash.base.arguments import utf8
+
+Overrides: TypeAlias = Mapping[str, object] | Iterable[str]
+
+
+def load_profile(profile: str | os.PathLike[str], overrides: Overrides = ()) -> _core.Profile:
+    """Read a profile and change fields of it, given as a mapping or as FIELD=VALUE strings."""
+    if isinstance(overrides, Mapping):
+        overrides = [f"{field}={value}" for field, value in overrides.items()]
+    elif isinstance(overrides, str):
+        overrides = [overrides]
+    name = utf8(profile, "--profile")
+    is_file = name not in _core.shipped_profiles() and os.path.isfile(profile)
+    # As a failed `omniflash profile ... > FILE` leaves. It would pass for the default drive.
+    if is_file and os.path.getsize(profile) == 0:
+        raise InputError(f"{name}: is empty; start from what `omniflash profile NAME` prints")
+    return _core.load_profile(name, [assignment(utf8(each, "--set")) for each in overrides])
+
+
+def assignment(text: str) -> str:
+    """TOML knows `true`, but not Python's `True`."""
+    field, _, value = text.partition("=")
+    return f"{field}={value.lower()}" if value.strip().lower() in ("true", "false") else text
+
+
+def describe_profile(profile: _core.Profile) -> dict[str, Any]:
+    """Every field, and the capacity that follows from them."""
+    return {**tomllib.loads(profile.to_toml()), "capacity_bytes": profile.capacity_pages * 4096}

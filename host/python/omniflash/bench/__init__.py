@@ -1,0 +1,1 @@
+"""The benchmarks, the tour and the check of a machine."""

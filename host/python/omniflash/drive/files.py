@@ -1,0 +1,196 @@
+"""The files and directories of a drive. Failures are OSErrors, as for the host's own files."""
+
+import errno
+import os
+import posixpath
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
+
+from omniflash import _core
+from omniflash.base.atomic import atomic_output
+from omniflash.drive.drive_file import DriveFile, byte_view
+from omniflash.drive.file_sources import PIECE_BYTES, pieces_of, size_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Name: TypeAlias = str | os.PathLike[str]
+Progress: TypeAlias = Callable[[float], None]
+
+OPEN_MODES = {
+    "r": _core.OpenMode.read,
+    "r+": _core.OpenMode.update,
+    "w": _core.OpenMode.create,
+    "w+": _core.OpenMode.create,
+    "a": _core.OpenMode.create,
+    "a+": _core.OpenMode.create,
+    "x": _core.OpenMode.create_new,
+    "x+": _core.OpenMode.create_new,
+}
+
+
+class Files:
+    """Any thread may call any method, and none holds the GIL while it waits or copies."""
+
+    def __init__(self, core: _core.FileSystem) -> None:
+        self._files = core
+
+    @property
+    def core_files(self) -> _core.FileSystem:
+        """For the compiled front ends."""
+        return self._files
+
+    def open(self, name: Name, mode: str = "rb") -> DriveFile:
+        """Open a file with one of Python's modes. It is binary with or without the "b"."""
+        kind = mode.replace("b", "", 1)
+        if kind not in OPEN_MODES:
+            raise _core.InputError(f"invalid mode {mode!r}; use one of {', '.join(OPEN_MODES)}")
+        core = self._files.open(name, OPEN_MODES[kind])
+        if "w" in kind:
+            core.truncate(0)
+        return DriveFile(core, os.fspath(name), mode)
+
+    @contextmanager
+    def replace(self, name: Name) -> Iterator[DriveFile]:
+        """Yield a new file, which durably takes the name if the block ends without an error."""
+        core = self._files.open(name, _core.OpenMode.draft)
+        file = DriveFile(core, os.fspath(name), "w+b")
+        try:
+            yield file
+            core.publish()
+        finally:
+            del core  # or a traceback would keep a failed draft's space
+            with suppress(OSError, _core.Error):
+                file.close()
+
+    def put(self, name: Name, source: Any, progress: Progress | None = None) -> int:
+        """Store a path, a binary file, bytes or an array, and return the size.
+
+        The file appears whole or not at all, and is durable on return. Missing directories are
+        made. An array is stored as by `numpy.save` if the name ends in .npy.
+        """
+        name = os.fspath(name)
+        if name.endswith("/"):
+            raise _core.InputError(f"{name}: this names a directory; add the file's own name")
+        total = size_of(source)
+        made = self._make_missing(posixpath.dirname(name))
+        try:
+            with self.replace(name) as file:
+                for piece in pieces_of(source, name):
+                    file.write(piece)
+                    if progress and total:
+                        progress(min(1.0, file.tell() / total))
+                return file.tell()
+        except BaseException:
+            for directory in reversed(made):
+                with suppress(OSError):
+                    self.rmdir(directory)
+            raise
+
+    def get(self, name: Name, target: Name | BinaryIO, progress: Progress | None = None) -> int:
+        """Copy a file to a path, which gets all of it or nothing, or to a binary file."""
+        with self.open(name) as file:
+            if not isinstance(target, str | os.PathLike):
+                return copy_out(file, target, progress)
+            with atomic_output(target) as draft, draft.open("wb") as output:
+                return copy_out(file, output, progress)
+
+    def read(self, name: Name, offset: int = 0, size: int | None = None) -> bytes:
+        with self.open(name) as file:
+            return file.pread(file.size() if size is None else size, offset)
+
+    def load(self, name: Name) -> "NDArray[Any]":
+        """Read an array that was stored as .npy."""
+        import numpy as np
+
+        with self.open(name) as file:
+            try:
+                return np.lib.format.read_array(file)
+            except (ValueError, EOFError) as error:
+                raise _core.InputError(f"{os.fspath(name)}: not a .npy array: {error}") from None
+
+    def stat(self, name: Name) -> _core.FileInfo:
+        return self._files.stat(name)
+
+    def exists(self, name: Name) -> bool:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            self.stat(name)
+            return True
+        return False
+
+    def listdir(self, name: Name = "") -> list[str]:
+        return [entry.name for entry in self._files.entries(name)]
+
+    def walk(self, name: Name = "") -> Iterator[tuple[str, _core.FileInfo]]:
+        """Yield the path and attributes of all below a directory, each parent before its files."""
+        waiting = [(os.fspath(name), iter(self._files.entries(name)))]
+        while waiting:
+            directory, entries = waiting[-1]
+            entry = next(entries, None)
+            if entry is None:
+                waiting.pop()
+                continue
+            path = posixpath.join(directory, entry.name)
+            yield path, entry.info
+            if entry.info.kind == "directory":
+                waiting.append((path, iter(self._files.entries(path))))
+
+    def mkdir(self, name: Name, parents: bool = False) -> None:
+        """With `parents`, make all that is missing, and accept a directory that exists."""
+        if parents:
+            self._make_missing(os.fspath(name))
+        if not parents or self.stat(name).kind != "directory":
+            self._files.make_directory(name)
+
+    def rename(self, source: Name, target: Name) -> None:
+        """Replace `target`, if it exists, in one step."""
+        self._files.rename(source, target)
+
+    def remove(self, name: Name) -> None:
+        self._files.unlink(name)
+
+    def rmdir(self, name: Name, recursive: bool = False) -> None:
+        # Refused before anything in it is removed: the root, and a link to a directory.
+        try:
+            return self._files.remove_directory(name)
+        except OSError as error:
+            if not recursive or error.errno != errno.ENOTEMPTY:
+                raise
+        for path, info in reversed(list(self.walk(name))):
+            (self.rmdir if info.kind == "directory" else self.remove)(path)
+        self._files.remove_directory(name)
+
+    def sync(self) -> None:
+        """Make everything durable."""
+        self._files.sync()
+
+    def space(self) -> _core.Space:
+        return self._files.space()
+
+    def cache_stats(self) -> _core.CacheStats:
+        return self._files.stats()
+
+    def _make_missing(self, directory: str) -> list[str]:
+        missing = []
+        while directory.strip("/") and not self.exists(directory):
+            missing.append(directory)
+            directory = posixpath.dirname(directory.rstrip("/"))
+        made = []
+        for path in reversed(missing):
+            with suppress(FileExistsError):  # another thread was quicker
+                self._files.make_directory(path)
+                made.append(path)
+        return made
+
+
+def copy_out(file: DriveFile, output: BinaryIO, progress: Progress | None) -> int:
+    buffer = byte_view(bytearray(PIECE_BYTES))
+    while count := file.readinto(buffer):
+        rest = buffer[:count]
+        while rest:  # an unbuffered target may take less than it is given
+            written = output.write(rest)
+            rest = rest[len(rest) if written is None else written :]
+        if progress:
+            progress(file.tell() / max(file.tell(), file.size()))
+    return file.tell()

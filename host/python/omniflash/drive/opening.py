@@ -1,0 +1,195 @@
+"""Opening a drive."""
+
+import builtins
+import math
+import os
+import stat
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack
+
+from omniflash import _core
+from omniflash._core import InputError
+from omniflash.base.atomic import atomic_output
+from omniflash.drive import calibration
+from omniflash.drive.drive_file import DriveFile
+from omniflash.drive.files import Name
+from omniflash.drive.operations import (
+    Operations,
+    Source,
+    Target,
+    Write,
+    printable,
+    whole,
+    write_all,
+)
+from omniflash.serving.nvme import is_remote
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+# Small parts share work out finely. A real thread's handoff, and a SmartSSD's transfers from its
+# own drive, both cost less by the byte in large ones.
+SMALL_PART_BYTES = 256 << 10
+LARGE_PART_BYTES = 1 << 20
+MOST_CACHE_BYTES = 1 << 43
+MOST_CORES = 1024
+SUBMIT_THREADS = 32
+
+
+class Settings(TypedDict, total=False):
+    """The keywords of `omniflash.open`."""
+
+    backend: str | None  # "model" (the default), "rtl" or "xrt"; None for a directory with no card
+    host_cache: int | str  # bytes, or a size such as "64MiB", which is the default
+    device_cache: int | str  # the default is 16 MiB
+    clock: Literal["wall", "simulated"]  # simulated time is for one thread at a time
+    host_cores: int  # of the simulated host; the default is 4
+    direct: bool  # a directory bypasses the page cache; the default, but for a model in wall time
+    timeout: float  # seconds until the host gives up on a command; the default is 30
+    policy: str  # the flash controller's; the default is "omni"
+    cxl: bool  # card memory takes loads and stores; only on the model
+    waves: Name | None  # with "rtl", the FST file to write
+    device: int | str | None  # with "xrt", a card's index or PCIe address
+    xclbin: Name | None  # with "xrt", what `make bitstream` built
+
+
+def cache_bytes(size: int | str, what: str) -> int:
+    return whole(_core.parse_size(size) if isinstance(size, str) else size, what, MOST_CACHE_BYTES)
+
+
+def check_settings(settings: Settings) -> None:
+    if unknown := settings.keys() - Settings.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
+def open_core(path: str, settings: Settings) -> _core.Drive:
+    check_settings(settings)
+    backend, clock = settings.get("backend", "model"), settings.get("clock", "wall")
+    if clock not in ("wall", "simulated"):
+        raise InputError(f"there is no clock {clock!r}: use wall or simulated")
+    timeout = settings.get("timeout", 30.0)
+    if not timeout > 0:
+        raise InputError(f"timeout is {timeout}; give a number of seconds above zero")
+    waves = os.fspath(settings.get("waves") or "")
+    if printable(waves) != waves:
+        raise InputError(f"{printable(waves)}: the name of the waves file must be UTF-8")
+    simulated = clock == "simulated"
+    is_image = bool(path) and not is_remote(path) and not stat.S_ISDIR(os.stat(path).st_mode)
+    return _core.Drive(
+        path,
+        backend,
+        waves=waves,
+        device="" if settings.get("device") is None else str(settings["device"]),
+        xclbin=os.fspath(settings.get("xclbin") or ""),
+        policy=settings.get("policy", "omni"),
+        cxl=bool(settings.get("cxl")),
+        simulated=simulated,
+        host_cores=whole(settings.get("host_cores", 4), "the number of host cores", MOST_CORES, 1),
+        direct=bool(settings.get("direct", simulated or backend == "xrt")),
+        host_cache=cache_bytes(settings.get("host_cache", 64 << 20), "host_cache"),
+        device_cache=cache_bytes(settings.get("device_cache", 16 << 20), "device_cache"),
+        part_bytes=SMALL_PART_BYTES if simulated and is_image else LARGE_PART_BYTES,
+        timeout_ns=math.ceil(min(timeout * 1e9, 2.0**63)),
+        calibration=calibration.load() if simulated else _core.shipped_calibration(),
+    )
+
+
+class Drive(Operations):
+    """Files and compound operations. In wall time, any number of threads may share it."""
+
+    def __init__(self, path: str, **settings: Unpack[Settings]) -> None:
+        self.path = path
+        self._settings = settings
+        self._drive = open_core(path, settings)
+        self._lock = threading.Lock()
+        self._executor: ThreadPoolExecutor | None = None
+        super().__init__(self._drive, settings.get("clock", "wall"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Wait for what was submitted, make everything durable, and let go of the image."""
+        if getattr(self._writing, "active", False):  # it would wait for its own caller
+            raise _core.Error("an operation's callback cannot close the drive; raise to stop it")
+        if self._executor:
+            self._executor.shutdown()
+        self._drive.close()
+
+    def now(self) -> float:
+        """Seconds on this drive's clock."""
+        return self._drive.now_ns() / 1e9
+
+    def submit(
+        self,
+        operation: Callable[Parameters, Result],
+        *arguments: Parameters.args,
+        **keywords: Parameters.kwargs,
+    ) -> Future[Result]:
+        """Start any method without waiting for it: `drive.submit(drive.crc, "a.bin")`."""
+        if self.clock == "simulated":
+            raise InputError("submit needs wall time: simulated time is for one thread at a time")
+        with self._lock:
+            self._executor = self._executor or ThreadPoolExecutor(SUBMIT_THREADS, "omniflash")
+        return self._executor.submit(operation, *arguments, **keywords)
+
+    @contextmanager
+    def _ordinary_files(self) -> Iterator[Operations]:
+        settings = self._settings.copy()
+        settings["waves"] = None
+        with OrdinaryFiles("", **settings) as local:
+            yield local
+
+
+class OrdinaryFiles(Drive):
+    """The process's own files, by their own paths. Pipes and devices work too."""
+
+    @contextmanager
+    def _ordinary_files(self) -> Iterator[Operations]:
+        yield self
+
+    def _open_source(self, source: Source, mode: str, shaped: bool) -> DriveFile:
+        if mode == "rb" and isinstance(source, str | os.PathLike) and is_stream(source, True):
+            return self._spool(source, os.fspath(source))
+        return super()._open_source(source, mode, shaped)
+
+    def _spool_folder(self) -> str:
+        return tempfile.gettempdir()
+
+    @contextmanager
+    def _target(self, target: Target) -> Iterator[tuple[_core.File | None, Write | None]]:
+        if isinstance(target, str | os.PathLike) and is_stream(target, reading=False):
+            with atomic_output(target) as path, builtins.open(path, "wb") as stream:
+                yield None, write_all(stream)
+        else:
+            with super()._target(target) as output:
+                yield output
+
+
+def is_stream(path: Name, reading: bool) -> bool:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return False  # opening it will say what is wrong
+    if stat.S_ISREG(status.st_mode):
+        return reading and status.st_blocks == 0 and status.st_size <= 4096  # as in /proc and /sys
+    return not stat.S_ISDIR(status.st_mode)
+
+
+def open(path: Name | None = None, **settings: Unpack[Settings]) -> Drive:
+    """Open an image, a directory, or an address such as nvme-tcp://HOST:PORT.
+
+    With no path, names are those of ordinary files.
+    """
+    if path is None:
+        return OrdinaryFiles("", **settings)
+    if not os.fspath(path):
+        raise InputError("the path is empty; name an image or a directory")
+    return Drive(os.fspath(path), **settings)

@@ -1,0 +1,305 @@
+"""The compound operations on a drive's files. The GIL is released while they run."""
+
+import io
+import operator
+import os
+import threading
+import warnings
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias, TypedDict, Unpack
+
+from omniflash import _core
+from omniflash._core import InputError
+from omniflash.drive.drive_file import DriveFile, byte_view
+from omniflash.drive.file_sources import content_of
+from omniflash.drive.files import Files, Name, Progress
+from omniflash.drive.results import Crc, KernelOutput, Neighbours, Place, Report, Transfer
+
+if TYPE_CHECKING:
+    from omniflash.vectors.job import Columns, Job, Queries
+
+# A name, an open file of the drive, or the data itself: a buffer, an array or a binary file.
+Source: TypeAlias = Name | DriveFile | Any
+Target: TypeAlias = Name | BinaryIO
+Metric: TypeAlias = Literal["l2", "ip", "cosine"]
+Write: TypeAlias = Callable[[bytes], object]
+
+METRICS = ("l2", "ip", "cosine")
+KNN_TYPES = ("uint8", "int8", "float32")
+MAX_K = 128
+TO_END = 2**64 - 1
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every operation takes."""
+
+    place: Place  # the default is "auto"
+    explain: bool  # fill in report.explanations
+    progress: Progress | None  # is given the share that is done, and may raise to stop the work
+
+
+def whole(value: Any, what: str, most: int, least: int = 0) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise InputError(f"{what} must be a whole number, not {value!r}") from None
+    if not least <= number <= most:
+        raise InputError(f"{what} is {number}; choose {least} to {most}")
+    return number
+
+
+def byte_range(offset: int, size: int | None) -> tuple[int, int]:
+    most = TO_END // 2
+    return whole(offset, "offset", most), TO_END if size is None else whole(size, "size", most)
+
+
+def check_search(k: int, metric: str) -> int:
+    if metric not in METRICS:
+        raise InputError(f"there is no metric {metric!r}: use l2, ip or cosine")
+    return whole(k, "k", MAX_K, 1)
+
+
+def request(options: Options, write: Write | None = None) -> _core.Request:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    place, explain = options.get("place", "auto"), options.get("explain", False)
+    return _core.Request(str(place), bool(explain), options.get("progress"), write)
+
+
+def printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def write_all(file: BinaryIO) -> Write:
+    def write(data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:  # an unbuffered file may take less than it is given
+            written = file.write(rest)
+            rest = rest[len(rest) if written is None else written :]
+
+    return write
+
+
+class Operations(Files):
+    """A `source` is a name or an open file of this drive, or data to read: bytes, an array or any
+    binary file. A `target` is a name, which is replaced whole or not at all, or any binary file.
+    """
+
+    def __init__(self, core: _core.Drive, clock: str) -> None:
+        super().__init__(core.files)
+        self._compute = core.compute
+        self._opened: weakref.WeakSet[DriveFile] = weakref.WeakSet()
+        self._writing = threading.local()  # `active` inside an operation that has a named target
+        self.clock = clock
+
+    def open(self, name: Name, mode: str = "rb") -> DriveFile:
+        """Open a file with one of Python's modes. It is binary with or without the "b"."""
+        file = super().open(name, mode)
+        self._opened.add(file)  # another drive's card addresses would mean nothing to this card
+        return file
+
+    def crc(
+        self, source: Source, offset: int = 0, size: int | None = None, **options: Unpack[Options]
+    ) -> Crc:
+        """Return the CRC32C of a file, or of a range of it."""
+        with self._source(source) as file:
+            done = self._compute.crc(file.core, *byte_range(offset, size), request(options))
+        return Crc.of(done, self._report(done))
+
+    def crc_write(
+        self, source: Source, offset: int = 0, size: int | None = None, **options: Unpack[Options]
+    ) -> Crc:
+        """Atomically store a range's CRC32C in the four bytes after it, little-endian."""
+        with self._source(source, "r+b") as file:
+            done = self._compute.crc_write(file.core, *byte_range(offset, size), request(options))
+        return Crc.of(done, self._report(done))
+
+    def append_crc(self, source: Source, data: Any, **options: Unpack[Options]) -> Crc:
+        """Atomically append `data` and then its CRC32C. The result's `offset` is where it went."""
+        view, asked = byte_view(data), request(options)
+        with self._source(source, "ab") as file:
+            done = self._compute.append_crc(file.core, view, asked)
+        return Crc.of(done, self._report(done))
+
+    def compress(
+        self,
+        source: Source,
+        target: Target,
+        offset: int = 0,
+        size: int | None = None,
+        **options: Unpack[Options],
+    ) -> Transfer:
+        """Write a file, or a range of it, as one standard LZ4 frame."""
+        with self._source(source) as file, self._target(target) as (out, write):
+            wanted = byte_range(offset, size)
+            done = self._compute.compress(file.core, *wanted, out, request(options, write))
+        return Transfer(done.bytes_in, done.bytes_out, self._report(done))
+
+    def decompress(
+        self, source: Source, target: Target, dictionary: Any = b"", **options: Unpack[Options]
+    ) -> Transfer:
+        """Restore a file of LZ4 frames. `dictionary` holds what `lz4 -D` was given, if anything."""
+        with self._source(source) as file, self._target(target) as (out, write):
+            name, asked = printable(file.name), request(options, write)
+            done = self._compute.decompress(file.core, name, byte_view(dictionary), out, asked)
+        return Transfer(done.bytes_in, done.bytes_out, self._report(done))
+
+    def knn(
+        self,
+        base: Source,
+        queries: "Queries",
+        k: int = 10,
+        metric: Metric = "l2",
+        columns: "Columns" = None,
+        **options: Unpack[Options],
+    ) -> Neighbours:
+        """Return `ids, distances` of each query's k nearest rows of `base`, exactly.
+
+        `base` is a source, and as an array it has a vector in each row.
+        `queries` is an array, or the path of an ordinary file. `columns` picks some of the base's,
+        counting from 0. Distances are squared for "l2", the product itself for "ip", and
+        1 - cosine for "cosine".
+        """
+        return self._knn(base, queries, k, metric, columns, options)
+
+    def _knn(
+        self,
+        base: Source,
+        queries: "Queries",
+        k: int,
+        metric: Metric,
+        columns: "Columns",
+        options: Options,
+        floats: bool = False,
+    ) -> Neighbours:
+        from omniflash import vectors
+
+        k, asked = check_search(k, metric), request(options)
+        with self._source(base, shaped=True) as file:
+            name = printable(file.name)
+
+            # Both use the one open file, so that a rename cannot come between them.
+            def opener() -> DriveFile:
+                return DriveFile(file.core, name, "rb")
+
+            with vectors.prepare(name, opener, queries, columns, floats) as job:
+                if job.converted is None:
+                    return self._search(file, name, job, k, metric, asked)
+                with self._ordinary_files() as local, local.open(job.converted) as copy:
+                    return local._search(copy, name, job, k, metric, asked)
+
+    def run_kernel(
+        self,
+        kernel: int,
+        source: Source,
+        target: Target | None = None,
+        params: Sequence[int] = (),
+        offset: int = 0,
+        size: int | None = None,
+        message_bytes: int = 65536,
+        output_bytes: int | None = None,
+        **options: Unpack[Options],
+    ) -> KernelOutput:
+        """Run a kernel on the device over a file, cut into messages, and join their outputs.
+
+        `params` are up to four 32-bit words. `output_bytes` is the most that one message gives: by
+        default, its own size.
+        """
+        if len(params) > 4:
+            raise InputError(f"a kernel takes at most 4 parameter words, not {len(params)}")
+        words = [whole(word, "a parameter", 2**32 - 1) for word in (*params, 0, 0, 0, 0)][:4]
+        message = whole(message_bytes, "message_bytes", 1 << 20, 1)
+        room = message if output_bytes is None else whole(output_bytes, "output_bytes", 2 << 20)
+        call = (*byte_range(offset, size), whole(kernel, "the kernel id", 31), words, message, room)
+        kept = io.BytesIO()
+        with (
+            self._source(source) as file,
+            self._target(kept if target is None else target) as (out, write),
+        ):
+            done = self._compute.run_kernel(file.core, *call, out, request(options, write))
+        data = kept.getvalue() if target is None else None
+        return KernelOutput(data, tuple(done.values), self._report(done))
+
+    def _search(
+        self, file: DriveFile, name: str, job: "Job", k: int, metric: str, asked: _core.Request
+    ) -> Neighbours:
+        rows = job.layout
+        done = self._compute.knn(
+            file.core,
+            name,
+            rows.offset,
+            rows.rows * rows.stride,
+            KNN_TYPES.index(rows.dtype.name),
+            METRICS.index(metric),
+            rows.dimension,
+            k,
+            rows.row_headers,
+            byte_view(job.queries),
+            asked,
+        )
+        shape = (len(job.queries), done.columns)
+        found = Neighbours(done.ids.reshape(shape).copy(), done.distances.reshape(shape).copy())
+        found.rows, found.report = rows.rows, self._report(done)
+        found._keys, found._floats = done.keys.reshape(shape).copy(), rows.dtype.kind == "f"
+        return found
+
+    def _report(self, done: _core.Report) -> Report:
+        for note in done.notes:
+            warnings.warn(note, RuntimeWarning, stacklevel=3)
+        return Report.of(done, self.clock)
+
+    @contextmanager
+    def _ordinary_files(self) -> Iterator["Operations"]:
+        """Yield something that computes as this does, on the process's own files."""
+        yield self
+
+    @contextmanager
+    def _source(
+        self, source: Source, mode: str = "rb", shaped: bool = False
+    ) -> Iterator[DriveFile]:
+        if not isinstance(source, DriveFile):
+            with self._open_source(source, mode, shaped) as file:
+                yield file
+            return
+        if source not in self._opened:
+            raise InputError(f"{source.name}: pass a name, or a file from this drive's open()")
+        if not (source.readable() if mode == "rb" else source.writable()):
+            raise io.UnsupportedOperation(f"{source.name}: opened with mode {source.mode!r}")
+        yield source
+
+    def _open_source(self, source: Source, mode: str, shaped: bool) -> DriveFile:
+        if isinstance(source, str | os.PathLike):
+            return self.open(source, mode)
+        if mode != "rb":
+            kind = type(source).__name__
+            raise InputError(f"this writes to its source, so it needs a name or a file, not {kind}")
+        return self._spool(source, "the array" if shaped else "the data", shaped)
+
+    def _spool(self, source: Any, label: str, shaped: bool = False) -> DriveFile:
+        """Parts are read out of order, so data is first saved. A draft has no name to clean up."""
+        place = os.path.join(self._spool_folder(), "omniflash-spool")
+        core = self._files.open(place, _core.OpenMode.draft)
+        for piece in content_of(source, label, shaped):
+            core.append(byte_view(piece))
+        return DriveFile(core, label, "rb")
+
+    def _spool_folder(self) -> str:
+        return ""
+
+    @contextmanager
+    def _target(self, target: Target) -> Iterator[tuple[_core.File | None, Write | None]]:
+        if isinstance(target, str | os.PathLike):
+            outer, self._writing.active = getattr(self._writing, "active", False), True
+            try:
+                with self.replace(target) as file:
+                    yield file.core, None
+            finally:
+                self._writing.active = outer
+        elif isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
+            raise InputError(f"a target is a name or a binary file, not {type(target).__name__}")
+        else:
+            yield None, write_all(target)
+            if flush := getattr(target, "flush", None):
+                flush()

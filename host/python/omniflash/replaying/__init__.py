@@ -1,0 +1,1 @@
+"""Replaying workloads on a simulated drive, and the results."""

@@ -1,0 +1,1 @@
+"""Serving a drive or an array over NBD and NVMe."""
