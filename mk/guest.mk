@@ -1,4 +1,4 @@
-# Tests that need a kernel with Soft-RoCE and the NVMe initiator. docs/guest.md is the guide.
+# Tests that need a kernel with Soft-RoCE and the NVMe initiator. docs/guides/guest.md is the guide.
 
 .PHONY: test-guest
 

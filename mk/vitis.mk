@@ -1,4 +1,4 @@
-# The build for a card, and single kernels through AMD's tools. docs/bring-up.md is the guide.
+# The build for a card, and single kernels through AMD's tools. docs/guides/bring-up.md is the guide.
 
 CARD_GOALS := bitstream flash
 KERNEL_GOALS := hls-csim hls-synth hls-cosim vivado-synth

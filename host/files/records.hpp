@@ -1,4 +1,4 @@
-// The records of the journal. docs/files.md gives their layout, which is part of the format.
+// The records of the journal. docs/guides/files.md gives their layout, which is part of the format.
 #pragma once
 
 #include <cstddef>

@@ -1,5 +1,5 @@
 // What NVMe over Fabrics puts on the wire whatever the fabric, and our vendor commands.
-// docs/nvme-of.md is the guide.
+// docs/guides/nvme-of.md is the guide.
 #pragma once
 
 #include <array>

@@ -30,7 +30,7 @@ def main() -> None:
     arguments = parser.parse_args()
     tools = arguments.tools + (["platforminfo"] if arguments.platform else [])
     if message := problem(tools, arguments.platform):
-        sys.exit(f"error: {message} (see docs/bring-up.md)")
+        sys.exit(f"error: {message} (see docs/guides/bring-up.md)")
 
 
 if __name__ == "__main__":

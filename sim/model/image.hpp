@@ -1,5 +1,5 @@
 // A drive's image file: a header with its profile, then the capacitor-backed RAM, the spare records
-// and the pages. The file is sparse. docs/image.md has the format.
+// and the pages. The file is sparse. docs/reference/image.md has the format.
 #pragma once
 
 #include <cstdint>

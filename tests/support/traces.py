@@ -87,7 +87,7 @@ def text_in(format, requests):
     return opening + "".join(f"{row(*request)}\n" for request in requests)
 
 
-# The public traces of docs/tails.md, each with the repeats that give it 100,000 reads.
+# The public traces of docs/results/tails.md, each with the repeats that give it 100,000 reads.
 REAL_TRACES = {
     "ms-dtrs.ssdsim-us.txt": 1,
     "cloudphysics-vm.vscsi.csv": 3,

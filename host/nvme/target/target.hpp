@@ -1,4 +1,4 @@
-// An NVMe over Fabrics target for one drive. docs/nvme-of.md is the guide.
+// An NVMe over Fabrics target for one drive. docs/guides/nvme-of.md is the guide.
 //
 // One thread serves every connection and never waits for a peer, so a peer that stalls costs the
 // others nothing.

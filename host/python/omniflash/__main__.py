@@ -12,7 +12,7 @@ def start() -> int:
     except ImportError as error:
         sys.exit(
             f"omniflash: error: a library does not load ({error}); install the system packages "
-            "that docs/install.md lists"
+            "that docs/guides/install.md lists"
         )
     from omniflash.cli import main
 

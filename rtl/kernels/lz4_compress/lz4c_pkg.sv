@@ -1,5 +1,5 @@
 // The types and constants of the LZ4 compressor. hls/kernels/lz4_compress is the same algorithm in
-// C++, and docs/lz4-compress.md describes it.
+// C++, and docs/reference/lz4-compress.md describes it.
 //
 // The matcher's stages move in lock step, a window for each step. A window's age is the number of
 // steps since it entered, and a register is said to have the age of the window that it describes.

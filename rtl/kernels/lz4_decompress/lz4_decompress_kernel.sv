@@ -1,5 +1,5 @@
 // The LZ4 block decompressor, as driver/abi/lz4.hpp describes it. Decodes a sequence a clock, up to
-// 16 bytes, unless its match reads what the two before it wrote. docs/lz4-decompress.md has the
+// 16 bytes, unless its match reads what the two before it wrote. docs/reference/lz4-decompress.md has the
 // design.
 module lz4_decompress_kernel
   import lz4d_pkg::*;

@@ -14,7 +14,7 @@ from tests.fixtures.make_image import FILES, TINY
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 PAGE = 4096
-# In the fixture every table before the spares fits in its 64 KiB: see docs/image.md.
+# In the fixture every table before the spares fits in its 64 KiB: see docs/reference/image.md.
 BLOCKS, SLOTS, SPARES, PAGES = (n << 16 for n in (2, 6, 8, 10))
 
 

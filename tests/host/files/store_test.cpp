@@ -253,7 +253,7 @@ std::vector<std::byte> sample_records() {
   return bytes;
 }
 
-// Written out from the table in docs/files.md. If this changes, so must the version.
+// Written out from the table in docs/guides/files.md. If this changes, so must the version.
 TEST(Format, lays_out_records_as_documented) {
   std::string wanted;
   const auto add = [&](std::initializer_list<std::pair<std::uint64_t, std::size_t>> fields) {

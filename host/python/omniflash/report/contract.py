@@ -1,6 +1,6 @@
 """Scores a workload on the five rules of the "unwritten contract" of SSDs (J. He, 2019).
 
-The rules are theirs. The scores are ours, from the trace alone; docs/report.md defines them.
+The rules are theirs. The scores are ours, from the trace alone; docs/guides/report.md defines them.
 """
 
 from collections import OrderedDict
