@@ -1,6 +1,7 @@
 // Compresses a message of 0 to 65,536 bytes into one independent LZ4 block, which depends on that
 // message alone. The status value is the block's length. A longer message gives kBadParams, with
-// the value 0 and the block of its first 65,536 bytes. docs/reference/lz4-compress.md describes the design.
+// the value 0 and the block of its first 65,536 bytes. docs/reference/lz4-compress.md describes the
+// design.
 #pragma once
 
 #include "hls/common/kernel.hpp"

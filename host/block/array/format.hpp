@@ -1,5 +1,6 @@
 // What an array keeps on each drive besides data: a superblock in page 0, then the slots of the
-// write log. docs/guides/array.md describes every byte, and a change needs a new version and fixture.
+// write log. docs/guides/array.md describes every byte, and a change needs a new version and
+// fixture.
 #pragma once
 
 #include <algorithm>

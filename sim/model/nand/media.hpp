@@ -1,6 +1,6 @@
 // How the NAND fails: bit errors and failed operations that grow with wear, blocks that left the
-// factory bad, and planes that die. The curves are assumptions, stated in docs/reference/durability.md.
-// Blocks are numbered through the whole drive.
+// factory bad, and planes that die. The curves are assumptions, stated in
+// docs/reference/durability.md. Blocks are numbered through the whole drive.
 #pragma once
 
 #include <bitset>
