@@ -17,7 +17,7 @@ Controller::Controller(Card& card) : step_cycles_(card.profile().step_cycles) {
 }
 
 void Controller::set_clock_mhz(double clock_mhz) {
-  step_ns_ = std::max<Nanos>(1, cycles_to_ns(step_cycles_, clock_mhz));
+  step_ns_ = std::max<Nanos>(1, cycles_to_ns(step_cycles_ != 0 ? step_cycles_ : 24, clock_mhz));
 }
 
 void Controller::step(Nanos now) {

@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include "driver/abi/memory.hpp"
 #include "hls/dispatch/dispatch.hpp"
 #include "hls/ftl/state.hpp"
 #include "sim/model/card.hpp"
@@ -26,6 +27,20 @@ inline Nanos cycles_to_ns(std::uint64_t cycles, double clock_mhz) {
   return std::llround(static_cast<double>(cycles) * 1000 / clock_mhz);
 }
 
+struct MemoryPorts {
+  Stream<MemoryRequest, 256> requests;
+  Stream<MemoryResponse, 256> responses;
+};
+
+// What the two blocks have cost since the counts were last cleared.
+struct ControllerCosts {
+  std::uint64_t steps = 0;
+  std::uint64_t ftl_clocks = 0;
+  std::uint64_t dispatch_clocks = 0;
+  std::uint32_t longest_step_clocks = 0;
+  std::uint64_t memory_requests = 0;  // reads and writes, without fences
+};
+
 class Controller {
  public:
   // The FTL recovers from the card's NAND in its first steps, unless its tables are filled and
@@ -37,6 +52,12 @@ class Controller {
   QueuePorts queues;
   LanePorts compute_lane;
   LanePorts ftl_lane;
+  MemoryPorts dispatch_memory;
+  MemoryPorts ftl_memory;
+  ControllerCosts costs;
+
+  // The owner serves both memory streams from now on, in place of the model's ports.
+  void use_owners_memory_ports() { owner_serves_memory_ = true; }
 
   bool take_flash_op(FlashOp& op, Nanos now) {
     if (!flash_.ops.read_nb(op)) return false;
@@ -87,6 +108,7 @@ class Controller {
   Nanos step_ns_ = 0;
   Nanos dispatch_due_ = kNever;
   Nanos ftl_due_ = kNever;
+  bool owner_serves_memory_ = false;
   bool recording_ = false;
   std::vector<CollectionRecord> under_way_;
   std::vector<CollectionRecord> collections_;
