@@ -5,9 +5,9 @@
 #include <cmath>
 #include <random>
 
-#include "host/block/flash_device.hpp"
 #include "host/block/priority_queues.hpp"
 #include "host/open/backend.hpp"
+#include "host/open/block_drive.hpp"
 #include "host/open/peak_rates.hpp"
 #include "sim/clock/sim_clock.hpp"
 #include "sim/model/ageing/ageing.hpp"
@@ -23,14 +23,16 @@ class Run {
  public:
   explicit Run(const Contention& setup)
       : setup_(setup),
-        backend_(setup.profile, {.card = {.policy = setup.policy, .stand_ins_from = kStandInsFrom}},
-                 clock_, [&](sim::Card& card, ftl::Ftl& ftl) { age(card, ftl, setup.seed); }),
-        device_(backend_.transport(), clock_),
-        blocks_(device_),
+        ageing_([&](sim::Card& card, ftl::Ftl& ftl) { age(card, ftl, setup.seed); }),
+        drive_(setup.profile,
+               {.backend = {.card = {.policy = setup.policy, .stand_ins_from = kStandInsFrom}},
+                .clock = &clock_},
+               &ageing_),
+        blocks_(drive_.blocks()),
         read_places_(setup.seed),
         background_places_(setup.seed + 1) {
     while (below_stand_ins_.empty() || below_stand_ins_.back().address() < kStandInsFrom) {
-      below_stand_ins_.push_back(device_.memory().allocate(kPageBytes));
+      below_stand_ins_.push_back(drive_.device().memory().allocate(kPageBytes));
     }
     if (setup.background_bytes > blocks_.size_bytes()) {
       throw InputError("the background's requests are larger than the drive");
@@ -67,7 +69,7 @@ class Run {
     sim::age_drive(card, ftl, plan);
   }
 
-  std::uint64_t erased() { return backend_.controller().ftl().counters.erased_blocks; }
+  std::uint64_t erased() { return drive_.backend().controller().ftl().counters.erased_blocks; }
 
   block::BlockDevice& queue(Priority priority) {
     return queues_ ? queues_->queue(priority) : blocks_;
@@ -102,10 +104,10 @@ class Run {
 
   const Contention& setup_;
   sim::SimClock clock_;
-  Backend backend_;
-  Device device_;
+  Preparation ageing_;
+  BlockDrive drive_;
   std::vector<CardBuffer> below_stand_ins_;
-  block::FlashDevice blocks_;
+  block::BlockDevice& blocks_;
   std::optional<block::PriorityQueues> queues_;
   std::mt19937_64 read_places_;
   std::mt19937_64 background_places_;

@@ -9,12 +9,11 @@
 #include <vector>
 
 #include "driver/base/wall_clock.hpp"
-#include "driver/device.hpp"
 #include "host/files/stores.hpp"
 #include "host/open/backend.hpp"
+#include "host/open/block_drive.hpp"
 #include "host/runtime/cache/file_system.hpp"
 #include "sim/clock/sim_clock.hpp"
-#include "sim/model/cxl_transport.hpp"
 
 namespace omniflash {
 namespace {
@@ -76,18 +75,18 @@ struct IoBench::State {
       : setup(wanted),
         file_bytes(wanted.data_bytes / wanted.threads / kPageBytes * kPageBytes),
         owned_clock(clock_for(wanted)),
-        backend(wanted.profile, with_card_memory(wanted), clock) {}
+        drive(wanted.profile, {.backend = with_card_memory(wanted), .clock = &clock}) {}
 
   IoSetup setup;
   std::uint64_t file_bytes;
   Contents contents;
   std::unique_ptr<Clock> owned_clock;
   Clock& clock = *owned_clock;
-  Backend backend;
+  BlockDrive drive;
 };
 
 IoBench::IoBench(const IoSetup& setup) : state_(std::make_unique<State>(setup)) {
-  Device device(state_->backend.transport(), state_->clock);
+  Device& device = state_->drive.device();
   format_flash_store(state_->clock, device);
   FileSystem files(state_->clock, &device, open_flash_store(state_->clock, device), {0, 0});
   // One more file pushes the others out of the drive's write buffer.
@@ -112,12 +111,10 @@ IoResult IoBench::run(const IoCell& cell) {
   if (slots == 0 || cell.request_bytes > kMiB || cell.requests == 0) {
     throw InputError("a request must be from 1 byte to 1 MiB, and fit in each thread's file");
   }
-  Backend& backend = state_->backend;
-  if (cell.cxl && backend.real_card() != nullptr) throw InputError("OmniCXL is only simulated");
-  std::optional<sim::CxlTransport> cxl;
-  if (cell.cxl) cxl.emplace(backend.sim_transport(), clock, setup.profile);
-  Device device(cxl ? static_cast<Transport&>(*cxl) : backend.transport(), clock,
-                {.command_work_ns = static_cast<Nanos>(setup.calibration.handoff_ns)});
+  BlockDrive& drive = state_->drive;
+  drive.start_driver({.command_work_ns = static_cast<Nanos>(setup.calibration.handoff_ns)},
+                     cell.cxl);
+  Device& device = drive.device();
   CacheOptions caches{cell.host_bytes, cell.device_bytes};
   caches.costs.copy_bytes_per_ns = setup.calibration.copy;
   FileSystem files(clock, &device, open_flash_store(clock, device, {setup.calibration.copy}),
@@ -125,7 +122,7 @@ IoResult IoBench::run(const IoCell& cell) {
 
   // The threads run on across both ends of the measured stretch, so it sees only the steady state.
   const auto snapshot = [&] {
-    return Snapshot{clock.now(), cxl ? cxl->traffic() : backend.traffic(), files.stats()};
+    return Snapshot{clock.now(), drive.backend().traffic(), files.stats()};
   };
   Snapshot start = snapshot();
   Snapshot end = start;

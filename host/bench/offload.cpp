@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "host/bench/synthetic.hpp"
+#include "host/open/backend.hpp"
 
 namespace omniflash {
 namespace {

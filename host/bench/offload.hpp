@@ -8,6 +8,7 @@
 #include <string>
 
 #include "host/open/drive.hpp"
+#include "sim/profile/profile.hpp"
 
 namespace omniflash {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "driver/base/wall_clock.hpp"
-#include "driver/device.hpp"
 #include "host/open/backend.hpp"
+#include "host/open/block_drive.hpp"
 
 namespace omniflash {
 namespace {
@@ -27,9 +27,8 @@ double seconds(Nanos duration) { return static_cast<double>(duration) / 1e9; }
 
 void write_until_killed(const std::filesystem::path& image, std::uint64_t pages,
                         const std::function<void(std::uint64_t)>& progress) {
-  WallClock clock;
-  Backend backend(image, {}, clock);
-  Device device(backend.transport(), clock);
+  const BlockDrive drive(image);
+  Device& device = drive.device();
   for (std::uint64_t written = 0;;) {
     const std::vector<std::byte> run = run_at(written % pages, pages);
     device.write(written % pages, run);
@@ -41,12 +40,12 @@ Reopening time_reopening(const std::filesystem::path& image, std::uint64_t pages
   WallClock clock;
   const Nanos began = clock.now();
   const Nanos work_before = clock.work_done();
-  Backend backend(image, {}, clock);
-  Device device(backend.transport(), clock);
+  const BlockDrive drive(image, {.clock = &clock});
+  Device& device = drive.device();
   std::vector<std::byte> got(kPageBytes);
   device.read(0, got);
   Reopening result{seconds(clock.now() - began), seconds(clock.work_done() - work_before),
-                   seconds(backend.device().now())};
+                   seconds(drive.backend().device().now())};
   for (std::uint64_t first = 0; first < pages; first += kRunPages) {
     const std::vector<std::byte> expected = run_at(first, pages);
     got.resize(expected.size());

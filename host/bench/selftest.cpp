@@ -8,10 +8,10 @@
 #include <cstring>
 #include <optional>
 
-#include "driver/base/wall_clock.hpp"
 #include "driver/registers.hpp"
 #include "host/bench/known_answers.hpp"
 #include "host/files/disk_file.hpp"
+#include "host/open/block_drive.hpp"
 
 namespace omniflash {
 namespace {
@@ -72,21 +72,21 @@ void check_peer_to_peer(Device& device, const std::filesystem::path& directory) 
 class Selftest {
  public:
   explicit Selftest(const SelftestOptions& options) : options_(options) {
-    BackendOptions backend = options.backend;
-    backend.card.shared_bytes = kSharedBytes;
+    BlockDriveOptions untouched{.backend = options.backend, .device = std::nullopt};
+    untouched.backend.card.shared_bytes = kSharedBytes;
     try {
-      backend_.emplace(options.profile, backend, clock_);
+      drive_.emplace(options.profile, untouched);
     } catch (const NoFlashError&) {
-      backend_.emplace(sim::load_profile("smartssd"), backend, clock_);
+      drive_.emplace(DriveProfile("smartssd"), untouched);
     }
   }
 
   SelftestReport run() {
-    Transport& transport = backend_->transport();
+    Transport& transport = drive_->backend().transport();
     check("registers", [&] { check_registers(transport); }, true);
     check("card memory", [&] { check_memory(transport); }, true);
     const DeviceOptions patience{.timeout_ns = options_.timeout_ns};
-    check("queues", [&] { device_.emplace(transport, clock_, patience); }, true);
+    check("queues", [&] { drive_->start_driver(patience); }, true);
     for (const auto& [name, function] : {std::pair{"copy", &known_answers::copy},
                                          {"crc32c", known_answers::crc32c},
                                          {"rain", known_answers::rain},
@@ -94,32 +94,33 @@ class Selftest {
                                          {"lz4_decompress", known_answers::lz4_decompress},
                                          {"knn_u8", known_answers::knn_u8},
                                          {"knn_f32", known_answers::knn_f32}}) {
-      check(name, [this, function = function] { function(*device_); });
+      check(name, [this, function = function] { function(drive_->device()); });
     }
     check_storage();
-    const OpenCard* card = backend_->real_card();
+    const OpenCard* card = drive_->backend().real_card();
     return {card == nullptr ? "simulated" : card->info.address + ", " + card->info.platform,
-            backend_->profile().name, std::move(results_)};
+            drive_->backend().profile().name, std::move(results_)};
   }
 
  private:
   void check_storage() {
-    const sim::Profile& profile = backend_->profile();
-    const OpenCard* card = backend_->real_card();
+    const sim::Profile& profile = drive_->backend().profile();
+    const OpenCard* card = drive_->backend().real_card();
     if (profile.has_flash()) {
-      check("flash", [&] { known_answers::flash(*device_, profile.buffer_bytes / kPageBytes); });
+      check("flash",
+            [&] { known_answers::flash(drive_->device(), profile.buffer_bytes / kPageBytes); });
     } else if (card != nullptr && !card->transport->peer_failure().empty()) {
       results_.push_back(
           {"peer-to-peer", "failed",
            fmt::format("XRT gave no such buffer ({}); enable it with `xbutil configure "
                        "--p2p enable`",
                        card->transport->peer_failure())});
-    } else if (backend_->transport().peer_memory().empty()) {
+    } else if (drive_->backend().transport().peer_memory().empty()) {
       results_.push_back({"peer-to-peer", "skipped", "it is only in a SmartSSD's build"});
     } else if (options_.directory.empty()) {
       results_.push_back({"peer-to-peer", "skipped", "give a --directory on the card's own drive"});
     } else {
-      check("peer-to-peer", [&] { check_peer_to_peer(*device_, options_.directory); });
+      check("peer-to-peer", [&] { check_peer_to_peer(drive_->device(), options_.directory); });
     }
   }
 
@@ -139,9 +140,7 @@ class Selftest {
   }
 
   const SelftestOptions& options_;
-  WallClock clock_;
-  std::optional<Backend> backend_;
-  std::optional<Device> device_;
+  std::optional<BlockDrive> drive_;
   std::vector<CheckResult> results_;
   std::string blocked_by_;
 };

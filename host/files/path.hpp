@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "host/files/file_error.hpp"
+#include "host/files/file_types.hpp"
 
 namespace omniflash {
 

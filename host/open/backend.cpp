@@ -4,6 +4,7 @@
 
 #include "driver/base/error.hpp"
 #include "host/nvme/initiator/remote_transport.hpp"
+#include "sim/model/cxl_transport.hpp"
 #include "sim/model/model_device.hpp"
 
 namespace omniflash {
@@ -47,7 +48,7 @@ void check_backend_for_image(const BackendOptions& options) {
 void install_rtl_backend(RtlFactory factory) { rtl_factory() = std::move(factory); }
 
 Backend::Backend(const sim::Profile& profile, const BackendOptions& options, Clock& clock,
-                 const Prepare& prepare)
+                 const Preparation& prepare)
     : profile_(profile) {
   check_backend(options);
   if (options.backend == "xrt") {
@@ -56,7 +57,7 @@ Backend::Backend(const sim::Profile& profile, const BackendOptions& options, Clo
     real_ = open_card(options.xrt, profile, options.card, clock);
     return;
   }
-  sim::CardOptions card = options.card;
+  CardOptions card = options.card;
   if (options.backend == "rtl") card.stand_ins_from.reset();
   card_ = std::make_unique<sim::Card>(profile, card);
   start(options, clock, prepare);
@@ -76,7 +77,7 @@ Backend::Backend(const std::filesystem::path& image, const BackendOptions& optio
 
 Backend::~Backend() = default;
 
-void Backend::start(const BackendOptions& options, Clock& clock, const Prepare& prepare) {
+void Backend::start(const BackendOptions& options, Clock& clock, const Preparation& prepare) {
   controller_ = std::make_unique<sim::Controller>(*card_);
   if (prepare) prepare(*card_, controller_->ftl());
   if (options.backend == "rtl") {
@@ -88,7 +89,17 @@ void Backend::start(const BackendOptions& options, Clock& clock, const Prepare& 
   transport_ = std::make_unique<sim::SimTransport>(*device_, *card_, clock, options.realtime);
 }
 
+void Backend::use_cxl(bool cxl, Clock& clock) {
+  cxl_.reset();
+  if (!cxl) return;
+  if (dynamic_cast<sim::ModelDevice*>(device_.get()) == nullptr) {
+    throw InputError("only the model backend offers CXL");
+  }
+  cxl_ = std::make_unique<sim::CxlTransport>(*transport_, clock, profile_);
+}
+
 Transport& Backend::transport() {
+  if (cxl_) return *cxl_;
   if (real_.transport) return *real_.transport;
   if (remote_) return *remote_;
   return *transport_;
@@ -96,6 +107,7 @@ Transport& Backend::transport() {
 
 sim::LinkTraffic Backend::traffic() {
   if (remote_) throw InputError("a remote drive's traffic is not counted");
+  if (cxl_) return cxl_->traffic();
   if (!real_.transport) return transport_->traffic();
   const CardTransport& link = *real_.transport;
   return {link.bytes_to_device(), link.bytes_from_device(), link.transfers()};

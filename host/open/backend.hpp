@@ -19,30 +19,30 @@ namespace omniflash {
 namespace nvme {
 class RemoteTransport;
 }
+namespace sim {
+class CxlTransport;
+}
 
-struct BackendOptions {
-  std::string backend = "model";  // "rtl" or "xrt"
-  std::string waves;              // with rtl, the FST file to write
-  bool realtime = false;          // in wall time, completions wait for the modelled time
-  sim::CardOptions card;          // the policy, and how much card memory the host may use
-  CardChoice xrt;
+// Fills a new drive's tables before it starts, and must end with ftl::resume_from_tables.
+struct Preparation : std::function<void(sim::Card&, ftl::Ftl&)> {
+  using function::function;
 };
 
+// BlockDrive makes these, and Drive opens one of those.
 class Backend {
  public:
-  // Fills a new drive's tables before it starts, and must end with ftl::resume_from_tables.
-  using Prepare = std::function<void(sim::Card&, ftl::Ftl&)>;
-
   // A new drive in memory or, if the profile has no flash, a card with only the kernels. With
   // xrt the memory is a real card's, and the clock must run in wall time.
   Backend(const sim::Profile& profile, const BackendOptions& options, Clock& clock,
-          const Prepare& prepare = {});
+          const Preparation& prepare = {});
   // The drive in an image made by sim::Image::create, recovered and ready. Throws as Image does.
   // Or the drive at an address such as nvme-tcp://HOST:PORT, in wall time. The target then chooses
   // the backend and the policy, and there is no profile.
   Backend(const std::filesystem::path& image, const BackendOptions& options, Clock& clock);
   ~Backend();
 
+  // Whether transport() is OmniCXL from now on. Throws InputError unless this is the model.
+  void use_cxl(bool cxl, Clock& clock);
   Transport& transport();
   sim::LinkTraffic traffic();
   const sim::Profile& profile() const { return profile_; }
@@ -63,7 +63,7 @@ class Backend {
   void set_device_clock_mhz(double clock_mhz);
 
  private:
-  void start(const BackendOptions& options, Clock& clock, const Prepare& prepare);
+  void start(const BackendOptions& options, Clock& clock, const Preparation& prepare);
 
   sim::Profile profile_;
   OpenCard real_;
@@ -72,6 +72,7 @@ class Backend {
   std::unique_ptr<sim::Controller> controller_;
   std::unique_ptr<sim::SimDevice> device_;
   std::unique_ptr<sim::SimTransport> transport_;
+  std::unique_ptr<sim::CxlTransport> cxl_;
 };
 
 // Throws if this build has no such simulator, or the options do not suit the backend.

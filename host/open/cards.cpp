@@ -94,7 +94,7 @@ void check_xclbin(const std::string& path) {
   }
 }
 
-FlashPlan plan_flash(const sim::Profile& profile, const sim::CardOptions& options) {
+FlashPlan plan_flash(const sim::Profile& profile, const CardOptions& options) {
   tops::FtlBoot boot{sim::ftl_config(profile, options.policy)};
   boot.layout = ftl::lay_out(boot.config, options.shared_bytes);
   const ftl::Striping striping(boot.config);
@@ -150,7 +150,7 @@ std::vector<CardInfo> list_cards() {
 }
 
 OpenCard open_card(const CardChoice& choice, const sim::Profile& profile,
-                   const sim::CardOptions& options, Clock& clock) {
+                   const CardOptions& options, Clock& clock) {
   OpenCard card{choose(list_cards(), or_environment(choice.device, "OMNIFLASH_DEVICE"))};
   const std::string xclbin = or_environment(choice.xclbin, "OMNIFLASH_XCLBIN");
   check_xclbin(xclbin);

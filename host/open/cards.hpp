@@ -7,15 +7,10 @@
 
 #include "driver/base/error.hpp"
 #include "driver/xrt/module.hpp"
+#include "host/open/options.hpp"
 #include "sim/model/card.hpp"
 
 namespace omniflash {
-
-// An empty field is taken from OMNIFLASH_DEVICE or OMNIFLASH_XCLBIN.
-struct CardChoice {
-  std::string device;  // an index or a PCIe address; with one card, it need not be given
-  std::string xclbin;
-};
 
 // The profile has flash, and the xclbin is a SmartSSD's.
 class NoFlashError : public InputError {
@@ -32,6 +27,6 @@ struct OpenCard {
 };
 
 OpenCard open_card(const CardChoice& choice, const sim::Profile& profile,
-                   const sim::CardOptions& options, Clock& clock);
+                   const CardOptions& options, Clock& clock);
 
 }  // namespace omniflash

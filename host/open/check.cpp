@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "driver/base/wall_clock.hpp"
-#include "driver/device.hpp"
 #include "hls/ftl/repair.hpp"
 #include "host/files/stores.hpp"
+#include "host/open/block_drive.hpp"
 
 namespace omniflash {
 namespace {
@@ -71,13 +70,14 @@ void check_files(Store& store, CheckReport& report) {
 }  // namespace
 
 CheckReport check_image(const std::filesystem::path& path, const CheckOptions& options) {
-  WallClock clock;
-  Backend backend(path, options.backend, clock);
+  BlockDrive drive(path, {.backend = options.backend, .device = std::nullopt, .allow_files = true});
+  Backend& backend = drive.backend();
   const auto audit = [&] {
     return sim::audit_drive(backend.card(), backend.controller().ftl(), options.progress);
   };
   CheckReport report{.audit = audit(), .has_files = !backend.raw()};
-  Device device(backend.transport(), clock);
+  drive.start_driver();
+  Device& device = drive.device();
   if (options.repair) {
     const std::uint64_t before = report.audit.damaged_pages;
     repair(backend, device, report.audit.damaged_stripes);
@@ -85,7 +85,7 @@ CheckReport check_image(const std::filesystem::path& path, const CheckOptions& o
     report.repaired_pages = before - std::min(before, report.audit.damaged_pages);
   }
   try {
-    if (report.has_files) check_files(*open_flash_store(clock, device), report);
+    if (report.has_files) check_files(*open_flash_store(drive.clock(), device), report);
   } catch (const InputError& error) {
     report.store_error = error.what();
   } catch (const DeviceError& error) {

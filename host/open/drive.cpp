@@ -7,8 +7,9 @@
 
 #include "driver/base/wall_clock.hpp"
 #include "host/files/stores.hpp"
+#include "host/open/backend.hpp"
+#include "host/open/block_drive.hpp"
 #include "sim/clock/sim_clock.hpp"
-#include "sim/model/cxl_transport.hpp"
 
 namespace omniflash {
 namespace {
@@ -26,14 +27,22 @@ std::unique_ptr<Clock> make_clock(const DriveOptions& options) {
   return std::make_unique<WallClock>();
 }
 
-BackendOptions with_room_for_cache(const DriveOptions& options) {
+// Opens the card of an image or a profile, with room for the device cache.
+template <typename Source>
+std::unique_ptr<BlockDrive> card_for_files(const Source& source, const DriveOptions& options,
+                                           Clock& clock) {
   if (options.caches.device_bytes > kMaxDeviceCacheBytes) {
     throw InputError("the device cache can hold at most 3 GiB");
   }
-  BackendOptions backend = options.backend;
+  BlockDriveOptions blocks{options.backend, std::nullopt, true, &clock};
   const std::uint64_t wanted = (options.caches.device_bytes / kWorkingBytes + 2) * kWorkingBytes;
-  backend.card.shared_bytes = std::max(backend.card.shared_bytes, wanted);
-  return backend;
+  blocks.backend.card.shared_bytes = std::max(blocks.backend.card.shared_bytes, wanted);
+  auto card = std::make_unique<BlockDrive>(source, blocks);
+  DeviceOptions device = options.device;
+  // A thread that sends a command sleeps, and is woken.
+  device.command_work_ns = static_cast<Nanos>(options.compute.calibration.handoff_ns);
+  card->start_driver(device, options.cxl);
+  return card;
 }
 
 }  // namespace
@@ -43,10 +52,7 @@ Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
   std::error_code ignored;
   if (path.empty() || std::filesystem::is_directory(path, ignored)) {
     const sim::Profile profile = sim::load_profile("smartssd");
-    if (options.card) {
-      backend_ = std::make_unique<Backend>(profile, with_room_for_cache(options), *clock_);
-      start_device(options);
-    }
+    if (options.card) card_ = card_for_files(DriveProfile(profile), options, *clock_);
     const auto transfer_ns = [profile](std::uint64_t bytes) {
       return profile.drive_transfer_ns(bytes);
     };
@@ -57,12 +63,11 @@ Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
   if (!options.card) {
     throw InputError(fmt::format("{}: only a directory can be opened with no card", path.string()));
   }
-  backend_ = std::make_unique<Backend>(path, with_room_for_cache(options), *clock_);
-  if (backend_->raw()) {
+  card_ = card_for_files(path, options, *clock_);
+  if (!card_->holds_files()) {
     throw InputError(fmt::format(
         "{}: is a block device and holds no files; format one without --raw", path.string()));
   }
-  start_device(options);
   try {
     start_runtime(flash_store(options), options);
   } catch (const InputError& error) {
@@ -70,49 +75,41 @@ Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
   }
 }
 
-Drive::Drive(const sim::Profile& profile, const DriveOptions& options)
+Drive::Drive(const DriveProfile& profile, const DriveOptions& options)
     : clock_(make_clock(options)), closing_(clock_->make_mutex()) {
-  if (!profile.has_flash()) {
-    throw InputError(fmt::format("profile {} has no flash to keep files in", profile.name));
+  if (!profile.fields().has_flash()) {
+    throw InputError(
+        fmt::format("profile {} has no flash to keep files in", profile.fields().name));
   }
-  backend_ = std::make_unique<Backend>(profile, with_room_for_cache(options), *clock_);
-  start_device(options);
-  format_flash_store(*clock_, *device_);
+  card_ = card_for_files(profile, options, *clock_);
+  format_flash_store(*clock_, *device());
   start_runtime(flash_store(options), options);
 }
 
 Drive::~Drive() = default;
 
-void Drive::start_device(const DriveOptions& options) {
-  DeviceOptions device = options.device;
-  // A thread that sends a command sleeps, and is woken.
-  device.command_work_ns = static_cast<Nanos>(options.compute.calibration.handoff_ns);
-  if (options.cxl) {
-    if (options.backend.backend != "model") throw InputError("only the model backend offers CXL");
-    cxl_ = std::make_unique<sim::CxlTransport>(backend_->sim_transport(), *clock_,
-                                               backend_->profile());
-  }
-  device_ = std::make_unique<Device>(cxl_ ? *cxl_ : backend_->transport(), *clock_, device);
-}
+Device* Drive::device() const { return card_ ? &card_->device() : nullptr; }
+
+Backend* Drive::backend() const { return card_ ? &card_->backend() : nullptr; }
 
 std::unique_ptr<Store> Drive::flash_store(const DriveOptions& options) {
-  const auto persist = [backend = backend_.get()] { backend->sync_image(); };
-  return open_flash_store(*clock_, *device_, {options.compute.calibration.copy, persist});
+  const auto persist = [backend = backend()] { backend->sync_image(); };
+  return open_flash_store(*clock_, *device(), {options.compute.calibration.copy, persist});
 }
 
 void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& options) {
   CacheOptions caches = options.caches;
   caches.costs.copy_bytes_per_ns = options.compute.calibration.copy;
-  if (!device_) caches.device_bytes = 0;
+  if (!card_) caches.device_bytes = 0;
   // In wall time a simulated card's copy would be this process's memory too.
   caches.host_beside_card =
-      device_ && !cxl_ && (options.simulated || backend_->real_card() != nullptr);
+      card_ && !options.cxl && (options.simulated || backend()->real_card() != nullptr);
   files_ = std::make_unique<FileSystem>(*clock_, device(), std::move(store), caches);
   // Data that streams past the caches is held meanwhile, so a small budget bounds that too.
   ComputeOptions compute = options.compute;
   compute.in_flight_bytes =
       std::min(compute.in_flight_bytes, std::max(caches.host_bytes / 2, kLeastInFlightBytes));
-  if (device_ && backend_->real_card() != nullptr && !device_->transport().peer_memory().empty()) {
+  if (card_ && backend()->real_card() != nullptr && !device()->transport().peer_memory().empty()) {
     compute.part_bytes = std::max<std::uint64_t>(compute.part_bytes, kLeastPeerBytes);
   }
   compute_ = std::make_unique<Compute>(*clock_, device(), compute);
@@ -126,9 +123,7 @@ void Drive::close() {
   } catch (...) {
     failure = std::current_exception();
   }
-  device_.reset();
-  cxl_.reset();
-  backend_.reset();
+  card_.reset();
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -1,17 +1,18 @@
-// A drive in use: its clock, card, caches, files and compound operations.
+// An open drive of files: its clock, card, caches, files and compound operations.
 #pragma once
 
 #include <filesystem>
 #include <memory>
-#include <optional>
-#include <string>
 
 #include "driver/device.hpp"
-#include "host/open/backend.hpp"
+#include "host/open/options.hpp"
 #include "host/runtime/cache/file_system.hpp"
 #include "host/runtime/compute/compute.hpp"
 
 namespace omniflash {
+
+class Backend;
+class BlockDrive;
 
 struct DriveOptions {
   BackendOptions backend;
@@ -29,14 +30,15 @@ struct DriveOptions {
   ComputeOptions compute;
 };
 
-// Any thread of its clock may use it.
+// It owns all that it returns, and the lock on its image. Any thread of its clock may use it.
+// Opening throws InputError for what cannot be opened, and Error if the drive does not start.
 class Drive {
  public:
   // An image that holds a file store, or a directory, which gets a card of the `smartssd` profile.
-  // An empty path stands for the process's ordinary files. Throws InputError for anything else.
+  // An empty path stands for the process's ordinary files.
   explicit Drive(const std::filesystem::path& path, const DriveOptions& options = {});
   // An empty drive in memory.
-  Drive(const sim::Profile& profile, const DriveOptions& options);
+  explicit Drive(const DriveProfile& profile, const DriveOptions& options = {});
   // Closes, but cannot report a failure. Every File of the drive must be gone.
   ~Drive();
 
@@ -44,22 +46,19 @@ class Drive {
   FileSystem& files() const { return *files_; }
   Compute& compute() const { return *compute_; }
   // Both are null with no card, and once closed.
-  Device* device() const { return device_.get(); }
-  Backend* backend() const { return backend_.get(); }
+  Device* device() const;
+  Backend* backend() const;  // for the library's own use
 
   // Makes everything durable, and lets go of the image. Later calls on files throw EBADF.
   void close();
 
  private:
-  void start_device(const DriveOptions& options);
   std::unique_ptr<Store> flash_store(const DriveOptions& options);
   void start_runtime(std::unique_ptr<Store> store, const DriveOptions& options);
 
   std::unique_ptr<Clock> clock_;
   std::unique_ptr<Mutex> closing_;
-  std::unique_ptr<Backend> backend_;
-  std::unique_ptr<Transport> cxl_;
-  std::unique_ptr<Device> device_;
+  std::unique_ptr<BlockDrive> card_;
   std::unique_ptr<FileSystem> files_;
   std::unique_ptr<Compute> compute_;
 };

@@ -2,10 +2,9 @@
 
 #include <vector>
 
-#include "driver/base/wall_clock.hpp"
-#include "driver/device.hpp"
 #include "host/files/journal.hpp"
 #include "host/files/stores.hpp"
+#include "host/open/block_drive.hpp"
 
 namespace omniflash {
 namespace {
@@ -29,20 +28,17 @@ StoreSummary summarise_store(Store& store) {
 void format_image(const std::filesystem::path& path, const sim::Profile& profile,
                   const FormatOptions& format, const BackendOptions& backend) {
   check_backend_for_image(backend);
-  WallClock clock;
   // What can be refused is tried in memory first, so that a refusal replaces no file.
   if (profile.has_flash()) {
-    Backend trial(profile, backend, clock);
-    Device device(trial.transport(), clock);
-    if (!format.raw) files::Journal::require_capacity(device.identity().capacity_pages);
+    const BlockDrive trial(profile, {backend});
+    if (!format.raw) files::Journal::require_capacity(trial.device().identity().capacity_pages);
   }
   sim::Image::create(path, profile, format.raw, format.force);
   if (format.raw) return;
   try {
-    Backend drive(path, backend, clock);
-    Device device(drive.transport(), clock);
-    format_flash_store(clock, device);
-    drive.sync_image();
+    const BlockDrive drive(path, {.backend = backend, .allow_files = true});
+    format_flash_store(drive.clock(), drive.device());
+    drive.backend().sync_image();
   } catch (const std::exception&) {
     std::error_code ignored;
     std::filesystem::remove(std::filesystem::canonical(path, ignored), ignored);
@@ -51,14 +47,14 @@ void format_image(const std::filesystem::path& path, const sim::Profile& profile
 }
 
 ImageSummary summarise_image(const std::filesystem::path& path, const BackendOptions& backend) {
-  WallClock clock;
-  Backend drive(path, backend, clock);
-  Device device(drive.transport(), clock);
+  const BlockDrive drive(path, {.backend = backend, .allow_files = true});
+  Device& device = drive.device();
   const Counters counters = device.counters();
-  ImageSummary summary{drive.profile(), device.identity().capacity_pages * kPageBytes,
+  ImageSummary summary{drive.backend().profile(), device.identity().capacity_pages * kPageBytes,
                        counters.free_blocks, counters.buffered_pages};
   try {
-    if (!drive.raw()) summary.store = summarise_store(*open_flash_store(clock, device));
+    if (drive.holds_files())
+      summary.store = summarise_store(*open_flash_store(drive.clock(), device));
   } catch (const InputError& error) {
     throw InputError(path.string() + ": " + error.what());
   }

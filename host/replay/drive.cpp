@@ -23,8 +23,8 @@ void add(Counters& sum, const Counters& more) {
   sum = std::bit_cast<Counters>(words);
 }
 
-Backend::Prepare table_ageing(const ReplayOptions& options, unsigned position,
-                              const ReplayDrive::Describe& describe, ReplayResult& result) {
+Preparation table_ageing(const ReplayOptions& options, unsigned position,
+                         const ReplayDrive::Describe& describe, ReplayResult& result) {
   return [&, position](sim::Card& card, ftl::Ftl& ftl) {
     sim::AgePlan plan{options.age, options.fill, options.seed + position * kSeedsBetweenDrives};
     if (plan.age != sim::Age::kNone) {

@@ -4,8 +4,8 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 
+#include "driver/card_options.hpp"
 #include "hls/ftl/tables.hpp"
 #include "sim/model/image.hpp"
 #include "sim/model/nand/page_store.hpp"
@@ -20,15 +20,6 @@ struct CardLayout {
   CardAddress nand_spares = 0;
   CardAddress nand_pages = 0;
   CardAddress end = 0;
-};
-
-struct CardOptions {
-  std::string policy = "omni";
-  std::uint64_t shared_bytes = std::uint64_t{256} << 20U;
-  // For timing runs: from here up, only the first bytes of each page are carried. Needs no image.
-  std::optional<CardAddress> stand_ins_from;
-  // Has media faults, writes checkpoints and scrubs, as the drive in an image always does.
-  bool lasting = false;
 };
 
 class Card {

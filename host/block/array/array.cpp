@@ -132,16 +132,16 @@ void Array::fail(unsigned position) {
   stripes_.exclusively([] {});
 }
 
-void Array::replace(const std::function<Drive()>& open) {
+void Array::replace(const std::function<Disk()>& open) {
   const unsigned position = roster_.vacate();
   stripes_.exclusively([] {});  // so that no request still has the old drive, which may be this one
-  const Drive drive = open();
+  const Disk drive = open();
   require_spare(drive, roster_.status().superblock, options_.scan_progress);
   admit(drive, position);
 }
 
 // Whatever the drive's log holds must be gone before the drive is a member.
-void Array::admit(const Drive& drive, unsigned position) {
+void Array::admit(const Disk& drive, unsigned position) {
   try {
     drive.blocks->trim(0, drive.blocks->size_bytes());
   } catch (const Error& error) {

@@ -28,7 +28,7 @@ class Array final : public block::BlockDevice {
   void fail(unsigned position);
   // Starts to rebuild the missing member on what `open` returns. Throws InputError, and changes no
   // drive's data, if none is missing or that drive is not free. One call at a time.
-  void replace(const std::function<Drive()>& open);
+  void replace(const std::function<Disk()>& open);
   // Returns how many rows have the wrong parity. Throws InputError unless every member is whole.
   std::uint64_t check(bool repair, const Progress& progress);
   // Waits for the requests in flight and flushes. Later ones fail.
@@ -40,7 +40,7 @@ class Array final : public block::BlockDevice {
   void each_piece(std::uint64_t offset, std::uint64_t bytes, Part part, Whole whole);
   void clear(std::uint64_t offset, std::uint64_t bytes);
   std::uint64_t stripes_per_step() const;
-  void admit(const Drive& drive, unsigned position);
+  void admit(const Disk& drive, unsigned position);
 
   void in_background(Nanos (Array::*step)());
   void stop_background();

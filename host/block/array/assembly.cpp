@@ -10,7 +10,7 @@ namespace omniflash::array {
 namespace {
 
 struct Candidate {
-  Drive drive;
+  Disk drive;
   std::optional<Superblock> label;
   std::string objection;  // why it can be neither a member nor free
 
@@ -18,7 +18,7 @@ struct Candidate {
   bool unfinished() const { return label && label->generation == kUnfinishedGeneration; }
 };
 
-Candidate examine(const Drive& drive) {
+Candidate examine(const Disk& drive) {
   Candidate candidate{drive};
   try {
     Page page;
@@ -66,7 +66,7 @@ std::string why_no_member(const Superblock& label, const Superblock& newest) {
   return "does not match the others: they are older copies, or were served apart from it";
 }
 
-bool is_blank(const Drive& drive, const Progress& progress) {
+bool is_blank(const Disk& drive, const Progress& progress) {
   if (drive.unwritten) return true;
   const std::uint64_t size = drive.blocks->size_bytes();
   std::vector<std::byte> buffer(std::size_t{1} << 20U);
@@ -102,7 +102,7 @@ void require_free(const std::vector<Candidate>& candidates, const std::optional<
   throw InputError(objections + "leave such a drive out, or let `serve` wipe it with" + flags);
 }
 
-void require_size(const Drive& drive, std::uint64_t bytes) {
+void require_size(const Disk& drive, std::uint64_t bytes) {
   if (drive.blocks->size_bytes() >= bytes) return;
   throw InputError(fmt::format("{} has {} bytes, and a member needs {}; use a larger drive",
                                drive.name, drive.blocks->size_bytes(), bytes));
@@ -114,7 +114,7 @@ Assembly plan_new(const std::vector<Candidate>& candidates, const Options& optio
                                  kMaxDrives, candidates.size()));
   }
   Assembly assembly;
-  const Drive* smallest = &candidates[0].drive;
+  const Disk* smallest = &candidates[0].drive;
   for (const Candidate& candidate : candidates) {
     assembly.members.push_back(candidate.drive);
     if (candidate.drive.blocks->size_bytes() < smallest->blocks->size_bytes()) {
@@ -129,14 +129,14 @@ Assembly plan_new(const std::vector<Candidate>& candidates, const Options& optio
 
 // Moves the members out of `candidates`. Of two for one place, one marked to be overwritten loses.
 Assembly take_members(std::vector<Candidate>& candidates, const Superblock& newest) {
-  Assembly assembly{newest, std::vector<Drive>(newest.drives)};
+  Assembly assembly{newest, std::vector<Disk>(newest.drives)};
   std::vector<Candidate> others;
   for (const bool marked : {false, true}) {
     for (Candidate& candidate : candidates) {
       if (candidate.drive.overwrite != marked) continue;
       if (candidate.follows(newest)) {
         const unsigned position = candidate.label->position;
-        Drive& member = assembly.members[position];
+        Disk& member = assembly.members[position];
         if (!member.blocks) {
           member = candidate.drive;
           if (candidate.label->token != newest.token) assembly.behind |= only(position);
@@ -179,14 +179,14 @@ Superblock shape_for(unsigned drives, std::uint64_t pages, const Options& option
   return array;
 }
 
-Assembly assemble(std::vector<Drive> drives, const Options& options, bool may_create) {
+Assembly assemble(std::vector<Disk> drives, const Options& options, bool may_create) {
   std::vector<Candidate> all(drives.size());
   std::ranges::transform(drives, all.begin(), examine);
   const std::optional<Superblock> newest = choose_newest(all);
   std::vector<Candidate> others = all;
   Assembly assembly = newest ? take_members(others, *newest) : Assembly{};
   const std::string too_few = newest ? why_too_few(assembly) : "none of the drives is in an array";
-  const auto kept = [](const Drive& member) { return member.blocks && !member.overwrite; };
+  const auto kept = [](const Disk& member) { return member.blocks && !member.overwrite; };
 
   if (!too_few.empty() && may_create && std::ranges::none_of(assembly.members, kept)) {
     assembly = plan_new(all, options);
@@ -199,7 +199,7 @@ Assembly assemble(std::vector<Drive> drives, const Options& options, bool may_cr
     throw InputError(fmt::format("the array has {} members, and cannot grow; leave out {}",
                                  newest->drives, others.back().drive.name));
   }
-  for (const Drive& member : assembly.members) {
+  for (const Disk& member : assembly.members) {
     if (member.overwrite) options.warn(member.name + " is a current member, so it is kept");
   }
   if (!others.empty()) {
@@ -210,7 +210,7 @@ Assembly assemble(std::vector<Drive> drives, const Options& options, bool may_cr
 }
 
 // A current superblock may be a working member's, reached under another name.
-void require_spare(const Drive& drive, const Superblock& array, const Progress& progress) {
+void require_spare(const Disk& drive, const Superblock& array, const Progress& progress) {
   const Candidate candidate = examine(drive);
   if (candidate.follows(array)) {
     throw InputError(

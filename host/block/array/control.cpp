@@ -123,7 +123,7 @@ void ControlSocket::carry_out(const std::vector<std::string>& words) {
     throw InputError("the server does not know this request");
   }
   array_.replace([&] {
-    Drive drive = open_(words[1]);
+    Disk drive = open_(words[1]);
     drive.overwrite = words[0] == "overwrite";
     return drive;
   });

@@ -17,7 +17,7 @@ namespace omniflash::array {
 
 class ControlSocket {
  public:
-  using Open = std::function<Drive(const std::string& name)>;
+  using Open = std::function<Disk(const std::string& name)>;
 
   // Nothing may exist at `path`. `array` and `clock` must outlive this object.
   ControlSocket(Array& array, Clock& clock, const std::filesystem::path& path, Open open);

@@ -33,7 +33,7 @@ Failures attempt(WorkerPool& workers, const View& view, DriveSet drives,
 
 Status status_of(const Assembly& assembly) {
   Status status{assembly.superblock};
-  for (const Drive& member : assembly.members) {
+  for (const Disk& member : assembly.members) {
     status.members.push_back({member.name, member.blocks != nullptr});
   }
   return status;
@@ -135,7 +135,7 @@ unsigned Roster::vacate() {
   return std::countr_zero(now_.missing);
 }
 
-void Roster::admit(unsigned position, const Drive& drive) {
+void Roster::admit(unsigned position, const Disk& drive) {
   const std::lock_guard lock(*mutex_);
   require_running();
   status_.members[position] = {drive.name, true};

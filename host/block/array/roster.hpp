@@ -52,7 +52,7 @@ class Roster {
   // none.
   unsigned vacate();
   // `drive` must be blank. Nothing may be in flight.
-  void admit(unsigned position, const Drive& drive);
+  void admit(unsigned position, const Disk& drive);
   // Does nothing if the drive that `view` had in rebuilding has gone. The last stripe ends it.
   void note_rebuilt(const View& view, std::uint64_t stripes, bool save);
   // Records that no write is in flight, flushes, and stops the array.

@@ -2,8 +2,9 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include "driver/base/wall_clock.hpp"
 #include "host/block/array/control.hpp"
-#include "host/open/served_drive.hpp"
+#include "host/open/members.hpp"
 #include "host/python/bindings/binding.hpp"
 
 namespace omniflash::python {

@@ -5,6 +5,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
+#include "host/open/backend.hpp"
 #include "host/python/bindings/binding.hpp"
 #include "host/python/bindings/calibration.hpp"
 

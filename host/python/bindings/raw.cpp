@@ -3,7 +3,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
-#include "host/open/raw_drive.hpp"
+#include "host/open/block_drive.hpp"
 #include "host/python/bindings/binding.hpp"
 
 namespace omniflash::python {
@@ -15,20 +15,20 @@ template <typename Byte>
 using Bytes = nb::ndarray<Byte, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
-void open_raw(RawDrive* self, const std::filesystem::path& path, const std::string& backend,
+void open_raw(BlockDrive* self, const std::filesystem::path& path, const std::string& backend,
               const std::string& policy, bool realtime) {
   const BackendOptions options{.backend = backend, .realtime = realtime, .card = {policy}};
   const nb::gil_scoped_release unlocked;
-  new (self) RawDrive(path, options);
+  new (self) BlockDrive(path, {options});
 }
 
 const Binding kBinding([](nb::module_& module) {
-  nb::class_<RawDrive>(module, "RawDrive")
+  nb::class_<BlockDrive>(module, "RawDrive")
       .def("__init__", open_raw, "path"_a, "backend"_a, "policy"_a, "realtime"_a)
-      .def("size_bytes", [](RawDrive& self) { return self.blocks().size_bytes(); })
+      .def("size_bytes", [](BlockDrive& self) { return self.blocks().size_bytes(); })
       .def(
           "try_read",
-          [](RawDrive& self, std::uint64_t offset, const Bytes<std::uint8_t>& target,
+          [](BlockDrive& self, std::uint64_t offset, const Bytes<std::uint8_t>& target,
              std::uint32_t within_ns, bool only_gc) {
             const auto bytes = std::as_writable_bytes(std::span(target.data(), target.size()));
             return self.blocks().try_read(offset, bytes,
@@ -37,17 +37,17 @@ const Binding kBinding([](nb::module_& module) {
           Unlocked())
       .def(
           "write",
-          [](RawDrive& self, std::uint64_t offset, const Bytes<const std::uint8_t>& source) {
+          [](BlockDrive& self, std::uint64_t offset, const Bytes<const std::uint8_t>& source) {
             self.blocks().write(offset, std::as_bytes(std::span(source.data(), source.size())));
           },
           Unlocked())
       .def(
           "trim",
-          [](RawDrive& self, std::uint64_t offset, std::uint64_t bytes) {
+          [](BlockDrive& self, std::uint64_t offset, std::uint64_t bytes) {
             self.blocks().trim(offset, bytes);
           },
           Unlocked())
-      .def("flush", [](RawDrive& self) { self.blocks().flush(); }, Unlocked());
+      .def("flush", [](BlockDrive& self) { self.blocks().flush(); }, Unlocked());
 });
 
 }  // namespace

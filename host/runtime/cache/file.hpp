@@ -7,7 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "host/files/store.hpp"
+#include "driver/abi/command.hpp"
+#include "host/files/file_types.hpp"
 #include "host/runtime/cache/options.hpp"
 
 namespace omniflash {

@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "driver/base/clock.hpp"
-#include "host/files/store.hpp"
 #include "host/runtime/cache/file.hpp"
 #include "host/runtime/cache/options.hpp"
 
 namespace omniflash {
 
 class Device;
+class Store;
 namespace cache {
 class OpenFiles;
 }

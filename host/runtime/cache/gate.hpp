@@ -5,7 +5,7 @@
 #include <cerrno>
 
 #include "driver/base/clock.hpp"
-#include "host/files/file_error.hpp"
+#include "host/files/file_types.hpp"
 
 namespace omniflash::cache {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "host/block/recorder.hpp"
-#include "host/open/served_drive.hpp"
+#include "host/serve/export.hpp"
 
 namespace omniflash::nbd {
 
@@ -33,7 +33,7 @@ class Server {
 
  private:
   Settings settings_;
-  ServedDrive drive_;
+  Export drive_;
   std::optional<block::Recorder> recorder_;
 };
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "host/block/array/array.hpp"
+#include "host/open/backend.hpp"
 #include "host/open/peak_rates.hpp"
 #include "sim/model/health.hpp"
 

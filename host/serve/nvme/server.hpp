@@ -8,7 +8,7 @@
 #include "host/block/priority_queues.hpp"
 #include "host/block/recorder.hpp"
 #include "host/nvme/target/target.hpp"
-#include "host/open/served_drive.hpp"
+#include "host/serve/export.hpp"
 
 namespace omniflash {
 
@@ -28,7 +28,7 @@ class NvmeServer {
 
   ServeOptions options_;
   PacerOptions pacing_;
-  ServedDrive drive_;
+  Export drive_;
   std::optional<block::Recorder> recorder_;
   std::optional<block::PriorityQueues> queues_;
   std::unique_ptr<nvme::Target> target_;

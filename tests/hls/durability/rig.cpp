@@ -19,7 +19,7 @@ constexpr CardAddress buffer_of(std::uint32_t id) {
 }
 constexpr CardAddress records_of(std::uint32_t id) { return buffer_of(id + 1) - kPageBytes; }
 
-sim::CardOptions card_options(const std::string& policy) {
+CardOptions card_options(const std::string& policy) {
   return {.policy = policy, .shared_bytes = buffer_of(kDepth), .lasting = true};
 }
 

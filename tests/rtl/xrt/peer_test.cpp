@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "host/kernels/crc32c.hpp"
+#include "host/open/backend.hpp"
 #include "host/open/drive.hpp"
 #include "tests/rtl/xrt/rig.hpp"
 

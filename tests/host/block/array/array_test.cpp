@@ -12,7 +12,7 @@ using testing::ThrowsMessage;
 
 constexpr Nanos kMillisecond = 1'000'000;
 
-std::string refusal(Rig& rig, const std::vector<Drive>& offered) {
+std::string refusal(Rig& rig, const std::vector<Disk>& offered) {
   rig.array.reset();
   const std::uint64_t before = rig.power.pages_left;
   try {
@@ -285,7 +285,7 @@ TEST(ArrayAssembly, a_forgotten_member_is_stale_only_after_a_write) {
   rig.open(only(2));
   rig.fill();
   EXPECT_THAT(refusal(rig, rig.offer_all()), HasSubstr("c is stale"));
-  std::vector<Drive> offered = rig.offer_all();
+  std::vector<Disk> offered = rig.offer_all();
   offered[2].overwrite = true;
   rig.open(offered);
   rig.finish_rebuild();
@@ -301,7 +301,7 @@ TEST(ArrayAssembly, refuses_copies_that_are_old_duplicated_or_served_apart) {
   auto copies = rig.drives;
   for (auto& copy : copies) copy = std::make_shared<RamDrive>(*copy);
   const auto with_copy = [&](unsigned position, DriveSet without) {
-    std::vector<Drive> offered = rig.offer_all(without);
+    std::vector<Disk> offered = rig.offer_all(without);
     offered.insert(offered.begin(), {"copy", copies[position]});
     return offered;
   };
@@ -323,7 +323,7 @@ TEST(ArrayAssembly, refuses_what_is_foreign_damaged_newer_small_or_too_few) {
   const auto with = [&](const std::function<void(Bytes&)>& spoil) {
     const auto copy = std::make_shared<RamDrive>(*rig.drives[0]);
     spoil(copy->bytes);
-    std::vector<Drive> offered = rig.offer_all();
+    std::vector<Disk> offered = rig.offer_all();
     offered[0].blocks = copy;
     return refusal(rig, offered);
   };
@@ -349,7 +349,7 @@ TEST(ArrayAssembly, any_value_in_any_field_of_a_superblock_is_refused_or_served)
   unsigned refused = 0;
   for (std::size_t at = 16; at < sizeof(Superblock); at += 4) {
     for (const std::uint32_t value : {0U, 1U, 5U, 33U, ~0U}) {
-      std::vector<Drive> offered = rig.offer_all();
+      std::vector<Disk> offered = rig.offer_all();
       for (unsigned i = 0; i < 4; ++i) {
         const auto copy = std::make_shared<RamDrive>(*rig.drives[i]);
         const auto page = std::span(copy->bytes).first(kPageBytes);
@@ -373,7 +373,7 @@ TEST(ArrayAssembly, makes_no_array_over_data_unless_told_and_none_of_one_drive_t
   Rig rig;
   rig.drives[1]->write(rig.drives[1]->size_bytes() - kPageBytes, rig.noise(kPageBytes));
   rig.drives[3]->write(0, rig.noise(kPageBytes));
-  std::vector<Drive> offered = rig.offer_all();
+  std::vector<Disk> offered = rig.offer_all();
   EXPECT_THAT(refusal(rig, offered),
               AllOf(HasSubstr("b holds data"), HasSubstr("--overwrite b --overwrite d")));
   EXPECT_THAT(refusal(rig, rig.offer_all(only(1) | only(3))), HasSubstr("3 to 32 drives"));

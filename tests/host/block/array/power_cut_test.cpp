@@ -71,7 +71,7 @@ class History {
   std::uint64_t below(std::uint64_t bound) { return rig_.power.random() % bound; }
 
   void open() {
-    std::vector<Drive> offered = rig_.offer_all(gone_);
+    std::vector<Disk> offered = rig_.offer_all(gone_);
     rig_.array.reset();
     // A new array takes its positions from the order.
     if (!assemble(offered, rig_.options).is_new()) std::ranges::shuffle(offered, rig_.power.random);

@@ -118,16 +118,16 @@ struct Rig {
   std::shared_ptr<RamDrive> blank() {
     return std::make_shared<RamDrive>(power, layout.drive_page(layout.stripes));
   }
-  Drive offer(unsigned index) const { return {std::string(1, char('a' + index)), drives[index]}; }
-  std::vector<Drive> offer_all(DriveSet without = 0) const {
-    std::vector<Drive> offered;
+  Disk offer(unsigned index) const { return {std::string(1, char('a' + index)), drives[index]}; }
+  std::vector<Disk> offer_all(DriveSet without = 0) const {
+    std::vector<Disk> offered;
     for (unsigned i = 0; i < drives.size(); ++i) {
       if (!has(without, i)) offered.push_back(offer(i));
     }
     return offered;
   }
   // Whatever array was open ends as in a power cut.
-  Array& open(std::vector<Drive> offered) {
+  Array& open(std::vector<Disk> offered) {
     array.reset();
     return array.emplace(power.clock, assemble(std::move(offered), options), options);
   }

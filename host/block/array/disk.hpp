@@ -11,7 +11,7 @@
 
 namespace omniflash::array {
 
-struct Drive {
+struct Disk {
   std::string name;
   // A write or trim that has returned must survive a power cut, and one in flight must leave each
   // page old or new.

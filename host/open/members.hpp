@@ -1,22 +1,15 @@
-// What `omniflash serve` opens, whatever the protocol: one raw drive, or several as an array.
+// Opens the drives that a user names together, as the members of an array.
 #pragma once
 
-#include <atomic>
 #include <filesystem>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "host/block/array/assembly.hpp"
-#include "host/open/raw_drive.hpp"
+#include "host/open/options.hpp"
 
 namespace omniflash {
-
-namespace array {
-class Array;
-class ControlSocket;
-}  // namespace array
 
 struct ServeOptions {
   // Takes one of the settings that cli/array_options.py makes. Returns false for any other key.
@@ -37,33 +30,8 @@ struct ServeOptions {
   std::uint64_t rebuild_bytes_per_s = 0;
 };
 
-class ServedDrive {
- public:
-  // Opens and recovers the drives, and makes an array of them if they are blank.
-  explicit ServedDrive(const ServeOptions& options);
-  ~ServedDrive();
-
-  block::BlockDevice& blocks();
-  Clock& clock() { return clock_; }
-  // Null for an array.
-  Backend* backend() { return lone_ ? &lone_->backend() : nullptr; }
-  Device* device() { return lone_ ? &lone_->device() : nullptr; }
-  // Null for a lone drive.
-  const array::Array* array() const { return array_.get(); }
-
-  // Called once the server is sure to run. Opens an array's control socket.
-  void begin();
-  // Syncs every image, and removes that socket. Requests may still be in flight.
-  void end();
-
- private:
-  ServeOptions options_;
-  WallClock clock_;
-  std::atomic<bool> ending_ = false;
-  std::unique_ptr<RawDrive> lone_;
-  std::unique_ptr<array::Array> array_;
-  std::unique_ptr<array::ControlSocket> control_;
-};
+// Opens one drive, as an array takes it.
+array::Disk open_member(const std::string& name, const BackendOptions& options);
 
 // Opens the drives and works out their array, with no write. One that is gone or unreachable is
 // passed over, with a warning, if the rest are an array that can do without it.
