@@ -10,4 +10,5 @@
 #include "hls/ftl/policies/pb_nogc.hpp"
 #include "hls/ftl/policies/preempt.hpp"
 #include "hls/ftl/policies/rgc.hpp"
+#include "hls/ftl/policies/suspend.hpp"
 #include "hls/ftl/policies/ttflash.hpp"
