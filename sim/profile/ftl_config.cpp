@@ -14,12 +14,36 @@ namespace {
 constexpr std::uint64_t kMaxRawPages = std::uint64_t{1} << 31U;
 constexpr std::uint64_t kMaxBufferBytes = std::uint64_t{16} << 30U;
 constexpr double kMaxOperationUs = 1e6;
+constexpr double kOpenBlocks = 2;
+constexpr std::uint32_t kFewestFreeBlocks = ftl::kReserveBlocks + 1;
 
 std::uint32_t to_ns(double microseconds) { return std::llround(microseconds * 1000); }
 
 // Shares are decimal and doubles are not, so 0.6 of 10 must not come to 5.
 std::uint32_t share_of(double share, std::uint64_t count) {
   return static_cast<std::uint32_t>(share * static_cast<double>(count) + 1e-6);
+}
+
+// The most free blocks that GC can keep on a full plane. A higher threshold would have it copy
+// nearly full blocks for ever, since free blocks come out of the room for stale pages.
+std::uint32_t reachable_free_blocks(const ftl::Config& config) {
+  const double data = static_cast<double>(ftl::Striping(config).rows) / config.pages_per_block;
+  const double room = config.blocks_per_plane - kOpenBlocks - data;
+  // Closed blocks stay an eighth stale or, where that is not to be had, keep half of the room.
+  const double roomy = std::max(room - data / 7, room / 2);
+  // Under uniform writes, victims then free the sixteenth that makes them worth collecting.
+  const double worthwhile = room - data / 30;
+  return static_cast<std::uint32_t>(std::max(std::min(roomy, worthwhile), kFewestFreeBlocks + 1.0));
+}
+
+// The forced level goes down with the other, so that GC still has room to take turns.
+void lower_thresholds(ftl::Config& config) {
+  const std::uint32_t reachable = reachable_free_blocks(config);
+  if (config.gc_below_blocks <= reachable) return;
+  const std::uint32_t gap =
+      std::min(config.gc_below_blocks - config.force_below_blocks, reachable / 3);
+  config.gc_below_blocks = reachable;
+  config.force_below_blocks = std::min(config.force_below_blocks, reachable - gap);
 }
 
 ftl::Config geometry_and_timing(const Profile& profile) {
@@ -34,7 +58,7 @@ ftl::Config geometry_and_timing(const Profile& profile) {
   config.flush_above_pages =
       std::min(share_of(profile.flush_share, config.buffer_pages), config.buffer_pages - 1);
   config.force_below_blocks =
-      std::max(share_of(profile.gc_force_share, profile.blocks_per_plane), ftl::kReserveBlocks + 1);
+      std::max(share_of(profile.gc_force_share, profile.blocks_per_plane), kFewestFreeBlocks);
   config.gc_below_blocks = std::max(share_of(profile.gc_start_share, profile.blocks_per_plane),
                                     config.force_below_blocks);
   config.wear_spread = profile.wear_spread;
@@ -159,6 +183,7 @@ ftl::Traits policy_traits(const std::string& policy) {
 ftl::Config ftl_config(const Profile& profile, const std::string& policy) {
   ftl::Config config = geometry_and_timing(profile);
   config.policy = policy_number(policy);
+  if (profile.has_flash()) lower_thresholds(config);
   if (profile.has_flash() && profile.stripe_width == 0 &&
       ftl::traits_of(config.policy).regenerates) {
     throw InputError(

@@ -23,6 +23,9 @@ void expect_intact(TestDrive& drive) {
                                                 counted.metadata_programs);
 }
 
+// No profile gives a threshold that is out of reach, but a drive that loses blocks comes to one.
+void always_want_space(TestDrive& drive) { drive.ftl().config.gc_below_blocks = 14; }
+
 TEST(Space, completely_full_drive_slows_down_and_fails_no_write) {
   for (const std::string& policy : sim::policy_names()) {
     // 63 of the 64 pages that a plane has outside its two free and two open blocks.
@@ -54,7 +57,8 @@ TEST(Space, smallest_geometry_works_under_every_policy) {
 }
 
 TEST(Space, blocks_that_are_all_valid_are_never_collected) {
-  TestDrive drive("ttflash", little({"gc_start_share=0.9"}));
+  TestDrive drive("ttflash", little());
+  always_want_space(drive);
   drive.write_all();
   drive.settle();
   ASSERT_LT(drive.ftl().planes[0].free_blocks, drive.ftl().config.gc_below_blocks);
@@ -69,7 +73,8 @@ TEST(Space, blocks_that_are_all_valid_are_never_collected) {
 }
 
 TEST(Space, victim_that_frees_almost_nothing_waits_until_it_frees_more) {
-  TestDrive drive("pb", little({"stripe_width=0", "gc_start_share=0.9"}));
+  TestDrive drive("pb", little({"stripe_width=0"}));
+  always_want_space(drive);
   drive.write_all();
   drive.settle();
   EXPECT_EQ(drive.ftl().counters.erased_blocks, 0U);

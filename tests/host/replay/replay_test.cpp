@@ -32,7 +32,7 @@ TEST(Ageing, paper_starts_at_both_thresholds_with_every_read_mapped) {
   const ftl::Config config = ftl_config(options.profile, "ttflash");
   const ReplayResult result =
       replay(random_requests(2000, config.capacity_pages, TraceOp::kRead), options);
-  EXPECT_EQ(result.free_blocks_at_start, 16U * 60);
+  EXPECT_EQ(result.free_blocks_at_start, 16U * config.gc_below_blocks);
   EXPECT_EQ(result.counters.buffered_pages, config.flush_above_pages);
   EXPECT_EQ(result.mismatches, 0U);
   const auto quick =

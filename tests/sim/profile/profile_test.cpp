@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "driver/base/error.hpp"
 #include "sim/profile/ftl_config.hpp"
 
@@ -49,6 +51,28 @@ TEST(Profile, refusal_of_an_export_share_names_one_that_fits) {
   EXPECT_THAT([] { load_profile("ttflash", {"export_share=0.9"}); },
               ThrowsMessage<InputError>(HasSubstr("leave 0.7872")));
   EXPECT_NO_THROW(load_profile("ttflash", {"export_share=0.7872"}));
+}
+
+TEST(Profile, thresholds_that_a_full_drive_can_keep_stand) {
+  const ftl::Config config = ftl_config(load_profile("ttflash", {"stripe_width=0"}), "base");
+  EXPECT_EQ(config.gc_below_blocks, 1228U);
+  EXPECT_EQ(config.force_below_blocks, 409U);
+}
+
+TEST(Profile, gc_can_reach_its_threshold_with_victims_that_are_worth_collecting) {
+  const std::pair<const char*, const char*> drives[] = {
+      {"ttflash", "export_share=0.6"}, {"ttflash", "export_share=0.78"},
+      {"fast", "export_share=0.75"},   {"fast", "export_share=0.84"},
+      {"small", "gc_start_share=0.9"}, {"card", "export_share=0.78"}};
+  for (const auto& [name, change] : drives) {
+    const ftl::Config config = ftl_config(load_profile(name, {change}), "omni");
+    const double closed = config.blocks_per_plane - config.gc_below_blocks - 2;
+    const double valid = ftl::Striping(config).rows / (closed * config.pages_per_block);
+    // Under uniform writes, victims with a share v valid go with a mean of (v - 1) / ln v.
+    EXPECT_LT(valid, (15.0 / 16 - 1) / std::log(15.0 / 16)) << name << ' ' << change;
+    EXPECT_LT(config.force_below_blocks, config.gc_below_blocks) << name << ' ' << change;
+    EXPECT_GT(ftl::spare_pages_per_plane(config), 0) << name << ' ' << change;
+  }
 }
 
 TEST(Profile, file_names_the_line_of_a_bad_value) {
