@@ -106,9 +106,16 @@ int write(void* /*handle*/, const void* data, std::uint32_t bytes, std::uint64_t
   return answer(flags, [&](block::BlockDevice& blocks) { blocks.write(offset, source); });
 }
 
-// Also "write zeroes". The drive keeps room for all of its pages, so a hole costs a client nothing.
 int trim(void* /*handle*/, std::uint32_t bytes, std::uint64_t offset, std::uint32_t flags) {
   return answer(flags, [&](block::BlockDevice& blocks) { blocks.trim(offset, bytes); });
+}
+
+// For a client that wants no hole, nbdkit answers this refusal by writing the zeros, or passes it
+// on if the client also wanted them fast.
+int zero(void* handle, std::uint32_t bytes, std::uint64_t offset, std::uint32_t flags) {
+  if ((flags & NBDKIT_FLAG_MAY_TRIM) != 0) return trim(handle, bytes, offset, flags);
+  nbdkit_set_error(EOPNOTSUPP);
+  return -1;
 }
 
 int flush(void* /*handle*/, std::uint32_t /*flags*/) {
@@ -143,7 +150,7 @@ nbdkit_plugin describe_plugin() noexcept {
   plugin.pread = read;
   plugin.pwrite = write;
   plugin.trim = trim;
-  plugin.zero = trim;
+  plugin.zero = zero;
   plugin.flush = flush;
   return plugin;
 }

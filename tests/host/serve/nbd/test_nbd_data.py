@@ -4,6 +4,7 @@ import errno
 import random
 import time
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -145,3 +146,17 @@ def test_a_trace_that_cannot_grow_ends_with_one_warning_and_the_drive_goes_on(im
         client.write(1, b"kept")
         assert client.read(1, 4) == b"kept"
     assert capfd.readouterr().err.count("the trace ends here: No space left") == 1
+
+
+def test_zeros_with_no_hole_are_written_and_never_claim_to_be_fast(image):
+    with serving(image, "drive.sock", "--record=io.csv"), Client("drive.sock") as client:
+        client.write(0, b"x" * 8 * PAGE)
+        with pytest.raises(OSError) as refused:
+            client.finish(client.start_clear("zero", 0, PAGE, NO_HOLE | FAST_ZERO))
+        assert (refused.value.errno, client.read(0, 1)) == (errno.ENOTSUP, b"x")
+        client.finish(client.start_clear("zero", 0, 3 * PAGE, NO_HOLE))
+        client.finish(client.start_clear("zero", 3 * PAGE, 5 * PAGE))
+        assert client.read(0, 8 * PAGE) == bytes(8 * PAGE)
+    lines = [line.replace(" ", "").split(",") for line in Path("io.csv").read_text().splitlines()]
+    changes = [(kind, int(size) // PAGE) for _, kind, _, size in lines if kind in ("write", "trim")]
+    assert changes == [("write", 8), ("write", 3), ("trim", 5)]
