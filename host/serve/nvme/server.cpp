@@ -4,12 +4,9 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include "host/block/array/array.hpp"
 #include "host/open/backend.hpp"
-#include "host/open/peak_rates.hpp"
-#include "sim/model/health.hpp"
+#include "host/open/served_flash.hpp"
 
 namespace omniflash {
 namespace {
@@ -25,15 +22,8 @@ ServeOptions for_fabrics(ServeOptions options, const nvme::Limits& limits) {
   return options;
 }
 
-// By the first image's profile. Of remote drives none is known, and `fast` stands in.
 PacerOptions pacing_for(const std::vector<std::string>& drives, double background_share) {
-  const auto image = std::ranges::find_if(drives, [](const std::string& name) {
-    std::error_code unknown;
-    return std::filesystem::exists(name, unknown);
-  });
-  PacerOptions pacing =
-      peak_rates(image == drives.end() ? sim::load_profile("fast") : sim::Image(*image).profile(),
-                 drives.size());
+  PacerOptions pacing = peak_rates_of(drives);
   pacing.background_share = background_share;
   return pacing;
 }
@@ -88,17 +78,7 @@ nvme::Wear NvmeServer::wear() {
     return nvme::Wear{.degraded = std::string_view(array->status().state()) != "healthy"};
   }
   if (nvme::is_remote(options_.drives[0])) return {};
-  const sim::Health health = sim::read_health(drive_.backend()->card());
-  const std::uint32_t grown = health.bad_blocks - health.factory_bad_blocks;
-  return nvme::Wear{
-      .read_only = health.read_only != ftl::ReadOnly::kNo,
-      .degraded = !health.dead_planes.empty(),
-      .spare_percent = grown == 0 ? 100 : 100 * health.spare_blocks / (health.spare_blocks + grown),
-      .used_percent = health.rated_erases == 0
-                          ? 0
-                          : static_cast<unsigned>(100 * health.mean_erases / health.rated_erases),
-      .written_pages = health.lifetime.written_pages,
-      .media_errors = health.lifetime.unrecovered_reads};
+  return wear_of(*drive_.backend());
 }
 
 void NvmeServer::run(int stop) {
