@@ -4,6 +4,7 @@ find_path(LIBNVME_INCLUDE_DIR nvme/types.h REQUIRED)
 omniflash_sources(nvme_sources host/nvme host/serve/nvme)
 target_sources(omniflash_host PRIVATE ${nvme_sources} host/serve/export.cpp)
 target_include_directories(omniflash_host SYSTEM PUBLIC ${LIBNVME_INCLUDE_DIR})
-target_link_libraries(omniflash_host PUBLIC PkgConfig::libibverbs PkgConfig::librdmacm)
+target_link_libraries(omniflash_host PUBLIC PkgConfig::libibverbs PkgConfig::librdmacm
+  PkgConfig::liburiparser PkgConfig::uuid)
 set_source_files_properties(host/nvme/target/pages.cpp PROPERTIES
   COMPILE_DEFINITIONS OMNIFLASH_VERSION="${PROJECT_VERSION}")

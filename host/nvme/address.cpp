@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 #include <unistd.h>
+#include <uriparser/Uri.h>
+#include <uuid/uuid.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <charconv>
-#include <cstdio>
+#include <fstream>
+#include <memory>
 #include <optional>
 
 #include "driver/base/error.hpp"
@@ -28,19 +31,11 @@ std::optional<Number> number_in(std::string_view text) {
   return value;
 }
 
-// Takes what comes before `separator` off the front of `text`.
-std::string_view cut(std::string_view& text, char separator) {
-  const std::string_view head = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), head.size() + 1));
-  return head;
-}
+std::string_view text_of(const UriTextRangeA& range) { return {range.first, range.afterLast}; }
 
 std::string first_word_of(const char* path) {
-  char word[256] = "";
-  if (std::FILE* file = std::fopen(path, "re")) {
-    if (std::fscanf(file, "%255s", word) != 1) word[0] = 0;
-    std::fclose(file);
-  }
+  std::string word;
+  std::ifstream(path) >> word;
   return word;
 }
 
@@ -83,21 +78,18 @@ std::string Port::url() const {
 }
 
 Port parse_port(Fabric fabric, std::string_view text) {
-  const auto bad = [&] {
-    return InputError(fmt::format(
+  const bool is_number = text.find_first_not_of("0123456789") == std::string_view::npos;
+  const std::string url = fmt::format("//{}{}", is_number ? ":" : "", text);
+  UriUriA uri{};
+  const bool parsed = uriParseSingleUriA(&uri, url.c_str(), nullptr) == URI_SUCCESS;
+  const std::unique_ptr<UriUriA, decltype(&uriFreeUriMembersA)> owner(&uri, uriFreeUriMembersA);
+  const std::string_view host = text_of(uri.hostText);
+  const auto number =
+      uri.portText.first == nullptr ? kUsualPort : number_in<std::uint16_t>(text_of(uri.portText));
+  if (!parsed || !number || text.find_first_of("@/?#") != std::string_view::npos) {
+    throw InputError(fmt::format(
         "'{}' is not HOST:PORT with a port up to 65535; an IPv6 address goes in brackets", text));
-  };
-  std::string_view host;
-  std::string_view rest = text;
-  if (text.starts_with('[')) {
-    if (text.find(']') == std::string_view::npos) throw bad();
-    host = cut(rest, ']').substr(1);
-    if (!rest.empty() && !cut(rest, ':').empty()) throw bad();
-  } else if (text.find_first_not_of("0123456789") != std::string_view::npos) {
-    host = cut(rest, ':');
   }
-  const auto number = rest.empty() ? kUsualPort : number_in<std::uint16_t>(rest);
-  if (!number || text.empty() || text.ends_with(':')) throw bad();
   return {fabric, std::string(host.empty() ? "127.0.0.1" : host), *number};
 }
 
@@ -108,14 +100,20 @@ bool is_remote(std::string_view name) {
 Address parse_address(std::string_view url) try {
   if (!is_remote(url)) throw InputError("an address opens with nvme-tcp:// or nvme-rdma://");
   const bool is_tcp = url.starts_with(kTcpScheme);
-  std::string_view options = url.substr((is_tcp ? kTcpScheme : kRdmaScheme).size());
-  std::string_view place = cut(options, '?');
+  const std::string_view rest = url.substr((is_tcp ? kTcpScheme : kRdmaScheme).size());
+  std::string_view place = rest.substr(0, rest.find('?'));
+  const std::string_view query = rest.substr(std::min(rest.size(), place.size() + 1));
   if (place.ends_with('/')) place.remove_suffix(1);
   Address address{parse_port(is_tcp ? Fabric::kTcp : Fabric::kRdma, place), own_nqn()};
-  while (!options.empty()) {
-    std::string_view value = cut(options, '&');
-    const std::string_view name = cut(value, '=');
-    set_option(address, name, value);
+  UriQueryListA* options = nullptr;
+  if (uriDissectQueryMallocExA(&options, nullptr, query.begin(), query.end(), URI_FALSE,
+                               URI_BR_DONT_TOUCH) != URI_SUCCESS) {
+    throw std::bad_alloc();
+  }
+  const std::unique_ptr<UriQueryListA, decltype(&uriFreeQueryListA)> owner(options,
+                                                                           uriFreeQueryListA);
+  for (const UriQueryListA* option = options; option != nullptr; option = option->next) {
+    set_option(address, option->key, option->value != nullptr ? option->value : "");
   }
   return address;
 } catch (const InputError& error) {
@@ -147,12 +145,9 @@ Uuid uuid_of(std::string_view name) {
 }
 
 std::string nqn_of(const Uuid& uuid) {
-  std::string name = "nqn.2014-08.org.nvmexpress:uuid:";
-  for (std::size_t index = 0; index < uuid.size(); ++index) {
-    const bool dashed = index >= 4 && index <= 10 && index % 2 == 0;
-    name += fmt::format("{}{:02x}", dashed ? "-" : "", uuid[index]);
-  }
-  return name;
+  char text[UUID_STR_LEN];
+  uuid_unparse_lower(uuid.data(), text);
+  return fmt::format("nqn.2014-08.org.nvmexpress:uuid:{}", text);
 }
 
 }  // namespace omniflash::nvme

@@ -79,6 +79,14 @@ void throw_errno(std::string_view what) {
   throw Error(fmt::format("{}: {}", what, std::strerror(errno)));
 }
 
+bool SocketAddress::is_loopback() const {
+  if (storage.ss_family == AF_INET6) {
+    return IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<const sockaddr_in6&>(storage).sin6_addr);
+  }
+  const in_addr_t host = ntohl(reinterpret_cast<const sockaddr_in&>(storage).sin_addr.s_addr);
+  return host >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+}
+
 std::vector<SocketAddress> resolve(const Port& port) {
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;

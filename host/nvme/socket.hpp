@@ -48,6 +48,7 @@ struct SocketAddress {
   socklen_t bytes = sizeof storage;
 
   sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
+  bool is_loopback() const;
 };
 
 // At least one, with IPv4 first. Throws InputError for a name that does not exist.

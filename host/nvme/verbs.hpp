@@ -41,6 +41,12 @@ class RdmaEvents {
   std::unique_ptr<rdma_event_channel, Destroy<rdma_destroy_event_channel>> channel_;
 };
 
+// What the peer must be allowed to do to memory that our RDMA reads fill. In iWARP the answer to a
+// read arrives as a write to that memory, and InfiniBand and RoCE need nothing.
+constexpr int access_for_reads(ibv_transport_type transport) {
+  return transport == IBV_TRANSPORT_IWARP ? IBV_ACCESS_REMOTE_WRITE : 0;
+}
+
 class RdmaConnection {
  public:
   struct Shape {

@@ -43,6 +43,11 @@ check_fabric() {
   [ "$(cat /sys/class/nvme/nvme*/queue_count)" -eq $(($(nproc) + 1)) ]
   nvme id-ctrl "$disk" | grep '^mn *: omniflash'
 
+  nvme id-ctrl "$disk" | grep '^vwc *: 0x7'
+  nvme set-feature "$disk" -f 6 -v 0
+  nvme get-feature "$disk" -f 6 | grep -E 'value: ?(0x)?0+$'
+  nvme set-feature "$disk" -f 6 -v 1
+
   head -c 4M /dev/urandom >data
   dd if=data of="$disk" bs=4M seek=30 oflag=direct conv=fsync status=none
   read_back 30 data
@@ -96,5 +101,14 @@ check_fabric rdma 4420
 check_files tcp 4421
 check_fabric tcp 4421 --hdr-digest --data-digest
 check_files rdma 4420
+kill $server
+wait $server
+
+# With no --allow-host, the kernel's own socket on loopback counts as root's.
+exec {announced}< <(exec omniflash serve disk.img --nqn $name --nvme-tcp 4422)
+server=$!
+read -r -u $announced
+GUEST_ADDRESS=127.0.0.1 connect tcp 4422
+disconnect
 kill $server
 wait $server

@@ -17,7 +17,8 @@ distances = ((base[None].astype(int) - queries[:, None]) ** 2).sum(-1)
 nearest = np.argsort(distances, kind="stable")[:, :10]
 
 format_image("drive.img", "small")
-with nvme.serving("drive.img", f"--nvme-rdma={os.environ['GUEST_ADDRESS']}:0") as target:
+port = f"--nvme-rdma={os.environ['GUEST_ADDRESS']}:0"
+with nvme.serving("drive.img", port, "--allow-anyone") as target:
     assert target.address.startswith("nvme-rdma://")
     with omniflash.open(f"{target.address}?reconnect=60", host_cache=0, timeout=120) as drive:
         drive.put("base.npy", base)

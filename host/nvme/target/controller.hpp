@@ -10,6 +10,9 @@ namespace omniflash::nvme {
 
 class Queue;
 
+// A keep-alive timeout is rounded up to a multiple of this.
+constexpr Nanos kKeepAliveStepNs = kSecond;
+
 struct Controller {
   std::uint16_t id = 0;
   bool discovery = false;
@@ -23,7 +26,8 @@ struct Controller {
   std::uint32_t status = 0;
   std::uint32_t event_mask = 0;
   unsigned event_requests = 0;
-  unsigned running = 0;  // commands that other threads are working on
+  bool write_cache = true;  // without it every change is flushed before it is answered
+  unsigned running = 0;     // commands that other threads are working on
 
   bool ready() const { return status == 1; }
 };

@@ -23,7 +23,8 @@ Dispatcher::Dispatcher(Clock& clock, Namespace& space, unsigned threads, Warn wa
 
 // Null for the caller's own thread. Handing a command over costs more than the model takes to read
 // a page, but while a worker has the device, the thread that serves might wait long for it.
-Dispatcher::Lane* Dispatcher::lane_for(const Queue& queue, const Sqe& command) {
+Dispatcher::Lane* Dispatcher::lane_for(const Queue& queue, const Request& request) {
+  const Sqe& command = request.command;
   if (foreground_.threads == 0) return nullptr;
   if (queue.membership().priority == Priority::kBackground) return &background_;
   const auto vendor = static_cast<Vendor>(command.opcode);
@@ -31,19 +32,35 @@ Dispatcher::Lane* Dispatcher::lane_for(const Queue& queue, const Sqe& command) {
   const auto opcode = static_cast<Opcode>(command.opcode);
   const bool is_brief = opcode == Opcode::kRead || vendor == Vendor::kPut ||
                         vendor == Vendor::kGet ||
-                        (opcode == Opcode::kWrite && (command.dw12 & kForceUnitAccess) == 0);
+                        (opcode == Opcode::kWrite && !Namespace::ends_with_flush(request));
   const auto& never_sleeps = space_.served().never_sleeps;
   return is_brief && idle() && never_sleeps && never_sleeps() ? nullptr : &foreground_;
 }
 
 void Dispatcher::start(Queue& queue, Request& request, std::shared_ptr<Window> window) {
-  Job job{queue.shared_from_this(), &request, std::move(window), lane_for(queue, request.command)};
+  begin({queue.shared_from_this(), &request, std::move(window), lane_for(queue, request)});
+}
+
+void Dispatcher::flush(Queue& queue, Request& request, std::function<void(Status)> then) {
+  begin({.queue = queue.shared_from_this(),
+         .request = &request,
+         .lane = foreground_.threads == 0 ? nullptr : &foreground_,
+         .only_flushes = true,
+         .then = std::move(then)});
+}
+
+void Dispatcher::begin(Job job) {
   if (Lane* lane = job.lane) {
     lane->waiting.push_back(std::move(job));
     return fill(*lane);
   }
-  job.failure = space_.execute(request, job.window.get());
+  run(job);
   finish(job);
+}
+
+void Dispatcher::run(Job& job) {
+  job.failure = job.only_flushes ? space_.flush(*job.request)
+                                 : space_.execute(*job.request, job.window.get());
 }
 
 void Dispatcher::fill(Lane& lane) {
@@ -52,7 +69,7 @@ void Dispatcher::fill(Lane& lane) {
     lane.waiting.pop_front();
     if (job->queue->closed()) continue;
     workers_.start([this, job] {
-      job->failure = space_.execute(*job->request, job->window.get());
+      run(*job);
       const std::lock_guard lock(*mutex_);
       finished_.push_back(job);
       finished_bell_.ring();
@@ -85,6 +102,7 @@ void Dispatcher::collect() {
 
 void Dispatcher::finish(const Job& job) {
   if (!job.failure.empty()) warn_(job.failure);
+  if (job.then) job.then(job.request->status);
   job.queue->complete(*job.request);
 }
 

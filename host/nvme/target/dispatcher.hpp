@@ -24,6 +24,8 @@ class Dispatcher {
   Dispatcher(Clock& clock, Namespace& space, unsigned threads, Warn warn);
 
   void start(Queue& queue, Request& request, std::shared_ptr<Window> window);
+  // Answers an admin command once the drive is flushed. `then` comes first, with the outcome.
+  void flush(Queue& queue, Request& request, std::function<void(Status)> then = {});
   // Completes what the workers have finished. Call it on each event of watch().
   void collect();
   bool idle() const { return foreground_.running + background_.running + compute_.running == 0; }
@@ -38,6 +40,8 @@ class Dispatcher {
     std::shared_ptr<Window> window;
     Lane* lane;
     std::string failure;
+    bool only_flushes = false;
+    std::function<void(Status)> then;
   };
 
   // Each kind of work has its own threads, so that no kind can keep another waiting for one.
@@ -47,7 +51,9 @@ class Dispatcher {
     std::deque<Job> waiting;
   };
 
-  Lane* lane_for(const Queue& queue, const Sqe& command);
+  Lane* lane_for(const Queue& queue, const Request& request);
+  void begin(Job job);
+  void run(Job& job);
   void fill(Lane& lane);
   void finish(const Job& job);
 

@@ -24,6 +24,11 @@ bool is_drives_fault(Status status) {
          status == Status::kWriteFault || status == Status::kUnrecoveredRead;
 }
 
+std::string fail(Request& request, const std::exception& error) {
+  request.status = status_for(error);
+  return is_drives_fault(request.status) ? error.what() : "";
+}
+
 std::uint64_t block_count(const Sqe& command) { return (command.dw12 & 0xFFFFU) + 1; }
 
 template <typename Record>
@@ -56,11 +61,29 @@ std::uint64_t Namespace::pages() const {
 }
 
 std::string Namespace::execute(Request& request, Window* window) try {
-  run(request, window, served_.blocks(request.priority));
+  block::BlockDevice& blocks = served_.blocks(request.priority);
+  run(request, window, blocks);
+  if (ends_with_flush(request)) blocks.flush();
   return "";
 } catch (const std::exception& error) {
-  request.status = status_for(error);
-  return is_drives_fault(request.status) ? error.what() : "";
+  return fail(request, error);
+}
+
+std::string Namespace::flush(Request& request) try {
+  served_.blocks(Priority::kForeground).flush();
+  return "";
+} catch (const std::exception& error) {
+  return fail(request, error);
+}
+
+bool Namespace::ends_with_flush(const Request& request) {
+  const Sqe& command = request.command;
+  const auto opcode = static_cast<Opcode>(command.opcode);
+  if (opcode == Opcode::kWrite || opcode == Opcode::kWriteZeroes) {
+    return request.write_through || (command.dw12 & kForceUnitAccess) != 0;
+  }
+  return request.write_through &&
+         (opcode == Opcode::kDeallocate || static_cast<Vendor>(command.opcode) == Vendor::kSubmit);
 }
 
 void Namespace::run(Request& request, Window* window, block::BlockDevice& blocks) {
@@ -127,7 +150,6 @@ void Namespace::transfer(Request& request, block::BlockDevice& blocks) {
   } else {
     blocks.trim(offset, count * kPageBytes);
   }
-  if ((command.dw12 & kForceUnitAccess) != 0) blocks.flush();
 }
 
 // Linux sends room for 256 ranges, however many it has filled.

@@ -33,6 +33,9 @@ class Namespace {
   // Sets the request's status and result, and may block. `window` is the host's, if it has one.
   // Returns what to log if the drive failed, and nothing if the command was done or was at fault.
   std::string execute(Request& request, Window* window);
+  // The same for an admin command that has only to wait for a flush.
+  std::string flush(Request& request);
+  static bool ends_with_flush(const Request& request);
 
  private:
   void run(Request& request, Window* window, block::BlockDevice& blocks);

@@ -48,7 +48,7 @@ Page describe_controller(const Pages& pages) {
   id.ver = kNvmeVersion;
   id.mdts = std::countr_zero((controller.discovery ? kMaxAdminBytes : kMaxTransferBytes) / 4096);
   id.maxcmd = kQueueDepth;
-  id.kas = 10;  // tenths of a second
+  id.kas = kKeepAliveStepNs / (100 * kMillisecond);
   id.aerl = kEventRequests - 1;
   id.lpa = NVME_CTRL_LPA_EXTENDED;
   id.sgls =
@@ -63,7 +63,8 @@ Page describe_controller(const Pages& pages) {
   id.cqes = 0x44;
   id.nn = 1;
   id.oncs = NVME_CTRL_ONCS_DSM | NVME_CTRL_ONCS_WRITE_ZEROES;
-  id.vwc = 1;  // the image in the page cache is the volatile part
+  // The image in the page cache is the volatile part, and a Flush may name all namespaces.
+  id.vwc = NVME_CTRL_VWC_PRESENT | NVME_CTRL_VWC_FLUSH;
   id.ioccsz = (sizeof(Sqe) + kInCapsuleBytes) / 16;
   id.iorcsz = sizeof(Cqe) / 16;
   id.msdbd = 1;

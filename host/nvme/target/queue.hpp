@@ -28,6 +28,7 @@ struct Request {
   Buffer data;  // as long as the command's SGL says
   Status status = Status::kSuccess;
   std::uint64_t result = 0;
+  bool write_through = false;  // its controller's write cache is off
 
   std::uint16_t slot = 0;
   std::vector<std::byte> capsule;  // holds `data`, if that came with the command
@@ -70,7 +71,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   const Port& local() const { return local_; }
   const std::string& peer() const { return peer_; }
 
-  unsigned running = 0;  // commands that other threads are working on
+  unsigned running = 0;        // commands that other threads are working on
+  bool from_own_user = false;  // the peer is a program of this process's user, or of root
 
  protected:
   // For the fabric. `verdict` is what it makes of the capsule itself.

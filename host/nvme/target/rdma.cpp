@@ -1,5 +1,5 @@
-// The target's side of NVMe over RDMA. The host gets no key to any of our memory: we read and write
-// its own.
+// The target's side of NVMe over RDMA. We read and write the host's memory. It can reach none of
+// ours, but for iWARP's writes to the data buffers of its own queue.
 #include <algorithm>
 #include <cerrno>
 
@@ -31,9 +31,10 @@ class RdmaQueue final : public Queue {
               port_at(Fabric::kRdma, rdma_get_peer_addr(id.get())),
               request.queue == 0 ? kMaxAdminBytes : kQueueBytes) {
     const auto entries = static_cast<std::uint16_t>(request.send_entries_less_one + 1);
-    connection_.emplace(*id, arena(),
-                        RdmaConnection::Shape{entries, sizeof(Sqe) + kInCapsuleBytes, kRequestSlots,
-                                              sizeof(Cqe), 0});
+    connection_.emplace(
+        *id, arena(),
+        RdmaConnection::Shape{entries, sizeof(Sqe) + kInCapsuleBytes, kRequestSlots, sizeof(Cqe),
+                              access_for_reads(id->verbs->device->transport_type)});
     const RdmaAnswer answer{0, entries};
     rdma_conn_param terms{.private_data = &answer,
                           .private_data_len = sizeof answer,

@@ -54,12 +54,16 @@ struct Limits {
 
 struct TargetSettings {
   std::vector<Port> ports;
-  std::string nqn;                            // empty for one made from the drive's UUID
-  std::vector<std::string> allowed_hosts;     // empty for all
+  std::string nqn;  // empty for one made from the drive's UUID
+  // With neither of these, only loopback is served, and only to this process's user and to root.
+  std::vector<std::string> allowed_hosts;
+  bool allow_anyone = false;
   std::vector<std::string> background_hosts;  // all their queues have low priority
   unsigned threads = 16;                      // block commands of each priority that run at once
   Limits limits;
   std::function<void(const std::string&)> warn;  // called from the thread that serves
+
+  bool admits_by_user() const { return allowed_hosts.empty() && !allow_anyone; }
 };
 
 }  // namespace omniflash::nvme

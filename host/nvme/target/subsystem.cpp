@@ -20,6 +20,8 @@ constexpr std::uint64_t kCapabilities =
     (kQueueDepth - 1U) | 1U << 16U | 30U << 24U | std::uint64_t{1} << 37U;
 constexpr std::uint32_t kEnabled = 1;  // in CC, and the same bit of CSTS says ready
 constexpr std::uint32_t kShutDown = NVME_CC_SHN_MASK << NVME_CC_SHN_SHIFT;
+constexpr std::uint32_t kFatal = NVME_CSTS_CFS_MASK << NVME_CSTS_CFS_SHIFT;
+constexpr std::uint32_t kShuttingDown = NVME_CSTS_SHST_OCCUR << NVME_CSTS_SHST_SHIFT;
 constexpr std::uint32_t kHasShutDown = NVME_CSTS_SHST_CMPLT << NVME_CSTS_SHST_SHIFT;
 
 // A refused Connect names the byte at fault, in its command or in its data.
@@ -45,6 +47,9 @@ TargetSettings checked(TargetSettings settings, const Served& served) {
   require_nqn(settings.nqn, "--nqn");
   if (settings.nqn == kDiscoveryNqn)
     throw InputError("--nqn: that is the discovery service's name");
+  if (settings.allow_anyone && !settings.allowed_hosts.empty()) {
+    throw InputError("--allow-anyone would undo --allow-host; give only one of them");
+  }
   for (const std::string& host : settings.allowed_hosts) require_nqn(host, "--allow-host");
   for (const std::string& host : settings.background_hosts) require_nqn(host, "--background-host");
   return settings;
@@ -56,6 +61,17 @@ void close_io_queues(const Controller& controller) {
   }
 }
 
+Nanos keep_alive_of(std::uint32_t milliseconds) {
+  return (milliseconds * kMillisecond + kKeepAliveStepNs - 1) / kKeepAliveStepNs * kKeepAliveStepNs;
+}
+
+// An I/O controller takes any command for a keep-alive. Its host sends none in a period that had
+// traffic, so it may rightly fall silent for the rest of that period and all of the next.
+Nanos longest_silence(const Controller& controller, const Limits& limits) {
+  if (controller.keep_alive_ns == 0) return controller.discovery ? limits.discovery_ns : kNever;
+  return controller.discovery ? controller.keep_alive_ns : 2 * controller.keep_alive_ns;
+}
+
 Status feature(Controller& controller, Request& request, bool setting) {
   const std::uint32_t value = request.command.dw11;
   switch (request.command.dw10 & 0xFFU) {
@@ -63,7 +79,7 @@ Status feature(Controller& controller, Request& request, bool setting) {
       request.result = (kMaxIoQueues - 1U) << 16U | (kMaxIoQueues - 1U);
       return Status::kSuccess;
     case NVME_FEAT_FID_KATO:
-      if (setting) controller.keep_alive_ns = value * kMillisecond;
+      if (setting) controller.keep_alive_ns = keep_alive_of(value);
       request.result = controller.keep_alive_ns / kMillisecond;
       return Status::kSuccess;
     case NVME_FEAT_FID_ASYNC_EVENT:
@@ -71,8 +87,10 @@ Status feature(Controller& controller, Request& request, bool setting) {
       request.result = controller.event_mask;
       return Status::kSuccess;
     case NVME_FEAT_FID_VOLATILE_WC:
-      request.result = 1;
-      return !setting || (value & 1U) != 0 ? Status::kSuccess : Status::kInvalidField;
+      if (controller.discovery) return Status::kInvalidField;
+      if (setting) controller.write_cache = (value & 1U) != 0;
+      request.result = controller.write_cache ? 1 : 0;
+      return Status::kSuccess;
     default:
       return Status::kInvalidField;
   }
@@ -110,9 +128,7 @@ void Subsystem::sweep() {
     queue->check_time();
     if (!queue->connected() || queue->membership().id != 0) continue;
     const Controller& controller = *queue->membership().controller;
-    const Nanos unset = controller.discovery ? limits().discovery_ns : kNever;
-    if (now_ - controller.heard_at >
-        (controller.keep_alive_ns ? controller.keep_alive_ns : unset)) {
+    if (now_ - controller.heard_at > longest_silence(controller, limits())) {
       queue->close("its keep-alive ran out");
     }
   }
@@ -155,15 +171,22 @@ void Subsystem::execute(Queue& queue, Request& request) {
   } else if (controller == nullptr || (!is_fabrics && !controller->ready())) {
     request.status = kOutOfSequence;
   } else if (is_fabrics) {
+    const bool was_shutting_down = (controller->status & kShuttingDown) != 0;
     request.status = is_admin ? property(*controller, request) : Status::kInvalidOpcode;
+    if (!was_shutting_down && (controller->status & kShuttingDown) != 0) {
+      return shut_down(queue, request);
+    }
   } else if (!is_admin) {
+    request.write_through = !controller->write_cache;
     return dispatcher_.start(queue, request, lease_.window_of(*controller));
   } else if (command.opcode == nvme_admin_async_event) {
     // Nothing ever happens that a host must be told of, so these stay unanswered.
     if (controller->event_requests < kEventRequests) return void(++controller->event_requests);
     request.status = kTooManyEventRequests;
   } else {
+    const bool had_write_cache = controller->write_cache;
     request.status = admin(queue, request);
+    if (had_write_cache && !controller->write_cache) return dispatcher_.flush(queue, request);
   }
   queue.complete(request);
 }
@@ -182,6 +205,11 @@ Status Subsystem::connect(Queue& queue, Request& request) {
   if (entries < 2 || entries > kQueueDepth) return refuse(request, kQueueSizeField);
   if (!is_nqn(data.host_nqn))
     return refuse(request, kInData | offsetof(nvmf_connect_data, hostnqn));
+  if (settings_.admits_by_user() && !queue.from_own_user) {
+    warn(fmt::format("refused {}: it is not known to be this user or root; see --allow-host",
+                     queue.peer()));
+    return kConnectInvalidHost;
+  }
   if (!settings_.allowed_hosts.empty() && !lists(settings_.allowed_hosts, data.host_nqn)) {
     warn(fmt::format("refused {}: no --allow-host names {}", queue.peer(), data.host_nqn));
     return kConnectInvalidHost;
@@ -240,7 +268,7 @@ Status Subsystem::add_controller(const ConnectData& data, Request& request,
       .discovery = data.subsystem_nqn == kDiscoveryNqn,
       .host_nqn = data.host_nqn,
       .host_id = data.host_id,
-      .keep_alive_ns = request.command.dw12 * kMillisecond,
+      .keep_alive_ns = keep_alive_of(request.command.dw12),
       .heard_at = now_,
   });
   controllers_[controller->id] = controller;
@@ -274,13 +302,23 @@ Status Subsystem::property(Controller& controller, Request& request) {
   return Status::kSuccess;
 }
 
-// Every answered write is already in the drive, so a shutdown has nothing to wait for.
 void Subsystem::configure(Controller& controller, std::uint32_t value) {
+  const std::uint32_t shutdown = controller.discovery ? kHasShutDown : kShuttingDown;
   controller.configuration = value;
-  controller.status = (value & kEnabled) | ((value & kShutDown) != 0 ? kHasShutDown : 0);
+  controller.status = (value & kEnabled) | ((value & kShutDown) != 0 ? shutdown : 0);
   if (controller.ready()) return;
+  controller.write_cache = true;  // a reset restores the default
   close_io_queues(controller);
   lease_.release(controller);
+}
+
+// A host may cut the power once the shutdown is complete, so the write cache is emptied first.
+void Subsystem::shut_down(Queue& queue, Request& request) {
+  dispatcher_.flush(queue, request, [controller = queue.membership().controller](Status outcome) {
+    if ((controller->status & kShuttingDown) == 0) return;  // it was reset meanwhile
+    controller->status &= ~kShuttingDown;
+    controller->status |= outcome == Status::kSuccess ? kHasShutDown : kFatal;
+  });
 }
 
 Status Subsystem::admin(Queue& queue, Request& request) {

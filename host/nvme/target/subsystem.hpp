@@ -55,6 +55,7 @@ class Subsystem {
                         std::shared_ptr<Controller>& controller);
   Status property(Controller& controller, Request& request);
   void configure(Controller& controller, std::uint32_t value);
+  void shut_down(Queue& queue, Request& request);
   Status admin(Queue& queue, Request& request);
 
   TargetSettings settings_;

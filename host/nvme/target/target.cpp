@@ -12,6 +12,14 @@ namespace {
 // So after each event the thread polls for this long before it sleeps.
 constexpr Nanos kPollNs = 50'000;
 
+// Only of a TCP peer on this machine can the kernel tell the user.
+void require_private(const Port& port) {
+  if (port.fabric == Fabric::kTcp && resolve(port).front().is_loopback()) return;
+  throw InputError(
+      "whoever reaches this address could use the drive; name each host with --allow-host NQN, or "
+      "give --allow-anyone");
+}
+
 }  // namespace
 
 Target::Target(Clock& clock, const Served& served, const TargetSettings& settings)
@@ -20,6 +28,7 @@ Target::Target(Clock& clock, const Served& served, const TargetSettings& setting
   for (const Port& port : settings.ports) {
     const auto listen = port.fabric == Fabric::kTcp ? listen_on_tcp : listen_on_rdma;
     try {
+      if (settings.admits_by_user()) require_private(port);
       listeners_.push_back(listen(*subsystem_, port));
     } catch (const InputError& error) {
       throw InputError(port.url() + ": " + error.what());

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "host/nvme/pdu.hpp"
+#include "host/nvme/target/local_user.hpp"
 #include "host/nvme/target/subsystem.hpp"
 
 namespace omniflash::nvme {
@@ -168,7 +169,10 @@ class TcpListener final : public Listener {
     }
     if (!socket || !subsystem_.make_room()) return;
     const Port local = local_port(socket);
-    subsystem_.add(make_tcp_queue(subsystem_, std::move(socket), local, peer));
+    const std::optional<uid_t> user = local_user_of(socket);
+    std::shared_ptr<Queue> queue = make_tcp_queue(subsystem_, std::move(socket), local, peer);
+    if (user) queue->from_own_user = *user == geteuid() || *user == 0;
+    subsystem_.add(std::move(queue));
   }
 
  private:

@@ -24,13 +24,14 @@ void open_server(NvmeServer* self, const std::vector<Path>& drives,
                  const std::string& policy, const std::string& backend, const std::string& waves,
                  bool realtime, const Path& record, const std::optional<std::string>& tcp,
                  const std::optional<std::string>& rdma, const std::string& nqn,
-                 const Names& allowed_hosts, const Names& background_hosts, double background_share,
-                 unsigned threads) {
+                 const Names& allowed_hosts, bool allow_anyone, const Names& background_hosts,
+                 double background_share, unsigned threads) {
   ServeOptions options{.drives = {drives.begin(), drives.end()},
                        .backend = {backend, waves, realtime, {.policy = policy}}};
   for (const auto& [key, value] : array_settings) options.set(key, value);
   nvme::TargetSettings settings{.nqn = nqn,
                                 .allowed_hosts = allowed_hosts,
+                                .allow_anyone = allow_anyone,
                                 .background_hosts = background_hosts,
                                 .threads = threads,
                                 .warn = [](const std::string& text) {
@@ -57,7 +58,8 @@ const Binding kBinding([](nb::module_& module) {
   nb::class_<NvmeServer>(module, "NvmeServer")
       .def("__init__", open_server, "drives"_a, "array_settings"_a, "policy"_a, "backend"_a,
            "waves"_a, "realtime"_a, "record"_a, "tcp"_a.none(), "rdma"_a.none(), "nqn"_a,
-           "allowed_hosts"_a, "background_hosts"_a, "background_share"_a, "threads"_a)
+           "allowed_hosts"_a, "allow_anyone"_a, "background_hosts"_a, "background_share"_a,
+           "threads"_a)
       .def_prop_ro("addresses", addresses_of)
       .def_prop_ro("nqn", [](const NvmeServer& self) { return self.target().nqn(); })
       .def("run", &NvmeServer::run, "stop"_a, Unlocked());

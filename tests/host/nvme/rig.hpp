@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 #include <nvme/types.h>
 
+#include <atomic>
 #include <mutex>
 
 #include "driver/base/wall_clock.hpp"
@@ -23,10 +24,11 @@ struct Rig {
   explicit Rig(const Limits& limits = {}, unsigned threads = 0)
       : backend(sim::load_profile("small"), {}, clock),
         device(backend.transport(), clock),
-        blocks(device),
+        blocks(device, [this] { flush(); }),
         subsystem(clock,
                   {.blocks = [this](Priority) -> auto& { return past_gate(); }, .device = &device},
                   {.nqn = std::string(kName),
+                   .allow_anyone = true,
                    .threads = threads,
                    .limits = limits,
                    .warn = [this](const std::string& text) { warnings.push_back(text); }}) {}
@@ -41,6 +43,13 @@ struct Rig {
     return blocks;
   }
 
+  void flush() {
+    if (flushes_fail) throw Error("the host's disk failed");
+    ++flushes;
+  }
+
+  std::atomic<unsigned> flushes = 0;
+  bool flushes_fail = false;
   std::mutex gate;  // while the test holds it, a worker's command goes on running
   WallClock clock;
   Backend backend;

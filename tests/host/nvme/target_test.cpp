@@ -3,6 +3,7 @@
 #include <random>
 
 #include "driver/commands.hpp"
+#include "host/nvme/verbs.hpp"
 #include "tests/host/nvme/rig.hpp"
 
 namespace omniflash::nvme {
@@ -57,7 +58,9 @@ TEST(Limits, keep_alive_ends_a_silent_controller_with_its_queues) {
   Host host(rig, 5000);
   rig.pass(4 * kSecond);
   EXPECT_EQ(host.admin.run({.opcode = nvme_admin_keep_alive}), Status::kSuccess);
-  rig.pass(4 * kSecond);
+  rig.pass(9 * kSecond);  // traffic in one period stands for the keep-alive of the next
+  EXPECT_TRUE(host.reads());
+  rig.pass(9 * kSecond);
   EXPECT_FALSE(host.io.queue->closed());
   rig.pass(2 * kSecond);
   EXPECT_TRUE(host.admin.queue->closed() && host.io.queue->closed());
@@ -74,6 +77,71 @@ TEST(Limits, a_full_target_gives_up_only_peers_that_have_not_connected) {
   EXPECT_EQ(more.connect(2, host.id), Status::kSuccess);
   EXPECT_FALSE(rig.subsystem.make_room());
   EXPECT_TRUE(host.reads());
+}
+
+std::uint64_t status_of(Host& host) {
+  host.admin.run(
+      {.opcode = kFabricsOpcode, .nsid = nvme_fabrics_type_property_get, .dw11 = NVME_REG_CSTS});
+  return host.admin.completion.result;
+}
+
+TEST(WriteCache, a_shutdown_is_complete_only_after_a_flush) {
+  for (const bool fails : {false, true}) {
+    Rig rig;
+    Host host(rig);
+    rig.flushes_fail = fails;
+    EXPECT_EQ(host.admin.run(Peer::configure(0x4001)) == Status::kSuccess, !fails);
+    EXPECT_EQ(rig.flushes, fails ? 0U : 1U);
+    EXPECT_EQ(status_of(host), fails ? 0b0011U : 0b1001U);  // fatal, or shut down
+  }
+}
+
+TEST(WriteCache, a_shutdown_that_waits_for_its_flush_holds_up_no_other_host) {
+  Rig rig({}, 2);
+  Host host(rig);
+  std::unique_lock held(rig.gate);
+  host.admin.push(Peer::capsule(Peer::configure(0x4001)));
+  EXPECT_FALSE(host.admin.drain());
+  EXPECT_EQ(status_of(host), 0b0101U);
+  const Host other(rig);
+  held.unlock();
+  while (!rig.subsystem.dispatcher().idle()) rig.subsystem.dispatcher().collect();
+  EXPECT_TRUE(host.admin.drain());
+  EXPECT_EQ(status_of(host), 0b1001U);
+}
+
+TEST(WriteCache, once_off_flushes_what_it_held_and_then_every_change) {
+  Rig rig;
+  Host host(rig);
+  const auto feature = [&](std::uint8_t opcode, std::uint32_t value) {
+    EXPECT_EQ(host.admin.run({.opcode = opcode, .dw10 = NVME_FEAT_FID_VOLATILE_WC, .dw11 = value}),
+              Status::kSuccess);
+    return host.admin.completion.result;
+  };
+  const auto flushes_of_changes = [&] {
+    const unsigned before = rig.flushes;
+    Sqe deallocate = io(Opcode::kDeallocate);
+    deallocate.dw11 = 4;
+    EXPECT_EQ(host.io.run(io(Opcode::kWrite), std::vector<std::byte>(kPageBytes)),
+              Status::kSuccess);
+    EXPECT_EQ(host.io.run(io(Opcode::kWriteZeroes)), Status::kSuccess);
+    EXPECT_EQ(host.io.run(deallocate, bytes_of(DeallocateRange{.pages = 1})), Status::kSuccess);
+    EXPECT_TRUE(host.reads());
+    return rig.flushes - before;
+  };
+  EXPECT_EQ(flushes_of_changes(), 0U);
+  feature(nvme_admin_set_features, 0);
+  EXPECT_EQ(rig.flushes, 1U);
+  EXPECT_EQ(feature(nvme_admin_get_features, 0), 0U);
+  EXPECT_EQ(flushes_of_changes(), 3U);
+  feature(nvme_admin_set_features, 1);
+  EXPECT_EQ(feature(nvme_admin_get_features, 0), 1U);
+  EXPECT_EQ(flushes_of_changes(), 0U);
+}
+
+TEST(Rdma, only_iwarp_may_write_to_the_buffers_of_our_reads) {
+  EXPECT_EQ(access_for_reads(IBV_TRANSPORT_IWARP), IBV_ACCESS_REMOTE_WRITE);
+  EXPECT_EQ(access_for_reads(IBV_TRANSPORT_IB), 0);
 }
 
 TEST(Reconnection, waits_for_a_write_whose_connection_has_ended) {

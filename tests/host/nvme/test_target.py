@@ -4,6 +4,7 @@ import signal
 import socket
 import struct
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,8 @@ def test_discovery_identify_and_smart_describe_the_drive(serve, dial, attach, st
     assert host == "127.0.0.1"
 
     admin, queue = attach(target)
+    assert admin.get(wire.IDENTIFY, 1, length=4096)[525] == 7  # a cache, and a Flush of all
+    assert queue.run(wire.FLUSH, nsid=0xFFFFFFFF) == 0
     space = admin.get(wire.IDENTIFY, 0, length=4096)
     assert (
         struct.unpack_from("<Q", space)[0] << space[130]
@@ -152,6 +155,45 @@ def test_only_allowed_hosts_get_in_and_none_joins_anothers_controller(serve, dia
     assert dial(target).connect(target.nqn, 2, 1) == 0
 
 
+@contextmanager
+def as_another_user():
+    if os.geteuid() != 0:
+        pytest.skip("only root can act as another user")
+    os.seteuid(12345)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [([], 0x184), (["--allow-anyone"], 0), ([f"--allow-host={wire.HOST}"], 0)],
+)
+def test_another_user_gets_in_on_loopback_only_if_allowed(serve, dial, attach, options, status):
+    target = serve(*options)
+    attach(target)
+    for subsystem in (target.nqn, wire.DISCOVERY):
+        with as_another_user():
+            stranger = dial(target)
+        assert stranger.connect(subsystem) == status
+
+
+def test_a_peer_that_has_closed_its_socket_is_not_taken_for_root(serve, dial, attach, capfd):
+    target = serve()
+    attach(target)
+    target.process.send_signal(signal.SIGSTOP)
+    with as_another_user():
+        early = dial(target, greet=False)
+    names = struct.pack("<16xH238x256s256s256x", 0xFFFF, target.nqn.encode(), wire.HOST.encode())
+    early.send(wire.IC_REQUEST, bytes(120))
+    early.send(wire.COMMAND, wire.command(wire.FABRICS, 0, 31, length=1024, kind=1), names)
+    early.close()
+    target.process.send_signal(signal.SIGCONT)
+    attach(target)
+    assert "not known to be this user" in capfd.readouterr().err
+
+
 def test_a_file_store_is_read_only_to_block_hosts(serve, attach):
     _, queue = attach(serve(raw=False))
     before = queue.read(0)
@@ -206,6 +248,11 @@ def test_a_background_queue_is_served_beside_a_foreground_one(serve, attach):
         (["--nvme-tcp=localhost:65536"], "is not HOST:PORT"),
         (["--nvme-tcp="], "is not HOST:PORT"),
         (["--nvme-tcp=::1"], "goes in brackets"),
+        (["--nvme-tcp=me@localhost"], "is not HOST:PORT"),
+        (["--nvme-tcp=0.0.0.0:0"], "--allow-anyone"),
+        (["--nvme-tcp=[::]:0"], "--allow-anyone"),
+        (["--nvme-rdma=0"], "--allow-anyone"),
+        (["--nvme-tcp=0", "--allow-anyone", "--allow-host=nqn.a"], "only one"),
         (["--nvme-tcp=0", "--allow-host=laptop"], "show-hostnqn"),
         (["--nvme-tcp=0", "--background-share=0.01"], "0.1 to 0.9"),
     ],
@@ -227,7 +274,8 @@ def test_a_port_in_use_is_one_message(stack, cli):
 @pytest.mark.skipif(os.path.isdir("/dev/infiniband"), reason="this machine has RDMA")
 def test_no_rdma_device_names_the_cure(stack, cli):
     format_image("drive.img", "small", raw=True)
-    for arguments in (("serve", "drive.img", "--nvme-rdma=0"), ("ls", "nvme-rdma://127.0.0.1:9")):
+    serving = ("serve", "drive.img", "--nvme-rdma=0", "--allow-anyone")
+    for arguments in (serving, ("ls", "nvme-rdma://127.0.0.1:9")):
         assert "rdma link add" in cli(*arguments, status=1).stderr
 
 

@@ -1,20 +1,17 @@
 """The part of `serve` that is about NVMe over Fabrics."""
 
 import argparse
-import ipaddress
 import json
 import os
 import signal
-from urllib.parse import urlsplit
 
 from omniflash import InputError, _core
 from omniflash.cli.array_options import array_settings
-from omniflash.cli.common import warn
 from omniflash.cli.file_options import printable
 from omniflash.serving import nbd
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-ONLY_FOR_NVME = ("nqn", "allow_host", "background_host", "background_share")
+ONLY_FOR_NVME = ("nqn", "allow_host", "allow_anyone", "background_host", "background_share")
 
 
 def text(value: str) -> str:
@@ -35,6 +32,13 @@ def add_nvme_options(parser: argparse.ArgumentParser) -> None:
     ):
         add(flag, metavar="NQN", type=text, action="append", help=f"{summary}; may be repeated")
     add(
+        "--allow-anyone",
+        action="store_true",
+        default=None,
+        help="let in whoever reaches the port; with neither this nor --allow-host, only TCP on "
+        "loopback is served, to this user and root",
+    )
+    add(
         "--background-share",
         metavar="SHARE",
         type=float,
@@ -54,10 +58,6 @@ def wants_nvme(options: argparse.Namespace) -> bool:
 
 
 def announce(options: argparse.Namespace, server: _core.NvmeServer) -> None:
-    for address in server.addresses:
-        host = ipaddress.ip_address(urlsplit(address).hostname or "")
-        if not host.is_loopback and not options.allow_host:
-            warn(f"anyone who reaches {address} can use the drive; see --allow-host")
     if options.json:
         fields = {"images": options.images, "addresses": server.addresses, "nqn": server.nqn}
         print(json.dumps({**fields, "pid": os.getpid()}), flush=True)
@@ -82,6 +82,7 @@ def serve_nvme(options: argparse.Namespace) -> None:
         rdma=options.nvme_rdma,
         nqn=options.nqn or "",
         allowed_hosts=options.allow_host or [],
+        allow_anyone=bool(options.allow_anyone),
         background_hosts=options.background_host or [],
         background_share=0.1 if options.background_share is None else options.background_share,
         threads=options.threads or (nbd.REALTIME_THREADS if options.realtime else nbd.THREADS),
