@@ -1,28 +1,49 @@
 # The build for a card, and single kernels through AMD's tools. docs/guides/bring-up.md is the guide.
+# These targets install nothing: they need AMD's tools, and Python 3.8 with its standard library.
 
 CARD_GOALS := bitstream flash
 KERNEL_GOALS := hls-csim hls-synth hls-cosim vivado-synth
-.PHONY: $(CARD_GOALS) $(KERNEL_GOALS) need-vitis
+.PHONY: $(CARD_GOALS) $(KERNEL_GOALS) need-vitis card-registers
+
+# The register block's generator comes from pip, so the card's build has a copy of what it writes.
+CARD_REGISTERS := $(addprefix rtl/vitis/generated/omniflash_regs,_pkg.sv .sv)
+REGISTERS_SUM := rtl/vitis/generated/registers.sha256
 
 test-python: $(SHELL_REGISTERS)
+
+card-registers: | $(VENV)/.ready ## Write rtl/vitis/generated again, after a change to registers.rdl
+	python scripts/generate_registers.py driver/abi/registers.rdl build/registers
+	cp $(addprefix build/registers/,$(notdir $(CARD_REGISTERS))) rtl/vitis/generated
+	sha256sum driver/abi/registers.rdl > $(REGISTERS_SUM)
 
 ifneq ($(filter $(CARD_GOALS) $(KERNEL_GOALS),$(MAKECMDGOALS)),)
 
 BOARDS := $(patsubst constraints/%/board.mk,%,$(wildcard constraints/*/board.mk))
 COMPUTE_KERNELS := crc32c rain lz4_compress lz4_decompress knn_u8 knn_f32
 VITIS_BUILD ?= build/vitis
-# `make flash` by itself takes the one xclbin that has been built, if there is just one.
+
+# `make flash` by itself takes the one xclbin that fits what it was given, if there is just one.
 ifeq ($(filter $(CARD_GOALS),$(MAKECMDGOALS)),flash)
-BUILT := $(wildcard $(VITIS_BUILD)/$(or $(BOARD),*)-hw-$(or $(KERNELS),*)/omniflash.xclbin)
+BUILT := $(notdir $(patsubst %/omniflash.xclbin,%,\
+  $(wildcard $(VITIS_BUILD)/$(or $(BOARD),*)-hw-$(or $(KERNELS),*)*/omniflash.xclbin)))
+has = $(if $(findstring -$1,$2),1,0)
+flash_of = $(if $(wildcard constraints/$(firstword $(subst -, ,$1))/drive.cfg),$(if $(findstring -noflash,$1),0,1),0)
+BUILT := $(foreach build,$(BUILT),$(if $(and $(filter $(or $(FLASH),%),$(call flash_of,$(build))),\
+  $(filter $(or $(ILA),%),$(call has,ila,$(build)))),$(build)))
 ifeq ($(words $(BUILT)),1)
-BUILT_AS := $(subst -hw-, ,$(notdir $(BUILT:/omniflash.xclbin=)))
-BOARD ?= $(firstword $(BUILT_AS))
-KERNELS ?= $(lastword $(BUILT_AS))
+BOARD ?= $(firstword $(subst -hw-, ,$(BUILT)))
+KERNELS ?= $(firstword $(subst -, ,$(lastword $(subst -hw-, ,$(BUILT)))))
+FLASH ?= $(call flash_of,$(BUILT))
+ILA ?= $(call has,ila,$(BUILT))
 endif
 endif
 BOARD ?= $(if $(filter $(CARD_GOALS),$(MAKECMDGOALS)),,u55c)
 TARGET ?= hw
 KERNELS ?= rtl
+ILA ?= 0
+# A board with no drive.cfg has no room for the FTL and the NAND.
+BOARD_FLASH := $(if $(wildcard constraints/$(BOARD)/drive.cfg),1,0)
+FLASH ?= $(BOARD_FLASH)
 # 1 for the releases that have vitis-run and `v++ --mode hls`, which are 2023.2 and later.
 UNIFIED ?= $(if $(shell command -v vitis-run),1,0)
 
@@ -32,6 +53,9 @@ choose = $(if $(and $(filter 1,$(words $($1))),$(filter $($1),$2),$(if $(findstr
 $(call choose,BOARD,$(BOARDS))
 $(call choose,TARGET,hw hw_emu)
 $(call choose,KERNELS,hls rtl)
+$(call choose,FLASH,0 $(BOARD_FLASH))
+$(call choose,ILA,0 $(if $(filter hw,$(TARGET)),1))
+$(call choose,UNIFIED,0 1)
 ifneq ($(filter hls-csim hls-cosim vivado-synth,$(MAKECMDGOALS)),)
 $(call choose,KERNEL,$(COMPUTE_KERNELS))
 else ifneq ($(filter hls-synth,$(MAKECMDGOALS)),)
@@ -40,8 +64,15 @@ endif
 
 include constraints/$(BOARD)/board.mk
 
+WITH_FLASH := $(filter 1,$(FLASH))
+WITH_ILA := $(filter 1,$(ILA))
+LINK_CONFIGS := $(addprefix constraints/,$(BOARD)/link.cfg \
+  $(if $(WITH_FLASH),$(BOARD)/drive.cfg common/drive.cfg,common/compute.cfg) \
+  $(if $(WITH_ILA),common/ila.cfg $(if $(WITH_FLASH),common/ila-drive.cfg)))
+XDC := $(addprefix constraints/common/,shell.xdc $(if $(WITH_FLASH),nand.xdc))
 CLOCK_MHZ := $(shell sed -n 's/^kernel_frequency=//p' $(LINK_CONFIGS))
-OUT := $(abspath $(VITIS_BUILD))/$(BOARD)-$(TARGET)-$(KERNELS)
+VARIANT := $(if $(filter $(BOARD_FLASH),$(FLASH)),,-noflash)$(if $(WITH_ILA),-ila)
+OUT := $(abspath $(VITIS_BUILD))/$(BOARD)-$(TARGET)-$(KERNELS)$(VARIANT)
 XCLBIN := $(OUT)/omniflash.xclbin
 SCRIPTS := $(CURDIR)/scripts/vitis
 PLATFORM_FLAG := --platform $(or $(realpath $(filter %.xpfm,$(PLATFORM))),$(PLATFORM))
@@ -56,13 +87,13 @@ listed = $(abspath $(shell grep -hv '^//' $1 | awk '!seen[$$0]++'))
 
 # The HLS compute kernels are not linked beside the shell. They go inside it, as IP.
 HLS_KERNELS := $(if $(filter hls,$(KERNELS)),$(COMPUTE_KERNELS))
-LINKED := $(addprefix omniflash_,shell $(if $(filter 1,$(HAS_FLASH)),dispatch ftl,dispatch_only))
-SHELL_SOURCES := $(SHELL_REGISTERS) rtl/top/ports.svh \
+LINKED := $(addprefix omniflash_,shell $(if $(WITH_FLASH),dispatch ftl,dispatch_only))
+SHELL_SOURCES := $(CARD_REGISTERS) rtl/top/ports.svh \
   $(call listed,rtl/top/files.f rtl/vitis/files.f \
     $(if $(HLS_KERNELS),,$(COMPUTE_KERNELS:%=rtl/kernels/%/files.f))) \
   rtl/$(if $(HLS_KERNELS),vitis,shell)/kernel_socket.sv $(OUT)/omniflash_shell.v
 
-bitstream: need-vitis $(XCLBIN) ## Build an xclbin with Vitis; takes BOARD=, TARGET= and KERNELS=
+bitstream: need-vitis $(XCLBIN) ## Build an xclbin with Vitis; takes BOARD=, FLASH=, ILA=, TARGET= and KERNELS=
 ifeq ($(TARGET),hw)
 	$(PYTHON) $(SCRIPTS)/report.py $(OUT)/reports --routed $(LINKED) \
 	  --budget constraints/$(BOARD)/budget.toml
@@ -73,9 +104,11 @@ endif
 
 need-vitis:
 	@$(PYTHON) $(SCRIPTS)/need.py v++ vivado $(PLATFORM_FLAG)
+	@sha256sum --status --check $(REGISTERS_SUM) || { echo "error: driver/abi/registers.rdl has" \
+	  "changed; run make card-registers" >&2; exit 1; }
 
 define hls_xo
-$(OUT)/omniflash_$1.xo: $(call hls_sources,$1) $(HLS_HEADERS) | need-vitis
+$(OUT)/omniflash_$1.xo: $(call hls_sources,$1) $(HLS_HEADERS) | need-vitis $(OUT)/kernel.xml
 	mkdir -p $(OUT)/$1
 ifeq ($(UNIFIED),1)
 	printf '%s\n' part=$(PART) '[hls]' flow_target=vitis clock=$(CLOCK_MHZ)MHz syn.top=omniflash_$1 \
@@ -84,23 +117,27 @@ ifeq ($(UNIFIED),1)
 	cd $(OUT)/$1 && v++ -c --mode hls --config hls.cfg --work_dir work
 else
 	cd $(OUT)/$1 && v++ -c -t $(TARGET) $(PLATFORM_FLAG) --kernel_frequency $(CLOCK_MHZ) \
-	  -k omniflash_$1 -I$(CURDIR) -o $$@ $$(filter %.cpp,$$^)
+	  -k omniflash_$1 -I$(CURDIR) --advanced.prop 'kernel.omniflash_$1.kernel_flags=$(HLS_FLAGS)' \
+	  -o $$@ $$(filter %.cpp,$$^)
 endif
 endef
 $(foreach top,$(COMPUTE_KERNELS) dispatch dispatch_only ftl,$(eval $(call hls_xo,$(top))))
 
 $(OUT)/omniflash_shell.v: $(SCRIPTS)/shell.py rtl/top/ports.svh rtl/top/omniflash_top.sv \
     $(LINK_CONFIGS) | need-vitis
-	$(PYTHON) $< $@ --flash $(HAS_FLASH) --clock-mhz $(CLOCK_MHZ)
+	$(PYTHON) $< $@ --flash $(FLASH) --clock-mhz $(CLOCK_MHZ)
+
+$(OUT)/kernel.xml: $(SCRIPTS)/kernel_xml.py $(OUT)/omniflash_shell.v driver/abi/xclbin.hpp
+	$(PYTHON) $< $(OUT)/omniflash_shell.v $@
 
 # An .xo is a zip file with the kernel's IP in it.
 $(OUT)/ip/%: $(OUT)/omniflash_%.xo
 	rm -rf $@ && mkdir -p $@ && $(PYTHON) -m zipfile -e $< $@
 
 $(OUT)/omniflash_shell.xo: $(SHELL_SOURCES) $(XDC) $(HLS_KERNELS:%=$(OUT)/ip/%) \
-    $(SCRIPTS)/package_shell.tcl | need-vitis
+    $(OUT)/kernel.xml $(SCRIPTS)/package_shell.tcl | need-vitis
 	rm -rf $(OUT)/shell && mkdir -p $(OUT)/shell
-	cd $(OUT)/shell && PART=$(PART) XO=$@ XDC='$(abspath $(XDC))' \
+	cd $(OUT)/shell && PART=$(PART) XO=$@ KERNEL_XML=$(OUT)/kernel.xml XDC='$(abspath $(XDC))' \
 	  HLS_KERNELS='$(HLS_KERNELS)' IP_FOLDER=$(OUT)/ip SOURCES='$(abspath $(SHELL_SOURCES))' \
 	  $(VIVADO) $(SCRIPTS)/package_shell.tcl
 
@@ -116,11 +153,11 @@ $(XCLBIN): $(LINKED:%=$(OUT)/%.xo) $(LINK_CONFIGS) | need-vitis
 # XRT renamed xbutil in 2024.2.
 XBUTIL ?= $(if $(shell command -v xrt-smi),xrt-smi,xbutil)
 
-flash: | $(filter bitstream,$(MAKECMDGOALS)) ## Load the xclbin on a card; takes BOARD=, KERNELS= and DEVICE=
+flash: | $(filter bitstream,$(MAKECMDGOALS)) ## Load the xclbin on a card; takes DEVICE=, and what `bitstream` took
 	$(if $(filter hw_emu,$(TARGET)),$(error An hw_emu xclbin does not go on a card; leave out TARGET=))
 	@$(PYTHON) $(SCRIPTS)/need.py $(XBUTIL)
 	@test -f $(XCLBIN) || { echo "error: there is no $(XCLBIN);" \
-	  "run make bitstream BOARD=$(BOARD) KERNELS=$(KERNELS)" >&2; exit 1; }
+	  "run make bitstream BOARD=$(BOARD) KERNELS=$(KERNELS) FLASH=$(FLASH) ILA=$(ILA)" >&2; exit 1; }
 	$(XBUTIL) program $(addprefix --device ,$(DEVICE)) --user $(XCLBIN)
 	@echo "Next: export OMNIFLASH_XCLBIN=$(XCLBIN); omniflash selftest --backend xrt"
 

@@ -1,5 +1,2 @@
 PLATFORM := xilinx_u2_gen3x4_xdma_gc_2_202110_1
 PART := xcku15p-ffva1156-2LV-e
-HAS_FLASH := 0
-LINK_CONFIGS := constraints/smartssd/link.cfg constraints/common/compute.cfg
-XDC := constraints/common/shell.xdc

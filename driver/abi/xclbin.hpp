@@ -2,7 +2,7 @@
 //
 // To start: allocate the buffers and clear them, write their bus addresses to the shell, program
 // the NAND emulator, set kRun, start the FTL and dispatch, and then enable the queues.
-// To stop: disable the queues, wait for status.idle, clear kRun, and wait for both runs to end.
+// To stop: disable the queues, wait for status.idle, clear kRun, and wait for both to return.
 #pragma once
 
 #include <cstdint>
@@ -12,9 +12,9 @@
 namespace omniflash {
 namespace xclbin {
 
-// Each is "kernel:{instance}", as xrt::ip and xrt::kernel take it. The shell is user-managed, and
-// its registers are those of registers.rdl and those below. A build whose capabilities.flash is
-// clear has kDispatchOnly in place of kDispatch and kFtl.
+// Each is "kernel:{instance}", and the host drives each through its registers. The shell's are
+// those of registers.rdl and those below. A build whose capabilities.flash is clear
+// has kDispatchOnly in place of kDispatch and kFtl.
 constexpr const char* kShell = "omniflash_shell:{shell}";
 constexpr const char* kDispatch = "omniflash_dispatch:{dispatch}";
 constexpr const char* kDispatchOnly = "omniflash_dispatch_only:{dispatch}";
@@ -24,6 +24,10 @@ constexpr const char* kFtl = "omniflash_ftl:{ftl}";
 // tables, the NAND's spares and its page registers. The NAND's pages alone can fill 4 GiB, so they
 // have a second buffer, which only the emulator sees, from this card address on.
 constexpr CardAddress kNandWindow = CardAddress{1} << 40U;
+
+// The shell's register range, as it is packaged. XRT refuses any access beyond it, and the usual
+// range ends before the doorbells.
+constexpr std::uint32_t kRegisterBytes = 0x2000;
 
 // The shell's registers that exist only on a card. They are write-only. An address is 64 bits,
 // with the low word first, and lies on a page boundary.
@@ -38,7 +42,7 @@ constexpr std::uint32_t kRun = 0x828;
 
 // The arguments of both dispatch kernels. Their streams follow, and the host sets none of those.
 enum DispatchArgument : std::uint8_t {
-  kDispatchCard,           // the buffer `card`; its memory group is the one for both buffers
+  kDispatchCard,           // the buffer `card`
   kDispatchCapacityPages,  // 64 bits, as in Identity
   kDispatchSharedBytes,    // 64 bits
   kDispatchStripePages,    // 32 bits

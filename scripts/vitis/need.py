@@ -1,5 +1,7 @@
 """Stop with one message unless AMD's tools, and the platform, are installed."""
 
+from __future__ import annotations
+
 import argparse
 import shutil
 import subprocess

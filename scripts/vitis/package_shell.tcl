@@ -1,5 +1,5 @@
 # Packages omniflash_shell as a user-managed Vitis kernel. From the environment: PART, XO, SOURCES,
-# XDC, and for KERNELS=hls the names HLS_KERNELS and their unpacked IP in IP_FOLDER.
+# KERNEL_XML, XDC, and for KERNELS=hls the names HLS_KERNELS and their unpacked IP in IP_FOLDER.
 
 create_project -force shell project -part $env(PART)
 add_files -norecurse $env(SOURCES)
@@ -20,32 +20,30 @@ update_compile_order -fileset sources_1
 ipx::package_project -root_dir ip -vendor omniflash -library kernels -taxonomy /KernelIP \
   -import_files -force -set_current true
 set core [ipx::current_core]
+set_property version 1.0 $core
 set_property sdx_kernel true $core
 set_property sdx_kernel_type rtl $core
 set_property vitis_drc {ctrl_protocol user_managed} $core
 set_property ipi_drc {ignore_freq_hz true} $core
 
-set buses {}
 foreach bus [ipx::get_bus_interfaces -of_objects $core] {
   set name [get_property name $bus]
   if {[string match {[ms]_axi*} $name]} {
-    lappend buses $name
     ipx::associate_bus_interfaces -busif $name -clock ap_clk $core
   }
 }
 
-# A register that is associated with a port becomes a pointer argument, by which the linker gives
-# that port its memory. The offsets are those of driver/abi/xclbin.hpp.
+# The IP must agree with kernel.xml on the register range, and on which register points which port
+# at its memory.
+set file [open $env(KERNEL_XML)]
+set description [read $file]
+close $file
 set map [ipx::get_memory_maps s_axi_control -of_objects $core]
 set block [ipx::get_address_blocks -of_objects $map]
-foreach {name offset bus} {
-  card_for_queues 0x800 m_axi_queue
-  card_for_data   0x808 m_axi_data
-  card_for_pages  0x810 m_axi_page
-  card_for_nand   0x818 m_axi_nand
-  nand_pages      0x820 m_axi_nand
-} {
-  if {$bus ni $buses} continue
+regexp {mode="slave" range="(\w+)"} $description -> range
+set_property range [expr {$range}] $block
+set pointer {<arg name="(\w+)" addressQualifier="1" port="(\w+)" offset="(\w+)"}
+foreach {match name bus offset} [regexp -all -inline $pointer $description] {
   set register [ipx::add_register $name $block]
   set_property address_offset $offset $register
   set_property size 64 $register
@@ -56,6 +54,6 @@ ipx::create_xgui_files $core
 ipx::update_checksums $core
 ipx::check_integrity -kernel $core
 ipx::save_core $core
-package_xo -force -xo_path $env(XO) -kernel_name omniflash_shell -ctrl_protocol user_managed \
+package_xo -force -xo_path $env(XO) -kernel_name omniflash_shell -kernel_xml $env(KERNEL_XML) \
   -ip_directory ip
 close_project

@@ -1,10 +1,12 @@
 """Collect area and timing from a folder of AMD's reports into its summary.json, and print them."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import re
 import sys
-import tomllib
+from configparser import ConfigParser
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -16,7 +18,6 @@ RESOURCES = {
     "uram": ("URAM", "URAM"),
     "dsp": ("DSPs", "DSP"),
 }
-Area = dict[str, float]
 
 
 class ReportError(Exception):
@@ -30,14 +31,14 @@ def number(text: str | None, what: str, file: Path) -> float:
         raise ReportError(f"{file} does not give {what}") from None
 
 
-def vivado_area(file: Path) -> Area:
+def vivado_area(file: Path) -> dict[str, float]:
     text = file.read_text(errors="replace")
     rows = re.findall(r"^\| *([^|*]+?)\*? *\| *([\d.]+) *\|", text, re.M)
     first = dict(reversed(rows))
     return {key: number(first.get(row), row, file) for key, (row, _) in RESOURCES.items()}
 
 
-def read_vivado(folder: Path, kernels: list[str]) -> tuple[dict[str, Area], float]:
+def read_vivado(folder: Path, kernels: list[str]) -> tuple[dict[str, dict[str, float]], float]:
     """Every kernel must have its report, or a part of the design would pass for the whole."""
     files = {kernel: folder / f"{kernel}.area.rpt" for kernel in kernels}
     slack = folder / "slack.txt"
@@ -47,7 +48,7 @@ def read_vivado(folder: Path, kernels: list[str]) -> tuple[dict[str, Area], floa
     return areas, number(slack.read_text(), "the slack", slack)
 
 
-def read_hls(folder: Path) -> tuple[dict[str, Area], float]:
+def read_hls(folder: Path) -> tuple[dict[str, dict[str, float]], float]:
     file = folder / "project/solution/syn/report/csynth.xml"
     try:
         root = ElementTree.parse(file).getroot()
@@ -64,18 +65,26 @@ def read_hls(folder: Path) -> tuple[dict[str, Area], float]:
     return {root.findtext("UserAssignments/TopModelName", "top"): area}, slack
 
 
+def read_budget(file: Path) -> dict[str, float]:
+    """Its lines are `name = number`. Python has tomllib only from 3.11 on."""
+    parser = ConfigParser(inline_comment_prefixes="#")
+    parser.read_string("[budget]\n" + file.read_text())
+    return {key: int(limit) for key, limit in parser["budget"].items()}
+
+
 def report(folder: Path, routed: list[str] | None, budget_file: Path | None) -> list[str]:
     """Returns what is over its limit. Vitis HLS only estimates, so its slack is not held to one."""
     hls = routed is None
     areas, slack = read_hls(folder) if routed is None else read_vivado(folder, routed)
     total = {key: sum(area[key] for area in areas.values()) for key in RESOURCES}
-    budget = tomllib.loads(budget_file.read_text()) if budget_file else {}
+    budget = read_budget(budget_file) if budget_file else {}
     source = "Vitis HLS estimate" if hls else "Vivado, routed"
     summary = {"source": source, "slack_ns": slack, "kernels": areas, "total": total}
     (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
 
     print(f"{source:<26}" + "".join(f"{key:>10}" for key in RESOURCES))
-    for name, row in (areas | ({"total": total, "budget": budget} if budget else {})).items():
+    rows = {**areas, "total": total, "budget": budget} if budget else areas
+    for name, row in rows.items():
         print(f"{name:<26}" + "".join(f"{row[key]:>10,.7g}" for key in RESOURCES))
     print(f"worst setup slack: {slack} ns")
 

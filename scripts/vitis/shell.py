@@ -4,6 +4,8 @@ Vivado's packager wants a top in plain Verilog, with no port that the link leave
 is only wiring, read from rtl/top; its logic is in rtl/vitis.
 """
 
+from __future__ import annotations
+
 import argparse
 import re
 from dataclasses import dataclass, field
@@ -98,9 +100,9 @@ class Shell:
             return
         self.stream_port(stream, bits)
         if bits <= WIDEST:
-            self.pins |= {valid: valid, ready: ready, data: f"{data}[{bits - 1}:0]"}
+            self.pins.update({valid: valid, ready: ready, data: f"{data}[{bits - 1}:0]"})
             return
-        self.pins |= {pin: f"{pin}_whole" for pin in (valid, ready, data)}
+        self.pins.update({pin: f"{pin}_whole" for pin in (valid, ready, data)})
         self.body += [
             f"wire {valid}_whole, {ready}_whole;",
             f"wire [{bits - 1}:0] {data}_whole;",

@@ -5,6 +5,10 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BOARDS = ["smartssd", "u50", "u55c", "u250", "u280"]
+# Every board, and its FLASH.
+BUILDS = [
+    (board, flash) for board in BOARDS for flash in (0, 1) if (board, flash) != ("smartssd", 1)
+]
 KERNELS = ["crc32c", "rain", "lz4_compress", "lz4_decompress", "knn_u8", "knn_f32"]
 
 
@@ -16,12 +20,13 @@ def run(*command, status=0, cwd=ROOT, **options):
     return result
 
 
-def make(*arguments, status=0, **environment):
+def make(*arguments, status=0, cwd=ROOT, **environment):
     """Runs make as a user would: without the flags and variables of a make that runs the tests."""
     outer = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "BOARD", "KERNEL", "KERNELS", "TARGET", "PLATFORM")
+    outer += ("FLASH", "ILA")
     clean = {name: value for name, value in os.environ.items() if name not in outer}
-    quiet = ["--no-print-directory", f"--old-file={ROOT}/.venv/.ready"]
-    return run("make", *quiet, *arguments, status=status, env=clean | environment)
+    quiet = ["--no-print-directory"]
+    return run("make", *quiet, *arguments, status=status, cwd=cwd, env=clean | environment)
 
 
 def hls_tops():

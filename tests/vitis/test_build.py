@@ -4,13 +4,16 @@ import json
 import os
 import re
 import shutil
+import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
-from tests.vitis.support import BOARDS, KERNELS, ROOT, abi_constant, hls_tops, make
+from tests.vitis.support import BOARDS, BUILDS, KERNELS, ROOT, abi_constant, hls_tops, make, run
 
 PROGRAMS = ["v++", "vivado", "vitis_hls", "vitis-run", "platforminfo", "emconfigutil", "xbutil"]
+REGISTERS = ROOT / "driver/abi/registers.rdl"
 AREA = {"lut": 1000, "ff": 2000, "bram": 2.5, "uram": 4, "dsp": 5}
 
 
@@ -62,19 +65,74 @@ def test_dry_run_prints_every_step_with_no_tool_installed(board, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("board", BOARDS)
-def test_links_the_kernels_that_the_configuration_names(vendor, board):
-    vendor.make("bitstream", "flash", f"BOARD={board}", "DEVICE=0000:3b:00.1")
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    """The project's files and nothing else, as someone has them who has never run `make`."""
+    folder = tmp_path_factory.mktemp("clone")
+    for name in ("constraints", "driver", "hls", "mk", "rtl", "scripts"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "Makefile", folder)
+    return folder
+
+
+@pytest.mark.parametrize("unified", [0, 1])
+@pytest.mark.parametrize(("board", "flash"), BUILDS)
+def test_a_fresh_clone_builds_what_its_configuration_names_and_installs_nothing(
+    vendor, clone, board, flash, unified
+):
+    for installer in ("sudo", "apt-get", "pip"):
+        (vendor.folder / "bin" / installer).symlink_to("/bin/false")
+    files = set(clone.rglob("*"))
+    bare_python = f"PYTHON={sys.executable} -I -S"
+    choices = [f"BOARD={board}", f"FLASH={flash}", f"UNIFIED={unified}", "DEVICE=0000:3b:00.1"]
+    vendor.make("bitstream", "flash", bare_python, *choices, cwd=clone)
+    assert set(clone.rglob("*")) == files
+
     [link] = vendor.calls("v++ -l")
     configs = "".join(Path(file).read_text() for file in re.findall(r"--config (\S+)", link))
     linked = set(re.findall(r"(\w+)\.xo", link))
     assert linked == set(re.findall(r"^nk=(\w+)", configs, re.M))
-    compiled = {re.search(r"-k (\w+)", call)[1] for call in vendor.calls("v++ -c")}
+    assert ("omniflash_ftl" in linked) == flash and "chipscope" not in configs
+
+    [out] = vendor.folder.glob(f"{board}-hw-rtl*")
+    compiles = vendor.calls("v++ -c")
+    if unified:
+        compiles = [file.read_text() for file in out.glob("*/hls.cfg")]
+    compiled = {re.search(r"(?:-k |syn.top=)(\w+)", call)[1] for call in compiles}
     assert compiled == linked - {"omniflash_shell"} and compiled <= set(hls_tops())
-    summary = vendor.summary(f"{board}-hw-rtl/reports")
+    assert all("flags=-std=c++14 -ffp-contract=off" in call for call in compiles)
+
+    summary = vendor.summary(f"{out.name}/reports")
     assert summary["kernels"] == dict.fromkeys(linked, AREA) and summary["slack_ns"] == 0.125
-    xclbin = vendor.folder / f"{board}-hw-rtl/omniflash.xclbin"
+    xclbin = out / "omniflash.xclbin"
     assert vendor.calls("xbutil") == [f"xbutil program --device 0000:3b:00.1 --user {xclbin}"]
+
+
+def test_the_cards_copy_of_the_register_block_is_what_the_generator_writes(tmp_path):
+    run(sys.executable, "scripts/generate_registers.py", "driver/abi/registers.rdl", tmp_path)
+    for fresh in tmp_path.glob("*.sv"):
+        kept = ROOT / "rtl/vitis/generated" / fresh.name
+        assert kept.read_bytes() == fresh.read_bytes(), "run `make card-registers`"
+
+
+def test_a_changed_register_map_stops_the_build_at_once(vendor, clone, tmp_path):
+    changed = shutil.copytree(clone, tmp_path / "changed")
+    with (changed / "driver/abi/registers.rdl").open("a") as file:
+        file.write("// one more line\n")
+    assert "run make card-registers" in vendor.error("bitstream", "BOARD=u50", cwd=changed)
+    assert vendor.calls(("v++", "vivado")) == []
+
+
+def test_each_variant_has_its_own_folder_and_flash_finds_it(vendor):
+    vendor.make("bitstream", "BOARD=u50", "FLASH=0", "ILA=1")
+    assert "constraints/common/ila.cfg" in vendor.calls("v++ -l")[0]
+    probed = vendor.folder / "u50-hw-rtl-noflash-ila"
+    vendor.make("flash")
+    assert vendor.calls("xbutil") == [f"xbutil program --user {probed}/omniflash.xclbin"]
+    whole = shutil.copytree(probed, vendor.folder / "u50-hw-rtl")
+    for choice, folder in ("FLASH=0", probed), ("ILA=0", whole), ("BOARD=u50", whole):
+        vendor.make("flash", choice)
+        assert vendor.calls("xbutil") == [f"xbutil program --user {folder}/omniflash.xclbin"]
 
 
 def test_flash_by_itself_takes_the_only_build_and_never_chooses_among_two(vendor):
@@ -91,9 +149,20 @@ def test_packaged_registers_are_those_that_the_host_writes(vendor):
     offsets = [call.split()[2] for call in vendor.calls("set_property address_offset")]
     names = ["kCardForQueues", "kCardForData", "kCardForPages", "kCardForNand", "kNandPages"]
     assert offsets == [abi_constant(name) for name in names]
+    description = ElementTree.parse(vendor.folder / "u55c-hw-rtl/kernel.xml")
+    ports = {port.get("name"): port for port in description.iter("port")}
+    reach = int(ports["s_axi_control"].get("range"), 16)
+    doorbells = re.search(r"doorbell\[(\d+)\] @ (\w+) \+= (\w+)", REGISTERS.read_text())
+    count, first, stride = (int(figure, 0) for figure in doorbells.groups())
+    assert first + count * stride <= reach <= 0x10000  # XRT maps no more
+    assert vendor.calls("set_property range") == [f"set_property range {reach} object"]
+    arguments = list(description.iter("arg"))
+    assert [int(argument.get("id")) for argument in arguments] == list(range(len(arguments)))
+    assert {argument.get("port") for argument in arguments} == ports.keys() - {"s_axi_control"}
     with_memory = {call.split()[2] for call in vendor.calls("set_property value")}
     clocked = {call.split()[2] for call in vendor.calls("ipx::associate_bus_interfaces")}
     assert with_memory == {bus for bus in clocked if bus.startswith("m_axi_")}
+    assert clocked == ports.keys()
     vendor.make("bitstream", "BOARD=u55c")
     assert vendor.calls(("v++", "vivado")) == []
 
@@ -158,6 +227,9 @@ def test_a_kernel_with_no_report_cannot_pass_the_budget(vendor):
         ("bitstream", "BOARD is not set; give BOARD= one of: smartssd u250 u280 u50 u55c"),
         ("bitstream BOARD=u200", "BOARD is 'u200'"),
         ("bitstream BOARD=u%", "BOARD is 'u%'"),
+        ("bitstream BOARD=smartssd FLASH=1", "FLASH is '1'; give FLASH= one of: 0"),
+        ("bitstream BOARD=u50 FLASH=no", "one of: 0 1"),
+        ("bitstream BOARD=u50 ILA=1 TARGET=hw_emu", "ILA is '1'"),
         ("bitstream BOARD=u50 TARGET=sw_emu", "one of: hw hw_emu"),
         ("bitstream BOARD=u50 KERNELS=both", "one of: hls rtl"),
         ("bitstream BOARD=u50 PLATFORM=other", "cannot find the platform other"),

@@ -5,11 +5,13 @@ tests/rtl/vitis shows that the RTL kernel's ports are omniflash_top's.
 
 import re
 from collections import Counter
+from functools import cache
+from pathlib import Path
 
 import pytest
 
 from scripts.vitis.shell import verilog
-from tests.vitis.support import BOARDS, ROOT, abi_constant, hls_tops, transfer_bits
+from tests.vitis.support import BUILDS, ROOT, abi_constant, hls_tops, make, transfer_bits
 
 # From AMD's data sheets: how many banks of each kind, and the bytes in one.
 MEMORY = {
@@ -26,12 +28,12 @@ def widths(tmp_path_factory):
     return transfer_bits(tmp_path_factory.mktemp("widths"))
 
 
-def read_board(board):
-    settings = dict(
-        re.findall(r"(\w+) := (.*)", (ROOT / f"constraints/{board}/board.mk").read_text())
-    )
-    config = "".join((ROOT / file).read_text() for file in settings["LINK_CONFIGS"].split())
-    return settings["HAS_FLASH"] == "1", config
+@cache
+def link_config(board, has_flash):
+    """All that `make bitstream` gives to the linker, with the ILA."""
+    plan = make("-nB", "bitstream", f"BOARD={board}", f"FLASH={has_flash}", "ILA=1").stdout
+    link = plan.partition("v++ -l")[2]
+    return "".join(Path(file).read_text() for file in re.findall(r"--config (\S+)", link))
 
 
 def values(config, key):
@@ -67,6 +69,8 @@ def link_faults(config, has_flash, widths):
     banked = [port for port, _ in values(config, "sp")]
     used = Counter([*(end for stream in streams for end in stream), *banked])
     faults = [f"no port {name}" for name in used if name not in ports]
+    probes = [".".join(probe) for probe in values(config, "chipscope")]
+    faults += [f"no port {name} to probe" for name in probes if name not in ports]
     faults += [f"no instance {name}" for name, _ in values(config, "slr") if name not in instances]
     faults += [f"{name} is connected {used[name]} times" for name in ports if used[name] != 1]
     for source, sink in streams:
@@ -78,9 +82,9 @@ def link_faults(config, has_flash, widths):
     return faults
 
 
-@pytest.mark.parametrize("board", BOARDS)
-def test_every_port_is_connected_once_to_its_like(board, widths):
-    has_flash, config = read_board(board)
+@pytest.mark.parametrize(("board", "has_flash"), BUILDS)
+def test_every_port_is_connected_once_to_its_like(board, has_flash, widths):
+    config = link_config(board, has_flash)
     assert link_faults(config, has_flash, widths) == []
     assert values(config, "kernel_frequency") == [["300"]]
 
@@ -90,19 +94,20 @@ def test_every_port_is_connected_once_to_its_like(board, widths):
     [
         ("stream_connect=ftl.flash:", "#", "shell.s_axis_flash is connected 0 times"),
         ("sp=ftl", "#", "ftl.m_axi_gmem is connected 0 times"),
+        ("chipscope=ftl:requests", "chipscope=ftl:request", "no port ftl.request to probe"),
         (":ftl.ticks", ":ftl.tick", "no port ftl.tick"),
         ("=ftl.flash:", "=ftl.jobs:", "ftl.jobs and shell.s_axis_flash differ in width"),
         ("=ftl.replies:dispatch.replies", "=dispatch.replies:ftl.replies", "cannot drive"),
     ],
 )
 def test_a_planted_mistake_shows(widths, old, new, fault):
-    has_flash, config = read_board("u55c")
-    assert fault in "\n".join(link_faults(config.replace(old, new), has_flash, widths))
+    config = link_config("u55c", 1)
+    assert fault in "\n".join(link_faults(config.replace(old, new), True, widths))
 
 
-@pytest.mark.parametrize("board", BOARDS)
-def test_all_ports_share_one_memory_that_holds_the_drive(board):
-    has_flash, config = read_board(board)
+@pytest.mark.parametrize(("board", "has_flash"), BUILDS)
+def test_all_ports_share_one_memory_that_holds_the_drive(board, has_flash):
+    config = link_config(board, has_flash)
     [memory] = {memory for _, memory in values(config, "sp")}
     kind, first, last = re.fullmatch(r"(\w+)\[(\d+)(?::(\d+))?\]", memory).groups()
     count, bank_bytes = MEMORY[board][kind]
@@ -111,9 +116,9 @@ def test_all_ports_share_one_memory_that_holds_the_drive(board):
     assert (int(last or first) - int(first) + 1) * bank_bytes >= (5 if has_flash else 1) << 30
 
 
-@pytest.mark.parametrize("board", BOARDS)
-def test_the_host_asks_for_the_instances_that_are_linked(board):
-    has_flash, config = read_board(board)
+@pytest.mark.parametrize(("board", "has_flash"), BUILDS)
+def test_the_host_asks_for_the_instances_that_are_linked(board, has_flash):
+    config = link_config(board, has_flash)
     wanted = ["kShell", "kDispatch", "kFtl"] if has_flash else ["kShell", "kDispatchOnly"]
     linked = [f"{kernel}:{{{instance}}}" for kernel, _, instance in values(config, "nk")]
     assert linked == [abi_constant(name) for name in wanted]

@@ -71,7 +71,10 @@ stand_in ipx::get_bus_interfaces {
   set found [regexp -all -inline {put wire (\w+)_(?:tvalid|awvalid),} $top]
   list ap_clk ap_rst_n {*}[lmap {match bus} $found {set bus}]
 }
-stand_in package_xo { empty_zip [option $args -xo_path] }
+stand_in package_xo {
+  need [option $args -kernel_xml]
+  empty_zip [option $args -xo_path]
+}
 stand_in report_timing_summary { spit [option $args -file] "" }
 stand_in report_utilization {
   spit [option $args -file] "| Site Type | Used | Fixed | Available | Util% |
