@@ -1,28 +1,28 @@
-// The buffer object that starts at card address 0, and the host's copy of it.
+// A buffer object in card memory, and the host's copy of it.
 #pragma once
 
-#include <xrt/xrt_bo.h>
-#include <xrt/xrt_device.h>
-
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
 #include <span>
 
 #include "driver/abi/units.hpp"
+#include "driver/xrt/api.hpp"
 
 namespace omniflash {
 
-// An ordinary buffer has a host side, which XRT copies by DMA. A peer-to-peer one has none: its
-// mapping is the card's memory itself, seen through a PCIe window, and a sync moves nothing. Every
-// load from that window crosses the link, so the host works on a copy that is kept here.
+// Both copies start as zeros, and the card's are really written: its memory has ECC, and a read of
+// what nothing has written since the xclbin was loaded can hang a kernel or trip the firewall.
+//
+// XRT moves an ordinary buffer by DMA. A peer-to-peer one is mapped: that is the card's memory
+// itself, seen through a PCIe window, and a sync moves nothing. Every load from that window crosses
+// the link, so there too the host works on its copy.
 class XrtBuffer {
  public:
   // Throws what XRT throws.
   XrtBuffer(const xrt::device& device, std::size_t bytes, int group, bool peer_to_peer);
 
-  const xrt::bo& object() const { return object_; }
-  std::span<std::byte> host() const { return host_; }
+  std::uint64_t bus_address() const { return object_.address(); }
+  std::span<std::byte> host() const { return {host_.get(), host_.get_deleter().bytes}; }
   // Empty for an ordinary buffer.
   std::span<std::byte> window() const { return window_; }
 
@@ -30,13 +30,13 @@ class XrtBuffer {
   void from_device(CardAddress address, std::size_t bytes);
 
  private:
-  struct Free {
-    void operator()(std::byte* memory) const { std::free(memory); }
+  struct Unmap {
+    void operator()(std::byte* memory) const;
+    std::size_t bytes;
   };
 
+  std::unique_ptr<std::byte, Unmap> host_;
   xrt::bo object_;
-  std::unique_ptr<std::byte, Free> own_copy_;
-  std::span<std::byte> host_;
   std::span<std::byte> window_;
 };
 

@@ -1,7 +1,6 @@
 #include "driver/xrt/module.hpp"
 
-#include <experimental/xrt_system.h>
-
+#include "driver/xrt/api.hpp"
 #include "driver/xrt/calling.hpp"
 #include "driver/xrt/transport.hpp"
 
@@ -32,7 +31,7 @@ std::unique_ptr<CardTransport> open_card(unsigned index, const std::string& xclb
 
 }  // namespace
 
-extern "C"
-    [[gnu::visibility("default")]] const XrtModule omniflash_xrt_module_1{list_cards, open_card};
+extern "C" [[gnu::visibility("default")]] const XrtModule omniflash_xrt_module_2{
+    OMNIFLASH_XRT_VERSION, list_cards, open_card};
 
 }  // namespace omniflash

@@ -38,14 +38,21 @@ struct CardPlan {
   std::optional<FlashPlan> flash;  // without it, only dispatch and the kernels run
 };
 
-// A card that one process has taken. Destroying it stops the card and frees its memory.
+struct RegisterValue {
+  std::string name;
+  std::uint32_t value = 0;
+};
+
+// A card that one process has taken. Destroying it stops what it started, and frees its memory.
 class CardTransport : public Transport {
  public:
   // Whether the xclbin has the FTL and the NAND emulator.
   virtual bool has_flash() = 0;
+  // The registers that show where the card stands. Reading them changes nothing.
+  virtual std::vector<RegisterValue> registers() = 0;
   // Call it once, before any use of the memory.
   virtual void start(const CardPlan& plan) = 0;
-  // Why a build with no flash has no peer_memory(), if it has none.
+  // Why a SmartSSD has no peer_memory(), if it has none.
   virtual std::string peer_failure() const = 0;
 
   virtual std::uint64_t bytes_to_device() const = 0;
@@ -53,8 +60,9 @@ class CardTransport : public Transport {
   virtual std::uint64_t transfers() const = 0;
 };
 
-// Both throw Error, with what XRT said.
+// Both functions throw Error, with what XRT said.
 struct XrtModule {
+  const char* built_against;  // XRT's version
   std::vector<CardInfo> (*list_cards)();
   // Loads the xclbin and takes its kernels. `clock` runs in wall time, and outlives the result.
   std::unique_ptr<CardTransport> (*open_card)(unsigned index, const std::string& xclbin,
@@ -62,6 +70,6 @@ struct XrtModule {
 };
 
 // The name of the module's XrtModule. Its number changes whenever this header does.
-constexpr const char* kXrtModuleSymbol = "omniflash_xrt_module_1";
+constexpr const char* kXrtModuleSymbol = "omniflash_xrt_module_2";
 
 }  // namespace omniflash

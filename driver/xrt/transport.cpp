@@ -1,7 +1,6 @@
 #include "driver/xrt/transport.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <stdexcept>
 
 #include "driver/abi/xclbin.hpp"
@@ -18,17 +17,49 @@ constexpr Nanos kSleepDivisor = 8;
 constexpr Nanos kLongestSleepNs = 1'000'000;
 
 constexpr Nanos kStopPatienceNs = 5'000'000'000;
-// Another process's runs cannot be waited for. They end with the flash operations under way.
-constexpr Nanos kStaleRunNs = 20'000'000;
 
 // What PCIe returns for a device that does not answer.
 constexpr std::uint32_t kNoAnswer = 0xFFFF'FFFF;
-constexpr const char* kResetCure = "reset the card with `xbutil reset`";
+constexpr const char* kResetCure =
+    "reset the card with `xrt-smi reset`, or before XRT 2024.2 `xbutil reset`";
+
+// In the name of a SmartSSD's platform. No other card has a drive beside it.
+constexpr const char* kSmartSsd = "_u2_";
+
+static_assert(sizeof(omniflash_regs_t) <= xclbin::kRegisterBytes);
 
 std::string in_mib(std::uint64_t bytes) { return std::to_string(bytes >> 20U) + " MiB"; }
 
-// Every release of xrt::ip takes a kernel's bare name, and only later ones "kernel:{instance}".
-std::string without_instance(const std::string& name) { return name.substr(0, name.find(':')); }
+std::uint32_t answer_of(const ComputeUnit& unit, std::uint32_t offset) {
+  const std::uint32_t value = unit.read(offset);
+  if (value != kNoAnswer) return value;
+  throw Error(std::string("the card has stopped answering; ") + kResetCure);
+}
+
+xrt::xclbin load(xrt::device& device, const std::string& path) {
+  const xrt::xclbin xclbin(path);
+  // The newest releases prefer a hardware context, which 2022.1 lacks.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  device.load_xclbin(xclbin);
+#pragma GCC diagnostic pop
+  return xclbin;
+}
+
+// Returns whether the shell has flash.
+bool check_shell(const ComputeUnit& shell, const std::string& path) {
+  if (answer_of(shell, reg::kIdentity) != reg::kMagic ||
+      (shell.read(reg::kCapabilities) & reg::kAbiMask) != reg::kAbiVersion) {
+    throw Error(path + ": its registers are not this version's; build it again from this tree");
+  }
+  try {
+    shell.read(reg::completion_head(0));
+  } catch (const Error& error) {
+    throw Error(path + ": the doorbells are beyond its register range, so build it again from " +
+                "this tree: " + error.what());
+  }
+  return (shell.read(reg::kCapabilities) & reg::kHasFlash) != 0;
+}
 
 }  // namespace
 
@@ -36,62 +67,67 @@ XrtTransport::XrtTransport(unsigned index, const std::string& xclbin, Clock& clo
     : clock_(clock),
       device_(
           calling_xrt("open card " + std::to_string(index), [&] { return xrt::device(index); })),
-      xclbin_id_(calling_xrt(
-          "load " + xclbin, [&] { return device_.load_xclbin(xclbin); },
+      xclbin_(calling_xrt(
+          "load " + xclbin, [&] { return load(device_, xclbin); },
           "it must be built for this card's platform, and no other process may be using the card")),
-      shell_(calling_xrt(
-          "take the omniflash shell",
-          [&] { return xrt::ip(device_, xclbin_id_, without_instance(xclbin::kShell)); },
-          "the xclbin must come from `make bitstream`, and one process has the card at a time")) {
-  if (read_register(reg::kIdentity) != reg::kMagic ||
-      (read_register(reg::kCapabilities) & reg::kAbiMask) != reg::kAbiVersion) {
-    throw Error(xclbin + ": its registers are not this version's; build it again from this tree");
-  }
+      shell_(device_, xclbin_, xclbin::kShell),
+      has_flash_(check_shell(shell_, xclbin)),
+      dispatch_(device_, xclbin_, has_flash_ ? xclbin::kDispatch : xclbin::kDispatchOnly) {
+  if (has_flash_) ftl_.emplace(device_, xclbin_, xclbin::kFtl);
 }
 
 XrtTransport::~XrtTransport() {
-  const auto patience = std::chrono::duration_cast<std::chrono::milliseconds>(
-      std::chrono::nanoseconds(kStopPatienceNs));
   try {
-    if (runs_.empty()) return;
-    const bool idle = halt();
-    for (xrt::run& run : runs_) {
-      if (!idle || run.wait(patience) == ERT_CMD_STATE_TIMEOUT) run.abort();
-    }
+    if (card_) halt();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a lost card is stopped
   }
 }
 
-bool XrtTransport::has_flash() { return (read_register(reg::kCapabilities) & reg::kHasFlash) != 0; }
+std::vector<RegisterValue> XrtTransport::registers() {
+  std::vector<RegisterValue> values;
+  const auto add = [&](const std::string& name, std::uint32_t offset) {
+    values.push_back({name, shell_.read(offset)});
+  };
+  add("identity", reg::kIdentity);
+  add("capabilities", reg::kCapabilities);
+  add("control", reg::kControl);
+  add("status", reg::kStatus);
+  add("progress", reg::kProgress);
+  add("interrupt", reg::kInterrupt);
+  for (unsigned queue = 0; queue < kQueuePairs; ++queue) {
+    const std::string prefix = "queue" + std::to_string(queue) + ".";
+    add(prefix + "submission_base", reg::submission_base(queue));
+    add(prefix + "completion_base", reg::completion_base(queue));
+    add(prefix + "entries", reg::entries(queue));
+    add(prefix + "submission_tail", reg::submission_tail(queue));
+    add(prefix + "completion_head", reg::completion_head(queue));
+  }
+  values.push_back({"dispatch.control", dispatch_.read(ComputeUnit::kControl)});
+  if (ftl_) values.push_back({"ftl.control", ftl_->read(ComputeUnit::kControl)});
+  return values;
+}
 
 void XrtTransport::start(const CardPlan& plan) {
-  // XRT does not reload the xclbin that a card already has, so a killed process leaves it running.
-  if (!halt()) throw Error(std::string("the card is stuck in an earlier command; ") + kResetCure);
-  clock_.sleep_until(clock_.now() + kStaleRunNs);
-
-  dispatch_ = take_kernel(has_flash() ? xclbin::kDispatch : xclbin::kDispatchOnly);
-  const int group = calling_xrt("find the card's memory bank",
-                                [&] { return dispatch_.group_id(xclbin::kDispatchCard); });
+  // XRT does not reload the xclbin that a card already has, so a killed process leaves it running,
+  // in memory that XRT is about to give out again.
+  if (const char* trouble = halt()) {
+    throw Error(std::string("the card is stuck, since ") + trouble + "; " + kResetCure);
+  }
+  const int group = shell_.memory_group(0);
   shared_bytes_ = plan.shared_bytes;
   allocate_card(plan.flash ? plan.flash->card_bytes : shared_bytes_, group);
   for (const std::uint32_t port : {xclbin::kCardForQueues, xclbin::kCardForData,
                                    xclbin::kCardForPages, xclbin::kCardForNand}) {
-    write_address(port, card_->object().address());
+    shell_.write_address(port, card_->bus_address());
   }
   if (plan.flash) prepare_flash(*plan.flash, group);
   write_register(xclbin::kRun, 1);
-  if (plan.flash) calling_xrt("start the FTL", [&] { start_ftl(*plan.flash); });
-  calling_xrt("start dispatch", [&] { start_dispatch(plan); });
-}
-
-xrt::kernel XrtTransport::take_kernel(const char* name) {
-  return calling_xrt(std::string("take the kernel ") + name, [&] {
-    return xrt::kernel(device_, xclbin_id_, name, xrt::kernel::cu_access_mode::exclusive);
-  });
+  if (plan.flash) start_ftl(*plan.flash);
+  start_dispatch(plan);
 }
 
 void XrtTransport::allocate_card(std::uint64_t bytes, int group) {
-  if (!has_flash()) {
+  if (xclbin_.get_xsa_name().find(kSmartSsd) != std::string::npos) {
     try {
       card_.emplace(device_, bytes, group, true);
       return;
@@ -100,72 +136,55 @@ void XrtTransport::allocate_card(std::uint64_t bytes, int group) {
     }
   }
   calling_xrt(
-      "allocate " + in_mib(bytes) + " of card memory",
+      "allocate and clear " + in_mib(bytes) + " of card memory",
       [&] { card_.emplace(device_, bytes, group, false); }, "use a smaller cache or profile");
 }
 
+// The NAND's buffer has a host side only to be cleared from: XRT 2022.1 cannot write one without.
 void XrtTransport::prepare_flash(const FlashPlan& flash, int group) {
-  ftl_ = take_kernel(xclbin::kFtl);
-  nand_ = calling_xrt(
-      "allocate " + in_mib(flash.nand_bytes) + " of card memory for the NAND",
-      [&] {
-        return xrt::bo(device_, flash.nand_bytes, xrt::bo::flags::device_only,
-                       static_cast<xrt::memory_group>(group));
-      },
-      "use a smaller profile");
-  const std::span<std::byte> tables = card_->host().subspan(shared_bytes_);
-  std::ranges::fill(tables, std::byte{0});
+  calling_xrt(
+      "allocate and clear " + in_mib(flash.nand_bytes) + " of card memory for the NAND",
+      [&] { nand_.emplace(device_, flash.nand_bytes, group, false); }, "use a smaller profile");
   std::ranges::copy(flash.boot, &card_->host()[flash.boot_at]);
-  card_->to_device(shared_bytes_, tables.size());
-  write_address(xclbin::kNandPages, nand_.address());
+  card_->to_device(flash.boot_at, flash.boot.size());
+  shell_.write_address(xclbin::kNandPages, nand_->bus_address());
   for (const auto [offset, value] : flash.emulator) write_register(offset, value);
 }
 
-// A sub-buffer only gives an argument its address: the FTL knows how long each table is.
 void XrtTransport::start_ftl(const FlashPlan& flash) {
-  xrt::run run(ftl_);
-  const auto point = [&](int argument, CardAddress address) {
-    run.set_arg(argument,
-                ftl_arguments_.emplace_back(card_->object(), flash.card_bytes - address, address));
-  };
-  point(xclbin::kFtlBoot, flash.boot_at);
+  ftl_->set_argument(xclbin::kFtlBoot, card_->bus_address() + flash.boot_at);
   int argument = xclbin::kFtlFirstTable;
-  for (const CardAddress table : flash.tables) point(argument++, table);
-  run.start();
-  runs_.push_back(run);
+  for (const CardAddress table : flash.tables) {
+    ftl_->set_argument(argument++, card_->bus_address() + table);
+  }
+  ftl_->start();
 }
 
 void XrtTransport::start_dispatch(const CardPlan& plan) {
-  xrt::run run(dispatch_);
-  run.set_arg(xclbin::kDispatchCard, card_->object());
-  run.set_arg(xclbin::kDispatchCapacityPages,
-              std::uint64_t{plan.flash ? plan.flash->capacity_pages : 0});
-  run.set_arg(xclbin::kDispatchSharedBytes, std::uint64_t{shared_bytes_});
-  run.set_arg(xclbin::kDispatchStripePages,
-              std::uint32_t{plan.flash ? plan.flash->stripe_pages : 0});
-  run.start();
-  runs_.push_back(run);
+  dispatch_.set_argument(xclbin::kDispatchCard, card_->bus_address());
+  dispatch_.set_argument(xclbin::kDispatchCapacityPages,
+                         plan.flash ? plan.flash->capacity_pages : 0);
+  dispatch_.set_argument(xclbin::kDispatchSharedBytes, shared_bytes_);
+  dispatch_.set_argument(xclbin::kDispatchStripePages, plan.flash ? plan.flash->stripe_pages : 0);
+  dispatch_.start();
 }
 
-// Returns whether every command had ended.
-bool XrtTransport::halt() {
+// Returns what did not stop, or null. The blocks are left running for a command that has not ended,
+// which may yet do so.
+const char* XrtTransport::halt() {
+  const auto becomes = [&](const ComputeUnit& unit, std::uint32_t offset, std::uint32_t bits) {
+    return poll(unit, offset, bits, deadline_after(clock_, kStopPatienceNs));
+  };
   write_register(reg::kControl, 0);
-  const bool idle = poll(reg::kStatus, reg::kIdle, deadline_after(clock_, kStopPatienceNs));
+  if (!becomes(shell_, reg::kStatus, reg::kIdle)) return "an earlier command has not ended";
   write_register(xclbin::kRun, 0);
-  return idle;
-}
-
-std::uint32_t XrtTransport::read_register(std::uint32_t offset) {
-  return calling_xrt("read a register", [&] { return shell_.read_register(offset); });
-}
-
-void XrtTransport::write_register(std::uint32_t offset, std::uint32_t value) {
-  calling_xrt("write a register", [&] { shell_.write_register(offset, value); });
-}
-
-void XrtTransport::write_address(std::uint32_t offset, std::uint64_t address) {
-  write_register(offset, static_cast<std::uint32_t>(address));
-  write_register(offset + 4, static_cast<std::uint32_t>(address >> 32U));
+  if (!becomes(dispatch_, ComputeUnit::kControl, ComputeUnit::kStopped)) {
+    return "dispatch does not return";
+  }
+  if (ftl_ && !becomes(*ftl_, ComputeUnit::kControl, ComputeUnit::kStopped)) {
+    return "the FTL does not return";
+  }
+  return nullptr;
 }
 
 // Returns whether there is anything to move.
@@ -189,22 +208,20 @@ void XrtTransport::from_device(CardAddress address, std::size_t bytes) {
 
 // The shell's interrupt is not wired on a card.
 bool XrtTransport::wait(std::uint32_t queues, Nanos deadline) {
-  return poll(reg::kInterrupt, queues, deadline);
+  return poll(shell_, reg::kInterrupt, queues, deadline);
 }
 
-bool XrtTransport::poll(std::uint32_t offset, std::uint32_t bits, Nanos deadline) {
+bool XrtTransport::poll(const ComputeUnit& unit, std::uint32_t offset, std::uint32_t bits,
+                        Nanos deadline) {
   const Nanos began = clock_.now();
-  for (;;) {
-    const std::uint32_t value = read_register(offset);
-    if (value == kNoAnswer)
-      throw Error(std::string("the card has stopped answering; ") + kResetCure);
-    if ((value & bits) != 0) return true;
+  while ((answer_of(unit, offset) & bits) == 0) {
     const Nanos now = clock_.now();
     if (now >= deadline) return false;
     if (now - began < kSpinNs) continue;
     const Nanos pause = std::min((now - began) / kSleepDivisor, kLongestSleepNs);
     clock_.sleep_until(std::min(deadline, now + pause));
   }
+  return true;
 }
 
 }  // namespace omniflash

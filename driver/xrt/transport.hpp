@@ -1,13 +1,10 @@
 // The transport to a real card, on XRT's native C++ API. It follows driver/abi/xclbin.hpp.
 #pragma once
 
-#include <experimental/xrt_ip.h>
-#include <xrt/xrt_device.h>
-#include <xrt/xrt_kernel.h>
-
 #include <atomic>
 
 #include "driver/xrt/buffer.hpp"
+#include "driver/xrt/compute_unit.hpp"
 #include "driver/xrt/module.hpp"
 
 namespace omniflash {
@@ -17,12 +14,15 @@ class XrtTransport final : public CardTransport {
   XrtTransport(unsigned index, const std::string& xclbin, Clock& clock);
   ~XrtTransport() override;
 
-  bool has_flash() override;
+  bool has_flash() override { return has_flash_; }
+  std::vector<RegisterValue> registers() override;
   void start(const CardPlan& plan) override;
   std::string peer_failure() const override { return peer_failure_; }
 
-  std::uint32_t read_register(std::uint32_t offset) override;
-  void write_register(std::uint32_t offset, std::uint32_t value) override;
+  std::uint32_t read_register(std::uint32_t offset) override { return shell_.read(offset); }
+  void write_register(std::uint32_t offset, std::uint32_t value) override {
+    shell_.write(offset, value);
+  }
   std::span<std::byte> memory() override { return card_->host().first(shared_bytes_); }
   void to_device(CardAddress address, std::size_t bytes) override;
   void from_device(CardAddress address, std::size_t bytes) override;
@@ -34,26 +34,23 @@ class XrtTransport final : public CardTransport {
   std::uint64_t transfers() const override { return transfers_; }
 
  private:
-  xrt::kernel take_kernel(const char* name);
   void allocate_card(std::uint64_t bytes, int group);
   void prepare_flash(const FlashPlan& flash, int group);
   void start_ftl(const FlashPlan& flash);
   void start_dispatch(const CardPlan& plan);
-  void write_address(std::uint32_t offset, std::uint64_t address);
   bool count_transfer(CardAddress address, std::size_t bytes, std::atomic<std::uint64_t>& total);
-  bool poll(std::uint32_t offset, std::uint32_t bits, Nanos deadline);
-  bool halt();
+  bool poll(const ComputeUnit& unit, std::uint32_t offset, std::uint32_t bits, Nanos deadline);
+  const char* halt();
 
   Clock& clock_;
   xrt::device device_;
-  xrt::uuid xclbin_id_;
-  xrt::ip shell_;
-  xrt::kernel dispatch_;
-  xrt::kernel ftl_;
+  xrt::xclbin xclbin_;
+  ComputeUnit shell_;
+  bool has_flash_;
+  ComputeUnit dispatch_;
+  std::optional<ComputeUnit> ftl_;
   std::optional<XrtBuffer> card_;
-  xrt::bo nand_;
-  std::vector<xrt::bo> ftl_arguments_;
-  std::vector<xrt::run> runs_;
+  std::optional<XrtBuffer> nand_;
   std::uint64_t shared_bytes_ = 0;
   std::string peer_failure_;
   std::atomic<std::uint64_t> bytes_to_device_ = 0;

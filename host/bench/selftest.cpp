@@ -112,8 +112,8 @@ class Selftest {
     } else if (card != nullptr && !card->transport->peer_failure().empty()) {
       results_.push_back(
           {"peer-to-peer", "failed",
-           fmt::format("XRT gave no such buffer ({}); enable it with `xbutil configure "
-                       "--p2p enable`",
+           fmt::format("XRT gave no such buffer ({}); enable it with `xrt-smi configure --p2p "
+                       "enable`, or before XRT 2024.2 with `xbutil`",
                        card->transport->peer_failure())});
     } else if (drive_->backend().transport().peer_memory().empty()) {
       results_.push_back({"peer-to-peer", "skipped", "it is only in a SmartSSD's build"});
@@ -134,6 +134,9 @@ class Selftest {
       results_.push_back({name, "passed"});
     } catch (const Error& error) {
       results_.push_back({name, "failed", error.what()});
+      if (const OpenCard* card = drive_->backend().real_card()) {
+        results_.back().registers = card->transport->registers();
+      }
       const auto* of_device = dynamic_cast<const DeviceError*>(&error);
       if (others_need_it || (of_device != nullptr && of_device->timed_out())) blocked_by_ = name;
     }

@@ -12,7 +12,7 @@ namespace omniflash {
 
 struct SelftestOptions {
   BackendOptions backend;
-  // An Alveo's build takes any that fits. A SmartSSD's ignores it.
+  // A build with flash takes any that fits, and one without ignores it.
   sim::Profile profile = sim::load_profile("small");
   // With no flash, a file here is moved straight to and from card memory. Empty to skip that.
   std::filesystem::path directory;
@@ -23,6 +23,7 @@ struct CheckResult {
   std::string name;
   std::string verdict;  // "passed", "failed" or "skipped"
   std::string detail;
+  std::vector<RegisterValue> registers;  // a real card's, just after the check failed
 };
 
 struct SelftestReport {

@@ -3,16 +3,13 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 
-#include "driver/abi/xclbin.hpp"
-#include "hls/tops/ftl_arguments.hpp"
-#include "sim/profile/ftl_config.hpp"
+#include "sim/model/flash_plan.hpp"
 
 namespace omniflash {
 namespace {
@@ -20,8 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kModuleName = "libomniflash_xrt.so";
-constexpr std::uint64_t kLargestBufferBytes = std::uint64_t{4} << 30U;  // XRT's limit
-constexpr std::uint64_t kPageRegisterBytesPerPlane = std::uint64_t{4} * kPageBytes;
 
 std::string or_environment(const std::string& given, const char* variable) {
   const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
@@ -48,7 +43,8 @@ const XrtModule& load_module() {
     const std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe)
     if (path == kModuleName && reason.starts_with(path)) {
       throw Error(
-          "this omniflash was built without XRT; install XRT with its headers (Debian: "
+          "this omniflash was built without XRT; install XRT 2022.1 or later with its headers "
+          "(Debian: "
           "libxrt-dev), and build omniflash again");
     }
     throw Error(fmt::format("cannot load XRT ({}); install it, and source its setup.sh", reason));
@@ -94,40 +90,6 @@ void check_xclbin(const std::string& path) {
   }
 }
 
-FlashPlan plan_flash(const sim::Profile& profile, const CardOptions& options) {
-  tops::FtlBoot boot{sim::ftl_config(profile, options.policy)};
-  boot.layout = ftl::lay_out(boot.config, options.shared_bytes);
-  const ftl::Striping striping(boot.config);
-  CardAddress next = boot.layout.end;
-  const CardAddress spares = ftl::take_table(next, profile.raw_pages() * sizeof(Spare));
-  const CardAddress registers = ftl::take_table(next, striping.planes * kPageRegisterBytesPerPlane);
-  const CardAddress boot_at = ftl::take_table(next, sizeof boot);
-  const auto boot_bytes = std::as_bytes(std::span(&boot, 1));
-  const tops::TableAddresses tables = tops::table_addresses(boot.layout);
-  FlashPlan plan{.card_bytes = ftl::take_table(next, 0),
-                 .nand_bytes = profile.raw_pages() * kPageBytes,
-                 .capacity_pages = boot.config.capacity_pages,
-                 .stripe_pages = striping.data,
-                 .boot_at = boot_at,
-                 .boot = {boot_bytes.begin(), boot_bytes.end()},
-                 .tables = {std::begin(tables.at), std::end(tables.at)}};
-  if (std::max(plan.nand_bytes, plan.card_bytes) > kLargestBufferBytes) {
-    throw InputError(fmt::format(
-        "profile {} needs {} MiB of card memory for its NAND and {} MiB for the rest, and each can "
-        "have 4096; use --profile card",
-        profile.name, plan.nand_bytes >> 20U, plan.card_bytes >> 20U));
-  }
-  plan.emulator = emulator_writes({.channels = profile.channels,
-                                   .planes_per_channel = profile.planes_per_channel,
-                                   .blocks_per_plane = profile.blocks_per_plane,
-                                   .pages_per_block = profile.pages_per_block,
-                                   .timing = boot.config.timing,
-                                   .pages = xclbin::kNandWindow,
-                                   .spares = spares,
-                                   .page_registers = registers});
-  return plan;
-}
-
 }  // namespace
 
 std::vector<CardInfo> list_cards() {
@@ -146,22 +108,30 @@ std::vector<CardInfo> list_cards() {
   if (!trouble.empty()) throw Error(trouble + "; source XRT's setup.sh");
   throw Error(
       "XRT finds no card, though the PCIe bus has an AMD FPGA; load the xocl driver and install "
-      "the card's shell, until `xbutil examine` lists it as ready");
+      "the card's shell, until `xrt-smi examine` or `xbutil examine` lists it as ready");
+}
+
+std::string xrt_version() { return load_module().built_against; }
+
+OpenCard take_card(const CardChoice& choice, Clock& clock) {
+  OpenCard card{choose(list_cards(), or_environment(choice.device, "OMNIFLASH_DEVICE"))};
+  card.xclbin = or_environment(choice.xclbin, "OMNIFLASH_XCLBIN");
+  check_xclbin(card.xclbin);
+  card.transport = load_module().open_card(card.info.index, card.xclbin, clock);
+  return card;
 }
 
 OpenCard open_card(const CardChoice& choice, const sim::Profile& profile,
                    const CardOptions& options, Clock& clock) {
-  OpenCard card{choose(list_cards(), or_environment(choice.device, "OMNIFLASH_DEVICE"))};
-  const std::string xclbin = or_environment(choice.xclbin, "OMNIFLASH_XCLBIN");
-  check_xclbin(xclbin);
-  card.transport = load_module().open_card(card.info.index, xclbin, clock);
+  OpenCard card = take_card(choice, clock);
   CardPlan plan{options.shared_bytes};
   if (profile.has_flash() && !card.transport->has_flash()) {
     throw NoFlashError(fmt::format(
-        "{}: is a SmartSSD's build, with none of our flash; it works on files and directories",
-        xclbin));
+        "{}: has only the kernels, as a SmartSSD's build or one with FLASH=0 does; it works on "
+        "ordinary files and directories",
+        card.xclbin));
   }
-  if (profile.has_flash()) plan.flash = plan_flash(profile, options);
+  if (profile.has_flash()) plan.flash = sim::plan_flash(profile, options);
   card.transport->start(plan);
   return card;
 }

@@ -34,6 +34,7 @@ class OnDouble : public testing::Test {
     now.peer_to_peer = true;
     now.lose_to_device = now.lose_from_device = SIZE_MAX;
     now.frozen = now.unplugged = false;
+    now.packaged_range = xclbin::kRegisterBytes;
     std::filesystem::remove_all(folder_);
   }
 

@@ -1,9 +1,11 @@
 """The commands with --backend xrt, on the double of XRT and on the real one with no card."""
 
+import json
 import os
 import random
 import re
 import subprocess
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -46,8 +48,9 @@ def test_selftest_passes_and_says_that_it_is_a_double(cli, card, top, last):
     assert "double" in report["device"]
 
 
-def test_the_compute_commands_agree_with_the_host_in_wall_time(cli, card, text, tmp_path):
-    device = (*card("smartssd"), "--place", "device")
+@pytest.mark.parametrize("top", ["smartssd", "alveo-kernels"])
+def test_the_compute_commands_agree_with_the_host_in_wall_time(cli, card, text, tmp_path, top):
+    device = (*card(top), "--place", "device")
     crc = cli.json("crc", text, *device)
     assert crc["crc32c"] == cli.json("crc", text, "--place", "host")["crc32c"]
     packed = cli.json("compress", text, tmp_path / "text.lz4", *device)
@@ -117,6 +120,33 @@ def test_replay_refuses_a_past_that_writes_cannot_give(cli, tiny_replay):
     assert "use --age steady or none" in cli(*tiny_replay, status=2).stderr
     half = ("--age", "steady", "--fill", "0.5")
     assert "leave out --fill" in cli(*tiny_replay, *half, status=2).stderr
+
+
+def test_a_bug_report_has_the_registers_the_checks_and_only_a_builds_own_files(cli, card, tmp_path):
+    xclbin = card("alveo-kernels")[2:]
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports/summary.json").write_text("{}")
+    assert (
+        "build/reports/summary.json"
+        not in cli.json("bug-report", tmp_path / "a.zip", *xclbin)["files"]
+    )
+    (tmp_path / "kernel.xml").touch()
+    cli("bug-report", tmp_path / "b.zip", *xclbin)
+    with zipfile.ZipFile(tmp_path / "b.zip") as archive:
+        read = {
+            name: json.loads(archive.read(name)) for name in archive.namelist() if "json" in name
+        }
+    assert read["registers.json"]["identity"] == hex(int.from_bytes(b"OMFL", "little"))
+    assert read["selftest.json"]["knn_f32"]["verdict"] == "passed"
+    assert read["versions.json"]["built_against_xrt"] == "2.13"
+    assert read["build/reports/summary.json"] == {}
+
+
+def test_a_bug_report_is_written_even_if_the_card_cannot_be_opened(cli, card, text, tmp_path):
+    assert "end its name with .zip" in cli("bug-report", text, status=2).stderr
+    cli("bug-report", tmp_path / "report.zip", "--xclbin", text)
+    with zipfile.ZipFile(tmp_path / "report.zip") as archive:
+        assert "is not an xclbin" in json.loads(archive.read("registers.json"))["error"]
 
 
 def test_a_wrong_xclbin_or_card_is_named(cli, card, text, tmp_path):

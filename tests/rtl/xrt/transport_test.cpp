@@ -64,15 +64,31 @@ INSTANTIATE_TEST_SUITE_P(Xrt, EitherTop, testing::Values("alveo", "smartssd"),
                          conformance::backend_name);
 
 TEST_F(Xrt, selftest_stops_at_card_memory_if_xrt_is_not_asked_to_sync) {
-  for (auto* lost : {&bench().lose_to_device, &bench().lose_from_device}) {
-    bench().peer_to_peer = false;
-    *lost = 0;
-    auto verdicts = run_selftest("smartssd");
-    *lost = SIZE_MAX;
-    EXPECT_EQ(verdicts["registers"], "passed");
-    EXPECT_THAT(verdicts["card memory"], HasSubstr("failed: byte 0 of card memory"));
-    EXPECT_EQ(verdicts["crc32c"], "skipped: card memory failed");
-  }
+  bench().lose_from_device = 0;
+  auto verdicts = run_selftest("alveo-kernels");
+  EXPECT_EQ(verdicts["registers"], "passed");
+  EXPECT_THAT(verdicts["card memory"], HasSubstr("failed: byte 0 of card memory"));
+  EXPECT_EQ(verdicts["crc32c"], "skipped: card memory failed");
+}
+
+TEST_F(Xrt, a_failed_check_comes_with_the_registers_that_show_where_it_stopped) {
+  bench().frozen = true;
+  const CheckResult queues =
+      selftest({.backend = options_for("smartssd"), .timeout_ns = 1'000'000}).checks.at(2);
+  bench().frozen = false;
+  EXPECT_EQ(queues.verdict, "failed");
+  std::map<std::string, std::uint32_t> registers;
+  for (const auto& [name, value] : queues.registers) registers[name] = value;
+  EXPECT_EQ(registers.at("status") & 1U, 0);
+  EXPECT_EQ(registers.at("dispatch.control"), 1);
+  EXPECT_THAT(run_selftest("smartssd"), Each(Pair(testing::_, "passed")));
+}
+
+TEST_F(Xrt, an_alveo_with_only_the_kernels_passes_selftest_and_asks_for_no_peer_to_peer) {
+  bench().peer_to_peer = false;
+  auto verdicts = run_selftest("alveo-kernels");
+  EXPECT_THAT(verdicts.extract("peer-to-peer").mapped(), HasSubstr("skipped: it is only"));
+  EXPECT_THAT(verdicts, Each(Pair(testing::_, "passed")));
 }
 
 TEST_F(Xrt, reads_back_what_it_wrote_through_garbage_collection) {
@@ -103,17 +119,6 @@ TEST_F(Xrt, every_start_gives_an_empty_drive) {
   }
 }
 
-TEST_F(Xrt, a_card_that_was_left_running_is_stopped_first) {
-  {
-    Backend backend = open("alveo");
-    const Device device(backend.transport(), clock_);
-    bench().unplugged = true;  // as if its process had been killed: no stop reaches the card
-  }
-  bench().unplugged = false;
-  ASSERT_EQ(bench().running_blocks, 2);
-  EXPECT_THAT(run_selftest("alveo"), Each(Pair(testing::_, "passed")));
-}
-
 TEST_F(Xrt, a_card_that_leaves_the_bus_fails_at_once) {
   Backend backend = open("smartssd");
   Device device(backend.transport(), clock_, {.timeout_ns = kNever});
@@ -142,7 +147,7 @@ TEST_F(Xrt, what_a_card_cannot_do_is_refused_by_name) {
     return [=, this] { Backend(sim::load_profile(profile), options_for(top), clock_); };
   };
   EXPECT_THAT(opening("fast", "alveo"), ThrowsMessage<InputError>(HasSubstr("--profile card")));
-  EXPECT_THAT(opening("small", "smartssd"), ThrowsMessage<InputError>(HasSubstr("SmartSSD's")));
+  EXPECT_THAT(opening("small", "smartssd"), ThrowsMessage<InputError>(HasSubstr("FLASH=0")));
   EXPECT_THAT(opening("small", "other"), ThrowsMessage<Error>(HasSubstr("this card's platform")));
 }
 

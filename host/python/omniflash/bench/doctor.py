@@ -29,7 +29,10 @@ def _simulator(name: str, summary: str) -> str:
 
 def _cards() -> str:
     cards = (f"card {card.index} ({card.address}, {card.platform})" for card in _core.list_cards())
-    return f"{', '.join(cards)}; next, `omniflash selftest --backend xrt --xclbin FILE`"
+    return (
+        f"{', '.join(cards)}, with XRT {_core.xrt_version()}'s headers; "
+        "next, `omniflash selftest --backend xrt --xclbin FILE`"
+    )
 
 
 def _nbd() -> str:

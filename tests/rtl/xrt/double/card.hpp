@@ -1,60 +1,63 @@
 // One card of the XRT double: a memory bank, the Verilated top on it, and the two HLS control
 // blocks as a host starts them. What a real card would answer with a hang or with wrong data, such
-// as a missing address or an argument of the wrong size, throws here.
+// as a missing address or an argument that was not set, throws here.
 #pragma once
 
 #include <map>
 #include <memory>
-#include <mutex>
-#include <string>
+#include <vector>
 
 #include "sim/rtl/board.hpp"
 #include "tests/rtl/xrt/double/bench.hpp"
+#include "tests/rtl/xrt/double/memory.hpp"
 
 namespace omniflash::xrt_double {
 
-// A buffer's bus address, or a scalar.
-struct Argument {
-  std::uint64_t value = 0;
-  std::size_t bytes = 0;  // zero for a buffer
-};
-using Arguments = std::map<int, Argument>;
+enum class Top : std::uint8_t { kAlveo, kAlveoKernels, kSmartSsd };
+enum class Unit : std::uint8_t { kShell, kDispatch, kFtl };
 
-// Hold `mutex` around every call.
+// Where Vitis HLS puts a scalar argument among its block's registers.
+struct Argument {
+  std::uint32_t offset;
+  std::uint32_t bytes;
+};
+std::vector<Argument> arguments_of(Unit unit);
+
 class Card {
  public:
-  // Not zero, so that a card address cannot pass for a bus address.
-  static constexpr std::uint64_t kBankAddress = std::uint64_t{0x40} << 32U;
-  static constexpr int kMemoryGroup = 3;
+  explicit Card(Top top);
+  ~Card();
 
-  explicit Card(bool has_flash);
-
-  bool has_flash() const { return bank_.has_flash(); }
-
-  // The first buffer is the one that the design's ports must be pointed at.
-  std::uint64_t allocate(std::uint64_t bytes);
-  void release();
-  std::byte* at(std::uint64_t bus_address) const;
+  Top top() const { return top_; }
+  Memory& memory() { return memory_; }
 
   // The design runs while the host polls it.
-  std::uint32_t read_register(std::uint32_t offset);
-  void write_register(std::uint32_t offset, std::uint32_t value);
-
-  void start_dispatch(const Arguments& arguments);
-  void start_ftl(const Arguments& arguments);
-  // Lets the blocks return if they have been told to. Gives whether they have.
-  bool finish();
-
-  std::mutex mutex;
-  bool shell_taken = false;
+  std::uint32_t read(Unit unit, std::uint32_t offset);
+  void write(Unit unit, std::uint32_t offset, std::uint32_t value);
 
  private:
-  std::uint64_t address_in(std::uint32_t offset);
-  void require_addresses();
-  Nanos step_blocks();
-  void run();
+  using Registers = std::map<std::uint32_t, std::uint32_t>;
 
+  // An HLS top's ap_ctrl_chain.
+  struct Block {
+    Registers registers;
+    bool running = false;
+    bool done = false;
+  };
+
+  Block& block(Unit unit) { return unit == Unit::kFtl ? ftl_block_ : dispatch_block_; }
+  void write_shell(std::uint32_t offset, std::uint32_t value);
+  void write_block(Unit unit, std::uint32_t offset, std::uint32_t value);
+  std::uint64_t argument(Unit unit, int index);
+  void start_dispatch();
+  void start_ftl();
+  Nanos step_blocks();
+  bool advance();
+  void drain();
+
+  Top top_;
   sim::Card bank_;
+  Memory memory_;
   QueuePorts queues_;
   LanePorts compute_lane_;
   LanePorts ftl_lane_;
@@ -63,9 +66,9 @@ class Card {
   sim::Board board_;
   std::unique_ptr<dispatch::Dispatch> dispatch_;
   std::unique_ptr<ftl::Ftl> ftl_;
-  std::map<std::uint32_t, std::uint32_t> wrapper_registers_;
-  std::uint64_t used_bytes_ = 0;
-  unsigned buffers_ = 0;
+  Registers wrapper_;
+  Block dispatch_block_;
+  Block ftl_block_;
 };
 
 }  // namespace omniflash::xrt_double

@@ -32,6 +32,7 @@ def register(subparsers: Subparsers) -> None:
 
 def run(options: argparse.Namespace) -> None:
     from omniflash.base.profiles import load_profile
+    from omniflash.bench.bug_report import describe_checks
 
     if options.directory is not None and not os.path.isdir(options.directory):
         raise InputError(f"--directory {options.directory}: there is no such directory")
@@ -44,12 +45,14 @@ def run(options: argparse.Namespace) -> None:
     )
     failed = [check.name for check in report.checks if check.verdict == "failed"]
     if options.json:
-        checks = {c.name: {"verdict": c.verdict, "detail": c.detail} for c in report.checks}
+        checks = describe_checks(report)
         where = {"backend": options.backend, "device": report.device, "profile": report.profile}
         print_json(where | {"passed": not failed, "checks": checks})
     else:
         print(f"Backend {options.backend} ({report.device}), profile {report.profile}")
         for check in report.checks:
             print(f"  {check.name:<16}{check.verdict:<9}{check.detail}".rstrip())
+            if shown := [r for r in check.registers if not r.name.startswith("queue")]:
+                print(" " * 27 + ", ".join(f"{r.name} {r.value:#x}" for r in shown))
     if failed:
         raise Error(f"selftest failed: {', '.join(failed)}")
