@@ -1,6 +1,7 @@
 #include "host/open/block_drive.hpp"
 
 #include "driver/base/assert.hpp"
+#include "driver/base/process.hpp"
 #include "driver/base/wall_clock.hpp"
 #include "host/block/flash_device.hpp"
 #include "host/open/backend.hpp"
@@ -13,6 +14,7 @@ struct BlockDrive::Parts {
       : clock(options.clock != nullptr ? *options.clock : wall_clock),
         backend(source, options.backend, clock, more...) {}
 
+  HomeProcess home;
   WallClock wall_clock;
   Clock& clock;
   Backend backend;
@@ -39,7 +41,9 @@ BlockDrive::BlockDrive(const DriveProfile& profile, const BlockDriveOptions& opt
   if (options.device) start_driver(*options.device);
 }
 
-BlockDrive::~BlockDrive() = default;
+BlockDrive::~BlockDrive() {
+  if (parts_->home.inherited()) abandon(parts_);
+}
 
 void BlockDrive::start_driver(const DeviceOptions& options, bool cxl) {
   parts_->blocks.reset();
@@ -52,11 +56,13 @@ void BlockDrive::start_driver(const DeviceOptions& options, bool cxl) {
 Clock& BlockDrive::clock() const { return parts_->clock; }
 
 block::BlockDevice& BlockDrive::blocks() const {
+  parts_->home.require();
   OMNIFLASH_ASSERT(parts_->blocks.has_value());
   return *parts_->blocks;
 }
 
 Device& BlockDrive::device() const {
+  parts_->home.require();
   OMNIFLASH_ASSERT(parts_->device.has_value());
   return *parts_->device;
 }

@@ -86,7 +86,9 @@ Drive::Drive(const DriveProfile& profile, const DriveOptions& options)
   start_runtime(flash_store(options), options);
 }
 
-Drive::~Drive() = default;
+Drive::~Drive() {
+  if (home_.inherited()) abandon(compute_, files_, card_, closing_, clock_);
+}
 
 Device* Drive::device() const { return card_ ? &card_->device() : nullptr; }
 
@@ -116,6 +118,7 @@ void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& opti
 }
 
 void Drive::close() {
+  if (home_.inherited()) return;
   const std::lock_guard lock(*closing_);
   std::exception_ptr failure;
   try {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "driver/base/process.hpp"
 #include "driver/device.hpp"
 #include "host/open/options.hpp"
 #include "host/runtime/cache/file_system.hpp"
@@ -50,12 +51,14 @@ class Drive {
   Backend* backend() const;  // for the library's own use
 
   // Makes everything durable, and lets go of the image. Later calls on files throw EBADF.
+  // In a forked child, calls on files throw Error, and this and the destructor do nothing.
   void close();
 
  private:
   std::unique_ptr<Store> flash_store(const DriveOptions& options);
   void start_runtime(std::unique_ptr<Store> store, const DriveOptions& options);
 
+  HomeProcess home_;
   std::unique_ptr<Clock> clock_;
   std::unique_ptr<Mutex> closing_;
   std::unique_ptr<BlockDrive> card_;

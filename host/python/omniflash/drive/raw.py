@@ -25,6 +25,7 @@ class RawDrive:
 
     def __init__(self, core: _core.RawDrive) -> None:
         self._core: _core.RawDrive | None = core
+        self._process = os.getpid()
         self.size = core.size_bytes()
 
     def __enter__(self) -> Self:
@@ -68,8 +69,11 @@ class RawDrive:
     def close(self) -> None:
         """Flush, and let go of the image once no call is in flight."""
         core, self._core = self._core, None
-        if core is not None:
-            core.flush()
+        try:
+            if core is not None and self._process == os.getpid():
+                core.flush()
+        finally:
+            del core  # or the traceback of a failure would keep the image open
 
     def _for_range(self, offset: int, size: int) -> _core.RawDrive:
         if self._core is None:
