@@ -8,8 +8,10 @@ namespace omniflash {
 
 class FileDescriptor {
  public:
-  // A negative number, such as a failed open() gives, makes an empty one.
-  explicit FileDescriptor(int number) : number_(number) {}
+  // A negative number, such as a failed open() gives, makes an empty one. A file that got the
+  // number of a closed standard stream moves to another, so that no message is written into it.
+  explicit FileDescriptor(int number)
+      : number_(number < 0 || number > STDERR_FILENO ? number : above_standard_streams(number)) {}
   FileDescriptor() = default;
   FileDescriptor(FileDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
   FileDescriptor& operator=(FileDescriptor&& other) noexcept {
@@ -24,6 +26,8 @@ class FileDescriptor {
   int get() const { return number_; }
 
  private:
+  static int above_standard_streams(int number);
+
   int number_ = -1;
 };
 

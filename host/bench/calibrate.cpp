@@ -62,6 +62,7 @@ void time_lz4(Stopwatch& watch, Bytes sample, Calibration& calibration) {
   calibration.lz4_compress = watch.gb_per_s(sample.size(), [&] {
     in_pieces(sample, kLz4BlockBytes, [&](Bytes content) { lz4::compress_block(content, buffer); });
   });
+  calibration.lz4_checksum = watch.gb_per_s(sample.size(), [&] { lz4::checksum(sample); });
   calibration.lz4_decompress = watch.gb_per_s(sample.size(), [&] {
     for (const auto& block : blocks) static_cast<void>(lz4::decompress_block(block, buffer));
   });

@@ -1,6 +1,5 @@
 #include "host/block/recorder.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -9,11 +8,22 @@
 #include <mutex>
 #include <utility>
 
+#include "driver/base/output_file.hpp"
+
 namespace omniflash::block {
 namespace {
 
 // Every line has 64 bytes, so none spans two pages of the file: a kill can end a write between two.
 constexpr std::string_view kLine = "{:>19},{:>6},{:>19},{:>16}\n";
+
+FileDescriptor open_trace(const std::filesystem::path& trace) {
+  try {
+    return open_live_output(trace);
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw InputError(
+        fmt::format("{}: cannot write the trace: {}", trace.string(), error.code().message()));
+  }
+}
 
 }  // namespace
 
@@ -23,15 +33,9 @@ Recorder::Recorder(BlockDevice& device, Clock& clock, const std::filesystem::pat
       path_(trace),
       warn_(std::move(warn)),
       mutex_(clock.make_mutex()),
-      descriptor_(open(trace.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) {
-    throw InputError(
-        fmt::format("{}: cannot write the trace: {}", trace.string(), std::strerror(errno)));
-  }
+      file_(open_trace(trace)) {
   append(fmt::format(kLine, "time_ns", "op", "offset_bytes", "size_bytes"));
 }
-
-Recorder::~Recorder() { close(descriptor_); }
 
 void Recorder::read(std::uint64_t offset, std::span<std::byte> target) {
   record("read", offset, target.size());
@@ -61,12 +65,12 @@ void Recorder::record(std::string_view operation, std::uint64_t offset, std::uin
 
 void Recorder::append(const std::string& line) {
   for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t done = ::write(descriptor_, rest.data(), rest.size());
+    const ssize_t done = ::write(file_.get(), rest.data(), rest.size());
     if (done < 0 && errno == EINTR) continue;
     if (done < 0) {
       const std::string cause = std::strerror(errno);
       const bool torn = rest.size() != line.size() &&
-                        ftruncate(descriptor_, static_cast<off_t>(written_bytes_)) != 0;
+                        ftruncate(file_.get(), static_cast<off_t>(written_bytes_)) != 0;
       ended_ = true;
       warn_(fmt::format("{}: the trace ends here{}: {}", path_.string(),
                         torn ? ", in the middle of a line" : "", cause));

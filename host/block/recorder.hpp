@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "driver/base/clock.hpp"
+#include "driver/base/file_descriptor.hpp"
 #include "host/block/block_device.hpp"
 
 namespace omniflash::block {
@@ -19,9 +20,6 @@ class Recorder final : public BlockDevice {
   // Replaces `trace`, or throws InputError. If the file later cannot grow, the recording ends with
   // one call of `warn`, and requests go on. `device` and `clock` must outlive this object.
   Recorder(BlockDevice& device, Clock& clock, const std::filesystem::path& trace, Warn warn);
-  Recorder(const Recorder&) = delete;
-  Recorder& operator=(const Recorder&) = delete;
-  ~Recorder() override;
 
   std::uint64_t size_bytes() const override { return device_.size_bytes(); }
   void read(std::uint64_t offset, std::span<std::byte> target) override;
@@ -38,7 +36,7 @@ class Recorder final : public BlockDevice {
   std::filesystem::path path_;
   Warn warn_;
   std::unique_ptr<Mutex> mutex_;
-  int descriptor_;
+  FileDescriptor file_;
   std::uint64_t written_bytes_ = 0;
   bool ended_ = false;
 };

@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 #include <map>
 #include <mutex>
 
+#include "driver/base/output_file.hpp"
 #include "driver/device.hpp"
 #include "host/files/directory_names.hpp"
 #include "host/files/disk_file.hpp"
@@ -35,14 +35,14 @@ class DirectoryStore final : public DirectoryNames {
 
   FileInfo open(std::string_view path, OpenMode mode) override {
     std::string located = locate(path);
-    std::string destination;
+    std::optional<OutputFile> draft;
     const bool writable = mode != OpenMode::kRead;
-    const bool create = writable && mode != OpenMode::kUpdate;
+    const bool create = mode == OpenMode::kCreate || mode == OpenMode::kCreateNew;
     const int flags = O_CLOEXEC | O_NONBLOCK | (writable ? O_RDWR : O_RDONLY) |
                       (create ? O_CREAT : 0) | (create && mode != OpenMode::kCreate ? O_EXCL : 0);
     if (mode == OpenMode::kDraft) {
-      destination = replaceable(located, path);
-      located = fs::path(destination).replace_filename(draft_name());
+      as_file_operation(path, [&] { draft.emplace(located); });
+      located = draft->path();
     }
     FileDescriptor opened(checked(::open(located.c_str(), flags, DEFFILEMODE), path));
     struct stat status{};
@@ -56,7 +56,7 @@ class DirectoryStore final : public DirectoryNames {
     Open& file = files_.try_emplace(id, path, clock_).first->second;
     file.disk.adopt(std::move(opened), located, writable, options_.direct);
     file.key = {status.st_dev, status.st_ino};
-    if (mode == OpenMode::kDraft) file.draft = {located, destination};
+    if (draft) file.draft = std::move(draft);
     ++file.opens;
     return describe(status, id);
   }
@@ -68,11 +68,7 @@ class DirectoryStore final : public DirectoryNames {
     ids_.erase(file.key);
     const auto owner = files_.extract(id);
     lock.unlock();
-    if (file.draft) {
-      ::unlink(file.draft->path.c_str());
-    } else if (file.unsynced) {
-      file.disk.sync();  // the last chance
-    }
+    if (!file.draft && file.unsynced) file.disk.sync();  // the last chance
   }
 
   using DirectoryNames::stat;
@@ -86,21 +82,21 @@ class DirectoryStore final : public DirectoryNames {
 
   std::size_t max_idle_files() const override { return 64; }  // each holds up to four descriptors
 
-  void publish(FileId id) override {
+  void publish(FileId id, const Readers& readers) override {
     Open& file = find(id);
     sync_data(file);
     const std::lock_guard guard(*mutex_);
     if (!file.draft) throw FileError(EINVAL, "only a draft can be published");
-    const auto& [path, destination] = *file.draft;
-    struct stat old{};
-    if (::stat(destination.c_str(), &old) == 0) chmod(path.c_str(), old.st_mode & ALLPERMS);
-    checked(std::rename(path.c_str(), destination.c_str()), destination);
-    note_parent_changed(destination);
+    as_file_operation(file.draft->destination().native(), [&] { file.draft->publish(readers); });
+    note_parent_changed(file.draft->destination());
     file.draft.reset();
+    file.copied_away = file.disk.status().st_nlink == 0;
   }
 
   void reserve(FileId id, std::uint64_t first_page, std::uint64_t pages) override {
-    find(id).disk.reserve(first_page * kPageBytes, pages * kPageBytes);
+    const Open& file = find(id);
+    if (file.copied_away) throw FileError(ESTALE, "a draft that was published as a copy");
+    file.disk.reserve(first_page * kPageBytes, pages * kPageBytes);
   }
 
   bool holds(FileId id, std::uint64_t page) override { return page < pages_for(stat(id).size); }
@@ -184,10 +180,6 @@ class DirectoryStore final : public DirectoryNames {
 
  private:
   using Key = std::pair<dev_t, ino_t>;
-  struct Draft {
-    std::string path;
-    std::string destination;
-  };
   struct Open {
     Open(std::string_view name, Clock& clock)
         : disk(std::string(name)), growing(clock.make_mutex()) {}
@@ -196,25 +188,18 @@ class DirectoryStore final : public DirectoryNames {
     std::unique_ptr<Mutex> growing;
     Key key;
     unsigned opens = 0;
-    std::optional<Draft> draft;
+    std::optional<OutputFile> draft;
+    std::atomic<bool> copied_away = false;
     std::atomic<bool> unsynced = false;
   };
 
-  // The file that a draft is to replace, behind any symbolic link.
-  static std::string replaceable(const std::string& located, std::string_view path) {
-    struct stat status{};
-    if (::stat(located.c_str(), &status) == 0 && !S_ISREG(status.st_mode))
-      refuse_kind(status, path);
-    std::error_code error;
-    const fs::path absolute = fs::absolute(located, error);
-    const fs::path resolved = error ? absolute : fs::weakly_canonical(absolute, error);
-    if (error || !resolved.has_filename()) throw FileError(error ? error.value() : EISDIR, path);
-    return resolved;
-  }
-
-  static std::string draft_name() {
-    static std::atomic<unsigned> count = 0;
-    return fmt::format(".omniflash-{:x}-{:x}-{}", std::time(nullptr), getpid(), ++count);
+  template <typename Step>
+  static void as_file_operation(std::string_view path, const Step& step) {
+    try {
+      step();
+    } catch (const fs::filesystem_error& error) {
+      throw FileError(error.code().value(), path);
+    }
   }
 
   static void sync_data(Open& file) {

@@ -157,20 +157,25 @@ bool FlashNames::has_name(FileId file) {
   return catalog().at(file).parent != 0;
 }
 
-void FlashNames::publish(FileId draft) {
+void FlashNames::publish(FileId draft, const Readers& readers) {
   const auto lock = volume_.lock_for_change();
   Open& file = opened(draft);
   if (!file.draft) throw FileError(EINVAL, "only a draft can be published");
   const Location place = catalog().locate(file.path);
+  InodeRecord inode = catalog().at(draft).attributes;
   if (place.inode == nullptr) {
     volume_.require_name_bytes(link_bytes(place.name), file.path);
-  } else {
-    if (place.inode->is_directory()) throw FileError(EISDIR, file.path);
-    InodeRecord inode = catalog().at(draft).attributes;
-    if (place.inode->attributes.kind == FileKind::kFile) inode.mode = place.inode->attributes.mode;
-    volume_.log(inode);
-    remove(place);
+    inode.group = readers.group.value_or(inode.group);
+  } else if (place.inode->is_directory()) {
+    throw FileError(EISDIR, file.path);
+  } else if (const InodeRecord& old = place.inode->attributes; old.kind == FileKind::kFile) {
+    inode.mode = old.mode;
+    inode.owner = old.owner;
+    inode.group = old.group;
   }
+  inode.mode = readers.limit(inode.mode, inode.group);
+  volume_.log(inode);
+  if (place.inode != nullptr) remove(place);
   link(place, draft);
   file.draft = false;
 }

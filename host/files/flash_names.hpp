@@ -32,7 +32,7 @@ class FlashNames : public Store {
   FileInfo stat(FileId file) override;
   bool has_name(FileId file) override;
   std::size_t max_idle_files() const override { return 16384; }
-  void publish(FileId draft) override;
+  void publish(FileId draft, const Readers& readers) override;
 
  protected:
   struct Open {

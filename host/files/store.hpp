@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "driver/abi/command.hpp"
+#include "driver/base/readers.hpp"
 #include "host/files/file_types.hpp"
 
 namespace omniflash {
@@ -60,8 +61,8 @@ class Store {
   virtual bool has_name(FileId file) = 0;
   // How many files may stay open just because they are cached.
   virtual std::size_t max_idle_files() const = 0;
-  // Gives a draft the path that it was opened with, in one step.
-  virtual void publish(FileId draft) = 0;
+  // Gives a draft the path that it was opened with, in one step, and no readers but these.
+  virtual void publish(FileId draft, const Readers& readers) = 0;
 
   // Promises room for these pages, or throws ENOSPC. Every page is reserved before it is written.
   virtual void reserve(FileId file, std::uint64_t first_page, std::uint64_t pages) = 0;

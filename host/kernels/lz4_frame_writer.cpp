@@ -19,6 +19,7 @@ void append_frame_header(std::vector<std::byte>& frame, const FrameOptions& opti
   unsigned flags = format::kVersionOne | format::kIndependentBlocks;
   if (options.content_bytes) flags |= format::kContentSize;
   if (options.content_checksum) flags |= format::kContentChecksum;
+  if (options.block_checksums) flags |= format::kBlockChecksums;
 
   append_little_endian(frame, format::kFrameMagic, 4);
   const std::size_t descriptor = frame.size();
@@ -33,13 +34,18 @@ void append_block_size(std::vector<std::byte>& frame, std::size_t payload_bytes,
   append_little_endian(frame, payload_bytes | (stored ? format::kStoredBlock : 0), 4);
 }
 
-void append_block(std::vector<std::byte>& frame, Bytes payload, bool stored) {
+void append_block_checksum(std::vector<std::byte>& frame, Bytes payload) {
+  append_little_endian(frame, checksum(payload), 4);
+}
+
+void append_block(std::vector<std::byte>& frame, Bytes payload, bool stored, bool checksum) {
   if (payload.empty()) return;  // its size word would read as the end mark
   append_block_size(frame, payload.size(), stored);
   frame.insert(frame.end(), payload.begin(), payload.end());
+  if (checksum) append_block_checksum(frame, payload);
 }
 
-void append_content(std::vector<std::byte>& frame, Bytes content) {
+void append_content(std::vector<std::byte>& frame, Bytes content, bool checksums) {
   // With room for the worst case, liblz4 runs a loop that has no checks on its output.
   constexpr std::size_t kRoom = lz4_compress_bound(kLz4BlockBytes);
   const auto scratch = std::make_unique_for_overwrite<std::byte[]>(kRoom);
@@ -47,7 +53,7 @@ void append_content(std::vector<std::byte>& frame, Bytes content) {
     const Bytes piece = content.first(std::min<std::size_t>(content.size(), kLz4BlockBytes));
     const std::size_t size = compress_block(piece, {scratch.get(), kRoom});
     const bool stored = should_store(piece.size(), size);
-    append_block(frame, stored ? piece : Bytes(scratch.get(), size), stored);
+    append_block(frame, stored ? piece : Bytes(scratch.get(), size), stored, checksums);
     content = content.subspan(piece.size());
   }
 }

@@ -13,6 +13,7 @@ namespace omniflash::lz4 {
 struct FrameOptions {
   std::optional<std::uint64_t> content_bytes;
   bool content_checksum = false;
+  bool block_checksums = false;  // each block must then be followed by its checksum
 };
 
 void append_frame_header(std::vector<std::byte>& frame, const FrameOptions& options = {});
@@ -25,11 +26,14 @@ constexpr bool should_store(std::size_t content_bytes, std::size_t compressed_by
 // The word that comes before a block's payload.
 void append_block_size(std::vector<std::byte>& frame, std::size_t payload_bytes, bool stored);
 
-// Appends the size word and `payload`: a compressed block, or if `stored` the content itself.
-void append_block(std::vector<std::byte>& frame, Bytes payload, bool stored);
+// The word that comes after it, if the header promised block checksums.
+void append_block_checksum(std::vector<std::byte>& frame, Bytes payload);
+
+// Appends `payload` between those words: a compressed block, or if `stored` the content itself.
+void append_block(std::vector<std::byte>& frame, Bytes payload, bool stored, bool checksum);
 
 // Compresses `content`, of any length, on the host, and stores the blocks that do not shrink.
-void append_content(std::vector<std::byte>& frame, Bytes content);
+void append_content(std::vector<std::byte>& frame, Bytes content, bool checksums = false);
 
 // Takes the Checksum of all the content exactly if the header promised one.
 void append_frame_end(std::vector<std::byte>& frame,

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
 
+#include "driver/base/messages.hpp"
 #include "host/nvme/address.hpp"
 #include "host/nvme/initiator/association.hpp"
 #include "host/open/backend.hpp"
@@ -71,9 +71,7 @@ array::Options array_options(const ServeOptions& serve) {
   options.fast_fail = drives_wait;
   options.windows = drives_wait ? serve.windows : array::Windows::kOff;
   options.rebuild_bytes_per_s = serve.rebuild_bytes_per_s;
-  options.warn = [](const std::string& text) {
-    std::fprintf(stderr, "omniflash: warning: %s\n", text.c_str());
-  };
+  options.warn = print_warning;
   return options;
 }
 

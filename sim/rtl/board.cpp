@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <cerrno>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 
 #include "driver/base/error.hpp"
+#include "driver/base/output_file.hpp"
 #include "driver/emulator.hpp"
 
 namespace omniflash::sim {
@@ -58,7 +58,11 @@ void claim_waves_file(const std::string& path) {
       throw refusal("would overwrite a file that is not a finished FST trace; choose another name");
     }
   }
-  if (!std::ofstream(path)) throw refusal(std::strerror(errno));
+  try {
+    open_live_output(path, Readers::only_owner());  // waves show all the data that passes
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw refusal(error.code().message().c_str());
+  }
 }
 
 }  // namespace

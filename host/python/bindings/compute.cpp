@@ -8,6 +8,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "host/python/bindings/binding.hpp"
+#include "host/python/bindings/callbacks.hpp"
 
 namespace omniflash::python {
 namespace {
@@ -31,9 +32,10 @@ struct Request {
     options.explain = explain;
     options.progress = [report = nb::handle(progress_object)](double share) {
       if (share >= 1 && report.is_none()) return;
-      const nb::gil_scoped_acquire locked;
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      if (!report.is_none()) report(share);
+      with_gil([&] {
+        if (PyErr_CheckSignals() != 0) throw nb::python_error();
+        if (!report.is_none()) report(share);
+      });
     };
   }
 
@@ -41,8 +43,7 @@ struct Request {
   Sink sink(const std::optional<File>& file) const {
     if (file) return sink_to(*file);
     return [write = nb::handle(write_object)](Bytes bytes) {
-      const nb::gil_scoped_acquire locked;
-      write(nb::bytes(bytes.data(), bytes.size()));
+      with_gil([&] { write(nb::bytes(bytes.data(), bytes.size())); });
     };
   }
 
@@ -133,11 +134,13 @@ void bind_operations(nb::module_& module) {
           Unlocked())
       .def(
           "compress",
-          [](Compute& self, const File& file, Count offset, Count bytes, Out out,
+          [](Compute& self, const File& file, Count offset, Count bytes, bool checksums, Out out,
              const Request& request) {
-            return self.compress(file, {offset, bytes}, request.sink(out), request.options);
+            RequestOptions options = request.options;
+            options.lz4_checksums = checksums;
+            return self.compress(file, {offset, bytes}, request.sink(out), options);
           },
-          "file"_a, "offset"_a, "bytes"_a, "out"_a.none(), "request"_a, Unlocked())
+          "file"_a, "offset"_a, "bytes"_a, "checksums"_a, "out"_a.none(), "request"_a, Unlocked())
       .def(
           "decompress",
           [](Compute& self, const File& file, const std::string& name, const ByteArray& dictionary,

@@ -58,9 +58,11 @@ void bind_records(nb::module_& module) {
                             : info.kind == FileKind::kDirectory ? "directory"
                                                                 : "symlink";
                    })
+      .def_ro("id", &FileInfo::id)
       .def_ro("size", &FileInfo::size)
       .def_ro("stored_bytes", &FileInfo::stored_bytes)
       .def_ro("mode", &FileInfo::mode)
+      .def_ro("group", &FileInfo::group)
       .def_ro("modified_ns", &FileInfo::modified_ns);
   nb::class_<DirectoryEntry>(module, "DirectoryEntry")
       .def_prop_ro("name", [](const DirectoryEntry& entry) { return decoded(entry.name); })
@@ -89,6 +91,7 @@ void bind_records(nb::module_& module) {
 void bind_file(nb::module_& module) {
   nb::class_<File>(module, "File")
       .def("size", &File::size)
+      .def("info", &File::info, Unlocked())
       .def(
           "read",
           [](const File& self, std::uint64_t offset, const Target& data) {
@@ -108,7 +111,7 @@ void bind_file(nb::module_& module) {
       .def("truncate", &File::truncate, "size"_a, Unlocked())
       .def("flush", &File::flush, Unlocked())
       .def("fsync", &File::fsync, Unlocked())
-      .def("publish", &File::publish, Unlocked())
+      .def("publish", &File::publish, "readers"_a, Unlocked())
       .def("residency", &File::residency, "offset"_a, "bytes"_a, Unlocked())
       .def("move_to", &File::move_to, "tier"_a, "offset"_a, "bytes"_a, Unlocked());
 }

@@ -7,6 +7,7 @@
 
 #include <cstdio>
 
+#include "driver/base/messages.hpp"
 #include "host/bench/network_reads.hpp"
 #include "host/python/bindings/binding.hpp"
 #include "host/serve/nvme/server.hpp"
@@ -34,9 +35,7 @@ void open_server(NvmeServer* self, const std::vector<Path>& drives,
                                 .allow_anyone = allow_anyone,
                                 .background_hosts = background_hosts,
                                 .threads = threads,
-                                .warn = [](const std::string& text) {
-                                  std::fprintf(stderr, "omniflash: warning: %s\n", text.c_str());
-                                }};
+                                .warn = [](const std::string& text) { print_warning(text); }};
   if (rdma) settings.ports.push_back(nvme::parse_port(nvme::Fabric::kRdma, *rdma));
   if (tcp) settings.ports.push_back(nvme::parse_port(nvme::Fabric::kTcp, *tcp));
   new (self) NvmeServer(std::move(options), settings, record, background_share);

@@ -148,12 +148,12 @@ void File::fsync() const {
   handle_->files().store().sync(handle_->file().id());
 }
 
-void File::publish() const {
+void File::publish(const Readers& readers) const {
   const Gate::Entry entry(handle_->files().gate());
   Store& store = handle_->files().store();
   const FileId id = handle_->writable().id();
   handle_->file().flush();
-  handle_->files().displace(handle_->path(), [&] { store.publish(id); });
+  handle_->files().displace(handle_->path(), [&] { store.publish(id, readers); });
   store.sync(id);
 }
 

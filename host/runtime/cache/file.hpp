@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "driver/abi/command.hpp"
+#include "driver/base/readers.hpp"
 #include "host/files/file_types.hpp"
 #include "host/runtime/cache/options.hpp"
 
@@ -102,8 +103,9 @@ class File {
   void flush() const;
   // Makes the data, the size and the name durable.
   void fsync() const;
-  // For OpenMode::kDraft: durably replaces the path with this file.
-  void publish() const;
+  // For OpenMode::kDraft: durably replaces the path with this file, which only `readers` may read.
+  // In a directory the draft may be copied there, so open the path again to write more.
+  void publish(const Readers& readers = {}) const;
 
   // A pin for reading stops at the end of the file. One for writing may reach past it.
   Pin pin(std::uint64_t offset, std::uint64_t bytes, Access access = Access::kRead) const;

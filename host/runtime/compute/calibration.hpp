@@ -18,6 +18,7 @@ struct Calibration {
   double crc32c = 12.9;
   double lz4_compress = 0.456;
   double lz4_decompress = 2.65;
+  double lz4_checksum = 6.34;   // of the bytes that it covers
   double knn_int_one = 4.76;    // one query
   double knn_int_batch = 2.38;  // kKnnBatch of them
   double knn_float_one = 17.3;
@@ -34,11 +35,12 @@ struct Calibration {
   }
 };
 
-constexpr std::array<std::pair<const char*, double Calibration::*>, 9> kCalibrationFields{{
+constexpr std::array<std::pair<const char*, double Calibration::*>, 10> kCalibrationFields{{
     {"copy_gb_per_s", &Calibration::copy},
     {"crc32c_gb_per_s", &Calibration::crc32c},
     {"lz4_compress_gb_per_s", &Calibration::lz4_compress},
     {"lz4_decompress_gb_per_s", &Calibration::lz4_decompress},
+    {"lz4_checksum_gb_per_s", &Calibration::lz4_checksum},
     {"knn_int_one_gb_per_s", &Calibration::knn_int_one},
     {"knn_int_batch_gb_per_s", &Calibration::knn_int_batch},
     {"knn_float_one_gb_per_s", &Calibration::knn_float_one},

@@ -1,5 +1,6 @@
 // read-compress-write. The frame's blocks are independent, so each can be made on either side. It
-// declares its length and has no content checksum, which would bring every byte to the host.
+// declares its length and has a checksum on each block, for which the host sees only what has been
+// compressed. A checksum of the content would bring every byte to the host.
 #include <algorithm>
 
 #include "host/kernels/lz4_frame_writer.hpp"
@@ -13,12 +14,18 @@ namespace {
 
 class CompressPart final : public Part {
  public:
-  CompressPart(ByteRange range, const Calibration& calibration, Output& output)
-      : Part(range), calibration_(calibration), output_(output) {}
+  CompressPart(ByteRange range, Clock& clock, const Calibration& calibration, Output& output,
+               bool checksums)
+      : Part(range),
+        clock_(clock),
+        calibration_(calibration),
+        output_(output),
+        checksums_(checksums) {}
 
   Nanos run_on_host(Bytes input) override {
-    lz4::append_content(pieces_.emplace_back().output, input);
-    return work_for(input.size(), calibration_.lz4_compress);
+    std::vector<std::byte>& framed = pieces_.emplace_back().output;
+    lz4::append_content(framed, input, checksums_);
+    return work_for(input.size(), calibration_.lz4_compress) + checksum_work(framed.size());
   }
 
   std::vector<DeviceCall> device_calls() const override {
@@ -42,14 +49,23 @@ class CompressPart final : public Part {
       const ByteRange content = block_at(index * kLz4BlockBytes);
       DeviceResult& block = results[index];
       const bool stored = lz4::should_store(content.bytes, block.bytes);
-      std::vector<std::byte>& framed = pieces.emplace_back().output;
+      if (checksums_) clock_.charge(checksum_work(stored ? content.bytes : block.bytes));
+      // One block's checksum and the next one's size make one piece.
+      if (pieces.empty()) pieces.emplace_back();
+      std::vector<std::byte>& framed = pieces.back().output;
       if (block.kept) {
         lz4::append_block_size(framed, block.bytes, stored);
+        std::vector<std::byte> after;
+        if (checksums_) {
+          block.kept.from_device(0, block.bytes);
+          lz4::append_block_checksum(after, block.kept.bytes().first(block.bytes));
+        }
         pieces.push_back(std::move(block));
+        pieces.emplace_back().output = std::move(after);
       } else {
         lz4::append_block(
             framed, stored ? input().subspan(content.offset, content.bytes) : Bytes(block.output),
-            stored);
+            stored, checksums_);
       }
     }
     pieces_ = std::move(pieces);
@@ -65,8 +81,14 @@ class CompressPart final : public Part {
     return {offset, std::min<std::uint64_t>(kLz4BlockBytes, range().bytes - offset)};
   }
 
+  Nanos checksum_work(std::uint64_t bytes) const {
+    return checksums_ ? work_for(bytes, calibration_.lz4_checksum) : 0;
+  }
+
+  Clock& clock_;
   const Calibration& calibration_;
   Output& output_;
+  bool checksums_;
   std::vector<DeviceResult> pieces_;  // of the frame
 };
 
@@ -81,12 +103,14 @@ FrameResult Compute::compress(const File& file, ByteRange range, const Sink& sin
   result.bytes_in = range.bytes;
   compute::Output output(engine_->device(), sink);
   const auto make = [&](ByteRange part) {
-    return std::make_unique<compute::CompressPart>(part, engine_->options().calibration, output);
+    return std::make_unique<compute::CompressPart>(part, clock_, engine_->options().calibration,
+                                                   output, options.lz4_checksums);
   };
   const std::uint64_t part_bytes = engine_->options().lz4_blocks_per_part() * kLz4BlockBytes;
 
   std::vector<std::byte> framing;
-  lz4::append_frame_header(framing, {.content_bytes = range.bytes});
+  lz4::append_frame_header(
+      framing, {.content_bytes = range.bytes, .block_checksums = options.lz4_checksums});
   output.add(framing);
   engine_->run({file,
                 nullptr,

@@ -16,6 +16,7 @@ constexpr std::uint64_t kReadAheadBytes = std::uint64_t{1} << 20U;
 
 struct OpenFrame {
   const lz4::Frame& frame;
+  Clock& clock;
   const Calibration& calibration;
   Output& output;
   lz4::ContentCheck check{frame};
@@ -37,6 +38,7 @@ class DecompressPart final : public Part {
       content.resize(lz4::decode_block(open_.frame, block, payload(input, block), content));
       work += work_for(content.size(),
                        block.stored ? open_.calibration.copy : open_.calibration.lz4_decompress);
+      work += checksum_work(block);
     }
     return work;
   }
@@ -62,7 +64,9 @@ class DecompressPart final : public Part {
   bool take_results(std::span<DeviceResult> results, const std::function<Bytes()>& input) override {
     if (!all_succeeded(results)) return false;
     for (const lz4::Block& block : blocks_) {
-      if (block.checksum) lz4::check_block(open_.frame, block, payload(input(), block));
+      if (!block.checksum) continue;
+      lz4::check_block(open_.frame, block, payload(input(), block));
+      open_.clock.charge(checksum_work(block));
     }
     for (DeviceResult& result : results) contents_.push_back(std::move(result));
     return true;
@@ -78,6 +82,10 @@ class DecompressPart final : public Part {
  private:
   Bytes payload(Bytes input, const lz4::Block& block) const {
     return input.subspan(block.offset - range().offset, block.bytes);
+  }
+
+  Nanos checksum_work(const lz4::Block& block) const {
+    return block.checksum ? work_for(block.bytes, open_.calibration.lz4_checksum) : 0;
   }
 
   std::vector<lz4::Block> blocks_;
@@ -141,7 +149,7 @@ FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
     const std::string why =
         source.dictionary.empty() ? frame->why_host_only() : std::string("it needs a dictionary");
     if (why.empty()) {
-      compute::OpenFrame open{*frame, calibration, output};
+      compute::OpenFrame open{*frame, clock_, calibration, output};
       bool ended = false;
       const auto parts = [&] {
         return next_part(reader, ended, open, engine_->options().lz4_blocks_per_part());

@@ -25,6 +25,7 @@ Output::Output(Device* device, const Sink& sink)
 }
 
 void Output::add(Bytes bytes) {
+  if (bytes.empty()) return;
   bytes_ += bytes.size();
   if (held_.empty()) return sink_(bytes);
   from_host_.insert(from_host_.end(), bytes.begin(), bytes.end());

@@ -28,6 +28,8 @@ struct RequestOptions {
   // Called on the operation's own thread with the share that is done. If it throws, the operation
   // stops and throws that.
   std::function<void(double share)> progress;
+  // For compress. Without them damage to the frame can go unnoticed, but the host need not see it.
+  bool lz4_checksums = true;
 };
 
 // One decision, and what came of it.

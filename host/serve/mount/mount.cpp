@@ -11,6 +11,7 @@
 #include <mutex>
 #include <vector>
 
+#include "driver/base/messages.hpp"
 #include "driver/base/wall_clock.hpp"
 #include "host/serve/mount/operations.hpp"
 
@@ -36,7 +37,7 @@ class PeriodicSync {
         files.sync();
         failing = false;
       } catch (const Error& error) {
-        if (!failing) fmt::print(stderr, "omniflash: warning: {}\n", error.what());
+        if (!failing) print_warning(error.what());
         failing = true;
       }
     }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "driver/base/messages.hpp"
 #include "host/files/path.hpp"
 #include "host/files/timestamp.hpp"
 #include "host/runtime/cache/file_system.hpp"
@@ -37,7 +38,7 @@ int guarded(const Call& call) noexcept {
     return -ENOMEM;
   } catch (const std::exception& error) {
     // The program will see only EIO.
-    std::fprintf(stderr, "omniflash: warning: %s\n", error.what());
+    print_warning(error.what());
     return -EIO;
   }
 }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "driver/base/messages.hpp"
 #include "host/serve/nbd/server.hpp"
 #include "host/serve/nbd/stop_guard.hpp"
 
@@ -29,7 +30,7 @@ int or_exit(Step step) {
     step();
     return 0;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "omniflash: error: %s\n", error.what());
+    print_error(error.what());
     std::_Exit(dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1);
   }
 }

@@ -1,4 +1,5 @@
 #include "host/serve/nbd/server.hpp"
+#include "driver/base/messages.hpp"
 
 #include <fmt/core.h>
 #include <sched.h>
@@ -49,9 +50,8 @@ void Server::begin() {
   try {
     drive_.begin();
     if (!settings_.record.empty()) {
-      recorder_.emplace(drive_.blocks(), drive_.clock(), settings_.record, [](const auto& message) {
-        std::fputs(fmt::format("omniflash: warning: {}\n", message).c_str(), stderr);
-      });
+      recorder_.emplace(drive_.blocks(), drive_.clock(), settings_.record,
+                        [](const auto& message) { print_warning(message); });
     }
   } catch (const std::exception&) {
     end();

@@ -1,14 +1,15 @@
 """The omniflash command: finds the subcommands, and turns failures into one message each."""
 
 import argparse
+import os
 import sys
 import warnings
 from collections.abc import Sequence
 
 import omniflash
 from omniflash.cli import commands
-from omniflash.cli.common import add_subcommands, choose_card, warn
-from omniflash.cli.standard_output import use_named_standard_output
+from omniflash.cli.common import add_subcommands, check_waves, choose_card, warn
+from omniflash.cli.standard_streams import finish_output, take_standard_streams
 
 EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
@@ -18,10 +19,19 @@ BAD_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectory
 
 
 def build_parser() -> argparse.ArgumentParser:
+    os.environ["PYTHON_COLORS"] = "0"  # from 3.14 argparse adds escapes, which would be spelled out
     parser = argparse.ArgumentParser(prog="omniflash", description=omniflash.__doc__)
     parser.add_argument("--version", action="version", version=omniflash.__version__)
     add_subcommands(parser, commands)
     return parser
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    try:
+        return build_parser().parse_args(argv)
+    except SystemExit:
+        finish_output()  # so that help which cannot be written is an error too
+        raise
 
 
 def fail(message: object, status: int) -> int:
@@ -30,14 +40,15 @@ def fail(message: object, status: int) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    use_named_standard_output()
-    options = build_parser().parse_args(argv)
     try:
+        take_standard_streams()
+        options = parse(argv)
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
             choose_card(options)
+            check_waves(options)
             status: int | None = options.run(options)
-        sys.stdout.flush()
+        finish_output()
         return status or 0
     except omniflash.InputError as error:
         return fail(error, EXIT_BAD_INPUT)

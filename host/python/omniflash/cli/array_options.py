@@ -3,7 +3,7 @@
 import argparse
 
 from omniflash import InputError
-from omniflash.cli.replay_outputs import same_file
+from omniflash.base.atomic import same_file
 from omniflash.serving import nbd
 from omniflash.serving.arrays import CONTROL_SUFFIX
 from omniflash.serving.nvme import is_remote

@@ -9,15 +9,19 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TextIO, TypeAlias, cast
 
 from rich import box
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
 from omniflash import InputError
+from omniflash.base.atomic import same_file
+from omniflash.base.escaping import harmless
+from omniflash.cli.standard_streams import Styled
 from omniflash.serving.nvme import is_remote
 
 if TYPE_CHECKING:
@@ -79,6 +83,17 @@ def choose_card(options: argparse.Namespace) -> None:
         os.environ[f"OMNIFLASH_{name.upper()}"] = value
 
 
+def check_waves(options: argparse.Namespace) -> None:
+    """Every command takes --waves, which must not be a file that the command names otherwise."""
+    given = dict(vars(options))
+    if not (waves := given.pop("waves", None)):
+        return
+    for value in given.values():
+        for name in value if isinstance(value, list) else [value]:
+            if isinstance(name, str | os.PathLike) and same_file(waves, name):
+                raise InputError(f"--waves {waves} would overwrite {name}; name another file")
+
+
 def add_profile_options(parser: argparse.ArgumentParser, default: str | None) -> None:
     parser.add_argument(
         "--profile", metavar="NAME|FILE", default=default, help="a shipped profile or a TOML file"
@@ -94,29 +109,39 @@ def add_profile_options(parser: argparse.ArgumentParser, default: str | None) ->
 
 
 def warn(message: str) -> None:
-    print(f"omniflash: warning: {message}", file=sys.stderr)
+    print(f"omniflash: warning: {harmless(message)}", file=sys.stderr)
 
 
 def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
+def styled_console(stream: TextIO) -> Console:
+    """Whatever goes through it must have been made harmless."""
+    width = None if stream.isatty() else UNFOLDED_WIDTH
+    return Console(file=cast(TextIO, Styled(stream)), width=width)
+
+
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a table with its first column to the left. Cells are plain text, never markup."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, name in enumerate(header):
-        table.add_column(Text(name), justify="right" if index else "left", overflow="fold")
+        table.add_column(
+            Text(harmless(name)), justify="right" if index else "left", overflow="fold"
+        )
     for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else UNFOLDED_WIDTH)
-    console.print(Text(title, style="bold"))
+        table.add_row(*(Text(harmless(str(cell))) for cell in row))
+    console = styled_console(sys.stdout)
+    console.print(Text(harmless(title), style="bold"))
     console.print(table)
 
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the share done. It shows only on a terminal."""
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not sys.stderr.isatty()) as progress:
-        task = progress.add_task(label, total=1.0)
+    console, hidden = styled_console(sys.stderr), not sys.stderr.isatty()
+    with Progress(
+        console=console, transient=True, disable=hidden, redirect_stdout=False
+    ) as progress:
+        task = progress.add_task(escape(harmless(label)), total=1.0)
         yield lambda share: progress.update(task, completed=share)

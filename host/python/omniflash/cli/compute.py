@@ -1,7 +1,7 @@
 """What the compute commands share: their options, opening the drive, and showing placement."""
 
 import argparse
-import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -18,7 +18,7 @@ from omniflash.cli.common import (
 
 if TYPE_CHECKING:
     from omniflash.drive.opening import Drive
-    from omniflash.drive.operations import Options
+    from omniflash.drive.operations import Options, Source
     from omniflash.drive.results import Explanation, Prediction, Report
 
 PLACEMENTS = ("host", "device", "ratio", "dynamic", "auto")
@@ -46,23 +46,13 @@ def add_compute_options(parser: argparse.ArgumentParser) -> None:
 
 
 def check_names(options: argparse.Namespace) -> None:
-    """Refuse names that are empty, or that would make the command destroy its own input."""
-    given = {key: vars(options).get(key) for key in ("file", "out", "base", "queries", "drive")}
-    for key, name in given.items():
-        if name == "":
+    for key in ("file", "out", "base", "queries", "drive"):
+        if vars(options).get(key) == "":
             raise omniflash.InputError(f"{key.upper()} is empty; give it a name")
-    if options.drive is None and given["file"] == "-":
-        options.file = "/dev/stdin"
 
-    def same(first: str | None, second: str | None) -> bool:
-        both = first and second and os.path.isfile(first) and os.path.isfile(second)
-        return bool(both and first and second and os.path.samefile(first, second))
 
-    out = given["out"]
-    if same(given["file"], out) if options.drive is None else out and out == given["file"]:
-        raise omniflash.InputError(f"{out}: OUT is the input itself; choose another name")
-    if any(same(options.waves, name) for name in given.values()):
-        raise omniflash.InputError(f"{options.waves}: --waves would overwrite it; choose another")
+def source(options: argparse.Namespace) -> "Source":
+    return sys.stdin.buffer if options.drive is None and options.file == "-" else options.file
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import os
 from typing import Any, Literal, TypeAlias
 
 from omniflash import _core
+from omniflash.base.atomic import Place
 
 Tier: TypeAlias = Literal["host", "device", "storage"]
 
@@ -35,6 +36,7 @@ class DriveFile(io.RawIOBase):
         self._position = core.size() if "a" in mode else 0
         self.name = name
         self.mode = mode
+        self.origin: list[Place] | None = None  # of a spool: the files that it is a copy of
 
     @property
     def core(self) -> _core.File:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from omniflash._core import InputError
+from omniflash.base.streams import read_some
 from omniflash.drive.drive_file import byte_view
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def content_of(source: Any, name: str, shaped: bool) -> Iterator[Any]:
 
 
 def file_pieces(file: BinaryIO) -> Iterator[bytes]:
-    while piece := file.read(PIECE_BYTES):
+    while piece := read_some(file, PIECE_BYTES):
         yield piece
 
 

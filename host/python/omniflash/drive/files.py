@@ -3,14 +3,19 @@
 import errno
 import os
 import posixpath
+import stat
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 from omniflash import _core
-from omniflash.base.atomic import atomic_output
+from omniflash._core import Readers
+from omniflash.base.atomic import Place, atomic_output, place_of, readers_of, refuse_sources
+from omniflash.base.streams import flush_all, write_all
 from omniflash.drive.drive_file import DriveFile, byte_view
 from omniflash.drive.file_sources import PIECE_BYTES, pieces_of, size_of
+from omniflash.drive.one_thread import bare
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -33,13 +38,16 @@ OPEN_MODES = {
 class Files:
     """Any thread may call any method, and none holds the GIL while it waits or copies."""
 
-    def __init__(self, core: _core.FileSystem) -> None:
+    def __init__(self, core: _core.FileSystem, path: str) -> None:
         self._files = core
+        self._image = os.path.abspath(path) if os.path.isfile(path) else None
+        self._folder = path and (os.path.abspath(path) if os.path.isdir(path) else None)
 
     @property
     def core_files(self) -> _core.FileSystem:
         """For the compiled front ends."""
-        return self._files
+        core: _core.FileSystem = bare(self._files)
+        return core
 
     def open(self, name: Name, mode: str = "rb") -> DriveFile:
         """Open a file with one of Python's modes. It is binary with or without the "b"."""
@@ -52,13 +60,13 @@ class Files:
         return DriveFile(core, os.fspath(name), mode)
 
     @contextmanager
-    def replace(self, name: Name) -> Iterator[DriveFile]:
+    def replace(self, name: Name, readers: Readers | None = None) -> Iterator[DriveFile]:
         """Yield a new file, which durably takes the name if the block ends without an error."""
         core = self._files.open(name, _core.OpenMode.draft)
         file = DriveFile(core, os.fspath(name), "w+b")
         try:
             yield file
-            core.publish()
+            core.publish(readers or Readers())
         finally:
             del core  # or a traceback would keep a failed draft's space
             with suppress(OSError, _core.Error):
@@ -74,9 +82,12 @@ class Files:
         if name.endswith("/"):
             raise _core.InputError(f"{name}: this names a directory; add the file's own name")
         total = size_of(source)
+        for place in self._places(name):
+            refuse_sources(place, place_of(source), name)
+        readers = self._admit(source)
         made = self._make_missing(posixpath.dirname(name))
         try:
-            with self.replace(name) as file:
+            with self.replace(name, readers) as file:
                 for piece in pieces_of(source, name):
                     file.write(piece)
                     if progress and total:
@@ -92,8 +103,15 @@ class Files:
         """Copy a file to a path, which gets all of it or nothing, or to a binary file."""
         with self.open(name) as file:
             if not isinstance(target, str | os.PathLike):
+                self._check_stream(target, file)
                 return copy_out(file, target, progress)
-            with atomic_output(target) as draft, draft.open("wb") as output:
+            readers = self._readers(file)
+            if self._image and not os.path.exists(target):
+                readers &= readers_of(self._image)
+            with (
+                atomic_output(target, self._places(name), readers) as draft,
+                draft.open("wb") as output,
+            ):
                 return copy_out(file, output, progress)
 
     def read(self, name: Name, offset: int = 0, size: int | None = None) -> bytes:
@@ -171,6 +189,46 @@ class Files:
     def cache_stats(self) -> _core.CacheStats:
         return self._files.stats()
 
+    def _places(self, name: Name) -> list[Place]:
+        """Where a name of this drive lies among this machine's files, if it does."""
+        if self._folder is None:
+            return []
+        return [f"{self._folder}/{os.fspath(name)}" if self._folder else name]
+
+    def _readers(self, file: DriveFile) -> Readers:
+        if file.origin is not None:
+            return readers_of(*file.origin)
+        info = file.core.info()
+        return Readers.of_mode(info.mode, info.group) & readers_of(*self._places(file.name))
+
+    def _check_stream(self, target: object, source: DriveFile) -> None:
+        """An open file may be the source or an image too, as after `>> FILE`."""
+        sources = self._places(source.name) if source.origin is None else source.origin
+        for place in place_of(target):
+            name = str(getattr(target, "name", "the target"))
+            refuse_sources(place, sources, name)
+            if isinstance(place, int):
+                _core.refuse_if_in_use(place, name)
+
+    def _admit(self, source: object) -> Readers:
+        """Return who may read data that is to be stored, and shut all others out of the image."""
+        readers = readers_of(*place_of(source))
+        if self._image is None or readers.everyone:
+            return readers
+        with open(self._image, "rb", buffering=0) as image:
+            mode = stat.S_IMODE(os.fstat(image.fileno()).st_mode)
+            if (limited := readers.limit_for(image.fileno(), mode)) != mode:
+                try:
+                    os.fchmod(image.fileno(), limited)
+                except PermissionError:
+                    raise _core.InputError(
+                        f"{self._image}: others can read this image and not the file to be stored "
+                        "in it; use an image of your own, or let them read the file"
+                    ) from None
+                message = f"{self._image}: now has mode {limited:o}, since it holds a private file"
+                warnings.warn(message, RuntimeWarning, stacklevel=3)
+        return readers
+
     def _make_missing(self, directory: str) -> list[str]:
         missing = []
         while directory.strip("/") and not self.exists(directory):
@@ -187,10 +245,8 @@ class Files:
 def copy_out(file: DriveFile, output: BinaryIO, progress: Progress | None) -> int:
     buffer = byte_view(bytearray(PIECE_BYTES))
     while count := file.readinto(buffer):
-        rest = buffer[:count]
-        while rest:  # an unbuffered target may take less than it is given
-            written = output.write(rest)
-            rest = rest[len(rest) if written is None else written :]
+        write_all(output, buffer[:count])
         if progress:
             progress(file.tell() / max(file.tell(), file.size()))
+    flush_all(output)
     return file.tell()

@@ -8,15 +8,16 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from typing import Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack
+from contextlib import ExitStack, contextmanager
+from typing import Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack, cast
 
 from omniflash import _core
 from omniflash._core import InputError
-from omniflash.base.atomic import atomic_output
+from omniflash.base.atomic import atomic_output, descriptor_of
 from omniflash.drive import calibration
 from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name
+from omniflash.drive.one_thread import OneThread
 from omniflash.drive.operations import (
     Operations,
     Source,
@@ -24,7 +25,6 @@ from omniflash.drive.operations import (
     Write,
     printable,
     whole,
-    write_all,
 )
 from omniflash.serving.nvme import is_remote
 
@@ -105,9 +105,11 @@ class Drive(Operations):
         self.path = path
         self._settings = settings
         self._drive = open_core(path, settings)
+        if settings.get("clock") == "simulated":
+            self._drive = cast(_core.Drive, OneThread(self._drive))
         self._lock = threading.Lock()
         self._executor: ThreadPoolExecutor | None = None
-        super().__init__(self._drive, settings.get("clock", "wall"))
+        super().__init__(self._drive, path, settings.get("clock", "wall"))
 
     def __enter__(self) -> Self:
         return self
@@ -164,13 +166,15 @@ class OrdinaryFiles(Drive):
         return tempfile.gettempdir()
 
     @contextmanager
-    def _target(self, target: Target) -> Iterator[tuple[_core.File | None, Write | None]]:
-        if isinstance(target, str | os.PathLike) and is_stream(target, reading=False):
-            with atomic_output(target) as path, builtins.open(path, "wb") as stream:
-                yield None, write_all(stream)
-        else:
-            with super()._target(target) as output:
-                yield output
+    def _target(
+        self, target: Target, source: DriveFile
+    ) -> Iterator[tuple[_core.File | None, Write | None]]:
+        with ExitStack() as stack:
+            if isinstance(target, str | os.PathLike) and is_stream(target, reading=False):
+                self._refuse_source(target, source)
+                path = stack.enter_context(atomic_output(target))
+                target = stack.enter_context(builtins.open(path, "wb"))
+            yield stack.enter_context(super()._target(target, source))
 
 
 def is_stream(path: Name, reading: bool) -> bool:
@@ -179,7 +183,9 @@ def is_stream(path: Name, reading: bool) -> bool:
     except OSError:
         return False  # opening it will say what is wrong
     if stat.S_ISREG(status.st_mode):
-        return reading and status.st_blocks == 0 and status.st_size <= 4096  # as in /proc and /sys
+        if not reading:
+            return descriptor_of(path) is not None
+        return status.st_blocks == 0 and status.st_size <= 4096  # as in /proc and /sys
     return not stat.S_ISDIR(status.st_mode)
 
 

@@ -3,15 +3,19 @@
 import io
 import operator
 import os
+import secrets
 import threading
 import warnings
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias, TypedDict, Unpack
 
 from omniflash import _core
 from omniflash._core import InputError
+from omniflash.base.atomic import place_of, refuse_sources
+from omniflash.base.streams import flush_all, write_all
 from omniflash.drive.drive_file import DriveFile, byte_view
 from omniflash.drive.file_sources import content_of
 from omniflash.drive.files import Files, Name, Progress
@@ -72,23 +76,13 @@ def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def write_all(file: BinaryIO) -> Write:
-    def write(data: bytes) -> None:
-        rest = memoryview(data)
-        while rest:  # an unbuffered file may take less than it is given
-            written = file.write(rest)
-            rest = rest[len(rest) if written is None else written :]
-
-    return write
-
-
 class Operations(Files):
     """A `source` is a name or an open file of this drive, or data to read: bytes, an array or any
     binary file. A `target` is a name, which is replaced whole or not at all, or any binary file.
     """
 
-    def __init__(self, core: _core.Drive, clock: str) -> None:
-        super().__init__(core.files)
+    def __init__(self, core: _core.Drive, path: str, clock: str) -> None:
+        super().__init__(core.files, path)
         self._compute = core.compute
         self._opened: weakref.WeakSet[DriveFile] = weakref.WeakSet()
         self._writing = threading.local()  # `active` inside an operation that has a named target
@@ -129,19 +123,24 @@ class Operations(Files):
         target: Target,
         offset: int = 0,
         size: int | None = None,
+        *,
+        checksums: bool = True,
         **options: Unpack[Options],
     ) -> Transfer:
-        """Write a file, or a range of it, as one standard LZ4 frame."""
-        with self._source(source) as file, self._target(target) as (out, write):
-            wanted = byte_range(offset, size)
-            done = self._compute.compress(file.core, *wanted, out, request(options, write))
+        """Write a file, or a range of it, as one standard LZ4 frame.
+
+        Without `checksums` damage to the frame can go unnoticed, but the host need not see it.
+        """
+        with self._source(source) as file, self._target(target, file) as (out, write):
+            wanted, asked = byte_range(offset, size), request(options, write)
+            done = self._compute.compress(file.core, *wanted, bool(checksums), out, asked)
         return Transfer(done.bytes_in, done.bytes_out, self._report(done))
 
     def decompress(
         self, source: Source, target: Target, dictionary: Any = b"", **options: Unpack[Options]
     ) -> Transfer:
         """Restore a file of LZ4 frames. `dictionary` holds what `lz4 -D` was given, if anything."""
-        with self._source(source) as file, self._target(target) as (out, write):
+        with self._source(source) as file, self._target(target, file) as (out, write):
             name, asked = printable(file.name), request(options, write)
             done = self._compute.decompress(file.core, name, byte_view(dictionary), out, asked)
         return Transfer(done.bytes_in, done.bytes_out, self._report(done))
@@ -216,7 +215,7 @@ class Operations(Files):
         kept = io.BytesIO()
         with (
             self._source(source) as file,
-            self._target(kept if target is None else target) as (out, write),
+            self._target(kept if target is None else target, file) as (out, write),
         ):
             done = self._compute.run_kernel(file.core, *call, out, request(options, write))
         data = kept.getvalue() if target is None else None
@@ -275,31 +274,49 @@ class Operations(Files):
         if mode != "rb":
             kind = type(source).__name__
             raise InputError(f"this writes to its source, so it needs a name or a file, not {kind}")
-        return self._spool(source, "the array" if shaped else "the data", shaped)
+        label = getattr(source, "name", None) if isinstance(source, io.IOBase) else None
+        if not isinstance(label, str):
+            label = "the array" if shaped else "the data"
+        return self._spool(source, label, shaped)
 
     def _spool(self, source: Any, label: str, shaped: bool = False) -> DriveFile:
         """Parts are read out of order, so data is first saved. A draft has no name to clean up."""
-        place = os.path.join(self._spool_folder(), "omniflash-spool")
+        self._admit(source)
+        place = os.path.join(self._spool_folder(), f"omniflash-spool-{secrets.token_hex(8)}")
         core = self._files.open(place, _core.OpenMode.draft)
         for piece in content_of(source, label, shaped):
             core.append(byte_view(piece))
-        return DriveFile(core, label, "rb")
+        spool = DriveFile(core, label, "rb")
+        spool.origin = place_of(source)
+        return spool
 
     def _spool_folder(self) -> str:
         return ""
 
     @contextmanager
-    def _target(self, target: Target) -> Iterator[tuple[_core.File | None, Write | None]]:
+    def _target(
+        self, target: Target, source: DriveFile
+    ) -> Iterator[tuple[_core.File | None, Write | None]]:
         if isinstance(target, str | os.PathLike):
+            self._refuse_source(target, source)
             outer, self._writing.active = getattr(self._writing, "active", False), True
             try:
-                with self.replace(target) as file:
+                with self.replace(target, self._readers(source)) as file:
                     yield file.core, None
             finally:
                 self._writing.active = outer
         elif isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
             raise InputError(f"a target is a name or a binary file, not {type(target).__name__}")
         else:
-            yield None, write_all(target)
-            if flush := getattr(target, "flush", None):
-                flush()
+            self._check_stream(target, source)
+            yield None, partial(write_all, target)
+            flush_all(target)
+
+    def _refuse_source(self, target: Name, source: DriveFile) -> None:
+        for place in self._places(target):
+            refuse_sources(place, source.origin or (), os.fspath(target))
+        with suppress(OSError):
+            if self.stat(target).id == source.core.info().id:
+                raise InputError(
+                    f"{os.fspath(target)}: this output is the input itself; choose another name"
+                )

@@ -37,9 +37,9 @@ def plot_format(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-def write_plot(path: str | os.PathLike[str], result: Replay) -> None:
+def write_plot(path: str | os.PathLike[str], result: Replay, kind: str | None = None) -> None:
     """Write the read latency CDFs as a figure one column wide: PDF, PNG or SVG by the suffix."""
-    kind = plot_format(path)
+    kind = kind or plot_format(path)
     from omniflash.report.figures import paper_figure
 
     with atomic_output(path) as draft:

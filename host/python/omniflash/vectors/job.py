@@ -2,7 +2,6 @@
 
 import io
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
 from omniflash._core import InputError
+from omniflash.base.atomic import scratch_file
 from omniflash.vectors import binary, text
 from omniflash.vectors.binary import HEAD_BYTES, KERNEL_TYPES, Layout
 
@@ -68,8 +68,7 @@ def prepare(
             if fitted is not None:
                 yield Job(found, fitted, None)
                 return
-        with tempfile.TemporaryDirectory(prefix="omniflash-") as folder:
-            path = Path(folder, "base.npy")
+        with scratch_file() as (_, path):
             for dtype in types:
                 fitted = _fit(query_name, values, dtype, 0)
                 if fitted is None:

@@ -152,22 +152,25 @@ TEST(Compute, the_device_sends_back_only_its_answer) {
   EXPECT_LT(rig.link_bytes() - before, file.size() / 50);
 }
 
-TEST(Compute, what_the_device_writes_to_its_own_drive_does_not_cross_the_link) {
-  Rig<sim::SimClock> rig;
-  const Buffer data = mixed_bytes(3000 * kKiB + 7, 13);
-  const File file = rig.put("data", data);
-  file.move_to(Tier::kStorage, 0, file.size());
-  const File packed = rig.put("packed", {});
-  const File restored = rig.put("restored", {});
-  const std::uint64_t before = rig.link_bytes();
-  rig.compute.compress(file, {}, sink_to(packed), {Placement::kDevice});
-  packed.fsync();
-  rig.compute.decompress({packed, "packed"}, sink_to(restored), {Placement::kDevice});
-  restored.fsync();
-  EXPECT_LT(rig.link_bytes() - before, data.size() / 10);
-  Buffer found(restored.size());
-  restored.read(0, found);
-  EXPECT_TRUE(found == data);
+TEST(Compute, of_what_the_device_writes_to_its_own_drive_only_the_checksummed_crosses_the_link) {
+  for (const bool checksums : {false, true}) {
+    Rig<sim::SimClock> rig;
+    const Buffer data = mixed_bytes(3000 * kKiB + 7, 13);
+    const File file = rig.put("data", data);
+    file.move_to(Tier::kStorage, 0, file.size());
+    const File packed = rig.put("packed", {});
+    const File restored = rig.put("restored", {});
+    const std::uint64_t before = rig.link_bytes();
+    rig.compute.compress(file, {}, sink_to(packed),
+                         {.placement = Placement::kDevice, .lz4_checksums = checksums});
+    packed.fsync();
+    rig.compute.decompress({packed, "packed"}, sink_to(restored), {Placement::kDevice});
+    restored.fsync();
+    EXPECT_LT(rig.link_bytes() - before, data.size() / 10 + (checksums ? 2 * packed.size() : 0));
+    Buffer found(restored.size());
+    restored.read(0, found);
+    EXPECT_TRUE(found == data);
+  }
 }
 
 TEST(Compute, a_host_cache_beside_the_card_feeds_it_with_no_copy) {

@@ -67,7 +67,7 @@ def test_incompressible_data_larger_than_the_staging_buffers_is_stored(drive):
     data = random.Random(2).randbytes(5_000_000)
     drive.put("noise", data)
     done = drive.compress("noise", "noise.lz4", place="device")
-    assert done.bytes_out < len(data) + 400 and done.report.host_bytes == 0
+    assert done.bytes_out < len(data) + 700 and done.report.host_bytes == 0
     assert lz4("-d", data=drive.read("noise.lz4")) == data
 
 

@@ -3,7 +3,7 @@
 import argparse
 
 from omniflash.cli.common import Subparsers, add_command
-from omniflash.cli.compute import add_compute_options, computing, print_result
+from omniflash.cli.compute import add_compute_options, computing, print_result, source
 
 
 def register(subparsers: Subparsers) -> None:
@@ -14,5 +14,5 @@ def register(subparsers: Subparsers) -> None:
 
 def run(options: argparse.Namespace) -> None:
     with computing(options, "Checksumming") as (drive, keywords):
-        crc = drive.crc(options.file, **keywords)
+        crc = drive.crc(source(options), **keywords)
     print_result(options, options.file, {"crc32c": f"{crc:08x}", "bytes": crc.length}, crc.report)

@@ -1,12 +1,12 @@
 """`omniflash put`, `get`, `ls` and `rm`."""
 
 import argparse
-import os
 import stat
 import sys
 from datetime import UTC, datetime
 
 from omniflash import InputError
+from omniflash.base.atomic import descriptor_of, same_file
 from omniflash.cli.common import Subparsers, print_json, print_table, progress_bar
 from omniflash.cli.file_options import add_image_command, open_image, printable, readable_size
 
@@ -32,12 +32,8 @@ def register(subparsers: Subparsers) -> None:
     )
 
 
-def refuse_image(options: argparse.Namespace, path: str) -> None:
-    if (
-        os.path.exists(path)
-        and os.path.exists(options.image)
-        and os.path.samefile(path, options.image)
-    ):
+def refuse_image(options: argparse.Namespace, path: str, stream: int) -> None:
+    if same_file(options.image, stream if path == "-" else path):
         raise InputError(f"{path}: this is the image itself; name another file")
 
 
@@ -49,7 +45,7 @@ def report(options: argparse.Namespace, verb: str, size: int) -> None:
 
 
 def put(options: argparse.Namespace) -> None:
-    refuse_image(options, options.source)
+    refuse_image(options, options.source, 0)
     source = sys.stdin.buffer if options.source == "-" else options.source
     with open_image(options) as drive, progress_bar("put") as progress:
         size = drive.put(options.name, source, progress)
@@ -57,8 +53,8 @@ def put(options: argparse.Namespace) -> None:
 
 
 def get(options: argparse.Namespace) -> None:
-    refuse_image(options, options.target)
-    piped = options.target in ("-", "/dev/stdout")
+    refuse_image(options, options.target, 1)
+    piped = options.target == "-" or descriptor_of(options.target) == 1
     if piped and options.json:
         raise InputError("--json and the file cannot share standard output; name a TARGET")
     with open_image(options) as drive, progress_bar("get") as progress:

@@ -1,14 +1,16 @@
 """`omniflash compress` and `omniflash decompress`."""
 
 import argparse
+import os
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from omniflash import InputError
+from omniflash.base.atomic import descriptor_of, refuse_sources
 from omniflash.cli.common import Subparsers, add_command
-from omniflash.cli.compute import add_compute_options, computing, print_result
+from omniflash.cli.compute import add_compute_options, computing, print_result, source
 
 if TYPE_CHECKING:
     from omniflash.drive.results import Transfer
@@ -21,6 +23,12 @@ def register(subparsers: Subparsers) -> None:
         parser.add_argument("file", metavar="FILE")
         parser.add_argument("out", metavar="OUT", help="replaced whole, once the work is done")
         add_compute_options(parser)
+    packing.add_argument(
+        "--no-checksums",
+        action="store_false",
+        dest="checksums",
+        help="damage to OUT can go unnoticed, but what the device makes need not cross the link",
+    )
     unpacking.add_argument(
         "--dictionary", metavar="FILE", type=Path, help="the ordinary file given to `lz4 -D`"
     )
@@ -29,21 +37,26 @@ def register(subparsers: Subparsers) -> None:
 def compress(options: argparse.Namespace) -> None:
     piped = writes_to_stdout(options)
     with computing(options, "Compressing") as (drive, keywords):
-        done = drive.compress(options.file, sys.stdout.buffer if piped else options.out, **keywords)
+        out = sys.stdout.buffer if piped else options.out
+        done = drive.compress(source(options), out, checksums=options.checksums, **keywords)
     show(options, done, piped)
 
 
 def decompress(options: argparse.Namespace) -> None:
     piped = writes_to_stdout(options)
-    dictionary = options.dictionary.read_bytes() if options.dictionary else b""
+    dictionary = b""
+    if options.dictionary:
+        out = 1 if piped else os.path.join(options.drive or "", options.out)
+        refuse_sources(out, [options.dictionary], options.out)
+        dictionary = options.dictionary.read_bytes()
     with computing(options, "Decompressing") as (drive, keywords):
-        out = sys.stdout.buffer if piped else options.out
-        done = drive.decompress(options.file, out, dictionary=dictionary, **keywords)
+        target = sys.stdout.buffer if piped else options.out
+        done = drive.decompress(source(options), target, dictionary=dictionary, **keywords)
     show(options, done, piped)
 
 
 def writes_to_stdout(options: argparse.Namespace) -> bool:
-    piped = options.drive is None and options.out in ("-", "/dev/stdout", "/dev/fd/1")
+    piped = options.drive is None and (options.out == "-" or descriptor_of(options.out) == 1)
     if piped and options.json:
         raise InputError("--json needs standard output to itself; give OUT a file name")
     return piped

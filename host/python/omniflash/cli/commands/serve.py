@@ -8,11 +8,11 @@ import sys
 from typing import NoReturn
 
 from omniflash import InputError
+from omniflash.base.atomic import same_file
 from omniflash.cli.array_options import add_array_options, array_settings, control_path
 from omniflash.cli.common import Subparsers, add_backend_options, add_command
 from omniflash.cli.file_options import count, printable
 from omniflash.cli.nvme_options import add_nvme_options, serve_nvme, wants_nvme
-from omniflash.cli.replay_outputs import same_file
 from omniflash.serving import nbd
 from omniflash.serving.nvme import is_remote
 
