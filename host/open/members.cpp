@@ -43,6 +43,10 @@ bool is_gone(const std::string& name, const Error& error) {
 bool ServeOptions::set(std::string_view key, const std::string& value) {
   if (key == "overwrite") {
     overwrite.push_back(value);
+  } else if (key == "scratch") {
+    scratch = value;
+  } else if (key == "set") {
+    overrides.push_back(value);
   } else if (key == "control") {
     control = value;
   } else if (key == "chunk") {

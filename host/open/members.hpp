@@ -12,10 +12,13 @@
 namespace omniflash {
 
 struct ServeOptions {
-  // Takes one of the settings that cli/array_options.py makes. Returns false for any other key.
+  // Takes one of the settings that the command line passes on. Returns false for any other key.
   bool set(std::string_view key, const std::string& value);
 
   std::vector<std::string> drives;  // images, or the addresses of remote drives
+  // In place of those, the profile of a new drive that lasts as long as it is served.
+  std::string scratch;
+  std::vector<std::string> overrides;  // of that profile
   BackendOptions backend;
   // An array's member is no use to a block client, but is just what another host's array needs.
   bool allow_lone_member = false;

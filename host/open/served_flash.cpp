@@ -9,7 +9,15 @@
 
 namespace omniflash {
 
-PacerOptions peak_rates_of(const std::vector<std::string>& drives) {
+DriveProfile scratch_profile(const ServeOptions& options) {
+  DriveProfile profile(options.scratch, options.overrides);
+  if (profile.fields().has_flash()) return profile;
+  throw InputError("profile " + profile.fields().name + " has no flash to serve");
+}
+
+PacerOptions peak_rates_of(const ServeOptions& options) {
+  if (!options.scratch.empty()) return peak_rates(scratch_profile(options).fields());
+  const std::vector<std::string>& drives = options.drives;
   const auto image = std::ranges::find_if(drives, [](const std::string& name) {
     std::error_code unknown;
     return std::filesystem::exists(name, unknown);

@@ -7,6 +7,7 @@
 
 #include "host/block/array/control.hpp"
 #include "host/open/backend.hpp"
+#include "host/open/served_flash.hpp"
 
 namespace omniflash {
 namespace {
@@ -31,6 +32,11 @@ array::Progress progress_bar(const char* label, const char* done) {
 }  // namespace
 
 Export::Export(const ServeOptions& options) : options_(options) {
+  if (!options.scratch.empty()) {
+    lone_ = std::make_unique<BlockDrive>(scratch_profile(options),
+                                         BlockDriveOptions{.backend = options.backend});
+    return;
+  }
   if (options.drives.empty()) throw InputError("name an image made by `omniflash format --raw`");
   if (options.drives.size() == 1) {
     lone_ = std::make_unique<BlockDrive>(

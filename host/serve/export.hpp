@@ -26,6 +26,7 @@ class Export {
   // Null for an array.
   Backend* backend() { return lone_ ? &lone_->backend() : nullptr; }
   Device* device() { return lone_ ? &lone_->device() : nullptr; }
+  bool holds_files() const { return lone_ && lone_->holds_files(); }
   // Null for a lone drive.
   const array::Array* array() const { return array_.get(); }
 
