@@ -10,6 +10,9 @@ from omniflash.base.arguments import utf8
 
 Overrides: TypeAlias = Mapping[str, object] | Iterable[str]
 
+# The largest shipped drive that fits in an Alveo.
+SCRATCH_PROFILE = "card"
+
 
 def load_profile(profile: str | os.PathLike[str], overrides: Overrides = ()) -> _core.Profile:
     """Read a profile and change fields of it, given as a mapping or as FIELD=VALUE strings."""

@@ -35,7 +35,7 @@ def add_array_options(parser: argparse.ArgumentParser) -> None:
 
 
 def control_path(options: argparse.Namespace) -> str | None:
-    if options.control is not None or len(options.images) == 1:
+    if options.control is not None or len(options.images) <= 1:
         return None if options.control is None else str(options.control)
     images = (image for image in options.images if not is_remote(image))
     beside = options.nbd or next(images, None)
@@ -49,7 +49,7 @@ def array_settings(options: argparse.Namespace) -> list[tuple[str, str]]:
         for flag in ("overwrite", "control", *PASSED_ON)
         if (value := getattr(options, flag.replace("-", "_"))) is not None
     }
-    if given and len(options.images) == 1:
+    if given and len(options.images) <= 1:
         raise InputError(f"--{next(iter(given))} is for an array, and only one drive was given")
     settings = [(flag, given[flag]) for flag in PASSED_ON if flag in given]
     for name in given.get("overwrite", ()):

@@ -6,6 +6,7 @@ import os
 import signal
 
 from omniflash import InputError, _core
+from omniflash.cli import scratch
 from omniflash.cli.array_options import array_settings
 from omniflash.cli.file_options import printable
 from omniflash.serving import nbd
@@ -63,8 +64,8 @@ def announce(options: argparse.Namespace, server: _core.NvmeServer) -> None:
         print(json.dumps({**fields, "pid": os.getpid()}), flush=True)
         return
     print(
-        f"Serving {', '.join(map(printable, options.images))} at {' and '.join(server.addresses)} "
-        f"as {server.nqn}. Stop with Ctrl-C.",
+        f"Serving {', '.join(map(printable, options.images)) or scratch.NAME} "
+        f"at {' and '.join(server.addresses)} as {server.nqn}. Stop with Ctrl-C.",
         flush=True,
     )
 
@@ -72,7 +73,7 @@ def announce(options: argparse.Namespace, server: _core.NvmeServer) -> None:
 def serve_nvme(options: argparse.Namespace) -> None:
     server = _core.NvmeServer(
         options.images,
-        array_settings(options),
+        [*array_settings(options), *scratch.scratch_settings(options)],
         policy=options.policy.strip().lower(),
         backend=options.backend,
         waves=options.waves or "",

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from omniflash import InputError
 from omniflash.base.atomic import same_file
+from omniflash.cli import scratch
 from omniflash.cli.array_options import add_array_options, array_settings, control_path
 from omniflash.cli.common import Subparsers, add_backend_options, add_command
 from omniflash.cli.file_options import count, printable
@@ -21,7 +22,7 @@ def register(subparsers: Subparsers) -> None:
     summary = "serve a drive, or several as a parity array, as a block device, until it is stopped"
     parser = add_command(subparsers, "serve", summary, run)
     add = parser.add_argument
-    add("images", metavar="IMAGE", nargs="+", help="made by `omniflash format --raw`")
+    add("images", metavar="IMAGE", nargs="*", help="made by `omniflash format --raw`")
     add("--nbd", metavar="SOCKET", help="NBD on this unix socket")
     add("--policy", default="omni", metavar="NAME", help="default: %(default)s")
     add("--realtime", action="store_true", help="completions wait for the modelled time")
@@ -34,6 +35,7 @@ def register(subparsers: Subparsers) -> None:
         f"default {nbd.THREADS}, {nbd.IMAGE_THREADS} for one image over NBD, "
         f"or {nbd.REALTIME_THREADS} with --realtime",
     )
+    scratch.add_scratch_options(parser)
     add_backend_options(parser)
     add_nvme_options(parser)
     add_array_options(parser)
@@ -41,6 +43,8 @@ def register(subparsers: Subparsers) -> None:
 
 def check_outputs(options: argparse.Namespace) -> None:
     taken = {f"the image {image}": image for image in options.images}
+    if options.profile is not None and os.path.isfile(options.profile):
+        taken["the profile"] = options.profile
     if options.nbd is not None:
         taken["the socket"] = options.nbd
     if (control := control_path(options)) is not None:
@@ -62,13 +66,15 @@ def check_outputs(options: argparse.Namespace) -> None:
 def announcement(options: argparse.Namespace) -> str:
     uri = nbd.uri(options.nbd)
     if not options.json:
-        return f"Serving {', '.join(map(printable, options.images))} at {uri}. Stop with Ctrl-C."
+        served = ", ".join(map(printable, options.images)) or scratch.NAME
+        return f"Serving {served} at {uri}. Stop with Ctrl-C."
     return json.dumps(
         {"images": options.images, "socket": options.nbd, "uri": uri, "pid": os.getpid()}
     )
 
 
 def run(options: argparse.Namespace) -> None:
+    scratch.check_scratch(options, bool(options.images))
     serve = serve_nvme if wants_nvme(options) else serve_nbd
     check_outputs(options)
     serve(options)
@@ -81,7 +87,9 @@ def serve_nbd(options: argparse.Namespace) -> NoReturn:
     """
     usual = (
         nbd.THREADS
-        if len(options.images) > 1 or is_remote(options.images[0])
+        if len(options.images) > 1
+        or any(map(is_remote, options.images))
+        or options.backend == "xrt"
         else nbd.IMAGE_THREADS
     )
     address = nbd.socket_address(options.nbd)
@@ -99,6 +107,7 @@ def serve_nbd(options: argparse.Namespace) -> NoReturn:
     )
     nbd.clear_socket(options.nbd)
     settings = [*(("image", image) for image in options.images), *array_settings(options)]
+    settings += scratch.scratch_settings(options)
     command += [f"{key}={value}" for key, value in settings]
     # As under nohup. nbdkit would catch the signal all the same, but it keeps the mask.
     if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
