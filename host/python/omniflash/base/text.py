@@ -7,10 +7,11 @@ import json
 def decoded(
     stream: io.BufferedReader, errors: str = "strict", encoding: str | None = None
 ) -> io.TextIOWrapper:
-    """Read `stream` as `encoding`, or else as Unicode, and leave its line ends as they are.
+    """Read `stream` as Unicode, or else as `encoding`, and leave its line ends as they are.
 
     A byte-order mark, or the zeros in the first character, show UTF-16 and UTF-32. All else is
-    UTF-8: a legacy encoding is never guessed.
+    `encoding` or UTF-8: a legacy encoding is never guessed.
     """
-    encoding = encoding or json.detect_encoding(stream.peek(4)[:4])
+    shown = json.detect_encoding(stream.peek(4)[:4])
+    encoding = encoding if encoding and shown == "utf-8" else shown
     return io.TextIOWrapper(stream, encoding, errors, newline="")

@@ -14,13 +14,15 @@ from numpy.typing import NDArray
 
 from omniflash._core import Error, InputError
 from omniflash.drive import opening as drives
+from omniflash.drive import searching
 from omniflash.drive.files import Name
-from omniflash.drive.operations import Metric
 from omniflash.drive.results import Neighbours, Place
+from omniflash.drive.searching import Metric
 from omniflash.replaying.replay import replay
 from omniflash.serving.nvme import is_remote
 from omniflash.traces import named_trace
-from omniflash.vectors.job import Columns
+from omniflash.vectors import Reading, load_queries
+from omniflash.vectors.rows import Columns
 
 RETRY_S = 0.05
 
@@ -66,12 +68,15 @@ def open_in_turn(path: Name, settings: drives.Settings, search: Search) -> drive
 def search_drive(
     path: Name, settings: drives.Settings, names: Sequence[Name], search: Search, floats: bool
 ) -> list[tuple[str, Neighbours]]:
-    asked = (search.queries, search.k, search.metric, search.columns)
+    queries, reading = load_queries(search.queries), Reading("base", search.columns)
+    asked = searching.Search(
+        queries, search.k, search.metric, reading, {"place": search.place}, floats=floats
+    )
     with (
         naming_the_worker(f", drive {os.fspath(path)}") as worker,
         open_in_turn(path, settings, search) as drive,
     ):
-        return [(worker, drive._knn(it, *asked, {"place": search.place}, floats)) for it in names]
+        return [(worker, drive._search_one(name, asked).found) for name in names]
 
 
 def hash_trace(path: str, seed: int, how: dict[str, Any]) -> str:

@@ -4,12 +4,11 @@ import os
 import time
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import accumulate
 from typing import Any, Unpack
 
-import numpy as np
 from distributed import Client
 
 from omniflash import vectors
@@ -19,10 +18,12 @@ from omniflash.cluster.dispatch import Task, Worker, check_wait, run_all
 from omniflash.cluster.on_worker import Search, search_drive
 from omniflash.drive.files import Name, Progress
 from omniflash.drive.opening import Settings, check_settings
-from omniflash.drive.operations import Metric, check_search, request
+from omniflash.drive.operations import request
 from omniflash.drive.results import Neighbours, Place, Report
+from omniflash.drive.searching import Metric, check_search
 from omniflash.serving.nvme import is_remote
-from omniflash.vectors.job import Columns, Queries
+from omniflash.vectors.files import Queries
+from omniflash.vectors.rows import Columns
 
 
 @dataclass(frozen=True)
@@ -158,26 +159,13 @@ class Beside:
 
 
 def merge(found: Sequence[tuple[str, Neighbours]], k: int, seconds: float) -> ShardedNeighbours:
-    """Ranks by the kernels' own keys, since unequal ones can round to the same distance."""
     parts = [neighbours for _, neighbours in found]
-    *firsts, rows = accumulate((part.rows for part in parts), initial=0)
-    keys = np.hstack([part._keys for part in parts])
-    ids = np.hstack([part.ids + first for part, first in zip(parts, firsts, strict=True)])
-    nearest = np.lexsort((ids, keys))[:, :k]
-    distances = np.hstack([part.distances for part in parts])
-    merged = ShardedNeighbours(*(np.take_along_axis(it, nearest, 1) for it in (ids, distances)))
-    merged.rows = rows
+    firsts = accumulate((part.rows for part in parts), initial=0)
+    merged = ShardedNeighbours.merged(parts, k)
     merged.shards = tuple(
         Searched(first, part.rows, worker, part.report)
-        for first, (worker, part) in zip(firsts, found, strict=True)
+        for first, (worker, part) in zip(firsts, found, strict=False)
     )
-    reports = [part.report for part in parts]
-    merged.report = Report(
-        sum(report.host_bytes for report in reports),
-        sum(report.device_bytes for report in reports),
-        seconds,
-        "wall",
-        tuple(dict.fromkeys(note for report in reports for note in report.notes)),
-        (),
-    )
+    report = Report.of_all([part.report for part in parts])
+    merged.report = replace(report, seconds=seconds, clock="wall")
     return merged

@@ -6,7 +6,8 @@ import posixpath
 import stat
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
 
 from omniflash import _core
@@ -105,11 +106,8 @@ class Files:
             if not isinstance(target, str | os.PathLike):
                 self._check_stream(target, file)
                 return copy_out(file, target, progress)
-            readers = self._readers(file)
-            if self._image and not os.path.exists(target):
-                readers &= readers_of(self._image)
             with (
-                atomic_output(target, self._places(name), readers) as draft,
+                self._output(target, self._places(name), self._readers(file)) as draft,
                 draft.open("wb") as output,
             ):
                 return copy_out(file, output, progress)
@@ -200,6 +198,14 @@ class Files:
             return readers_of(*file.origin)
         info = file.core.info()
         return Readers.of_mode(info.mode, info.group) & readers_of(*self._places(file.name))
+
+    def _output(
+        self, target: Name, sources: list[Place], readers: Readers
+    ) -> AbstractContextManager[Path]:
+        """An ordinary file that is made from this drive's."""
+        if self._image and not os.path.exists(target):
+            readers &= readers_of(self._image)
+        return atomic_output(target, sources, readers)
 
     def _check_stream(self, target: object, source: DriveFile) -> None:
         """An open file may be the source or an image too, as after `>> FILE`."""

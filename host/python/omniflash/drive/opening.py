@@ -19,13 +19,13 @@ from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name
 from omniflash.drive.one_thread import OneThread
 from omniflash.drive.operations import (
-    Operations,
     Source,
     Target,
     Write,
     printable,
     whole,
 )
+from omniflash.drive.searching import Searching
 from omniflash.serving.nvme import is_remote
 
 Parameters = ParamSpec("Parameters")
@@ -98,7 +98,7 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
     )
 
 
-class Drive(Operations):
+class Drive(Searching):
     """Files and compound operations. In wall time, any number of threads may share it."""
 
     def __init__(self, path: str, **settings: Unpack[Settings]) -> None:
@@ -143,7 +143,7 @@ class Drive(Operations):
         return self._executor.submit(operation, *arguments, **keywords)
 
     @contextmanager
-    def _ordinary_files(self) -> Iterator[Operations]:
+    def _ordinary_files(self) -> Iterator[Searching]:
         settings = self._settings.copy()
         settings["waves"] = None
         with OrdinaryFiles("", **settings) as local:
@@ -154,7 +154,7 @@ class OrdinaryFiles(Drive):
     """The process's own files, by their own paths. Pipes and devices work too."""
 
     @contextmanager
-    def _ordinary_files(self) -> Iterator[Operations]:
+    def _ordinary_files(self) -> Iterator[Searching]:
         yield self
 
     def _open_source(self, source: Source, mode: str, shaped: bool) -> DriveFile:

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias, TypedDict, Unpack
+from typing import Any, BinaryIO, TypeAlias, TypedDict, Unpack
 
 from omniflash import _core
 from omniflash._core import InputError
@@ -19,20 +19,13 @@ from omniflash.base.streams import flush_all, write_all
 from omniflash.drive.drive_file import DriveFile, byte_view
 from omniflash.drive.file_sources import content_of
 from omniflash.drive.files import Files, Name, Progress
-from omniflash.drive.results import Crc, KernelOutput, Neighbours, Place, Report, Transfer
-
-if TYPE_CHECKING:
-    from omniflash.vectors.job import Columns, Job, Queries
+from omniflash.drive.results import Crc, KernelOutput, Place, Report, Transfer
 
 # A name, an open file of the drive, or the data itself: a buffer, an array or a binary file.
 Source: TypeAlias = Name | DriveFile | Any
 Target: TypeAlias = Name | BinaryIO
-Metric: TypeAlias = Literal["l2", "ip", "cosine"]
 Write: TypeAlias = Callable[[bytes], object]
 
-METRICS = ("l2", "ip", "cosine")
-KNN_TYPES = ("uint8", "int8", "float32")
-MAX_K = 128
 TO_END = 2**64 - 1
 
 
@@ -57,12 +50,6 @@ def whole(value: Any, what: str, most: int, least: int = 0) -> int:
 def byte_range(offset: int, size: int | None) -> tuple[int, int]:
     most = TO_END // 2
     return whole(offset, "offset", most), TO_END if size is None else whole(size, "size", most)
-
-
-def check_search(k: int, metric: str) -> int:
-    if metric not in METRICS:
-        raise InputError(f"there is no metric {metric!r}: use l2, ip or cosine")
-    return whole(k, "k", MAX_K, 1)
 
 
 def request(options: Options, write: Write | None = None) -> _core.Request:
@@ -145,50 +132,6 @@ class Operations(Files):
             done = self._compute.decompress(file.core, name, byte_view(dictionary), out, asked)
         return Transfer(done.bytes_in, done.bytes_out, self._report(done))
 
-    def knn(
-        self,
-        base: Source,
-        queries: "Queries",
-        k: int = 10,
-        metric: Metric = "l2",
-        columns: "Columns" = None,
-        **options: Unpack[Options],
-    ) -> Neighbours:
-        """Return `ids, distances` of each query's k nearest rows of `base`, exactly.
-
-        `base` is a source, and as an array it has a vector in each row.
-        `queries` is an array, or the path of an ordinary file. `columns` picks some of the base's,
-        counting from 0. Distances are squared for "l2", the product itself for "ip", and
-        1 - cosine for "cosine".
-        """
-        return self._knn(base, queries, k, metric, columns, options)
-
-    def _knn(
-        self,
-        base: Source,
-        queries: "Queries",
-        k: int,
-        metric: Metric,
-        columns: "Columns",
-        options: Options,
-        floats: bool = False,
-    ) -> Neighbours:
-        from omniflash import vectors
-
-        k, asked = check_search(k, metric), request(options)
-        with self._source(base, shaped=True) as file:
-            name = printable(file.name)
-
-            # Both use the one open file, so that a rename cannot come between them.
-            def opener() -> DriveFile:
-                return DriveFile(file.core, name, "rb")
-
-            with vectors.prepare(name, opener, queries, columns, floats) as job:
-                if job.converted is None:
-                    return self._search(file, name, job, k, metric, asked)
-                with self._ordinary_files() as local, local.open(job.converted) as copy:
-                    return local._search(copy, name, job, k, metric, asked)
-
     def run_kernel(
         self,
         kernel: int,
@@ -221,38 +164,10 @@ class Operations(Files):
         data = kept.getvalue() if target is None else None
         return KernelOutput(data, tuple(done.values), self._report(done))
 
-    def _search(
-        self, file: DriveFile, name: str, job: "Job", k: int, metric: str, asked: _core.Request
-    ) -> Neighbours:
-        rows = job.layout
-        done = self._compute.knn(
-            file.core,
-            name,
-            rows.offset,
-            rows.rows * rows.stride,
-            KNN_TYPES.index(rows.dtype.name),
-            METRICS.index(metric),
-            rows.dimension,
-            k,
-            rows.row_headers,
-            byte_view(job.queries),
-            asked,
-        )
-        shape = (len(job.queries), done.columns)
-        found = Neighbours(done.ids.reshape(shape).copy(), done.distances.reshape(shape).copy())
-        found.rows, found.report = rows.rows, self._report(done)
-        found._keys, found._floats = done.keys.reshape(shape).copy(), rows.dtype.kind == "f"
-        return found
-
     def _report(self, done: _core.Report) -> Report:
         for note in done.notes:
             warnings.warn(note, RuntimeWarning, stacklevel=3)
         return Report.of(done, self.clock)
-
-    @contextmanager
-    def _ordinary_files(self) -> Iterator["Operations"]:
-        """Yield something that computes as this does, on the process's own files."""
-        yield self
 
     @contextmanager
     def _source(

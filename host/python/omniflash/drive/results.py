@@ -1,6 +1,8 @@
 """What the compound operations return. Each answer has a `report` of where it was computed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self, TypeAlias
 
 from omniflash import _core
@@ -8,6 +10,8 @@ from omniflash import _core
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+    from omniflash.vectors.labels import Label
 
 Place: TypeAlias = Literal["host", "device", "ratio", "dynamic", "auto"]
 
@@ -81,6 +85,18 @@ class Report:
             tuple(map(Explanation.of, core.explanations)),
         )
 
+    @classmethod
+    def of_all(cls, reports: Sequence["Report"]) -> Self:
+        """Of operations that ran one after another."""
+        return cls(
+            sum(report.host_bytes for report in reports),
+            sum(report.device_bytes for report in reports),
+            sum(report.seconds for report in reports),
+            reports[0].clock,
+            tuple(dict.fromkeys(note for report in reports for note in report.notes)),
+            tuple(each for report in reports for each in report.explanations),
+        )
+
     @property
     def placed(self) -> dict[str, int]:
         return {"host_bytes": self.host_bytes, "device_bytes": self.device_bytes}
@@ -118,10 +134,39 @@ class Neighbours(_Pair):
     """`ids, distances`, each with a row for every query, nearest first."""
 
     rows: int  # in the base
+    metric: str
     report: Report
+    first_rows: Sequence[tuple[str, int]] = ()  # each shard's name, and the id of its first row
+    # With labels, or a base of word vectors: those of the neighbours, and each query's commonest.
+    labels: "list[list[Label]] | None" = None
+    predictions: "list[Label] | None" = None
     # For merging answers: the exact ranks, which compare only if both or neither are of floats.
     _keys: "NDArray[np.int64]"
     _floats: bool
+
+    @classmethod
+    def merged(cls, parts: Sequence["Neighbours"], k: int) -> Self:
+        """The answer for a base that is these parts' bases, one after another.
+
+        It ranks by the kernels' own keys, since unequal ones can round to the same distance.
+        """
+        import numpy as np
+
+        *firsts, rows = accumulate((part.rows for part in parts), initial=0)
+        keys = np.hstack([part._keys for part in parts])
+        ids = np.hstack([part.ids + first for part, first in zip(parts, firsts, strict=True)])
+        nearest = np.lexsort((ids, keys))[:, :k]
+        distances = np.hstack([part.distances for part in parts])
+        whole = cls(*(np.take_along_axis(it, nearest, 1) for it in (ids, distances)))
+        whole._keys, whole._floats = np.take_along_axis(keys, nearest, 1), parts[0]._floats
+        whole.rows, whole.metric = rows, parts[0].metric
+        return whole
+
+    def answer(self) -> dict[str, Any]:
+        """`ids` and `distances` as lists, and any `labels` and `predictions`."""
+        answer = {"ids": self.ids.tolist(), "distances": self.distances.tolist()}
+        named = {"labels": self.labels, "predictions": self.predictions}
+        return answer if self.labels is None else answer | named
 
 
 @dataclass(frozen=True)

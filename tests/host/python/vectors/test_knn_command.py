@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -85,15 +87,31 @@ def test_a_base_with_fewer_than_k_rows_gives_them_all_and_says_so(cli, tmp_path)
     assert omniflash.knn(tmp_path / "v.csv", [4, 4]).ids.tolist() == [[1, 0]]
 
 
-def test_a_long_result_is_printed_whole(cli, tmp_path):
+def test_redirected_output_is_the_table_and_nothing_else(cli, tmp_path):
     np.save(tmp_path / "v.npy", np.arange(128, dtype=np.uint8)[:, None])
-    lines = cli("knn", "v.npy", "v.npy", "-k", 128, cwd=tmp_path).stdout.splitlines()
-    assert len(lines) == 128 * 128 + 3
-    assert lines[-2].split("\t") == ["127", "128", "0", "16129"]
+    result = cli("knn", "v.npy", "v.npy", "-k", 128, "--explain", cwd=tmp_path)
+    header, *rows = (line.split("\t") for line in result.stdout.splitlines())
+    assert header == ["query", "rank", "row", "squared distance"]
+    assert (len(rows), rows[-1]) == (128 * 128, ["127", "128", "0", "16129"])
+    assert "Placed by auto" in result.stderr
 
 
-def test_labels_in_a_named_pipe_are_refused_without_waiting(cli, tmp_path):
-    base, labels = tmp_path / "base.csv", tmp_path / "labels"
-    base.write_text("1,2\n3,4\n")
-    os.mkfifo(labels)
-    assert "not a pipe" in cli("knn", base, base, "--labels", labels, status=2).stderr
+def test_a_terminal_gets_a_title_and_the_placement(saved):
+    path = saved("v.txt", "\x1b[2Jcat 1 1\ndog 5 5\n")
+    controller, terminal = os.openpty()
+    command = [sys.executable, "-m", "omniflash", "knn", path, path, "-k", "1"]
+    subprocess.run(command, stdout=terminal, check=True, env=os.environ | {"TERM": "xterm"})
+    os.close(terminal)
+    with open(controller, "rb", buffering=0) as screen:
+        shown = screen.read(1 << 16).decode()
+    assert "\x1b[1mNearest rows" in shown and "Placed by auto" in shown
+    assert r"\x1b[2Jcat" in shown and "\x1b[2J" not in shown
+
+
+def test_any_one_file_may_be_standard_input(cli, saved):
+    texts = {"base": "1,1\n5,5\n", "queries": "4,4\n", "labels": "cat\ndog\n"}
+    for piped, text in texts.items():
+        base, queries, labels = ("-" if it == piped else saved(it, texts[it]) for it in texts)
+        result = cli.json("knn", base, queries, "-k", 1, "--labels", labels, input=text)
+        assert (result["ids"], result["predictions"]) == ([[1]], ["dog"])
+    assert "cannot share standard input" in cli("knn", "-", "-", input="", status=2).stderr

@@ -1,6 +1,8 @@
 """`omniflash cluster knn` and `omniflash cluster sweep`."""
 
 import argparse
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 from omniflash import Error, InputError
@@ -82,7 +84,9 @@ def knn(options: argparse.Namespace) -> None:
         )
     print_neighbours("Nearest rows, counting from 0 through the shards", result, options.metric)
     header = [name.replace("_", " ") for name in shards[0]]
-    print_table("Shards", header, ([printable(str(it)) for it in row.values()] for row in shards))
+    rows = ([printable(str(it)) for it in row.values()] for row in shards)
+    with redirect_stdout(sys.stdout if sys.stdout.isatty() else sys.stderr):
+        print_table("Shards", header, rows)
 
 
 def sweep(options: argparse.Namespace) -> None:

@@ -1,0 +1,259 @@
+"""Nearest neighbours in a drive's files."""
+
+import io
+import operator
+import os
+import posixpath
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
+
+from omniflash._core import InputError, Readers
+from omniflash.base.atomic import Place, check_outputs, place_of, same_file
+from omniflash.drive.drive_file import DriveFile, byte_view
+from omniflash.drive.files import Name, Progress
+from omniflash.drive.operations import Operations, Options, Source, printable, request, whole
+from omniflash.drive.results import Neighbours, Report
+
+if TYPE_CHECKING:
+    from omniflash.vectors import Job, Reading
+    from omniflash.vectors.files import File, Queries, Table
+    from omniflash.vectors.rows import Columns
+
+Metric: TypeAlias = Literal["l2", "ip", "cosine"]
+
+METRICS = ("l2", "ip", "cosine")
+KNN_TYPES = ("uint8", "int8", "float32")
+MAX_K = 128
+
+
+class SearchOptions(Options, total=False):
+    """The keywords of `knn`, which docs/guides/knn.md explains. Columns count from 0."""
+
+    filter: "Queries | None"
+    labels: "File | None"
+    out: Name | None
+    query_columns: "Columns"
+    label_column: int | None
+    array: str | None
+    query_array: str | None
+    label_array: str | None
+    format: str | None
+    query_format: str | None
+    label_format: str | None
+    delimiter: str | None
+    decimal: str | None
+    header: bool | None
+    encoding: str | None
+
+
+@dataclass(frozen=True)
+class Search:
+    queries: "Table"
+    k: int
+    metric: str | None
+    reading: "Reading"
+    options: Options
+    mask: "Table | None" = None
+    floats: bool = False  # search in float32, even where integers would do
+
+
+@dataclass(frozen=True)
+class Searched:
+    """One shard's answer, whose ids count from its own first row."""
+
+    name: str
+    first_row: int
+    found: Neighbours
+    words: list[str] | None
+    readers: Readers
+
+
+def check_search(k: int, metric: str | None) -> int:
+    if metric not in (*METRICS, None):
+        raise InputError(f"there is no metric {metric!r}: use l2, ip or cosine")
+    return whole(k, "k", MAX_K, 1)
+
+
+def readings(columns: "Columns", options: SearchOptions) -> tuple["Reading", "Reading", "Reading"]:
+    """How to read the base, the queries and the labels."""
+    from omniflash.vectors import Reading
+    from omniflash.vectors.labels import as_columns
+
+    get = cast(dict[str, Any], options).get
+    text: dict[str, Any] = {key: get(key) for key in ("delimiter", "decimal", "header", "encoding")}
+    label_columns = as_columns(get("label_column"))
+    return (
+        Reading("base", columns, get("array"), get("format"), **text),
+        Reading("queries", get("query_columns"), get("query_array"), get("query_format"), **text),
+        Reading("labels", label_columns, get("label_array"), get("label_format"), **text),
+    )
+
+
+class Searching(Operations):
+    def knn(
+        self,
+        base: Source,
+        queries: "Queries",
+        k: int = 10,
+        metric: Metric | None = None,
+        columns: "Columns" = None,
+        **options: Unpack[SearchOptions],
+    ) -> Neighbours:
+        """Return `ids, distances` of each query's k nearest rows of `base`, exactly.
+
+        `base` is a source, and as an array it has a vector in each row. It may also be a folder or
+        a list of names, whose rows count on from one to the next. `queries` is an array, or an
+        ordinary file. `columns` picks some of the base's. Distances are squared for "l2", the
+        product itself for "ip", and 1 - cosine for "cosine". The metric is "l2" unless the base's
+        file names another.
+        """
+        from omniflash import vectors
+        from omniflash.vectors import answers, files, labels
+
+        if unknown := options.keys() - SearchOptions.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        k, (reading, of_queries, of_labels) = check_search(k, metric), readings(columns, options)
+        common = cast(
+            Options,
+            {key: options.get(key) for key in options.keys() & Options.__annotations__.keys()},
+        )
+        request(common)
+        label_file, mask, out = options.get("labels"), options.get("filter"), options.get("out")
+        if label_file is None and (of_labels.columns or of_labels.array or of_labels.format):
+            raise InputError("the options for labels need --labels FILE")
+        others = [place for each in (queries, label_file, mask) for place in place_of(each)]
+        shards = self._shards(base, others, reading)
+        sources = others + [place for shard in shards for place in self._places_of(shard)]
+        if out is not None:
+            answers.answer_format(out)
+            check_outputs({"--out": os.fspath(out)}, {f"the input {it}": it for it in sources})
+
+        with ExitStack() as stack:
+            # Before the scan, so that a wrong name fails at once.
+            held = None if label_file is None else stack.enter_context(files.opened(label_file))
+            asked = vectors.load_queries(queries, of_queries)
+            masked = None if mask is None else vectors.read_mask(mask)
+            searched = self._search_all(shards, Search(asked, k, metric, reading, common, masked))
+            found = Neighbours.merged([each.found for each in searched], k)
+            names = labels.labels_in(*held, found.rows, of_labels) if held else words_of(searched)
+        found.report = Report.of_all([each.found.report for each in searched])
+        found.first_rows = [(each.name, each.first_row) for each in searched]
+        if names is not None:
+            found.labels = [[names[row] for row in rows] for rows in found.ids.tolist()]
+            found.predictions = vectors.vote(names, found.ids.tolist())
+        if out is not None:
+            readers = reduce(operator.and_, (each.readers for each in searched))
+            with self._output(out, sources, readers) as draft:
+                answers.write_answer(draft, answers.answer_format(out), found.answer())
+        return found
+
+    def _shards(self, base: Source, others: list[Place], reading: "Reading") -> list[Source]:
+        """`others` are the search's other inputs, which may lie in the base's folder."""
+        from omniflash.vectors.shards import shards_in
+
+        if isinstance(base, list | tuple) and base and isinstance(base[0], str | os.PathLike):
+            return [shard for each in base for shard in self._shards(each, others, reading)]
+        if not isinstance(base, str | os.PathLike) or not self.exists(base):
+            return [base]
+        if self.stat(base).kind != "directory":
+            return [base]
+
+        def is_other(name: str) -> bool:
+            places = self._places(posixpath.join(base, name))
+            return any(same_file(place, other) for place in places for other in others)
+
+        names = [name for name in self.listdir(base) if not is_other(name)]
+        chosen = shards_in(os.fspath(base), names, any_suffix=reading.format is not None)
+        return [posixpath.join(base, name) for name in chosen]
+
+    def _places_of(self, source: Source) -> list[Place]:
+        name = source.name if isinstance(source, DriveFile) else source
+        return self._places(name) if isinstance(name, str | os.PathLike) else place_of(source)
+
+    def _search_all(self, shards: Sequence[Source], search: Search) -> list[Searched]:
+        searched: list[Searched] = []
+
+        def search_shard(index: int, first_row: int, floats: bool) -> Searched:
+            options = search.options.copy()
+            options["progress"] = share_of(search.options.get("progress"), index, len(shards))
+            asked = replace(search, options=options, floats=floats)
+            return self._search_one(shards[index], asked, first_row)
+
+        rows, floats = 0, False
+        for index in range(len(shards)):
+            searched.append(search_shard(index, rows, floats))
+            rows, floats = rows + searched[-1].found.rows, searched[-1].found._floats
+        if search.mask is not None and len(search.mask.values) != rows:
+            raise InputError(
+                f"{search.mask.name}: has {len(search.mask.values)} entries, but the base has "
+                f"{rows} rows; give one for each"
+            )
+        if len({each.found.metric for each in searched}) > 1:
+            raise InputError("the shards were made for different metrics; choose with --metric")
+        # One file would be searched in one type, which is float32 if any of its rows need that.
+        return [
+            each if each.found._floats == floats else search_shard(index, each.first_row, True)
+            for index, each in enumerate(searched)
+        ]
+
+    def _search_one(self, base: Source, search: Search, first_row: int = 0) -> Searched:
+        from omniflash import vectors
+
+        mask = None if search.mask is None else search.mask.values[first_row:]
+        with self._source(base, shaped=True) as file:
+            name = printable(file.name)
+            # Both use the one open file, so that a rename cannot come between them.
+            with (
+                io.BufferedReader(DriveFile(file.core, name, "rb")) as stream,
+                vectors.prepare(
+                    name, stream, search.queries, search.reading, search.floats, mask
+                ) as job,
+            ):
+                if job.converted is None:
+                    found = self._scan(file, name, job, search)
+                else:
+                    with self._ordinary_files() as local, local.open(job.converted) as copy:
+                        found = local._scan(copy, name, job, search)
+            if mask is not None:
+                found.ids[:] = mask[: job.rows].nonzero()[0][found.ids]
+            return Searched(name, first_row, found, job.words, self._readers(file))
+
+    def _scan(self, file: DriveFile, name: str, job: "Job", search: Search) -> Neighbours:
+        rows, metric = job.layout, search.metric or job.metric or "l2"
+        if metric not in METRICS:
+            raise InputError(f"{name}: was made for the {metric} distance; choose with --metric")
+        done = self._compute.knn(
+            file.core,
+            name,
+            rows.offset,
+            rows.rows * rows.stride,
+            KNN_TYPES.index(rows.dtype.name),
+            METRICS.index(metric),
+            rows.dimension,
+            search.k,
+            rows.row_headers,
+            byte_view(job.queries),
+            request(search.options),
+        )
+        shape = (len(job.queries), done.columns)
+        found = Neighbours(done.ids.reshape(shape).copy(), done.distances.reshape(shape).copy())
+        found.rows, found.metric, found.report = job.rows, metric, self._report(done)
+        found._keys, found._floats = done.keys.reshape(shape).copy(), rows.dtype.kind == "f"
+        return found
+
+    @contextmanager
+    def _ordinary_files(self) -> Iterator["Searching"]:
+        """Yield something that computes as this does, on the process's own files."""
+        yield self
+
+
+def words_of(searched: Sequence[Searched]) -> list[str] | None:
+    words = [word for each in searched for word in each.words or ()]
+    return words if all(each.words is not None for each in searched) else None
+
+
+def share_of(progress: Progress | None, index: int, count: int) -> Progress | None:
+    return progress and (lambda share: progress((index + share) / count))
