@@ -63,7 +63,6 @@ std::vector<RegisterWrite> emulator_writes(const Emulator& emulator) {
       {offsetof(Registers, plane_pages), emulator.blocks_per_plane * emulator.pages_per_block},
       {offsetof(Registers, data_base), page_of(emulator.pages)},
       {offsetof(Registers, spare_base), page_of(emulator.spares)},
-      {offsetof(Registers, register_base), page_of(emulator.page_registers)},
       {offsetof(Registers, read), duration("read_us", timing.read_ns)},
       {offsetof(Registers, slow_read), duration("slow_read_us", timing.slow_read_ns)},
       {offsetof(Registers, write), duration("program_us", timing.program_ns)},

@@ -14,10 +14,9 @@ struct Emulator {
   std::uint32_t blocks_per_plane;
   std::uint32_t pages_per_block;
   FlashTiming timing;
-  // Each on a page boundary. The page registers take 16 KiB a plane.
+  // Each on a page boundary.
   CardAddress pages;
   CardAddress spares;
-  CardAddress page_registers;
 };
 
 struct RegisterWrite {

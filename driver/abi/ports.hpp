@@ -24,11 +24,15 @@ struct FinishedCommand {
   std::uint8_t queue;
 };
 
-// One piece of work for a lane of the data path. There are two lanes, and each runs its jobs in
-// order: the FTL's has kCopy and kRain, and dispatch's has every kernel. Descriptors with `more`
-// set join the next one, and their sources become one message. Every descriptor of a job carries
-// the same fields but `source`, `source_bytes` and `more`. The lane writes nothing past
-// `target_capacity`, and reports kOutputTooLarge if it had to drop output.
+// A lane overlaps this many jobs. They end in order, and give the bytes that they would give if
+// they ran one at a time.
+constexpr std::uint32_t kLaneJobs = 4;
+
+// One piece of work for a lane of the data path. There are two lanes: the FTL's has kCopy and
+// kRain, and dispatch's has every kernel. Descriptors with `more` set join the next one, and their
+// sources become one message. Every descriptor of a job carries the same fields but `source`,
+// `source_bytes` and `more`. The lane writes nothing past `target_capacity`, and reports
+// kOutputTooLarge if it had to drop output.
 struct Job {
   CardAddress source;
   CardAddress target;
@@ -65,6 +69,17 @@ struct Spare {
 };
 static_assert(sizeof(Spare) == 3 * kBeatBytes, "three beats follow the page on a channel");
 
+// The first bytes of a Spare.
+struct SpareHeader {
+  PageKind kind;
+  std::uint32_t crc;
+  std::uint64_t sequence;
+  std::uint32_t logical;
+  std::uint32_t members;
+  std::uint32_t bit_errors;
+  std::uint32_t reserved;
+};
+
 // Each plane has an array and two page registers. The FTL issues an operation only when the array
 // or channel that it needs is free, so an executor needs no queue and decides nothing.
 enum class FlashOpKind : std::uint8_t {
@@ -72,7 +87,7 @@ enum class FlashOpKind : std::uint8_t {
   kUnload,       // channel: `reg` to `data` and `spare`; checks the page against the spare's CRC
   kLoad,         // channel: `data` and `spare` into `reg`
   kProgram,      // array: `reg` into `page`
-  kCopyback,     // array: `page` into `target_page`, in one sense and one program, with no channel
+  kCopyback,     // array: `page` through `reg` into `target_page`, with no channel
   kErase,        // array: the block that holds `page`
   kSuspend,      // pauses the running program, copyback or erase, so that the array can sense
   kResume,       // continues it. Has no FlashDone of its own: the paused operation's follows
@@ -104,6 +119,7 @@ struct FlashDone {
   std::uint8_t reg;
   FlashStatus status;
   std::uint16_t plane;
+  SpareHeader spare;  // for kUnload and kUnloadSpare, unless they have kFailed; otherwise zeros
 };
 
 // The NAND's timing: what an executor takes, and what the FTL predicts from.

@@ -5,6 +5,7 @@
 
 #include "driver/abi/xclbin.hpp"
 #include "hls/ftl/ports.hpp"
+#include "hls/tops/abi_fields.hpp"
 
 namespace omniflash {
 namespace tops {
@@ -23,42 +24,6 @@ constexpr int transfer_bits() {
 }
 
 template <typename Wire>
-void fields(Wire& wire, KernelParams& params) {
-  wire(params.word[0], params.word[1], params.word[2], params.word[3]);
-}
-
-template <typename Wire>
-void fields(Wire& wire, KernelStatus& status) {
-  wire(status.code, status.value);
-}
-
-template <typename Wire>
-void fields(Wire& wire, GcWindow& turns) {
-  wire(turns.elapsed_ns, turns.window_us, turns.drives, turns.position);
-}
-
-template <typename Wire>
-void fields(Wire& wire, WindowFields& window) {
-  fields(wire, window.turns);
-  for (std::uint64_t& word : window.reserved) wire(word);
-}
-
-template <typename Wire>
-void fields(Wire& wire, IoFields& io) {
-  wire(io.deadline.within_ns, io.deadline.flags, io.reserved, io.data, io.reserved_prp,
-       io.first_page, io.pages_less_one, io.control, io.reserved_tail[0], io.reserved_tail[1],
-       io.reserved_tail[2]);
-}
-
-template <typename Wire>
-void fields(Wire& wire, ComputeFields& compute) {
-  wire(compute.result, compute.segments, compute.output, compute.output_capacity,
-       compute.segment_count, compute.flags);
-  fields(wire, compute.params);
-  wire(compute.reserved);
-}
-
-template <typename Wire>
 void fields(Wire& wire, FetchedCommand& fetched) {
   Command& command = fetched.command;
   wire(command.opcode, command.flags, command.id, command.namespace_id);
@@ -68,35 +33,6 @@ void fields(Wire& wire, FetchedCommand& fetched) {
     is_compute(command.opcode) ? fields(wire, command.compute) : fields(wire, command.io);
   }
   wire(fetched.fetched_at, fetched.queue);
-}
-
-template <typename Wire>
-void fields(Wire& wire, FinishedCommand& finished) {
-  wire(finished.result, finished.id, finished.status, finished.queue);
-}
-
-template <typename Wire>
-void fields(Wire& wire, Job& job) {
-  wire(job.source, job.target, job.source_bytes, job.target_capacity);
-  fields(wire, job.params);
-  wire(job.tag, job.kernel, job.more);
-}
-
-template <typename Wire>
-void fields(Wire& wire, JobDone& done) {
-  wire(done.tag);
-  fields(wire, done.status);
-  wire(done.output_bytes, done.execute_ns);
-}
-
-template <typename Wire>
-void fields(Wire& wire, FlashOp& op) {
-  wire(op.kind, op.reg, op.untimed, op.plane, op.page, op.target_page, op.data, op.spare);
-}
-
-template <typename Wire>
-void fields(Wire& wire, FlashDone& done) {
-  wire(done.kind, done.reg, done.status, done.plane);
 }
 
 template <typename Wire>

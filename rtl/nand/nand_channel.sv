@@ -21,19 +21,17 @@ module nand_channel
 
     input  logic   ended_valid_i,
     output logic   ended_ready_o,
-    /* verilator lint_off UNUSEDSIGNAL */  // the channel is this one
     input  label_t ended_i,
-    /* verilator lint_on UNUSEDSIGNAL */
 
-    output logic        report_valid_o,
-    input  logic        report_ready_i,
-    output flash_done_t report_o
+    output logic    report_valid_o,
+    input  logic    report_ready_i,
+    output report_t report_o
 );
 
   logic held_q;
   logic [MaxWays-1:0] working_q, paused_q;
 
-  function automatic logic may_start(flash_kind_e kind, way_t way);
+  function automatic logic may_start(flash_op_kind_e kind, way_t way);
     if (is_transfer(kind)) return !held_q;
     if (kind == FlashSuspend) return 1'b1;  // only the plane knows whether it is too late
     if (working_q[way]) return 1'b0;
@@ -49,9 +47,7 @@ module nand_channel
 
     if (ended_valid_i && ended_ready_o) begin
       report_valid_o <= 1'b1;
-      report_o <= report_of(
-          ended_i.kind, ended_i.page_register, ended_i.status, 16'(ended_i.plane)
-      );
+      report_o <= report_of(ended_i, ended_i.status, 16'(ended_i.plane));
       if (is_transfer(ended_i.kind)) begin
         held_q <= 1'b0;
       end else if (ended_i.status != FlashTooLate) begin
@@ -59,9 +55,9 @@ module nand_channel
         if (ended_i.kind == FlashSuspend) paused_q[ended_i.way] <= 1'b1;
       end
     end else if (op_valid_i && op_ready_o) begin
-      automatic flash_kind_e kind = op_i.label.kind;
+      automatic flash_op_kind_e kind = op_i.label.kind;
       command_o <= op_i;
-      report_o  <= report_of(kind, op_i.label.page_register, FlashFailed, 16'(op_i.label.plane));
+      report_o  <= report_of(op_i.label, FlashFailed, 16'(op_i.label.plane));
       if (may_start(kind, op_i.label.way)) begin
         command_valid_o <= 1'b1;
         if (is_transfer(kind)) held_q <= 1'b1;
@@ -74,5 +70,14 @@ module nand_channel
 
     if (!rst_ni) {held_q, working_q, paused_q, command_valid_o, report_valid_o} <= '0;
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && ended_valid_i) begin
+      if (is_transfer(ended_i.kind)) ended_transfer_held_the_channel : assert (held_q);
+      if (uses_array(ended_i.kind)) ended_work_held_its_plane : assert (working_q[ended_i.way]);
+    end
+  end
+`endif
 
 endmodule

@@ -14,9 +14,9 @@ module nand_controller
     output logic      op_ready_o,
     input  flash_op_t op_i,
 
-    output logic        done_valid_o,
-    input  logic        done_ready_i,
-    output flash_done_t done_o,
+    output logic    report_valid_o,
+    input  logic    report_ready_i,
+    output report_t report_o,
 
     output logic     command_valid_o,
     input  logic     command_ready_i,
@@ -34,7 +34,7 @@ module nand_controller
   logic [MaxChannels-1:0] op_ready, command_valid, command_ready, ended_ready;
   // The router's refusals are the last of the reports.
   logic [MaxChannels:0] report_valid, report_ready;
-  flash_done_t [MaxChannels:0] reports;
+  report_t [MaxChannels:0] reports;
 
   nand_router u_router (
       .clk_i,
@@ -76,7 +76,7 @@ module nand_controller
 
   logic any_command, any_report, report_room;
   channel_t commanding;
-  flash_done_t report;
+  report_t report;
 
   omni_arbiter #(
       .payload_t(logic),
@@ -100,7 +100,7 @@ module nand_controller
   end
 
   omni_arbiter #(
-      .payload_t(flash_done_t),
+      .payload_t(report_t),
       .Inputs   (MaxChannels + 1)
   ) u_reports (
       .clk_i,
@@ -115,18 +115,18 @@ module nand_controller
   );
 
   omni_slice #(
-      .payload_t(flash_done_t)
-  ) u_done (
+      .payload_t(report_t)
+  ) u_report (
       .clk_i,
       .rst_ni,
       .valid_i(any_report),
       .ready_o(report_room),
       .data_i (report),
-      .valid_o(done_valid_o),
-      .ready_i(done_ready_i),
-      .data_o (done_o)
+      .valid_o(report_valid_o),
+      .ready_i(report_ready_i),
+      .data_o (report_o)
   );
 
-  assign busy_o = router_busy || any_command || command_valid_o || any_report || done_valid_o;
+  assign busy_o = router_busy || any_command || command_valid_o || any_report || report_valid_o;
 
 endmodule

@@ -1,6 +1,6 @@
 // NAND flash, emulated in card memory with programmable timing. A command's bytes move at once, and
-// it ends when its time is up. Page registers are real copies, so one still holds what was sensed
-// after its block is erased.
+// it ends when its time is up. Page registers are real copies, on chip, so one still holds what was
+// sensed after its block is erased.
 module nand_emulator
   import nand_pkg::*;
 (
@@ -19,6 +19,8 @@ module nand_emulator
     output logic   ended_valid_o,
     input  logic   ended_ready_i,
     output label_t ended_o,
+
+    output unloaded_t unloaded_o,
 
     output logic     waking_o,
     output instant_t wake_at_o,
@@ -76,6 +78,7 @@ module nand_emulator
       .move_valid_i  (move_valid),
       .move_ready_o  (move_ready),
       .move_i        (move),
+      .unloaded_o,
       .ticket_valid_o(ticket_valid),
       .ticket_ready_i(ticket_ready),
       .ticket_o      (ticket),

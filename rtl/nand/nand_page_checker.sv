@@ -2,7 +2,7 @@
 // spare's CRC32C. It never stalls what it watches, so at most Verdicts pages may be waiting for
 // ready_i.
 module nand_page_checker
-  import abi_pkg::*;
+  import shell_pkg::*;
 #(
     parameter int Verdicts = 4
 ) (

@@ -1,21 +1,24 @@
 // What passes between the channel controllers and the NAND emulator.
 package nand_pkg;
   import abi_pkg::*;
+  import shell_pkg::*;
 
   // The most that a build supports. The geometry in use is set in registers.
   localparam int MaxChannels = 8;
   localparam int MaxWays = 8;  // planes on one channel
   localparam int MaxPlanes = MaxChannels * MaxWays;
 
-  localparam int PageBytes = 4096;
+  localparam int PageBeats = PageBytes / 64;
   localparam int SpareBeats = 3;
+  // In each stage of the mover: enough to hide a memory that is 256 clocks away.
+  localparam int MovesInFlight = 16;
 
   typedef logic [$clog2(MaxChannels)-1:0] channel_t;
   typedef logic [$clog2(MaxWays)-1:0] way_t;
   typedef logic [$clog2(MaxPlanes)-1:0] plane_t;
   typedef logic [23:0] page_t;  // within a plane
   typedef logic [$bits(page_t)+$bits(plane_t)-1:0] page_number_t;  // within the whole array
-  typedef logic [43:6] beat_address_t;
+  typedef logic [$bits(plane_t):0] register_t;  // a page register: two for each plane
 
   // The low bits of the time in nanoseconds. Every duration is under half their range.
   typedef logic [31:0] instant_t;
@@ -33,11 +36,10 @@ package nand_pkg;
   } geometry_t;
 
   // Where the emulator keeps things in card memory, in 4 KiB pages. Pages and spares each lie in
-  // the order of their page numbers. A page register takes 8 KiB: its page, then its spare.
+  // the order of their page numbers.
   typedef struct packed {
     logic [31:0] data_page;
     logic [31:0] spare_page;
-    logic [31:0] register_page;
     logic [3:0]  block_bits;
   } layout_t;
 
@@ -53,7 +55,7 @@ package nand_pkg;
 
   // All that is remembered of an operation until it is reported.
   typedef struct packed {
-    flash_kind_e   kind;
+    flash_op_kind_e   kind;
     logic          page_register;
     plane_t        plane;
     channel_t      channel;
@@ -77,27 +79,69 @@ package nand_pkg;
     instant_t deadline;
   } ticket_t;
 
-  // The bytes that an operation moves.
+  // A flash_done_t before it has its spare's header.
+  typedef struct packed {
+    flash_op_kind_e kind;
+    logic           page_register;
+    flash_status_e  status;
+    logic [15:0]    plane;
+    channel_t       channel;
+  } report_t;
+
+  // The spare of an unload, as it leaves its page register.
+  typedef struct packed {
+    logic          valid;
+    channel_t      channel;
+    spare_header_t header;
+  } unloaded_t;
+
+  // What an operation writes to card memory. An erase writes zeros over a whole block's spares.
   typedef struct packed {
     ticket_t       ticket;
-    logic          copies_page;
-    logic          copies_spare;
-    logic          clears_spares;  // a whole block's, from to_spare
-    beat_address_t from_page;
-    beat_address_t from_spare;
+    logic          writes_page;
+    logic          writes_spare;
     beat_address_t to_page;
     beat_address_t to_spare;
+  } drain_t;
+
+  // The same, and what it first reads into its page register.
+  typedef struct packed {
+    drain_t        drain;
+    logic          fills;
+    beat_address_t from_page;
+    beat_address_t from_spare;
   } move_t;
 
-  function automatic logic is_transfer(flash_kind_e kind);
+  // One beat of a page register.
+  typedef struct packed {
+    register_t  page_register;
+    logic       in_spare;
+    logic [5:0] beat;
+  } row_t;
+
+  /* verilator lint_off UNUSEDSIGNAL */  // each takes only a part of the label
+  function automatic register_t register_of(label_t label);
+    return {label.plane, label.page_register};
+  endfunction
+
+  function automatic report_t report_of(label_t label, flash_status_e status, logic [15:0] plane);
+    return {label.kind, label.page_register, status, plane, label.channel};
+  endfunction
+  /* verilator lint_on UNUSEDSIGNAL */
+
+  function automatic logic is_unload(flash_op_kind_e kind);
+    return kind inside {FlashUnload, FlashUnloadSpare};
+  endfunction
+
+  function automatic logic is_transfer(flash_op_kind_e kind);
     return kind inside {FlashUnload, FlashLoad, FlashUnloadSpare};
   endfunction
 
-  function automatic logic can_be_suspended(flash_kind_e kind);
+  function automatic logic can_be_suspended(flash_op_kind_e kind);
     return kind inside {FlashProgram, FlashCopyback, FlashErase};
   endfunction
 
-  function automatic logic uses_array(flash_kind_e kind);
+  function automatic logic uses_array(flash_op_kind_e kind);
     return kind == FlashSense || can_be_suspended(kind);
   endfunction
 

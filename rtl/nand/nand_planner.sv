@@ -2,6 +2,7 @@
 // a queue with the time of their issue, so waiting here does not make them end later.
 module nand_planner
   import abi_pkg::*;
+  import shell_pkg::*;
   import nand_pkg::*;
 (
     input logic clk_i,
@@ -59,8 +60,7 @@ module nand_planner
   page_t in_block_q;
   cell_t source_q, target_q;
   duration_t sense_q, duration_q;
-  logic [31:0] register_page_q, register_spare_q;
-  flash_kind_e kind;
+  flash_op_kind_e kind;
 
   omni_fifo #(
       .payload_t(command_t),
@@ -97,8 +97,6 @@ module nand_planner
         target_q.number <= command_q.first_page + page_number_t'(target);
         source_q.slow <= is_slow(command_q.page & in_block_q);
         target_q.slow <= is_slow(command_q.target_page & in_block_q);
-        register_page_q <= layout_i.register_page +
-            32'({command_q.label.plane, command_q.label.page_register, 1'b0});
         state_q <= Offset;
       end
 
@@ -109,7 +107,6 @@ module nand_planner
         target_q.data_page <= layout_i.data_page + 32'(target_q.number);
         source_q.spare_beat <= 32'(source_q.number) + 32'({source_q.number, 1'b0});
         target_q.spare_beat <= 32'(target_q.number) + 32'({target_q.number, 1'b0});
-        register_spare_q <= register_page_q + 1'b1;
         // A copyback takes a sense and then a program.
         if (kind == FlashCopyback) sense_q <= read;
         else sense_q <= '0;
@@ -127,34 +124,23 @@ module nand_planner
       end
 
       Locate: begin
-        automatic logic unloads = kind inside {FlashUnload, FlashUnloadSpare};
-        automatic logic copies = !(kind inside {FlashErase, FlashSuspend, FlashResume});
-        move_o.ticket.label <= command_q.label;
-        move_o.ticket.deadline <= command_q.issued_at + 32'(sense_q) + 32'(duration_q);
-        move_o.copies_spare <= copies;
-        move_o.copies_page <= copies && kind != FlashUnloadSpare;
-        move_o.clears_spares <= kind == FlashErase;
+        move_o.drain.ticket.label <= command_q.label;
+        move_o.drain.ticket.deadline <= command_q.issued_at + 32'(sense_q) + 32'(duration_q);
+        move_o.fills <= kind inside {FlashSense, FlashLoad, FlashCopyback};
+        move_o.drain.writes_page <= kind inside {FlashUnload, FlashProgram, FlashCopyback};
+        move_o.drain.writes_spare <= is_unload(kind) ||
+            kind inside {FlashProgram, FlashCopyback, FlashErase};
 
-        if (kind == FlashLoad) begin
-          move_o.from_page  <= command_q.data;
+        if (is_transfer(kind)) begin
+          move_o.from_page <= command_q.data;
           move_o.from_spare <= command_q.spare;
-        end else if (unloads || kind == FlashProgram) begin
-          move_o.from_page  <= page_address(register_page_q);
-          move_o.from_spare <= page_address(register_spare_q);
+          move_o.drain.to_page <= command_q.data;
+          move_o.drain.to_spare <= command_q.spare;
         end else begin
-          move_o.from_page  <= page_address(source_q.data_page);
+          move_o.from_page <= page_address(source_q.data_page);
           move_o.from_spare <= spare_address(source_q.spare_beat);
-        end
-
-        if (unloads) begin
-          move_o.to_page  <= command_q.data;
-          move_o.to_spare <= command_q.spare;
-        end else if (kind inside {FlashSense, FlashLoad}) begin
-          move_o.to_page  <= page_address(register_page_q);
-          move_o.to_spare <= page_address(register_spare_q);
-        end else begin
-          move_o.to_page  <= page_address(target_q.data_page);
-          move_o.to_spare <= spare_address(target_q.spare_beat);
+          move_o.drain.to_page <= page_address(target_q.data_page);
+          move_o.drain.to_spare <= spare_address(target_q.spare_beat);
         end
         state_q <= Offer;
       end

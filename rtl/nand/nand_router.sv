@@ -3,6 +3,7 @@
 // the power comes on, so any number of channels works with no divider.
 module nand_router
   import abi_pkg::*;
+  import shell_pkg::*;
   import nand_pkg::*;
 (
     input logic clk_i,
@@ -21,9 +22,9 @@ module nand_router
     input  logic     command_ready_i,
     output command_t command_o,
 
-    output logic        refusal_valid_o,
-    input  logic        refusal_ready_i,
-    output flash_done_t refusal_o,
+    output logic    refusal_valid_o,
+    input  logic    refusal_ready_i,
+    output report_t refusal_o,
 
     output logic busy_o
 );
@@ -58,17 +59,11 @@ module nand_router
     end
   end
 
-  function automatic beat_address_t to_beat(logic [63:0] card_address);
-    return beat_address_t'(to_address(card_address) >> 6);
-  endfunction
-
   logic [15:0] plane_q;
 
   assign op_ready_o = geometry_i.on && !filling && !checking_q && !command_valid_o &&
       !refusal_valid_o;
-  assign refusal_o = report_of(
-      command_o.label.kind, command_o.label.page_register, FlashFailed, plane_q
-  );
+  assign refusal_o = report_of(command_o.label, FlashFailed, plane_q);
   assign busy_o = filled_q != (geometry_i.on ? geometry_i.planes : '0) || checking_q ||
       command_valid_o || refusal_valid_o;
 
@@ -78,22 +73,22 @@ module nand_router
     checking_q <= op_valid_i && op_ready_o;
 
     if (op_valid_i && op_ready_o) begin
-      automatic logic names_page = uses_array(op_i.kind);
-      command_o.label.kind <= op_i.kind;
-      command_o.label.page_register <= op_i.page_register;
+      automatic flash_op_kind_e kind = flash_op_kind_e'(op_i.kind);
+      command_o.label.kind <= kind;
+      command_o.label.page_register <= op_i.page_register[0];
       command_o.label.plane <= plane_t'(op_i.plane);
       command_o.label.status <= FlashOk;
-      command_o.untimed <= op_i.untimed;
+      command_o.untimed <= op_i.untimed[0];
       command_o.issued_at <= now_i;
       command_o.page <= page_t'(op_i.page);
       command_o.target_page <= page_t'(op_i.target_page);
       command_o.data <= to_beat(op_i.data);
       command_o.spare <= to_beat(op_i.spare);
       plane_q <= op_i.plane;
-      in_range_q <= op_i.kind_padding == '0 && op_i.kind <= FlashUnloadSpare &&
-          op_i.register_padding == '0 && op_i.plane < 16'(geometry_i.planes) &&
-          (!names_page || op_i.page < 32'(geometry_i.plane_pages)) &&
-          (op_i.kind != FlashCopyback || op_i.target_page < 32'(geometry_i.plane_pages));
+      in_range_q <= op_i.kind <= 8'(FlashUnloadSpare) && op_i.page_register <= 8'd1 &&
+          op_i.plane < 16'(geometry_i.planes) &&
+          (!uses_array(kind) || op_i.page < 32'(geometry_i.plane_pages)) &&
+          (kind != FlashCopyback || op_i.target_page < 32'(geometry_i.plane_pages));
     end
 
     if (checking_q) begin

@@ -29,11 +29,14 @@ module nand_subsystem
 
   logic command_valid, command_ready, ended_valid, ended_ready;
   logic controller_clk, controller_busy, controller_wanted, emulator_busy;
+  logic report_valid, report_ready;
   command_t command;
-  label_t   ended;
+  label_t ended;
+  report_t report;
+  unloaded_t unloaded;
 
   assign controller_wanted = controller_busy || (op_valid_i && op_ready_o) || ended_valid;
-  assign busy_o = controller_wanted || emulator_busy;
+  assign busy_o = controller_wanted || emulator_busy || done_valid_o;
 
   unit_clock u_controller_clock (
       .clk_i,
@@ -50,9 +53,9 @@ module nand_subsystem
       .op_valid_i,
       .op_ready_o,
       .op_i,
-      .done_valid_o,
-      .done_ready_i,
-      .done_o,
+      .report_valid_o (report_valid),
+      .report_ready_i (report_ready),
+      .report_o       (report),
       .command_valid_o(command_valid),
       .command_ready_i(command_ready),
       .command_o      (command),
@@ -75,11 +78,24 @@ module nand_subsystem
       .ended_valid_o  (ended_valid),
       .ended_ready_i  (ended_ready),
       .ended_o        (ended),
+      .unloaded_o     (unloaded),
       .waking_o,
       .wake_at_o,
       .busy_o         (emulator_busy),
       .reads,
       .writes
+  );
+
+  nand_reporter u_reporter (
+      .clk_i,
+      .rst_ni,
+      .unloaded_i    (unloaded),
+      .report_valid_i(report_valid),
+      .report_ready_o(report_ready),
+      .report_i      (report),
+      .done_valid_o,
+      .done_ready_i,
+      .done_o
   );
 
 endmodule

@@ -2,6 +2,7 @@
 // is a timer for each channel and each plane. They live in LUT RAM and share one comparator: when
 // the earliest deadline passes, a sweep ends all that are due and finds the next earliest. So an
 // operation ends at most one sweep late, a clock for each timer, and time may jump to wake_at_o.
+// One whose bytes took longer than its time needs no timer, and ends at once.
 module nand_timers
   import abi_pkg::*;
   import nand_pkg::*;
@@ -77,8 +78,9 @@ module nand_timers
     unique case (state_q)
       Idle:
       if (ticket_valid_i) begin
-        automatic flash_kind_e kind = ticket_i.label.kind;
+        automatic flash_op_kind_e kind = ticket_i.label.kind;
         ticket_q <= ticket_i;
+        due_q <= !is_before(now_i, ticket_i.deadline);
         if (is_transfer(kind)) timer_q <= timer_t'(ticket_i.label.channel);
         else timer_q <= plane_timer(ticket_i.label.plane);
         state_q <= kind inside {FlashSuspend, FlashResume} ? Recall : Start;
@@ -98,7 +100,7 @@ module nand_timers
       // A suspend's deadline is when the array would be free, and a resume's is when it was issued.
       Measure: begin
         judged_q <= '{label: seen_q.label, deadline: seen_q.deadline - ticket_q.deadline};
-        due_q <= !is_before(ticket_q.deadline, seen_q.deadline);
+        due_q <= suspending && !is_before(ticket_q.deadline, seen_q.deadline);
         if (!suspending) begin
           ticket_q <= '{label: seen_q.label, deadline: seen_q.deadline + ticket_q.deadline};
         end
@@ -115,10 +117,15 @@ module nand_timers
         state_q <= Idle;
       end
 
-      Start: begin
+      Start:
+      if (!due_q) begin
         active_q[timer_q] <= 1'b1;
         candidate_valid_q <= 1'b1;
         candidate_q <= ticket_q.deadline;
+        state_q <= Idle;
+      end else if (!ended_valid_o) begin
+        ended_valid_o <= 1'b1;
+        ended_o <= ticket_q.label;
         state_q <= Idle;
       end
 
@@ -159,5 +166,13 @@ module nand_timers
       {active_q, waking_o, sweep_q, candidate_valid_q, ended_valid_o} <= '0;
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni && state_q == Start) begin
+      only_a_suspend_takes_a_running_timer : assert (suspending || !active_q[timer_q]);
+    end
+  end
+`endif
 
 endmodule

@@ -1,22 +1,22 @@
 // One AXI4 port on card memory: 64-byte beats, incrementing bursts and a single ID.
 interface axi_if;
   logic awvalid, awready;
-  abi_pkg::address_t awaddr;
+  shell_pkg::address_t awaddr;
   logic [7:0] awlen;
 
   logic wvalid, wready, wlast;
-  abi_pkg::beat_t wdata;
+  shell_pkg::beat_t wdata;
   logic [63:0] wstrb;
 
   logic bvalid, bready;
   logic [1:0] bresp;
 
   logic arvalid, arready;
-  abi_pkg::address_t araddr;
+  shell_pkg::address_t araddr;
   logic [7:0] arlen;
 
   logic rvalid, rready, rlast;
-  abi_pkg::beat_t rdata;
+  shell_pkg::beat_t rdata;
   logic [1:0] rresp;
 
   logic awid, arid;

@@ -2,7 +2,7 @@
 // up to Bursts of them are in flight. Each output beat is a bus beat, unshifted, with the place and
 // number of its bytes that belong to the span.
 module axi_reader
-  import abi_pkg::*;
+  import shell_pkg::*;
 #(
     parameter int Bursts = 8
 ) (

@@ -2,7 +2,7 @@
 // has acknowledged all of it. A burst ends at a 1 KiB boundary and is announced only when all its
 // beats are here, so a stalled source never holds the bus's write channel.
 module axi_writer
-  import abi_pkg::*;
+  import shell_pkg::*;
 (
     input logic clk_i,
     input logic rst_ni,
@@ -14,7 +14,6 @@ module axi_writer
     input  logic  [63:0] in_keep_i,
     input  logic         in_last_i,
     input  logic         in_empty_i,    // only with in_last_i: this beat is not written
-    input  logic         in_error_i,    // makes the message report an error
 
     output logic done_valid_o,
     input  logic done_ready_i,
@@ -26,7 +25,6 @@ module axi_writer
   typedef struct packed {
     logic last;
     logic empty;  // the message ended with nothing left to write, so the bus will not answer
-    logic error;
   } receipt_t;
 
   typedef struct packed {
@@ -36,7 +34,7 @@ module axi_writer
   } burst_t;
 
   // Collecting beats into bursts.
-  logic fresh_q, error_q;
+  logic fresh_q;
   logic [43:6] address_q;
   logic [3:0] beats_q, place_q;
 
@@ -49,11 +47,7 @@ module axi_writer
   assign place = fresh_q ? in_address_i[9:6] : place_q;
   assign closes = in_last_i || place == '1;
   assign collected = '{
-          receipt: '{
-              last: in_last_i,
-              empty: in_empty_i && beats_q == '0,
-              error: error_q || in_error_i
-          },
+          receipt: '{last: in_last_i, empty: in_empty_i && beats_q == '0},
           length: beats_q - 4'(in_empty_i),
           address: fresh_q ? in_address_i : address_q
       };
@@ -61,14 +55,12 @@ module axi_writer
   always_ff @(posedge clk_i) begin
     if (accepted) begin
       fresh_q   <= in_last_i;
-      error_q   <= collected.receipt.error && !closes;
       place_q   <= place + 1'b1;
       beats_q   <= closes ? '0 : beats_q + 1'b1;
       address_q <= closes ? {collected.address[43:10] + 1'b1, 4'b0} : collected.address;
     end
     if (!rst_ni) begin
       fresh_q <= 1'b1;
-      error_q <= 1'b0;
       beats_q <= '0;
     end
   end
@@ -148,7 +140,7 @@ module axi_writer
   // The response channel.
   omni_fifo #(
       .payload_t(receipt_t),
-      .Depth(16)
+      .Depth(32)
   ) u_receipts (
       .clk_i,
       .rst_ni,
@@ -170,8 +162,17 @@ module axi_writer
       done_error_o <= 1'b0;
     end else if (settled) begin
       done_valid_o <= receipt.last;
-      done_error_o <= done_error_o || receipt.error || (!receipt.empty && bus.bresp != '0);
+      done_error_o <= done_error_o || (!receipt.empty && bus.bresp != '0);
     end
   end
+
+`ifndef SYNTHESIS
+  always_ff @(posedge clk_i) begin
+    if (rst_ni) begin
+      if (accepted) only_a_last_beat_is_empty : assert (!in_empty_i || in_last_i);
+      if (length_valid) announced_burst_has_its_beats : assert (beat_valid);
+    end
+  end
+`endif
 
 endmodule

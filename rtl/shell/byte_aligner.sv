@@ -2,7 +2,7 @@
 // lead_i of its first beat. Takes a beat every clock, but for one clock after a message whose last
 // run spills into a further beat. Only a message's last beat can be empty.
 module byte_aligner
-  import abi_pkg::*;
+  import shell_pkg::*;
 (
     input logic clk_i,
     input logic rst_ni,

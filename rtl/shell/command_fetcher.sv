@@ -2,6 +2,7 @@
 // clocks with up to 16 on their way, so the memory's latency does not limit the rate.
 module command_fetcher
   import abi_pkg::*;
+  import shell_pkg::*;
   import queue_pkg::*;
 (
     input logic clk_i,
@@ -117,7 +118,7 @@ module command_fetcher
     judging_q <= arrived;
     if (arrived) begin
       failed_q  <= bus.rresp != '0 || !bus.rlast;
-      fetched_o <= '{padding: '0, pair: 8'(arriving_pair), fetched_at: now_i, command: bus.rdata};
+      fetched_o <= '{pair: 8'(arriving_pair), fetched_at: now_i, command: bus.rdata, default: '0};
     end
     if (!rst_ni) begin
       fetched_valid_o <= 1'b0;

@@ -2,6 +2,7 @@
 // Posts one every four clocks with up to 16 on their way.
 module completion_poster
   import abi_pkg::*;
+  import shell_pkg::*;
   import queue_pkg::*;
 (
     input logic clk_i,
@@ -57,7 +58,7 @@ module completion_poster
       Accept:
       if (finished_valid_i && finished_ready_o) begin
         completion_q <= '{
-            status: finished_i.status[14:0],
+            status_and_phase: finished_i.status << 1,
             id: finished_i.id,
             pair: 16'(pair_t'(finished_i.pair)),
             result: finished_i.result,
@@ -66,7 +67,7 @@ module completion_poster
         state_q <= Place;
       end
       Place: begin
-        completion_q.phase <= rings_i[pair_q].phase;
+        completion_q.status_and_phase[0] <= rings_i[pair_q].phase;
         completion_q.submission_head <= rings_i[pair_q].submission_head;
         page_q <= rings_i[pair_q].page;
         index_q <= rings_i[pair_q].index;

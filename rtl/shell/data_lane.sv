@@ -1,8 +1,9 @@
-// One lane of the data path. Runs jobs one at a time: gathers a job's sources from card memory,
-// sends them through its kernel at up to a beat every clock, writes the output to the target, and
-// reports when it is there.
+// One lane of the data path. Gathers a job's sources from card memory, sends them through its
+// kernel at up to a beat every clock, writes the output to the target, and reports when it is
+// there. job_sequencer says how jobs overlap.
 module data_lane
   import abi_pkg::*;
+  import shell_pkg::*;
 #(
     parameter logic [31:0] Kernels = 32'b110,
     // The FTL's lane. Its sources and targets are whole beats, so it has no aligners, and the
@@ -32,14 +33,18 @@ module data_lane
   logic [7:0] kernel;
   logic [31:0] capacity, span_bytes, output_bytes, crc;
   address_t span_address, target;
-  logic param_valid, param_ready, status_valid, dropped, crc_valid, written, write_error;
+  logic param_valid, param_ready, status_valid, dropped, crc_valid;
+  logic feeding, handed, written_valid, written_ready, write_error;
   logic [127:0] params;
   kernel_status_t status;
 
-  logic read_valid, read_ready, read_last, read_error;
+  logic fetched, read_valid, read_ready, read_last, read_error;
   logic [5:0] read_first;
   logic [6:0] read_bytes;
   beat_t read_data;
+
+  // A job's sources wait in the reader while the job ahead is in the kernel.
+  assign read_valid = fetched && feeding;
 
   job_sequencer #(
       .AlwaysCrc(PagesOnly)
@@ -54,30 +59,37 @@ module data_lane
       .done_ready_i,
       .done_o,
       .busy_o,
-      .start_o       (start),
-      .kernel_o      (kernel),
-      .target_o      (target),
-      .capacity_o    (capacity),
-      .wants_crc_o   (wants_crc),
-      .span_valid_o  (span_valid),
-      .span_ready_i  (span_ready),
-      .span_address_o(span_address),
-      .span_bytes_o  (span_bytes),
-      .span_last_o   (span_last),
-      .param_valid_o (param_valid),
-      .param_ready_i (param_ready),
-      .params_o      (params),
-      .status_valid_i(status_valid),
-      .status_i      (status),
-      .crc_valid_i   (crc_valid),
-      .crc_i         (crc),
-      .written_i     (written),
-      .output_bytes_i(output_bytes),
-      .dropped_i     (dropped),
-      .bus_error_i   (read_valid && read_error || written && write_error)
+      .span_valid_o   (span_valid),
+      .span_ready_i   (span_ready),
+      .span_address_o (span_address),
+      .span_bytes_o   (span_bytes),
+      .span_last_o    (span_last),
+      .start_o        (start),
+      .kernel_o       (kernel),
+      .target_o       (target),
+      .capacity_o     (capacity),
+      .wants_crc_o    (wants_crc),
+      .param_valid_o  (param_valid),
+      .param_ready_i  (param_ready),
+      .params_o       (params),
+      .feeding_o      (feeding),
+      .fed_i          (read_valid && read_ready && read_last),
+      .read_error_i   (read_valid && read_error),
+      .status_valid_i (status_valid),
+      .status_i       (status),
+      .handed_i       (handed),
+      .output_bytes_i (output_bytes),
+      .dropped_i      (dropped),
+      .crc_valid_i    (crc_valid),
+      .crc_i          (crc),
+      .written_valid_i(written_valid),
+      .written_ready_o(written_ready),
+      .write_error_i  (write_error)
   );
 
-  axi_reader u_reader (
+  axi_reader #(
+      .Bursts(16)
+  ) u_reader (
       .clk_i,
       .rst_ni,
       .span_valid_i  (span_valid),
@@ -85,8 +97,8 @@ module data_lane
       .span_address_i(span_address),
       .span_bytes_i  (span_bytes),
       .span_last_i   (span_last),
-      .out_valid_o   (read_valid),
-      .out_ready_i   (read_ready),
+      .out_valid_o   (fetched),
+      .out_ready_i   (read_ready && feeding),
       .out_data_o    (read_data),
       .out_first_o   (read_first),
       .out_bytes_o   (read_bytes),
@@ -171,19 +183,21 @@ module data_lane
   ) u_target (
       .clk_i,
       .rst_ni,
-      .start_i   (start),
-      .target_i  (target),
-      .capacity_i(capacity),
-      .in_valid_i(out_valid),
-      .in_ready_o(out_ready),
-      .in_data_i (out_data),
-      .in_keep_i (out_keep),
-      .in_last_i (out_last),
-      .written_o (written),
-      .bytes_o   (output_bytes),
-      .dropped_o (dropped),
-      .error_o   (write_error),
-      .bus       (writes)
+      .start_i        (start),
+      .target_i       (target),
+      .capacity_i     (capacity),
+      .in_valid_i     (out_valid),
+      .in_ready_o     (out_ready),
+      .in_data_i      (out_data),
+      .in_keep_i      (out_keep),
+      .in_last_i      (out_last),
+      .handed_o       (handed),
+      .bytes_o        (output_bytes),
+      .dropped_o      (dropped),
+      .written_valid_o(written_valid),
+      .written_ready_i(written_ready),
+      .error_o        (write_error),
+      .bus            (writes)
   );
 
 endmodule

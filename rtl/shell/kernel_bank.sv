@@ -3,6 +3,7 @@
 // says so. No kernel's input depends on any kernel's output within a clock.
 module kernel_bank
   import abi_pkg::*;
+  import shell_pkg::*;
 #(
     parameter logic [31:0] Kernels = 32'b110  // a bit for each KernelId but the copy's
 ) (
@@ -69,7 +70,7 @@ module kernel_bank
   assign out_keep[0] = copying_q ? in_tkeep_i : '0;
   assign out_last[0] = in_tlast_i;
   assign status_valid[0] = bypassed_q;
-  assign status[0] = '{value: '0, code: copying_q ? CodeOk : CodeNoSuchKernel};
+  assign status[0] = '{value: '0, code: 32'(copying_q ? CodeOk : CodeNoSuchKernel)};
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) bypassed_q <= 1'b0;

@@ -1,7 +1,7 @@
 // Counts a message's bytes and drops those past a capacity. The message's last beat always passes,
 // if need be with no bytes. The totals are final once that beat is at the output.
 module output_limiter
-  import abi_pkg::*;
+  import shell_pkg::*;
 (
     input logic clk_i,
     input logic rst_ni,

@@ -3,6 +3,7 @@
 // all ended. After a failed access to a ring it fetches nothing until it is reset.
 module queue_pair
   import abi_pkg::*;
+  import shell_pkg::*;
   import queue_pkg::*;
 (
     input logic clk_i,

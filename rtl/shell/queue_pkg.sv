@@ -1,6 +1,7 @@
 // What the parts of the queue engine know of a queue pair.
 package queue_pkg;
   import abi_pkg::*;
+  import shell_pkg::*;
 
   // A pair's registers. A doorbell's value changes in the clock after it is rung.
   typedef struct packed {

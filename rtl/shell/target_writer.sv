@@ -1,6 +1,6 @@
 // Writes a kernel's output to a job's target, and nothing past its capacity.
 module target_writer
-  import abi_pkg::*;
+  import shell_pkg::*;
 #(
     parameter bit AnyAlignment = 1'b1  // otherwise a target starts at a beat boundary
 ) (
@@ -8,7 +8,7 @@ module target_writer
     input logic rst_ni,
 
     input logic            start_i,
-    input address_t        target_i,   // steady from start_i until written_o
+    input address_t        target_i,   // steady from start_i until handed_o
     input logic     [31:0] capacity_i,
 
     input  logic         in_valid_i,
@@ -17,10 +17,13 @@ module target_writer
     input  logic  [63:0] in_keep_i,
     input  logic         in_last_i,
 
-    output logic        written_o,  // for one clock, with the three below
+    output logic        handed_o,   // for one clock, with the two below: the next may start
     output logic [31:0] bytes_o,
     output logic        dropped_o,
-    output logic        error_o,
+
+    output logic written_valid_o,  // for each output, once it is in memory
+    input  logic written_ready_i,
+    output logic error_o,
 
     axi_if.writer bus
 );
@@ -79,6 +82,8 @@ module target_writer
     assign placed_empty = kept_bytes == '0;
   end
 
+  assign handed_o = placed_valid && placed_ready && placed_last;
+
   axi_writer u_writer (
       .clk_i,
       .rst_ni,
@@ -89,9 +94,8 @@ module target_writer
       .in_keep_i   (placed_keep),
       .in_last_i   (placed_last),
       .in_empty_i  (placed_empty),
-      .in_error_i  (1'b0),
-      .done_valid_o(written_o),
-      .done_ready_i(1'b1),
+      .done_valid_o(written_valid_o),
+      .done_ready_i(written_ready_i),
       .done_error_o(error_o),
       .bus
   );

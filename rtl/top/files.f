@@ -1,6 +1,7 @@
 // omniflash_top. It also needs +incdir+rtl/top, the two files that scripts/generate_registers.py
 // writes, and rtl/shell/kernel_socket.sv with the files.f of each kernel in its Kernels.
 rtl/shell/abi_pkg.sv
+rtl/shell/shell_pkg.sv
 rtl/shell/queue_pkg.sv
 rtl/nand/nand_pkg.sv
 rtl/common/omni_arbiter.sv
@@ -11,10 +12,14 @@ rtl/common/omni_slice.sv
 rtl/common/omni_stage.sv
 rtl/nand/nand_channel.sv
 rtl/nand/nand_controller.sv
+rtl/nand/nand_drainer.sv
 rtl/nand/nand_emulator.sv
+rtl/nand/nand_filler.sv
 rtl/nand/nand_mover.sv
 rtl/nand/nand_page_checker.sv
 rtl/nand/nand_planner.sv
+rtl/nand/nand_registers.sv
+rtl/nand/nand_reporter.sv
 rtl/nand/nand_router.sv
 rtl/nand/nand_subsystem.sv
 rtl/nand/nand_timers.sv
@@ -27,6 +32,7 @@ rtl/shell/completion_poster.sv
 rtl/shell/data_lane.sv
 rtl/shell/job_sequencer.sv
 rtl/shell/kernel_bank.sv
+rtl/shell/memory_port.sv
 rtl/shell/output_limiter.sv
 rtl/shell/queue_engine.sv
 rtl/shell/queue_pair.sv

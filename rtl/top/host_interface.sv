@@ -94,7 +94,6 @@ module host_interface
   assign layout_o = '{
           data_page: hwif_out.emulator.data_base.page.value,
           spare_page: hwif_out.emulator.spare_base.page.value,
-          register_page: hwif_out.emulator.register_base.page.value,
           block_bits: hwif_out.emulator.geometry.block_bits.value
       };
   assign timing_o = '{

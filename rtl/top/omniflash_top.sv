@@ -1,9 +1,9 @@
 `include "ports.svh"
 
 // The drive's RTL: everything but dispatch and the FTL, which are HLS blocks at the far end of the
-// streams. A stream's tdata is a record of driver/abi/ports.hpp. Each unit has its own AXI4 port on
-// card memory. With HasFlash clear, which is the SmartSSD's build, the FTL's lane and the NAND are
-// left out and their pins are tied off.
+// streams. A stream's tdata is a record of driver/abi. Each unit has its own AXI4 port on card
+// memory. With HasFlash clear, which is the SmartSSD's build, the FTL's memory port, its lane and
+// the NAND are left out and their pins are tied off.
 module omniflash_top
   import abi_pkg::*;
 #(
@@ -29,37 +29,48 @@ module omniflash_top
     `STREAM_IN_PORTS(s_axis_finished, finished_command_t),
     `STREAM_IN_PORTS(s_axis_job, job_t),
     `STREAM_OUT_PORTS(m_axis_job_done, job_done_t),
+    `STREAM_IN_PORTS(s_axis_dispatch_memory, memory_request_t),
+    `STREAM_OUT_PORTS(m_axis_dispatch_memory_done, memory_response_t),
 
     // The FTL.
     `STREAM_IN_PORTS(s_axis_page_job, job_t),
     `STREAM_OUT_PORTS(m_axis_page_job_done, job_done_t),
     `STREAM_IN_PORTS(s_axis_flash, flash_op_t),
     `STREAM_OUT_PORTS(m_axis_flash_done, flash_done_t),
+    `STREAM_IN_PORTS(s_axis_ftl_memory, memory_request_t),
+    `STREAM_OUT_PORTS(m_axis_ftl_memory_done, memory_response_t),
 
     `AXI_PORTS(m_axi_queue),
     `AXI_PORTS(m_axi_data),
     `AXI_PORTS(m_axi_page),
-    `AXI_PORTS(m_axi_nand)
+    `AXI_PORTS(m_axi_nand),
+    `AXI_PORTS(m_axi_dispatch),
+    `AXI_PORTS(m_axi_ftl)
 );
 
   `AXI_BUS(queue_bus, m_axi_queue)
   `AXI_BUS(data_bus, m_axi_data)
   `AXI_BUS(page_bus, m_axi_page)
   `AXI_BUS(nand_bus, m_axi_nand)
+  `AXI_BUS(dispatch_bus, m_axi_dispatch)
+  `AXI_BUS(ftl_bus, m_axi_ftl)
 
   logic [63:0] now_q;
   logic [QueuePairs-1:0] pending;
-  logic host_clk, host_busy, data_clk, data_busy, page_busy, nand_busy, quiet_q;
+  logic host_clk, data_clk, dispatch_clk;
+  logic host_busy, data_busy, dispatch_busy, page_busy, nand_busy, ftl_busy, busy, quiet_q;
   nand_pkg::geometry_t geometry;
   nand_pkg::layout_t layout;
   nand_pkg::timing_t timing;
+
+  assign busy = host_busy || data_busy || dispatch_busy || page_busy || nand_busy || ftl_busy;
 
   always_ff @(posedge clk_i) begin
     now_q <= now_i;
     pending_o <= pending;
     interrupt_o <= pending != '0;
-    quiet_q <= rst_ni && !(host_busy || data_busy || page_busy || nand_busy);
-    idle_o <= quiet_q && !(host_busy || data_busy || page_busy || nand_busy);
+    quiet_q <= rst_ni && !busy;
+    idle_o <= quiet_q && !busy;
   end
 
   unit_clock u_host_clock (
@@ -114,8 +125,50 @@ module omniflash_top
       .writes      (data_bus)
   );
 
+  unit_clock u_dispatch_clock (
+      .clk_i,
+      .rst_ni,
+      .wanted_i(dispatch_busy),
+      .clk_o   (dispatch_clk)
+  );
+
+  memory_port u_dispatch_memory (
+      .clk_i           (dispatch_clk),
+      .rst_ni,
+      .request_valid_i (s_axis_dispatch_memory_tvalid),
+      .request_ready_o (s_axis_dispatch_memory_tready),
+      .request_i       (s_axis_dispatch_memory_tdata),
+      .response_valid_o(m_axis_dispatch_memory_done_tvalid),
+      .response_ready_i(m_axis_dispatch_memory_done_tready),
+      .response_o      (m_axis_dispatch_memory_done_tdata),
+      .busy_o          (dispatch_busy),
+      .reads           (dispatch_bus),
+      .writes          (dispatch_bus)
+  );
+
   if (HasFlash) begin : gen_flash
-    logic page_clk;
+    logic ftl_clk, page_clk;
+
+    unit_clock u_ftl_clock (
+        .clk_i,
+        .rst_ni,
+        .wanted_i(ftl_busy),
+        .clk_o   (ftl_clk)
+    );
+
+    memory_port u_ftl_memory (
+        .clk_i           (ftl_clk),
+        .rst_ni,
+        .request_valid_i (s_axis_ftl_memory_tvalid),
+        .request_ready_o (s_axis_ftl_memory_tready),
+        .request_i       (s_axis_ftl_memory_tdata),
+        .response_valid_o(m_axis_ftl_memory_done_tvalid),
+        .response_ready_i(m_axis_ftl_memory_done_tready),
+        .response_o      (m_axis_ftl_memory_done_tdata),
+        .busy_o          (ftl_busy),
+        .reads           (ftl_bus),
+        .writes          (ftl_bus)
+    );
 
     unit_clock u_page_clock (
         .clk_i,
@@ -164,12 +217,20 @@ module omniflash_top
   end else begin : gen_no_flash
     logic unused;
     assign unused = ^{
+      s_axis_ftl_memory_tvalid, s_axis_ftl_memory_tdata, m_axis_ftl_memory_done_tready,
       s_axis_page_job_tvalid, s_axis_page_job_tdata, m_axis_page_job_done_tready,
       s_axis_flash_tvalid, s_axis_flash_tdata, m_axis_flash_done_tready, geometry, layout, timing
     };
-    assign {page_busy, nand_busy, waking_o, wake_at_o} = '0;
+    assign {ftl_busy, page_busy, nand_busy, waking_o, wake_at_o} = '0;
+    assign {s_axis_ftl_memory_tready, m_axis_ftl_memory_done_tvalid} = '0;
+    assign m_axis_ftl_memory_done_tdata = '0;
     assign {s_axis_page_job_tready, m_axis_page_job_done_tvalid, m_axis_page_job_done_tdata} = '0;
     assign {s_axis_flash_tready, m_axis_flash_done_tvalid, m_axis_flash_done_tdata} = '0;
+
+    axi_tie_off u_no_ftl (
+        .reads (ftl_bus),
+        .writes(ftl_bus)
+    );
 
     axi_tie_off u_no_pages (
         .reads (page_bus),

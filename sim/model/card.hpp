@@ -8,6 +8,7 @@
 #include "driver/card_options.hpp"
 #include "hls/ftl/tables.hpp"
 #include "sim/model/image.hpp"
+#include "sim/model/memory_timing.hpp"
 #include "sim/model/nand/page_store.hpp"
 #include "sim/profile/profile.hpp"
 
@@ -41,6 +42,8 @@ class Card {
   std::span<std::byte> memory() const { return memory_.bytes(); }
   std::span<std::byte> shared_memory() const { return memory().first(options_.shared_bytes); }
   ftl::Tables tables() const;
+  // For the model. The Verilated design has a bus of its own.
+  MemoryTiming& memory_timing() { return memory_timing_; }
   // Only with flash.
   PageStore& store() { return *store_; }
 
@@ -57,6 +60,7 @@ class Card {
   CardLayout layout_;
   std::unique_ptr<Image> image_;
   Mapping memory_;
+  MemoryTiming memory_timing_{profile_};
   std::optional<PageStore> store_;
 };
 

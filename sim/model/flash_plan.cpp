@@ -13,7 +13,6 @@ namespace omniflash::sim {
 namespace {
 
 constexpr std::uint64_t kLargestBufferBytes = std::uint64_t{4} << 30U;  // XRT's limit
-constexpr std::uint64_t kPageRegisterBytesPerPlane = std::uint64_t{4} * kPageBytes;
 
 }  // namespace
 
@@ -23,7 +22,6 @@ FlashPlan plan_flash(const Profile& profile, const CardOptions& options) {
   const ftl::Striping striping(boot.config);
   CardAddress next = boot.layout.end;
   const CardAddress spares = ftl::take_table(next, profile.raw_pages() * sizeof(Spare));
-  const CardAddress registers = ftl::take_table(next, striping.planes * kPageRegisterBytesPerPlane);
   const CardAddress boot_at = ftl::take_table(next, sizeof boot);
   const auto boot_bytes = std::as_bytes(std::span(&boot, 1));
   const tops::TableAddresses tables = tops::table_addresses(boot.layout);
@@ -46,8 +44,7 @@ FlashPlan plan_flash(const Profile& profile, const CardOptions& options) {
                                    .pages_per_block = profile.pages_per_block,
                                    .timing = boot.config.timing,
                                    .pages = xclbin::kNandWindow,
-                                   .spares = spares,
-                                   .page_registers = registers});
+                                   .spares = spares});
   return plan;
 }
 

@@ -1,6 +1,8 @@
-// One lane of the data path in software: runs jobs in order, each for the cycles its twin takes.
+// One lane of the data path in software. Jobs overlap and end in order, as in
+// rtl/shell/job_sequencer.sv, and each is in its kernel for the cycles that its twin takes.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "sim/model/controller.hpp"
@@ -10,40 +12,62 @@ namespace omniflash::sim {
 
 class Lane {
  public:
-  // With `checksums_all`, every job's status value is the CRC32C of its output, as on the FTL's
-  // lane. Otherwise only a copy's is.
-  Lane(Card& card, LanePorts& ports, bool checksums_all);
+  // On the FTL's lane every job's status value is the CRC32C of its output. On dispatch's only a
+  // copy's is.
+  Lane(Card& card, LanePorts& ports, bool for_ftl);
 
-  void set_clock_mhz(double clock_mhz) { clock_mhz_ = clock_mhz; }
+  void set_clock_mhz(double clock_mhz) { cycle_ns_ = 1000 / clock_mhz; }
 
-  // Takes descriptors while no job is running, and starts the job when it has them all.
+  // Takes descriptors, and starts each job that has them all and need not wait.
   void accept(Nanos now) {
-    while (due_ == kNever && !ports_.jobs.empty()) take_descriptor(now);
+    if (gathered_ || !ports_.jobs.empty()) start_jobs(now);
   }
   Nanos next_event() const { return due_; }
-  // Writes the running job's output, and reports it.
+  // Writes the oldest job's output, and reports it.
   void finish();
 
  private:
-  void take_descriptor(Nanos now);
+  struct Started {
+    CardAddress target;
+    std::uint32_t capacity;
+    bool checksummed;
+    Bytes output;
+    std::vector<std::byte> kept;  // what `output` is, unless that lies in card memory
+    JobDone done;
+    Nanos due;
+  };
+
+  void start_jobs(Nanos now);
+  void take_descriptor();
   bool in_card(CardAddress address, std::uint64_t bytes) const;
+  bool reads_an_unwritten_target() const;
+  void start(Nanos now);
+  Nanos schedule(Nanos now, std::uint64_t cycles, std::uint64_t output_beats);
   // Each returns the job's cycles.
-  std::uint64_t run_copy();
-  std::uint64_t run_kernel();
-  std::uint64_t run_on_stand_ins();
+  std::uint64_t run_copy(Started& job);
+  std::uint64_t run_kernel(Started& job);
+  std::uint64_t run_on_stand_ins(Started& job);
 
   std::span<std::byte> card_;
+  MemoryTiming& memory_;
   LanePorts& ports_;
-  bool checksums_all_;
+  bool for_ftl_;
   bool stand_ins_;
-  double clock_mhz_;
+  double cycle_ns_;
   Engines engines_;
+
+  // The job that is being gathered.
   Job job_{};
   std::vector<Bytes> sources_;
-  std::vector<std::byte> joined_;
+  std::uint64_t source_beats_ = 0;
   bool bus_error_ = false;
-  Bytes output_;
-  JobDone done_{};
+  bool gathered_ = false;
+
+  std::array<Started, kLaneJobs> started_{};
+  std::uint32_t starts_ = 0;
+  std::uint32_t ends_ = 0;
+  Nanos kernel_free_at_ = 0;
+  Nanos last_due_ = 0;
   Nanos due_ = kNever;
 };
 

@@ -10,7 +10,7 @@ ModelDevice::ModelDevice(Card& card, Controller& controller)
       queues_(card, controller.queues),
       compute_lane_(card, controller.compute_lane, false),
       ftl_lane_(card, controller.ftl_lane, true) {
-  if (card.has_flash()) nand_.emplace(card.config(), card.store(), card.memory().data());
+  if (card.has_flash()) nand_.emplace(card);
 }
 
 void ModelDevice::set_clock_mhz(double clock_mhz) {

@@ -11,10 +11,12 @@ constexpr std::uint32_t kIndexMask = 0xFFFF;
 
 QueueEngine::QueueEngine(Card& card, QueuePorts& ports)
     : memory_(card.shared_memory()),
+      timing_(card.memory_timing()),
       ports_(ports),
       has_flash_(card.has_flash()),
       fetch_ns_(cycles_to_ns(kFetchCycles, card.profile().clock_mhz)),
-      completion_ns_(cycles_to_ns(kCompletionCycles, card.profile().clock_mhz)) {}
+      completion_ns_(cycles_to_ns(kCompletionCycles, card.profile().clock_mhz)),
+      turn_ns_(cycles_to_ns(kQueueTurnCycles, card.profile().clock_mhz)) {}
 
 std::uint32_t QueueEngine::read_register(std::uint32_t offset) const {
   if (offset == reg::kIdentity) return reg::kMagic;
@@ -22,7 +24,7 @@ std::uint32_t QueueEngine::read_register(std::uint32_t offset) const {
     return reg::kAbiVersion | kQueuePairs << reg::kQueuesShift | (has_flash_ ? reg::kHasFlash : 0);
   }
   if (offset == reg::kControl) return enabled_ ? reg::kEnable : 0;
-  if (offset == reg::kStatus) return faults_ | (fetched_ == completed_ ? reg::kIdle : 0);
+  if (offset == reg::kStatus) return faults_ | (in_flight_ == 0 ? reg::kIdle : 0);
   if (offset == reg::kProgress) return fetched_ | std::uint32_t{completed_} << reg::kCompletedShift;
   if (offset == reg::kInterrupt) return pending_;
   for (unsigned queue = 0; queue < kQueuePairs; ++queue) {
@@ -78,20 +80,43 @@ void QueueEngine::write_register(std::uint32_t offset, std::uint32_t value, Nano
                                     : (offset - reg::queue_base(0)) / sizeof(reg::QueueRegisters);
     if (queue < kQueuePairs) write_queue_register(queue, offset, value);
   }
-  start_fetch(now);
+  start_fetches(now);
 }
 
 bool QueueEngine::can_fetch(const Pair& pair) const {
-  return pair.submission_head != pair.submission_tail && !pair.halted && !pair.draining &&
-         pair.in_flight + pair.unread() + 1 < pair.entries &&
-         static_cast<std::uint16_t>(fetched_ - completed_) < kCommandSlots;
+  return pair.next_fetch != pair.submission_tail && !pair.halted && !pair.draining &&
+         pair.in_flight + pair.unread() + 1 < pair.entries && in_flight_ < kCommandSlots;
 }
 
-void QueueEngine::start_fetch(Nanos now) {
-  if (fetch_due_ != kNever) return;
-  for (const Pair& pair : pairs_) {
-    if (can_fetch(pair)) fetch_due_ = now + fetch_ns_;
+Nanos QueueEngine::take_turn(Nanos& free_at, Nanos now) {
+  const Nanos began = std::max(free_at, now);
+  free_at = began + turn_ns_;
+  return timing_.access(began);
+}
+
+void QueueEngine::start_fetches(Nanos now) {
+  for (unsigned passed = 0, queue = last_queue_; passed++ < kQueuePairs;) {
+    queue = (queue + 1) % kQueuePairs;
+    Pair& pair = pairs_[queue];
+    if (!can_fetch(pair)) continue;
+    if (++pair.next_fetch == pair.entries) pair.next_fetch = 0;
+    ++pair.in_flight;
+    ++in_flight_;
+    fetches_.push({take_turn(fetcher_free_at_, now) + fetch_ns_, static_cast<std::uint8_t>(queue)});
+    due_ = std::min(due_, fetches_.back().due);
+    last_queue_ = queue;
+    passed = 0;
   }
+}
+
+void QueueEngine::start_post(Nanos now) {
+  posts_.push({take_turn(poster_free_at_, now) + completion_ns_, ports_.finished.read()});
+  due_ = std::min(due_, posts_.back().due);
+}
+
+void QueueEngine::retire(Pair& pair) {
+  --in_flight_;
+  if (--pair.in_flight == 0) pair.draining = false;
 }
 
 std::byte* QueueEngine::ring_entry(Pair& pair, std::uint32_t page, std::uint32_t index,
@@ -103,34 +128,25 @@ std::byte* QueueEngine::ring_entry(Pair& pair, std::uint32_t page, std::uint32_t
   return nullptr;
 }
 
-void QueueEngine::fetch(Nanos now) {
-  for (unsigned turn = 1; turn <= kQueuePairs; ++turn) {
-    const unsigned queue = (last_queue_ + turn) % kQueuePairs;
-    Pair& pair = pairs_[queue];
-    if (!can_fetch(pair)) continue;
-    const std::byte* entry =
-        ring_entry(pair, pair.submission_page, pair.submission_head, sizeof(Command));
-    if (entry == nullptr) return;
-    FetchedCommand fetched{{}, now, static_cast<std::uint8_t>(queue)};
-    std::memcpy(&fetched.command, entry, sizeof(Command));
-    ports_.fetched.write(fetched);
-    if (++pair.submission_head == pair.entries) pair.submission_head = 0;
-    ++pair.in_flight;
-    ++fetched_;
-    last_queue_ = queue;
-    return;
-  }
+void QueueEngine::fetch(std::uint8_t queue, Nanos now) {
+  Pair& pair = pairs_[queue];
+  if (pair.draining || pair.halted) return retire(pair);
+  const std::byte* entry =
+      ring_entry(pair, pair.submission_page, pair.submission_head, sizeof(Command));
+  if (entry == nullptr) return retire(pair);
+  FetchedCommand fetched{{}, now, queue};
+  std::memcpy(&fetched.command, entry, sizeof(Command));
+  ports_.fetched.write(fetched);
+  if (++pair.submission_head == pair.entries) pair.submission_head = 0;
+  ++fetched_;
 }
 
-void QueueEngine::post() {
-  const FinishedCommand finished = ports_.finished.read();
+void QueueEngine::post(const FinishedCommand& finished) {
   Pair& pair = pairs_[finished.queue];
+  const bool wanted = !pair.draining;
   ++completed_;
-  --pair.in_flight;
-  if (pair.draining) {
-    pair.draining = pair.in_flight != 0;
-    return;
-  }
+  retire(pair);
+  if (!wanted) return;
   std::byte* entry =
       ring_entry(pair, pair.completion_page, pair.completion_tail, sizeof(Completion));
   if (entry == nullptr) return;
@@ -147,16 +163,13 @@ void QueueEngine::post() {
 }
 
 void QueueEngine::finish(Nanos now) {
-  if (post_due_ == now) {
-    post_due_ = kNever;
-    post();
-    accept(now);
+  for (; !posts_.empty() && posts_.front().due <= now; posts_.pop()) post(posts_.front().finished);
+  for (; !fetches_.empty() && fetches_.front().due <= now; fetches_.pop()) {
+    fetch(fetches_.front().queue, now);
   }
-  if (fetch_due_ == now) {
-    fetch_due_ = kNever;
-    fetch(now);
-  }
-  start_fetch(now);
+  due_ = std::min(posts_.empty() ? kNever : posts_.front().due,
+                  fetches_.empty() ? kNever : fetches_.front().due);
+  start_fetches(now);
 }
 
 }  // namespace omniflash::sim

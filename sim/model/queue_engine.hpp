@@ -1,8 +1,9 @@
 // The registers and the queue engine in software: fetches commands from the rings, and posts
-// completions to them.
+// completions to them, with many of each on their way through card memory.
 #pragma once
 
 #include <array>
+#include <queue>
 
 #include "sim/model/controller.hpp"
 
@@ -18,9 +19,9 @@ class QueueEngine {
 
   // Starts to post what dispatch has finished.
   void accept(Nanos now) {
-    if (post_due_ == kNever && !ports_.finished.empty()) post_due_ = now + completion_ns_;
+    while (!ports_.finished.empty()) start_post(now);
   }
-  Nanos next_event() const { return std::min(fetch_due_, post_due_); }
+  Nanos next_event() const { return due_; }
   void finish(Nanos now);
 
  private:
@@ -29,6 +30,7 @@ class QueueEngine {
     std::uint32_t completion_page = 0;
     std::uint32_t entries = 0;
     std::uint32_t submission_head = 0;
+    std::uint32_t next_fetch = 0;  // ahead of the head by the fetches on their way
     std::uint32_t submission_tail = 0;
     std::uint32_t completion_head = 0;
     std::uint32_t completion_tail = 0;
@@ -43,29 +45,49 @@ class QueueEngine {
     }
   };
 
+  struct Fetch {
+    Nanos due;
+    std::uint8_t queue;
+  };
+
+  struct Post {
+    Nanos due;
+    FinishedCommand finished;
+  };
+
   void reset(unsigned queue);
   void write_queue_register(unsigned queue, std::uint32_t offset, std::uint32_t value);
   bool can_fetch(const Pair& pair) const;
-  void start_fetch(Nanos now);
+  void start_fetches(Nanos now);
+  void start_post(Nanos now);
+  // When an access that begins at `free_at`, or now, has ended. The next may begin a turn later.
+  Nanos take_turn(Nanos& free_at, Nanos now);
+  void retire(Pair& pair);
   // Halts the pair, and returns null, if the entry lies outside the shared memory.
   std::byte* ring_entry(Pair& pair, std::uint32_t page, std::uint32_t index, std::size_t bytes);
-  void fetch(Nanos now);
-  void post();
+  void fetch(std::uint8_t queue, Nanos now);
+  void post(const FinishedCommand& finished);
 
   std::span<std::byte> memory_;
+  MemoryTiming& timing_;
   QueuePorts& ports_;
   bool has_flash_;
   Nanos fetch_ns_;
   Nanos completion_ns_;
+  Nanos turn_ns_;
   std::array<Pair, kQueuePairs> pairs_;
   bool enabled_ = false;
   std::uint32_t faults_ = 0;
   std::uint32_t pending_ = 0;
+  std::uint32_t in_flight_ = 0;
   std::uint16_t fetched_ = 0;
   std::uint16_t completed_ = 0;
   unsigned last_queue_ = kQueuePairs - 1;
-  Nanos fetch_due_ = kNever;
-  Nanos post_due_ = kNever;
+  std::queue<Fetch> fetches_;
+  std::queue<Post> posts_;
+  Nanos fetcher_free_at_ = 0;
+  Nanos poster_free_at_ = 0;
+  Nanos due_ = kNever;
 };
 
 }  // namespace omniflash::sim

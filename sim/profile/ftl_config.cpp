@@ -157,7 +157,9 @@ std::uint32_t policy_number(const std::string& policy) {
 void check_profile(const Profile& profile) {
   const Checker check{profile};
   check.range("clock_mhz", profile.clock_mhz, 1, 10000);
-  check.range("step_cycles", profile.step_cycles, 1, 1e6);
+  check.range("step_cycles", profile.step_cycles, 0, 1e6);
+  check.range("memory_latency_clocks", profile.memory_latency_clocks, 2, 10000);
+  if (profile.memory_gb_per_s != 0) check.range("memory_gb_per_s", profile.memory_gb_per_s, 1, 1e4);
   check.range("queue_depth", profile.queue_depth, 1, 1024);
   check.range("link_latency_us", profile.link_latency_us, 0, kMaxOperationUs);
   if (profile.link_gb_per_s != 0) check.range("link_gb_per_s", profile.link_gb_per_s, 0.001, 1e4);

@@ -63,6 +63,8 @@ constexpr Field kFields[] = {
     {"wear_spread", &Profile::wear_spread},
     {"clock_mhz", &Profile::clock_mhz},
     {"step_cycles", &Profile::step_cycles},
+    {"memory_latency_clocks", &Profile::memory_latency_clocks},
+    {"memory_gb_per_s", &Profile::memory_gb_per_s},
     {"queue_depth", &Profile::queue_depth},
     {"link_gb_per_s", &Profile::link_gb_per_s},
     {"link_latency_us", &Profile::link_latency_us},

@@ -40,6 +40,8 @@ struct Profile {
   std::uint32_t wear_spread = 0;
   double clock_mhz = 0;
   std::uint32_t step_cycles = 0;
+  std::uint32_t memory_latency_clocks = 0;
+  double memory_gb_per_s = 0;
   std::uint32_t queue_depth = 0;
   double link_gb_per_s = 0;
   double link_latency_us = 0;

@@ -67,20 +67,15 @@ void claim_waves_file(const std::string& path) {
 
 }  // namespace
 
-// rtl/shell/abi_pkg.sv has the same layouts.
-static_assert(sizeof(FetchedCommand) == 80 && offsetof(FetchedCommand, queue) == 72);
-static_assert(sizeof(FinishedCommand) == 12 && offsetof(FinishedCommand, queue) == 8);
-static_assert(sizeof(Job) == 48 && offsetof(Job, more) == 45 && sizeof(JobDone) == 20);
-static_assert(sizeof(FlashOp) == 32 && offsetof(FlashOp, plane) == 4 && sizeof(FlashDone) == 6);
-
 Board::Board(Card& card, HlsStreams streams, const BoardOptions& options)
     : card_(card),
       streams_(streams),
-      bus_(card, options.memory),
+      bus_(card),
       design_(card.has_flash() ? make_alveo_design() : make_smartssd_design()),
       period_ps_(std::max<std::int64_t>(2, std::llround(1e6 / card.profile().clock_mhz))),
       next_edge_ps_(period_ps_) {
   reset();
+  during_access_ = options.during_access;
   if (options.waves.empty()) return;
   claim_waves_file(options.waves);
   design_->record_waves(options.waves);
@@ -105,8 +100,7 @@ void Board::reset() {
                             .pages_per_block = profile.pages_per_block,
                             .timing = card_.config().timing,
                             .pages = card_.layout().nand_pages,
-                            .spares = card_.layout().nand_spares,
-                            .page_registers = bus_.page_registers()};
+                            .spares = card_.layout().nand_spares};
     for (const auto [offset, value] : emulator_writes(emulator)) write_register(offset, value);
   }
   stir();
@@ -136,7 +130,7 @@ void Board::stir() {
   last_progress_ = cycles_;
 }
 
-std::uint8_t Board::movable_streams() const {
+std::uint16_t Board::movable_streams() const {
   const auto bit = [](HlsStream stream, bool set) {
     return static_cast<unsigned>(set) << static_cast<unsigned>(stream);
   };
@@ -147,11 +141,15 @@ std::uint8_t Board::movable_streams() const {
          bit(HlsStream::kPageJob, !streams_.ftl_lane.jobs.empty()) |
          bit(HlsStream::kPageJobDone, !streams_.ftl_lane.done.full()) |
          bit(HlsStream::kFlashOp, !streams_.flash.ops.empty()) |
-         bit(HlsStream::kFlashDone, !streams_.flash.done.full());
+         bit(HlsStream::kFlashDone, !streams_.flash.done.full()) |
+         bit(HlsStream::kDispatchMemory, !streams_.dispatch_memory.requests.empty()) |
+         bit(HlsStream::kDispatchMemoryDone, !streams_.dispatch_memory.responses.full()) |
+         bit(HlsStream::kFtlMemory, !streams_.ftl_memory.requests.empty()) |
+         bit(HlsStream::kFtlMemoryDone, !streams_.ftl_memory.responses.full());
 }
 
 void Board::notice_streams() {
-  const std::uint8_t movable = movable_streams();
+  const std::uint16_t movable = movable_streams();
   if (movable != *design_->can_move) stir();
   *design_->can_move = movable;
 }
@@ -182,12 +180,17 @@ void Board::run(Nanos time) {
   }
 }
 
+void Board::clock_in_access() {
+  clock();
+  if (during_access_) during_access_();
+}
+
 // No valid or ready of the design's depends on an input within a clock, so each can be read before
 // the edge that it applies to.
 void Board::clock_until(const std::uint8_t* pin) {
   for (int cycle = 0; *pin == 0; ++cycle) {
     if (cycle == kRegisterPatienceCycles) throw std::logic_error("AXI-Lite: no answer");
-    clock();
+    clock_in_access();
   }
 }
 
@@ -196,7 +199,7 @@ void Board::send(LiteChannel<Payload>& channel, std::uint32_t payload) {
   *channel.payload = static_cast<Payload>(payload);
   *channel.valid = 1;
   clock_until(channel.ready);
-  clock();
+  clock_in_access();
   *channel.valid = 0;
 }
 
@@ -205,7 +208,7 @@ std::uint32_t Board::read_register(std::uint32_t offset) {
   send(design_->read_address, offset % kRegisterSpace);
   clock_until(design_->read_data.valid);
   const std::uint32_t value = *design_->read_data.payload;
-  clock();
+  clock_in_access();
   stir();
   return value;
 }
@@ -215,7 +218,7 @@ void Board::write_register(std::uint32_t offset, std::uint32_t value) {
   send(design_->write_address, offset % kRegisterSpace);
   send(design_->write_data, value);
   clock_until(design_->write_response.valid);
-  for (int cycle = 0; cycle < kDoorbellCycles; ++cycle) clock();
+  for (int cycle = 0; cycle < kDoorbellCycles; ++cycle) clock_in_access();
   stir();
 }
 
@@ -225,6 +228,8 @@ void Board::pop(HlsStream stream, void* record) {
   if (stream == HlsStream::kJob) read_into(streams_.compute_lane.jobs, record);
   if (stream == HlsStream::kPageJob) read_into(streams_.ftl_lane.jobs, record);
   if (stream == HlsStream::kFlashOp) read_into(streams_.flash.ops, record);
+  if (stream == HlsStream::kDispatchMemory) read_into(streams_.dispatch_memory.requests, record);
+  if (stream == HlsStream::kFtlMemory) read_into(streams_.ftl_memory.requests, record);
 }
 
 void Board::push(HlsStream stream, const void* record) {
@@ -233,6 +238,10 @@ void Board::push(HlsStream stream, const void* record) {
   if (stream == HlsStream::kJobDone) write_from(streams_.compute_lane.done, record);
   if (stream == HlsStream::kPageJobDone) write_from(streams_.ftl_lane.done, record);
   if (stream == HlsStream::kFlashDone) write_from(streams_.flash.done, record);
+  if (stream == HlsStream::kDispatchMemoryDone) {
+    write_from(streams_.dispatch_memory.responses, record);
+  }
+  if (stream == HlsStream::kFtlMemoryDone) write_from(streams_.ftl_memory.responses, record);
 }
 
 }  // namespace omniflash::sim

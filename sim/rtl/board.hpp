@@ -5,6 +5,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 
 #include "sim/model/controller.hpp"
@@ -19,11 +20,14 @@ struct HlsStreams {
   LanePorts& compute_lane;
   LanePorts& ftl_lane;
   FlashPorts& flash;
+  MemoryPorts& dispatch_memory;
+  MemoryPorts& ftl_memory;
 };
 
 struct BoardOptions {
   std::string waves;  // an FST file to write
-  BusTiming memory;
+  // Called after each clock of a register access, in which the streams' owner may take its turn.
+  std::function<void()> during_access;
 };
 
 class Board {
@@ -63,13 +67,15 @@ class Board {
  private:
   void clock();
   void stir();
-  std::uint8_t movable_streams() const;
+  std::uint16_t movable_streams() const;
+  void clock_in_access();
   void clock_until(const std::uint8_t* pin);
   template <typename Payload>
   void send(LiteChannel<Payload>& channel, std::uint32_t payload);
 
   Card& card_;
   HlsStreams streams_;
+  std::function<void()> during_access_;
   CardBus bus_;
   std::deque<LinkedTwin> twins_;
   std::unique_ptr<Design> design_;

@@ -1,5 +1,7 @@
 #include "sim/rtl/card_bus.hpp"
 
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <stdexcept>
 
@@ -10,21 +12,46 @@ constexpr std::uint8_t kOkay = 0;
 constexpr std::uint8_t kSlaveError = 2;
 constexpr std::uint8_t kDecodeError = 3;
 
-// Each plane has two, and each holds a page and then a spare.
-constexpr std::uint64_t kRegisterBytesPerPlane = std::uint64_t{2} * 2 * kPageBytes;
-
 std::byte* within(std::span<std::byte> memory, CardAddress offset, std::uint64_t bytes) {
   return offset <= memory.size() && bytes <= memory.size() - offset ? &memory[offset] : nullptr;
 }
 
 }  // namespace
 
-CardBus::CardBus(Card& card, BusTiming timing)
+CardBus::CardBus(Card& card)
     : card_(card),
-      timing_(timing),
-      registers_at_(pages_for(card.memory().size()) * kPageBytes),
-      registers_(kRegisterBytesPerPlane * card.profile().channels *
-                 card.profile().planes_per_channel) {}
+      latency_cycles_(card.profile().memory_latency_clocks),
+      beats_per_cycle_(card.profile().memory_gb_per_s == 0
+                           ? 2 * kPorts
+                           : card.profile().memory_gb_per_s * 1000 / card.profile().clock_mhz /
+                                 kBeatBytes) {}
+
+void CardBus::enqueue(unsigned channel, unsigned beats) {
+  channels_[channel].waiting += beats;
+  waiting_ |= 1U << channel;
+}
+
+// Bandwidth that goes unused is lost, but for a fraction of a beat.
+void CardBus::share_bandwidth() {
+  credit_ = credit_ - std::floor(credit_) + beats_per_cycle_;
+  for (std::uint32_t unserved = waiting_; unserved != 0 && credit_ >= 1; --credit_) {
+    const std::uint32_t in_turn = unserved >> turn_ << turn_;
+    const unsigned number = std::countr_zero(in_turn != 0 ? in_turn : unserved);
+    Channel& channel = channels_[number];
+    // A clock has passed since it was asked for, and card_port.sv takes another to answer.
+    channel.due.push_back(cycle_ + latency_cycles_ - 2);
+    if (--channel.waiting == 0) waiting_ &= ~(1U << number);
+    unserved &= ~(1U << number);
+    turn_ = number + 1;
+  }
+}
+
+bool CardBus::take_done(unsigned channel, unsigned beats) {
+  std::deque<std::uint64_t>& due = channels_[channel].due;
+  if (hung_ || due.size() < beats || due[beats - 1] > cycle_) return false;
+  for (; beats != 0; --beats) due.pop_front();
+  return true;
+}
 
 CardBus::Burst CardBus::decode(BusPort port, CardAddress address, unsigned beats, bool writes) {
   const std::uint64_t bytes = std::uint64_t{beats} * kBeatBytes;
@@ -36,13 +63,7 @@ CardBus::Burst CardBus::decode(BusPort port, CardAddress address, unsigned beats
   }
   std::byte* first =
       within(port == BusPort::kQueue ? card_.shared_memory() : card_.memory(), address, bytes);
-  if (port == BusPort::kNand) {
-    if (first == nullptr) {
-      first = within(registers_, address - registers_at_, bytes);
-    } else {
-      tell_page_store(address, bytes, writes);
-    }
-  }
+  if (port == BusPort::kNand && first != nullptr) tell_page_store(address, bytes, writes);
   return {first, beats, first == nullptr ? kDecodeError : kOkay};
 }
 
@@ -62,12 +83,12 @@ void CardBus::tell_page_store(CardAddress address, std::uint64_t bytes, bool wri
 
 void CardBus::read_address(BusPort port, CardAddress address, unsigned beats) {
   at(port).reads.push_back(decode(port, address, beats, false));
-  at(port).reads.back().due = cycle_ + timing_.read_cycles - 1;
+  enqueue(channel_of(port, false), beats);
 }
 
 std::uint8_t CardBus::read_data(BusPort port, void* data) {
   std::deque<Burst>& reads = at(port).reads;
-  if (reads.empty() || reads.front().due > cycle_ || hung_) return 0;
+  if (!take_done(channel_of(port, false), 1)) return 0;
   Burst& burst = reads.front();
   if (burst.next == nullptr) {
     std::memset(data, 0, kBeatBytes);
@@ -77,7 +98,7 @@ std::uint8_t CardBus::read_data(BusPort port, void* data) {
   }
   ++beats_;
   const std::uint8_t flags = kValid | burst.response;
-  if (--burst.beats != 0) return flags;
+  if (++burst.moved != burst.beats) return flags;
   reads.pop_front();
   return flags | kLast;
 }
@@ -88,7 +109,7 @@ void CardBus::write_address(BusPort port, CardAddress address, unsigned beats) {
 
 void CardBus::write_data(BusPort port, const void* data, std::uint64_t keep, bool last) {
   std::deque<Burst>& writes = at(port).writes;
-  if (writes.empty() || last != (writes.front().beats == 1)) {
+  if (writes.empty() || last != (writes.front().moved + 1 == writes.front().beats)) {
     throw std::logic_error("AXI: write data does not match its burst");
   }
   Burst& burst = writes.front();
@@ -103,15 +124,15 @@ void CardBus::write_data(BusPort port, const void* data, std::uint64_t keep, boo
     burst.next += kBeatBytes;
   }
   ++beats_;
-  if (--burst.beats != 0) return;
-  burst.due = cycle_ + timing_.write_cycles - 1;
+  enqueue(channel_of(port, true), 1);
+  if (++burst.moved != burst.beats) return;
   at(port).responses.push_back(burst);
   writes.pop_front();
 }
 
 std::uint8_t CardBus::write_response(BusPort port) {
   std::deque<Burst>& responses = at(port).responses;
-  if (responses.empty() || responses.front().due > cycle_ || hung_) return 0;
+  if (responses.empty() || !take_done(channel_of(port, true), responses.front().beats)) return 0;
   const std::uint8_t flags = kValid | responses.front().response;
   responses.pop_front();
   return flags;

@@ -1,26 +1,20 @@
-// A card's memory behind the design's four AXI4 ports. Each port moves a beat each way every clock
-// after a fixed latency, and the ports do not contend. A burst outside the port's part of the
-// memory gets DECERR, and one that breaks AXI4's rules throws std::logic_error.
+// A card's memory behind the design's AXI4 ports, with the profile's latency and bandwidth. A port
+// moves at most a beat each way every clock, and those that have beats waiting take turns at the
+// bandwidth, a beat at a time. A burst outside the port's part of the memory gets DECERR, and one
+// that breaks AXI4's rules throws std::logic_error.
 #pragma once
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <vector>
 
 #include "sim/model/card.hpp"
 
 namespace omniflash::sim {
 
 // As omniflash_sim numbers them.
-enum class BusPort : std::uint8_t { kQueue, kData, kPage, kNand };
-
-// Assumed, not measured on a card.
-struct BusTiming {
-  std::uint32_t read_cycles = 24;   // from an address to its first beat
-  std::uint32_t write_cycles = 12;  // from a last beat to its response
-};
+enum class BusPort : std::uint8_t { kQueue, kData, kPage, kNand, kDispatch, kFtl };
 
 class CardBus {
  public:
@@ -28,19 +22,23 @@ class CardBus {
   static constexpr std::uint8_t kValid = 8;
   static constexpr std::uint8_t kLast = 4;
 
-  CardBus(Card& card, BusTiming timing);
-
-  // The emulated NAND's page registers lie here, after the card's own memory.
-  CardAddress page_registers() const { return registers_at_; }
+  explicit CardBus(Card& card);
 
   // Faults. Bursts that touch these bytes get SLVERR; a hung bus never answers.
   void fail(CardAddress address, std::uint64_t bytes) { failing_ = {address, address + bytes}; }
   void hang(bool hung) { hung_ = hung; }
 
-  void clock() { ++cycle_; }
+  void clock() {
+    ++cycle_;
+    if (waiting_ != 0) share_bandwidth();
+  }
   std::uint64_t beats() const { return beats_; }
   // Forgets every burst, as a reset does.
-  void clear() { ports_ = {}; }
+  void clear() {
+    ports_ = {};
+    channels_ = {};
+    waiting_ = 0;
+  }
 
   void read_address(BusPort port, CardAddress address, unsigned beats);
   std::uint8_t read_data(BusPort port, void* data);
@@ -53,22 +51,40 @@ class CardBus {
     std::byte* next;  // null if it has failed
     unsigned beats;
     std::uint8_t response;
-    std::uint64_t due;
+    unsigned moved = 0;
   };
 
   struct Port {
     std::deque<Burst> reads, writes, responses;
   };
 
+  // One direction of a port.
+  struct Channel {
+    std::uint64_t waiting = 0;      // beats that have yet to get their share of the bandwidth
+    std::deque<std::uint64_t> due;  // the clock at which each that has had it is done
+  };
+
+  static constexpr unsigned kPorts = 6;
+  static unsigned channel_of(BusPort port, bool writes) {
+    return 2 * static_cast<unsigned>(port) + (writes ? 1 : 0);
+  }
+
+  void enqueue(unsigned channel, unsigned beats);
+  void share_bandwidth();
+  // Takes the channel's next `beats`, if they are all done.
+  bool take_done(unsigned channel, unsigned beats);
   Port& at(BusPort port) { return ports_[static_cast<unsigned>(port)]; }
   Burst decode(BusPort port, CardAddress address, unsigned beats, bool writes);
   void tell_page_store(CardAddress address, std::uint64_t bytes, bool writes);
 
   Card& card_;
-  BusTiming timing_;
-  CardAddress registers_at_;
-  std::vector<std::byte> registers_;
-  std::array<Port, 4> ports_;
+  std::uint32_t latency_cycles_;
+  double beats_per_cycle_;
+  double credit_ = 0;  // in beats
+  std::array<Port, kPorts> ports_;
+  std::array<Channel, std::size_t{2} * kPorts> channels_;
+  std::uint32_t waiting_ = 0;  // a bit for each channel that has beats waiting
+  unsigned turn_ = 0;
   std::pair<CardAddress, CardAddress> failing_;
   bool hung_ = false;
   std::uint64_t cycle_ = 0;

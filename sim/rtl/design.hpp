@@ -17,6 +17,10 @@ enum class HlsStream : std::uint8_t {
   kPageJobDone,
   kFlashOp,
   kFlashDone,
+  kDispatchMemory,
+  kDispatchMemoryDone,
+  kFtlMemory,
+  kFtlMemoryDone,
 };
 
 // One AXI4-Lite channel. Every pointer leads into the Verilated model.
@@ -38,7 +42,7 @@ class Design {
 
   std::uint8_t* reset_n = nullptr;
   std::uint64_t* now = nullptr;
-  std::uint8_t* can_move = nullptr;  // a bit for each HlsStream
+  std::uint16_t* can_move = nullptr;  // a bit for each HlsStream
   const std::uint8_t* idle = nullptr;
   const std::uint8_t* waking = nullptr;
   const std::uint32_t* wake_at = nullptr;

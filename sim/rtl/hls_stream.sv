@@ -19,7 +19,7 @@ module hls_stream #(
     input payload_t data_i
 );
 
-  typedef bit [639:0] record_t;
+  typedef bit [$bits(abi_pkg::memory_request_t)-1:0] record_t;
 
   import "DPI-C" function void omniflash_hls_pop(int stream, output record_t record);
   import "DPI-C" function void omniflash_hls_push(int stream, record_t record);

@@ -54,7 +54,7 @@ module omniflash_sim
     output logic                  interrupt_o,
     output logic [QueuePairs-1:0] pending_o,
 
-    input logic [7:0] can_move_i
+    input logic [11:0] can_move_i
 );
 
   `TO_HLS(0, m_axis_fetched, fetched_command_t)
@@ -65,11 +65,17 @@ module omniflash_sim
   `TO_HLS(5, m_axis_page_job_done, job_done_t)
   `FROM_HLS(6, s_axis_flash, flash_op_t)
   `TO_HLS(7, m_axis_flash_done, flash_done_t)
+  `FROM_HLS(8, s_axis_dispatch_memory, memory_request_t)
+  `TO_HLS(9, m_axis_dispatch_memory_done, memory_response_t)
+  `FROM_HLS(10, s_axis_ftl_memory, memory_request_t)
+  `TO_HLS(11, m_axis_ftl_memory_done, memory_response_t)
 
   `CARD_PORT(0, m_axi_queue)
   `CARD_PORT(1, m_axi_data)
   `CARD_PORT(2, m_axi_page)
   `CARD_PORT(3, m_axi_nand)
+  `CARD_PORT(4, m_axi_dispatch)
+  `CARD_PORT(5, m_axi_ftl)
 
   omniflash_top #(
       .HasFlash(HasFlash),

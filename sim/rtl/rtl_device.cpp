@@ -2,20 +2,28 @@
 
 namespace omniflash::sim {
 
-RtlDevice::RtlDevice(Card& card, Controller& controller, const BoardOptions& options)
+RtlDevice::RtlDevice(Card& card, Controller& controller, const std::string& waves)
     : card_(card),
       controller_(controller),
-      board_(card, {controller.queues, controller.compute_lane, controller.ftl_lane, flash_},
-             options) {}
+      board_(card,
+             {controller.queues, controller.compute_lane, controller.ftl_lane, flash_,
+              controller.dispatch_memory, controller.ftl_memory},
+             {.waves = waves, .during_access = [this] { step_if_due(); }}) {
+  controller.use_owners_memory_ports();
+}
 
 std::uint32_t RtlDevice::read_register(std::uint32_t offset) {
-  const std::uint32_t value = board_.read_register(offset);
-  exchange();
-  return value;
+  return board_.read_register(offset);
 }
 
 void RtlDevice::write_register(std::uint32_t offset, std::uint32_t value) {
   board_.write_register(offset, value);
+}
+
+void RtlDevice::step_if_due() {
+  exchange();
+  if (controller_.next_step() > now()) return;
+  controller_.step(now());
   exchange();
 }
 

@@ -9,7 +9,7 @@ namespace omniflash::sim {
 class RtlDevice final : public SimDevice {
  public:
   // Throws as Board does.
-  RtlDevice(Card& card, Controller& controller, const BoardOptions& options = {});
+  RtlDevice(Card& card, Controller& controller, const std::string& waves = {});
 
   std::uint32_t read_register(std::uint32_t offset) override;
   void write_register(std::uint32_t offset, std::uint32_t value) override;
@@ -23,6 +23,7 @@ class RtlDevice final : public SimDevice {
 
  private:
   void exchange();
+  void step_if_due();
 
   Card& card_;
   Controller& controller_;

@@ -19,9 +19,9 @@ constexpr CardAddress kInput = kResult + kPageBytes;
 
 // The design with nothing on its streams.
 struct BareBoard {
-  BareBoard(const std::string& profile, BusTiming timing)
-      : card(load_profile(profile), {}),
-        board(card, {queues, compute_lane, ftl_lane, *flash}, {.memory = timing}) {}
+  BareBoard(const std::string& profile, const Overrides& overrides)
+      : card(load_profile(profile, overrides), {}),
+        board(card, {queues, compute_lane, ftl_lane, *flash, dispatch_memory, ftl_memory}) {}
 
   // Runs until `done()`, and returns the clocks that it took.
   template <typename Condition>
@@ -48,16 +48,19 @@ struct BareBoard {
   LanePorts compute_lane;
   LanePorts ftl_lane;
   std::unique_ptr<FlashPorts> flash = std::make_unique<FlashPorts>();
+  MemoryPorts dispatch_memory;
+  MemoryPorts ftl_memory;
   Board board;
 };
 
 }  // namespace
 
-std::uint64_t crc_command_cycles(std::uint32_t bytes, std::uint32_t offset, BusTiming timing) {
-  Card card(load_profile("smartssd"),
+std::uint64_t crc_command_cycles(std::uint32_t bytes, std::uint32_t offset,
+                                 const Overrides& overrides) {
+  Card card(load_profile("smartssd", overrides),
             {.shared_bytes = pages_for(kInput + offset + bytes) * kPageBytes});
   Controller controller(card);
-  RtlDevice device(card, controller, {.memory = timing});
+  RtlDevice device(card, controller);
   const std::span<std::byte> memory = card.shared_memory();
   const std::span<std::byte> input = memory.subspan(kInput + offset, bytes);
   std::minstd_rand random(bytes);
@@ -81,9 +84,9 @@ std::uint64_t crc_command_cycles(std::uint32_t bytes, std::uint32_t offset, BusT
   return std::llround(static_cast<double>(device.now() - began) * card.profile().clock_mhz / 1000);
 }
 
-double turnaround_cycles(std::uint32_t depth, BusTiming timing) {
+double turnaround_cycles(std::uint32_t depth, const Overrides& overrides) {
   constexpr std::uint32_t kCommands = 2000;
-  BareBoard bare("smartssd", timing);
+  BareBoard bare("smartssd", overrides);
   RawPair pair(bare.board, bare.card.shared_memory(), 0, kEntries);
   const std::uint64_t began = bare.board.cycles();
   for (std::uint32_t sent = 0, taken = 0; taken < kCommands;) {
@@ -104,8 +107,8 @@ double turnaround_cycles(std::uint32_t depth, BusTiming timing) {
   return static_cast<double>(bare.board.cycles() - began) / kCommands;
 }
 
-ShellLatencies shell_latencies(BusTiming timing) {
-  BareBoard bare("small", timing);
+ShellLatencies shell_latencies(const Overrides& overrides) {
+  BareBoard bare("small", overrides);
   RawPair pair(bare.board, bare.card.shared_memory(), 0, kEntries);
   ShellLatencies latencies{};
   pair.add({});

@@ -2,20 +2,24 @@
 #pragma once
 
 #include <cstdint>
-
-#include "sim/rtl/card_bus.hpp"
+#include <string>
+#include <vector>
 
 namespace omniflash::sim {
 
+// Changes to the profile, each FIELD=VALUE.
+using Overrides = std::vector<std::string>;
+
 // From the doorbell of one CRC32C command until its completion is in the ring, with dispatch's
 // steps. Its input starts `offset` bytes past a page boundary. Throws Error if the CRC is wrong.
-std::uint64_t crc_command_cycles(std::uint32_t bytes, std::uint32_t offset, BusTiming timing);
+std::uint64_t crc_command_cycles(std::uint32_t bytes, std::uint32_t offset,
+                                 const Overrides& overrides);
 
 // The clocks for each command when dispatch answers at once, and the host keeps `depth` commands in
 // one pair. Its doorbell writes count too.
-double turnaround_cycles(std::uint32_t depth, BusTiming timing);
+double turnaround_cycles(std::uint32_t depth, const Overrides& overrides);
 
-// The fixed costs that the model charges: see sim/model/latencies.hpp.
+// With card memory's latency. The model's share of each is in sim/model/latencies.hpp.
 struct ShellLatencies {
   std::uint64_t fetch_cycles;
   std::uint64_t completion_cycles;
@@ -24,6 +28,6 @@ struct ShellLatencies {
 };
 
 // On the Alveo's top, which has both lanes.
-ShellLatencies shell_latencies(BusTiming timing);
+ShellLatencies shell_latencies(const Overrides& overrides);
 
 }  // namespace omniflash::sim

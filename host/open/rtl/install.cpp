@@ -8,7 +8,7 @@ namespace {
 
 std::unique_ptr<sim::SimDevice> make_device(sim::Card& card, sim::Controller& controller,
                                             const std::string& waves) {
-  return std::make_unique<sim::RtlDevice>(card, controller, sim::BoardOptions{.waves = waves});
+  return std::make_unique<sim::RtlDevice>(card, controller, waves);
 }
 
 [[maybe_unused]] const bool kInstalled = (install_rtl_backend(make_device), true);

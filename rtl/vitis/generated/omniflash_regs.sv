@@ -242,7 +242,6 @@ module omniflash_regs (
             logic plane_pages;
             logic data_base;
             logic spare_base;
-            logic register_base;
             logic read;
             logic slow_read;
             logic write;
@@ -285,7 +284,6 @@ module omniflash_regs (
         decoded_reg_strb.emulator.plane_pages = cpuif_req_masked & (cpuif_addr == 13'h208);
         decoded_reg_strb.emulator.data_base = cpuif_req_masked & (cpuif_addr == 13'h20c);
         decoded_reg_strb.emulator.spare_base = cpuif_req_masked & (cpuif_addr == 13'h210);
-        decoded_reg_strb.emulator.register_base = cpuif_req_masked & (cpuif_addr == 13'h214);
         decoded_reg_strb.emulator.read = cpuif_req_masked & (cpuif_addr == 13'h220);
         decoded_reg_strb.emulator.slow_read = cpuif_req_masked & (cpuif_addr == 13'h224);
         decoded_reg_strb.emulator.write = cpuif_req_masked & (cpuif_addr == 13'h228);
@@ -386,12 +384,6 @@ module omniflash_regs (
                     logic load_next;
                 } page;
             } spare_base;
-            struct {
-                struct {
-                    logic [31:0] next;
-                    logic load_next;
-                } page;
-            } register_base;
             struct {
                 struct {
                     logic [29:0] next;
@@ -515,11 +507,6 @@ module omniflash_regs (
                     logic [31:0] value;
                 } page;
             } spare_base;
-            struct {
-                struct {
-                    logic [31:0] value;
-                } page;
-            } register_base;
             struct {
                 struct {
                     logic [29:0] value;
@@ -876,29 +863,6 @@ module omniflash_regs (
         end
     end
     assign hwif_out.emulator.spare_base.page.value = field_storage.emulator.spare_base.page.value;
-    // Field: omniflash_regs.emulator.register_base.page
-    always_comb begin
-        automatic logic [31:0] next_c;
-        automatic logic load_next_c;
-        next_c = field_storage.emulator.register_base.page.value;
-        load_next_c = '0;
-        if(decoded_reg_strb.emulator.register_base && decoded_req_is_wr) begin // SW write
-            next_c = (field_storage.emulator.register_base.page.value & ~decoded_wr_biten[31:0]) | (decoded_wr_data[31:0] & decoded_wr_biten[31:0]);
-            load_next_c = '1;
-        end
-        field_combo.emulator.register_base.page.next = next_c;
-        field_combo.emulator.register_base.page.load_next = load_next_c;
-    end
-    always_ff @(posedge clk) begin
-        if(rst) begin
-            field_storage.emulator.register_base.page.value <= 32'h0;
-        end else begin
-            if(field_combo.emulator.register_base.page.load_next) begin
-                field_storage.emulator.register_base.page.value <= field_combo.emulator.register_base.page.next;
-            end
-        end
-    end
-    assign hwif_out.emulator.register_base.page.value = field_storage.emulator.register_base.page.value;
     // Field: omniflash_regs.emulator.read.ns
     always_comb begin
         automatic logic [29:0] next_c;
@@ -1181,9 +1145,6 @@ module omniflash_regs (
         end
         if(rd_mux_addr == 13'h210) begin
             readback_data_var[31:0] = field_storage.emulator.spare_base.page.value;
-        end
-        if(rd_mux_addr == 13'h214) begin
-            readback_data_var[31:0] = field_storage.emulator.register_base.page.value;
         end
         if(rd_mux_addr == 13'h220) begin
             readback_data_var[29:0] = field_storage.emulator.read.ns.value;

@@ -150,14 +150,6 @@ package omniflash_regs_pkg;
     } omniflash_regs__emulator__spare_base__out_t;
 
     typedef struct {
-        logic [31:0] value;
-    } omniflash_regs__emulator__register_base__page__out_t;
-
-    typedef struct {
-        omniflash_regs__emulator__register_base__page__out_t page;
-    } omniflash_regs__emulator__register_base__out_t;
-
-    typedef struct {
         logic [29:0] value;
     } omniflash_regs__emulator__duration__ns__out_t;
 
@@ -171,7 +163,6 @@ package omniflash_regs_pkg;
         omniflash_regs__emulator__plane_pages__out_t plane_pages;
         omniflash_regs__emulator__data_base__out_t data_base;
         omniflash_regs__emulator__spare_base__out_t spare_base;
-        omniflash_regs__emulator__register_base__out_t register_base;
         omniflash_regs__emulator__duration__out_t read;
         omniflash_regs__emulator__duration__out_t slow_read;
         omniflash_regs__emulator__duration__out_t write;

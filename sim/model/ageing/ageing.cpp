@@ -98,8 +98,14 @@ void fill_plane(Card& card, Ftl& ftl, PlaneId plane, std::span<const StripePlace
     fill_block(card, ftl, plane, number++, written, stripes.first(valid));
     stripes = stripes.subspan(valid);
   };
-  const Occupancy occupancy = age == Age::kPaper ? paper_occupancy(ftl.config, in_closed, random)
-                                                 : steady_occupancy(ftl.config, in_closed);
+  Occupancy occupancy;
+  if (age == Age::kFilled) {
+    occupancy.assign(in_closed / pages, pages);
+    if (in_closed % pages != 0) occupancy.push_back(in_closed % pages);
+  } else {
+    occupancy = age == Age::kPaper ? paper_occupancy(ftl.config, in_closed, random)
+                                   : steady_occupancy(ftl.config, in_closed);
+  }
   for (const std::uint32_t valid : occupancy) fill_next(pages, valid);
   for (const std::size_t depth : {host_depth, gc_depth}) {
     if (depth != 0) fill_next(depth, depth);  // the FTL reopens it as it resumes

@@ -15,6 +15,8 @@ enum class Age : std::uint8_t {
   kPaper,
   // What uniform random writes leave behind.
   kSteady,
+  // Written once, so that no block holds a stale page and all the spare ones are free.
+  kFilled,
 };
 
 enum class StripeUse : std::uint8_t { kUnused, kRead, kWritten };

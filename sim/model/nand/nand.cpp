@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 namespace omniflash::sim {
 namespace {
@@ -17,14 +18,15 @@ constexpr std::uint32_t kSpareTransferDivisor = 16;
 
 }  // namespace
 
-Nand::Nand(const ftl::Config& config, PageStore& store, std::byte* card)
-    : config_(config),
-      store_(store),
-      card_(card),
-      arrays_(config.channels * config.planes_per_channel),
-      channels_(config.channels),
+Nand::Nand(Card& card)
+    : config_(card.config()),
+      store_(card.store()),
+      card_(card.memory().data()),
+      mover_(card.profile(), card.memory_timing()),
+      arrays_(config_.channels * config_.planes_per_channel),
+      channels_(config_.channels),
       registers_(arrays_.size() * 2),
-      programmed_(arrays_.size() * config.blocks_per_plane) {}
+      programmed_(arrays_.size() * config_.blocks_per_plane) {}
 
 std::uint64_t Nand::drive_page(const FlashOp& op, std::uint32_t page) const {
   return std::uint64_t{op.plane} * config_.blocks_per_plane * config_.pages_per_block + page;
@@ -61,21 +63,22 @@ void Nand::begin(const FlashOp& op, Nanos now) {
     case FlashOpKind::kResume:
       require(array.paused, "NAND: resume with nothing suspended");
       array.paused = false;
-      return start_array(array.suspended, now + array.remaining);
+      return start_array(array.suspended, now + array.remaining, now);
     default:
       __builtin_prefetch(&store_.stand_in(drive_page(op, op.page)));
       require(!array.paused || op.kind == FlashOpKind::kSense, "NAND: only reads run in a suspend");
-      return start_array(op, now + array_time(op));
+      if (op.kind == FlashOpKind::kProgram) take_copy(register_of(op));
+      return start_array(op, now + array_time(op), op.untimed ? now : mover_.move(op.kind, now));
   }
 }
 
-void Nand::start_array(const FlashOp& op, Nanos until) {
+void Nand::start_array(const FlashOp& op, Nanos until, Nanos moved_at) {
   Array& array = arrays_[op.plane];
   require(!array.busy, "NAND: an operation was issued to a busy plane");
   array.busy = true;
   array.running = op;
   array.until = until;
-  events_.push({until, op.plane, array.generation, Ends::kArray});
+  events_.push({std::max(until, moved_at), op.plane, array.generation, Ends::kArray});
 }
 
 void Nand::start_transfer(const FlashOp& op, Nanos now) {
@@ -92,18 +95,19 @@ void Nand::start_transfer(const FlashOp& op, Nanos now) {
   __builtin_prefetch(card_ + op.data);
   Nanos duration = config_.timing.transfer_ns;
   if (op.kind == FlashOpKind::kUnloadSpare) duration /= kSpareTransferDivisor;
-  events_.push({now + duration, op.plane, 0, Ends::kChannel});
+  events_.push({std::max(now + duration, mover_.move(op.kind, now)), op.plane, 0, Ends::kChannel});
 }
 
 void Nand::suspend(const FlashOp& op, Nanos now) {
   Array& array = arrays_[op.plane];
   require(config_.suspend && !array.paused, "NAND: this suspend is not possible");
   const Nanos paused_at = now + config_.timing.suspend_ns;
+  const Nanos in_turn_at = mover_.move(op.kind, now);
   if (!array.busy || array.until <= paused_at)
-    return events_.push({now, op.plane, 0, Ends::kRefusal});
+    return events_.push({in_turn_at, op.plane, 0, Ends::kRefusal});
   array.suspended = array.running;
   array.remaining = array.until - paused_at;
-  events_.push({paused_at, op.plane, ++array.generation, Ends::kSuspend});
+  events_.push({std::max(paused_at, in_turn_at), op.plane, ++array.generation, Ends::kSuspend});
 }
 
 bool Nand::finish(FlashDone& done) {
@@ -114,8 +118,13 @@ bool Nand::finish(FlashDone& done) {
   if (event.what == Ends::kChannel) {
     Channel& channel = channels_[event.plane % config_.channels];
     channel.busy = false;
-    done = {channel.running.kind, channel.running.reg, finish_transfer(channel.running),
-            event.plane};
+    done.kind = channel.running.kind;
+    done.reg = channel.running.reg;
+    if (done.kind == FlashOpKind::kLoad) {
+      finish_load(channel.running);
+    } else {
+      done.status = finish_unload(channel.running, done.spare);
+    }
   } else if (event.what == Ends::kArray) {
     if (event.generation != array.generation) return false;
     array.busy = false;
@@ -134,8 +143,15 @@ bool Nand::finish(FlashDone& done) {
 void Nand::sense(const FlashOp& op) {
   Register& reg = register_of(op);
   const std::uint64_t page = drive_page(op, op.page);
-  if (store_.holds_whole_pages()) return store_.read(page, reg.data, reg.spare);
-  reg.stand_in = store_.stand_in(page);
+  if (store_.holds_whole_pages()) {
+    reg.sensed = page;
+  } else {
+    reg.stand_in = store_.stand_in(page);
+  }
+}
+
+void Nand::take_copy(Register& reg) {
+  if (reg.sensed != kNoPage) store_.read(std::exchange(reg.sensed, kNoPage), reg.data, reg.spare);
 }
 
 // Copyback passes no ECC, so the errors of the old copy are among those of the new one.
@@ -151,6 +167,9 @@ bool Nand::program(const FlashOp& op, std::uint32_t page) {
     store_.stand_in(drive_page(op, page)) = reg.stand_in;
     return true;
   }
+  take_copy(reg);
+  Register& other = registers_[op.plane * 2U + 1 - op.reg];
+  if (other.sensed == drive_page(op, page)) take_copy(other);
   Media& media = store_.media();
   if (media.is_dead(op.plane)) return false;
   const bool failed = !store_.is_erased(drive_page(op, page)) || media.program_fails(block);
@@ -166,6 +185,7 @@ bool Nand::erase(const FlashOp& op) {
   ++counts_.erases;
   if (store_.holds_whole_pages() && store_.media().erase_fails(block)) return false;
   programmed_[block] = 0;
+  for (const unsigned reg : {0U, 1U}) take_copy(registers_[op.plane * 2U + reg]);
   store_.erase(drive_page(op, in_plane * config_.pages_per_block));
   return true;
 }
@@ -177,27 +197,38 @@ bool Nand::finish_array(const FlashOp& op) {
   return program(op, op.kind == FlashOpKind::kProgram ? op.page : op.target_page);
 }
 
-FlashStatus Nand::finish_transfer(const FlashOp& op) {
+void Nand::finish_load(const FlashOp& op) {
   Register& reg = register_of(op);
-  const auto move = [&](void* in_register, CardAddress address, std::size_t bytes) {
-    op.kind == FlashOpKind::kLoad ? std::memcpy(in_register, card_ + address, bytes)
-                                  : std::memcpy(card_ + address, in_register, bytes);
-  };
   if (!store_.holds_whole_pages()) {
-    move(&reg.stand_in, op.data, sizeof(StandIn));
+    std::memcpy(&reg.stand_in, card_ + op.data, sizeof(StandIn));
+    return;
+  }
+  reg.sensed = kNoPage;
+  std::memcpy(&reg.spare, card_ + op.spare, sizeof(Spare));
+  std::memcpy(reg.data, card_ + op.data, kPageBytes);
+}
+
+FlashStatus Nand::finish_unload(const FlashOp& op, SpareHeader& header) {
+  Register& reg = register_of(op);
+  if (!store_.holds_whole_pages()) {
+    std::memcpy(card_ + op.data, &reg.stand_in, sizeof(StandIn));
     return FlashStatus::kOk;
   }
-  move(&reg.spare, op.spare, sizeof(Spare));
-  if (op.kind != FlashOpKind::kUnloadSpare) move(reg.data, op.data, kPageBytes);
-  if (op.kind == FlashOpKind::kLoad) return FlashStatus::kOk;
+  std::byte* data = op.kind == FlashOpKind::kUnload ? card_ + op.data : nullptr;
+  if (reg.sensed != kNoPage) {
+    store_.read(reg.sensed, data, reg.spare);
+  } else if (data != nullptr) {
+    std::memcpy(data, reg.data, kPageBytes);
+  }
   if (reg.spare.bit_errors > config_.ecc_bits) {
     // What ECC gives up on must not pass for the page, even with a reader that ignores the status.
     std::memset(card_ + op.spare, 0xFF, sizeof(Spare));
-    if (op.kind == FlashOpKind::kUnload) std::memset(card_ + op.data, 0xFF, kPageBytes);
+    if (data != nullptr) std::memset(data, 0xFF, kPageBytes);
     return FlashStatus::kFailed;
   }
-  const bool damaged =
-      op.kind == FlashOpKind::kUnload && crc32c_of(reg.data, kPageBytes) != reg.spare.crc;
+  std::memcpy(card_ + op.spare, &reg.spare, sizeof(Spare));
+  std::memcpy(&header, &reg.spare, sizeof header);
+  const bool damaged = data != nullptr && crc32c_of(data, kPageBytes) != reg.spare.crc;
   return damaged ? FlashStatus::kBadCrc : FlashStatus::kOk;
 }
 

@@ -1,5 +1,6 @@
 // Timed NAND: executes one operation on each plane and channel, and decides nothing. It throws
-// std::logic_error at an operation that real NAND could not take, so every run checks the FTL.
+// std::logic_error at an operation that real NAND could not take, so every run checks the FTL. As
+// in the emulator, an operation is reported when its time is up and its bytes have moved.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +8,8 @@
 #include <queue>
 #include <vector>
 
-#include "sim/model/nand/page_store.hpp"
+#include "sim/model/card.hpp"
+#include "sim/model/nand/mover.hpp"
 
 namespace omniflash::sim {
 
@@ -18,7 +20,7 @@ class Nand {
     std::uint64_t erases = 0;
   };
 
-  Nand(const ftl::Config& config, PageStore& store, std::byte* card);
+  explicit Nand(Card& card);
 
   void start(const FlashOp& op, Nanos now);
   Nanos next_event() const { return events_.empty() ? kNever : events_.top().time; }
@@ -34,8 +36,13 @@ class Nand {
   const Counts& counts() const { return counts_; }
 
  private:
+  static constexpr std::uint64_t kNoPage = ~std::uint64_t{0};
+
   struct Register {
     StandIn stand_in;
+    // A sense only notes its page, which an unload then copies straight from the store. The two
+    // below are filled if that page is about to change, or the register is to be programmed.
+    std::uint64_t sensed = kNoPage;
     Spare spare;
     std::byte data[kPageBytes];
   };
@@ -70,19 +77,22 @@ class Nand {
   std::uint64_t drive_page(const FlashOp& op, std::uint32_t page) const;
   Register& register_of(const FlashOp& op) { return registers_[op.plane * 2U + op.reg]; }
   void begin(const FlashOp& op, Nanos now);
-  void start_array(const FlashOp& op, Nanos until);
+  void start_array(const FlashOp& op, Nanos until, Nanos moved_at);
   void start_transfer(const FlashOp& op, Nanos now);
   void suspend(const FlashOp& op, Nanos now);
   void sense(const FlashOp& op);
+  void take_copy(Register& reg);
   bool program(const FlashOp& op, std::uint32_t page);
   bool erase(const FlashOp& op);
   // Returns whether it succeeded, as the two above do.
   bool finish_array(const FlashOp& op);
-  FlashStatus finish_transfer(const FlashOp& op);
+  void finish_load(const FlashOp& op);
+  FlashStatus finish_unload(const FlashOp& op, SpareHeader& header);
 
   ftl::Config config_;
   PageStore& store_;
   std::byte* card_;
+  Mover mover_;
   std::vector<Array> arrays_;
   std::vector<Channel> channels_;
   std::vector<Register> registers_;

@@ -16,7 +16,7 @@ void expect_predicted(const TestDrive::Ended& read, double within_share = 0) {
   EXPECT_EQ(read.status, Status::kSuccess);
   const auto latency = static_cast<double>(read.latency);
   EXPECT_NEAR(static_cast<double>(remaining_ns_of(read.result)), latency,
-              3 * kUs + within_share * latency);
+              3.5 * kUs + within_share * latency);
 }
 
 TEST(Deadline, an_idle_read_is_refused_at_once_below_its_sense_and_transfer) {

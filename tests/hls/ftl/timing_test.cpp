@@ -8,19 +8,17 @@
 namespace omniflash {
 namespace {
 
-using sim::kCompletionCycles;
-using sim::kFetchCycles;
-using sim::kJobCycles;
 using test::TestDrive;
 
 constexpr Nanos kUs = 1000;
-constexpr Nanos kStep = 80;  // 24 cycles at 300 MHz
+constexpr Nanos kStep = 80;     // 24 cycles at 300 MHz
+constexpr Nanos kMemory = 213;  // 64
+const Nanos kFetch = kMemory + sim::cycles_to_ns(sim::kFetchCycles, 300);
 
 // The fetch, two steps of dispatch, three of the FTL (to sense, to unload, to reply) and the
 // completion.
 Nanos controller_term() {
-  return sim::cycles_to_ns(kFetchCycles, 300) + 5 * kStep +
-         sim::cycles_to_ns(kCompletionCycles, 300);
+  return kFetch + 5 * kStep + kMemory + sim::cycles_to_ns(sim::kCompletionCycles, 300);
 }
 
 // With nothing kept in the buffer, every write goes straight on to flash.
@@ -110,7 +108,7 @@ TEST(Timing, read_waits_out_a_program) {
   write_through(drive, 0, 1);
   begin_program_beside_page_0(drive);
   // The fetch and the first dispatch step pass while the program runs.
-  const Nanos hidden = sim::cycles_to_ns(kFetchCycles, 300) + kStep;
+  const Nanos hidden = kFetch + kStep;
   EXPECT_EQ(drive.read(0).latency, 800 * kUs + 140 * kUs + controller_term() - hidden);
 }
 
@@ -128,8 +126,8 @@ TEST(Timing, read_suspends_a_program_which_then_takes_only_what_was_left) {
 
 TEST(Timing, write_ends_when_the_buffer_has_it) {
   TestDrive drive("ttflash");
-  EXPECT_EQ(drive.write(5).latency,
-            controller_term() - kStep + sim::cycles_to_ns(kJobCycles + 64, 300));
+  EXPECT_EQ(drive.write(5).latency, controller_term() - kStep + 2 * kMemory +
+                                        sim::cycles_to_ns(sim::kFtlLaneCycles.alone + 64, 300));
   drive.settle();
   EXPECT_EQ(drive.nand().counts().programs, 0U);
 }

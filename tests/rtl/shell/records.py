@@ -4,17 +4,22 @@ import enum
 import struct
 from types import SimpleNamespace
 
+from scripts.abi.layouts import read_abi, snake_case
+
 PAGE = 4096
 SPARE = 192
 BEAT = 64
 
-COPY, RAIN, CRC32C = range(3)
-OK, BAD_PARAMS, CORRUPT_INPUT, OUTPUT_TOO_LARGE, NO_SUCH_KERNEL, BUS_ERROR = range(6)
+ABI = read_abi()
 
-Flash = enum.IntEnum(
-    "Flash", "SENSE UNLOAD LOAD PROGRAM COPYBACK ERASE SUSPEND RESUME UNLOAD_SPARE", start=0
-)
-Outcome = enum.IntEnum("Outcome", "OK BAD_CRC FAILED TOO_LATE", start=0)
+
+def abi_enum(name):
+    """The C++ enum `name`, with kTooLate as TOO_LATE."""
+    return enum.IntEnum(name, {snake_case(k[1:]).upper(): n for k, n in ABI.enums[name].items()})
+
+
+Flash, Outcome, MemoryOp = map(abi_enum, ["FlashOpKind", "FlashStatus", "MemoryOp"])
+Kernel, Code = map(abi_enum, ["KernelId", "KernelCode"])
 
 
 class Record:
@@ -34,17 +39,26 @@ class Record:
         fields, value = {}, int(value)
         for name, width in self.widths.items():
             value, fields[name] = divmod(value, 1 << width)
-        return SimpleNamespace(**fields)
+        return SimpleNamespace(**{k: v for k, v in fields.items() if not k.startswith("_")})
 
 
-# driver/abi/ports.hpp and command.hpp
-Fetched = Record(command=512, fetched_at=64, pair=8)
-Finished = Record(result=32, id=16, status=16, pair=8)
-Completion = Record(result=32, reserved=32, head=16, pair=16, id=16, phase=1, status=15)
-Job = Record(source=64, target=64, bytes=32, capacity=32, params=128, tag=32, kernel=8, more=8)
-JobDone = Record(tag=32, code=32, value=32, bytes=32, execute_ns=32)
-FlashOp = Record(kind=8, reg=8, untimed=16, plane=32, page=32, target=32, data=64, spare=64)
-FlashDone = Record(kind=8, reg=8, status=16, plane=16)
+def abi_widths(struct, prefix=""):
+    for field in struct.fields:
+        if field.struct and not field.struct.opaque:
+            yield from abi_widths(field.struct, f"{prefix}{field.name}_")
+        else:
+            yield prefix + field.name if field.name else f"_{prefix}{field.first_bit}", field.bits
+
+
+def abi_record(name):
+    """The C++ struct `name`, with a nested field such as status.code as status_code."""
+    return Record(**dict(abi_widths(ABI.structs[name])))
+
+
+Fetched, Finished = map(abi_record, ["FetchedCommand", "FinishedCommand"])
+Completion, Job, JobDone = map(abi_record, ["Completion", "Job", "JobDone"])
+FlashOp, FlashDone = map(abi_record, ["FlashOp", "FlashDone"])
+MemoryRequest, MemoryResponse = map(abi_record, ["MemoryRequest", "MemoryResponse"])
 
 # queue_pkg
 PairRegisters = Record(
@@ -60,13 +74,15 @@ Ticket = Record(deadline=32, **LABEL)
 Command = Record(
     spare=38, data=38, target=24, page=24, first_page=30, issued_at=32, untimed=1, **LABEL
 )
+Report = Record(channel=3, plane=16, status=2, reg=1, kind=4)
+Unloaded = Record(header=256, channel=3, valid=1)
 Move = Record(
-    **dict.fromkeys(["to_spare", "to_page", "from_spare", "from_page"], 38),
-    **dict.fromkeys(["clears_spares", "copies_spare", "copies_page"], 1),
+    **dict(from_spare=38, from_page=38, fills=1),
+    **dict(to_spare=38, to_page=38, writes_spare=1, writes_page=1),
     **Ticket.widths,
 )
 Geometry = Record(plane_pages=24, planes=8, channels=8, on=1)
-Layout = Record(block_bits=4, register_page=32, spare_page=32, data_page=32)
+Layout = Record(block_bits=4, spare_page=32, data_page=32)
 Timing = Record(suspend=30, transfer=30, erase=30, slow_write=30, write=30, slow_read=30, read=30)
 
 

@@ -64,7 +64,7 @@ async def reader_marks_the_beats_that_the_bus_failed(dut):
 async def start_writer(dut, pause):
     unit = dut.writer
     await start(unit)
-    source = Source(unit, "in", "address", "data", "keep", "last", "empty", "error", pause=pause)
+    source = Source(unit, "in", "address", "data", "keep", "last", "empty", pause=pause)
     return Memory.on(dut.writer_bus, unit, pause), source, Sink(unit, "done", "error", pause=pause)
 
 
@@ -80,9 +80,9 @@ async def writer_writes_just_the_kept_bytes(dut, pause):
         expected[address : address + size] = data
         trailer = size % BEAT == 0 and size > 0 and index % 2 == 0
         for value, keep, last in beats(data):
-            source.send(address // BEAT, value, keep, last and not trailer, keep == 0, False)
+            source.send(address // BEAT, value, keep, last and not trailer, keep == 0)
         if trailer:
-            source.send(0, 0, 0, True, True, False)
+            source.send(0, 0, 0, True, True)
     for _ in sizes:
         assert not (await done.get()).error
     assert memory == expected
@@ -92,10 +92,10 @@ async def writer_writes_just_the_kept_bytes(dut, pause):
 async def writer_reports_an_error_for_its_message_alone(dut):
     memory, source, done = await start_writer(dut, 0.0)
     outside = len(memory)
-    cases = [(outside - 1024, 2048, 0), (0, 2048, 0), (0, 2048, 1), (0, 64, 0), (outside, 0, 0)]
-    for address, size, flagged in cases:
-        for index, (value, keep, last) in enumerate(beats(bytes(size))):
-            source.send(address // BEAT, value, keep, last, keep == 0, flagged and index == 1)
+    cases = [(outside - 1024, 2048), (0, 2048), (outside, 64), (0, 64), (outside, 0)]
+    for address, size in cases:
+        for value, keep, last in beats(bytes(size)):
+            source.send(address // BEAT, value, keep, last, keep == 0)
     assert [(await done.get()).error for _ in cases] == [1, 0, 1, 0, 0]
 
 
@@ -158,7 +158,7 @@ async def limiter_drops_what_exceeds_the_capacity(dut, pause):
 @cocotb.parametrize(pause=PAUSES)
 async def target_writer_touches_nothing_outside_the_target(dut, pause):
     unit = dut.target
-    await start(unit, start_i=0)
+    await start(unit, start_i=0, written_ready_i=1)
     source = Source(unit, "in", "data", "keep", "last", pause=pause)
     memory = Memory.on(dut.target_bus, unit, pause)
     for _ in range(40):
@@ -169,6 +169,6 @@ async def target_writer_touches_nothing_outside_the_target(dut, pause):
         await pulse(unit, "start_i")
         for beat in beats(data):
             source.send(*beat)
-        await until(unit.clk_i, lambda: unit.written_o.value)
+        await until(unit.clk_i, lambda: unit.written_valid_o.value)
         assert memory == expected
         assert (unit.bytes_o.value, unit.error_o.value) == (min(size, capacity), 0)

@@ -10,11 +10,11 @@ from tests.rtl.shell.design import run_unit_benches
 from tests.rtl.shell.records import (
     Command,
     Flash,
-    FlashDone,
     FlashOp,
     Geometry,
     Label,
     Outcome,
+    Report,
     Ticket,
 )
 
@@ -31,9 +31,9 @@ async def router_places_planes_and_refuses_what_is_not_there(dut, shape):
     await start(unit, geometry_i=geometry, now_i=123)
     ops = Source(unit, "op", pause=0.3)
     commands = Sink(unit, "command", pause=0.3, record=Command)
-    refusals = Sink(unit, "refusal", pause=0.3, record=FlashDone)
+    refusals = Sink(unit, "refusal", pause=0.3, record=Report)
     for plane in range(planes):
-        ops.send(FlashOp(kind=Flash.COPYBACK, plane=plane, page=999, target=5, data=640))
+        ops.send(FlashOp(kind=Flash.COPYBACK, plane=plane, page=999, target_page=5, data=640))
         got = await commands.get()
         assert (got.way, got.channel, got.first_page) == (*divmod(plane, channels), plane * 1000)
         assert (got.page, got.target, got.data, got.issued_at) == (999, 5, 10, 123)
@@ -42,7 +42,7 @@ async def router_places_planes_and_refuses_what_is_not_there(dut, shape):
         dict(plane=256),
         dict(page=1000),
         dict(page=2**24),
-        dict(kind=Flash.COPYBACK, target=1000),
+        dict(kind=Flash.COPYBACK, target_page=1000),
         dict(kind=9),
         dict(reg=2),
     ]:
@@ -59,7 +59,7 @@ async def channel_is_held_only_by_a_transfer(dut, pause):
     await start(unit)
     ops, ended = Source(unit, "op", pause=pause), Source(unit, "ended", pause=pause)
     commands = Sink(unit, "command", pause=pause, record=Command)
-    reports = Sink(unit, "report", pause=pause, record=FlashDone)
+    reports = Sink(unit, "report", pause=pause, record=Report)
 
     async def starts(kind, way):
         ops.send(Command(kind=kind, way=way, plane=8 * way))
@@ -71,7 +71,8 @@ async def channel_is_held_only_by_a_transfer(dut, pause):
 
     async def ends(kind, way, status=Outcome.OK):
         ended.send(Label(kind=kind, way=way, plane=8 * way, reg=1, status=status))
-        assert vars(await reports.get()) == dict(kind=kind, reg=1, status=status, plane=8 * way)
+        expected = dict(kind=kind, reg=1, status=status, plane=8 * way, channel=0)
+        assert vars(await reports.get()) == expected
 
     assert await starts(Flash.COPYBACK, 0) and await starts(Flash.ERASE, 1)
     assert await starts(Flash.UNLOAD, 2) and await starts(Flash.SENSE, 3)
@@ -136,6 +137,15 @@ async def timers_end_at_their_deadlines_and_name_the_next(dut, pause):
         assert timers.unit.wake_at_o.value == (Timers.EPOCH + time) % 2**32
         assert await timers.at(time) == {(*key, 0) for key in keys if deadlines[key] == time}
     assert timers.unit.waking_o.value == 0
+
+
+@cocotb.test
+async def an_operation_that_comes_late_ends_without_a_sweep(dut):
+    timers = await Timers.start(dut, 0.0)
+    for plane in range(8):
+        timers.add(Flash.SENSE, plane, -plane)
+    await ClockCycles(timers.unit.clk_i, 24)
+    assert (timers.ended.items.qsize(), timers.unit.waking_o.value) == (8, 0)
 
 
 @cocotb.test

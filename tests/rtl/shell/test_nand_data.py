@@ -3,7 +3,8 @@
 import random
 
 import cocotb
-from cocotb.triggers import ClockCycles
+from cocotb.triggers import ClockCycles, RisingEdge
+from cocotb.utils import get_sim_time
 
 from tests.rtl.shell.bench import PAUSES, Memory, Sink, Source, beats, pulse, start, word
 from tests.rtl.shell.design import run_unit_benches
@@ -18,8 +19,10 @@ from tests.rtl.shell.records import (
     Outcome,
     Ticket,
     Timing,
+    Unloaded,
     spare_for,
 )
+from tests.rtl.support.kernel import CLOCK_NS
 
 TIMES = dict(read=40, slow_read=70, write=800, slow_write=1300, erase=2000, transfer=160, suspend=9)
 ARRAY = {Flash.SENSE, Flash.PROGRAM, Flash.COPYBACK, Flash.ERASE}
@@ -34,7 +37,7 @@ def test_nand_data():
 @cocotb.parametrize(pause=PAUSES)
 async def planner_finds_each_commands_addresses_and_deadline(dut, pause):
     unit = dut.planner
-    layout = Layout(data_page=1000, spare_page=500, register_page=100, block_bits=5)
+    layout = Layout(data_page=1000, spare_page=500, block_bits=5)
     await start(unit, layout_i=layout, timing_i=Timing(**TIMES))
     commands = Source(unit, "command", pause=pause)
     moves = Sink(unit, "move", pause=pause, record=Move)
@@ -45,7 +48,7 @@ async def planner_finds_each_commands_addresses_and_deadline(dut, pause):
     def time_of(name, page):
         return TIMES[f"slow_{name}" if page % 32 in SLOW_PAGES else name]
 
-    register, outside = ((100 + 22) * PAGE, (100 + 23) * PAGE), (7 * BEAT, 9 * BEAT)
+    register, outside = (None, None), (7 * BEAT, 9 * BEAT)
     for turn in range(len(Flash) * 16):
         kind, untimed = Flash(turn % len(Flash)), turn < len(Flash)
         page, target = random.randrange(128), random.randrange(128)
@@ -55,7 +58,7 @@ async def planner_finds_each_commands_addresses_and_deadline(dut, pause):
         source, destination, time = {
             Flash.SENSE: (in_array(page), register, time_of("read", page)),
             Flash.UNLOAD: (register, outside, 160),
-            Flash.UNLOAD_SPARE: ((None, register[1]), (None, outside[1]), 10),
+            Flash.UNLOAD_SPARE: (register, (None, outside[1]), 10),
             Flash.LOAD: (outside, register, 160),
             Flash.PROGRAM: (register, in_array(page), time_of("write", page)),
             Flash.COPYBACK: (in_array(page), in_array(target), copyback),
@@ -65,61 +68,87 @@ async def planner_finds_each_commands_addresses_and_deadline(dut, pause):
         }[kind]
         move = await moves.get()
         got = [
-            move.from_page * BEAT if move.copies_page else None,
-            move.from_spare * BEAT if move.copies_spare else None,
-            move.to_page * BEAT if move.copies_page else None,
-            move.to_spare * BEAT if move.copies_spare or move.clears_spares else None,
+            move.from_page * BEAT if move.fills else None,
+            move.from_spare * BEAT if move.fills else None,
+            move.to_page * BEAT if move.writes_page else None,
+            move.to_spare * BEAT if move.writes_spare else None,
         ]
         assert got == [*source, *destination], kind
         assert (move.kind, move.deadline) == (kind, 50 + (0 if untimed and kind in ARRAY else time))
 
 
-def copy(kind, source, target):
-    """Moves a page, and the spare that follows it."""
-    return Move(
-        kind=kind,
-        copies_page=1,
-        copies_spare=1,
-        from_page=source // BEAT,
-        from_spare=(source + PAGE) // BEAT,
-        to_page=target // BEAT,
-        to_spare=(target + PAGE) // BEAT,
-    )
+def move(kind, plane, source=None, target=None):
+    """Moves a page, and the spare that follows it, into a plane's register or out of it."""
+    fields = dict(kind=kind, plane=plane, channel=plane % 8, reg=plane % 2)
+    if source is not None:
+        fields |= dict(fills=1, from_page=source // BEAT, from_spare=(source + PAGE) // BEAT)
+    if target is not None:
+        fields |= dict(writes_spare=1, to_page=target // BEAT, to_spare=(target + PAGE) // BEAT)
+        fields |= dict(writes_page=kind not in (Flash.UNLOAD_SPARE, Flash.ERASE))
+    return Move(**fields)
+
+
+async def start_mover(dut, pause=0.0, block_bits=0):
+    unit = dut.mover
+    await start(unit, block_bits_i=block_bits)
+    memory = Memory.on(dut.mover_bus, unit, pause)
+    tickets = Sink(unit, "ticket", pause=pause, record=Ticket)
+    return unit, memory, Source(unit, "move", pause=pause), tickets
 
 
 @cocotb.test
 @cocotb.parametrize((("pause", "block_bits"), [(0.0, 0), (0.4, 4)]))
 async def mover_moves_in_order_and_marks_what_went_wrong(dut, pause, block_bits):
-    unit = dut.mover
-    await start(unit, block_bits_i=block_bits)
-    memory = Memory.on(dut.mover_bus, unit, pause)
-    moves = Source(unit, "move", pause=pause)
-    tickets = Sink(unit, "ticket", pause=pause, record=Ticket)
-    good, bad, size = 3 * BEAT, 4 * PAGE, PAGE + SPARE
+    unit, memory, moves, tickets = await start_mover(dut, pause, block_bits)
+    good, bad, size, erased = 3 * BEAT, 4 * PAGE, PAGE + SPARE, SPARE << block_bits
     memory.put(good + PAGE, spare_for(memory.at(good, PAGE)))
     expected = bytearray(memory)
     for target, source in [(10 * PAGE, good), (12 * PAGE, bad), (14 * PAGE, bad)]:
         expected[target : target + size] = memory.at(source, size)
-    expected[20 * PAGE - BEAT : 20 * PAGE - BEAT + (SPARE << block_bits)] = bytes(
-        SPARE << block_bits
-    )
-    expected[30 * PAGE : 30 * PAGE + SPARE] = memory.at(0, SPARE)
+    expected[20 * PAGE - BEAT : 20 * PAGE - BEAT + erased] = bytes(erased)
+    expected[30 * PAGE : 30 * PAGE + SPARE] = memory.at(good + PAGE, SPARE)
     cases = [
-        (copy(Flash.UNLOAD, good, 10 * PAGE), Outcome.OK),
-        (copy(Flash.UNLOAD, bad, 12 * PAGE), Outcome.BAD_CRC),
-        (Move(kind=Flash.SUSPEND), Outcome.OK),
-        (Move(kind=Flash.ERASE, clears_spares=1, to_spare=20 * PAGE // BEAT - 1), Outcome.OK),
-        (copy(Flash.UNLOAD, good, len(memory)), Outcome.FAILED),
-        (copy(Flash.SENSE, len(memory), len(memory)), Outcome.FAILED),
-        (copy(Flash.COPYBACK, bad, 14 * PAGE), Outcome.OK),
-        (Move(kind=Flash.UNLOAD_SPARE, copies_spare=1, to_spare=30 * PAGE // BEAT), Outcome.OK),
+        (move(Flash.SENSE, 63, source=good), Outcome.OK),
+        (move(Flash.LOAD, 2, source=bad), Outcome.OK),
+        (move(Flash.UNLOAD, 63, target=10 * PAGE), Outcome.OK),
+        (move(Flash.UNLOAD, 2, target=12 * PAGE), Outcome.BAD_CRC),
+        (move(Flash.SUSPEND, 0), Outcome.OK),
+        (move(Flash.ERASE, 63, target=19 * PAGE - BEAT), Outcome.OK),
+        (move(Flash.UNLOAD, 63, target=len(memory)), Outcome.FAILED),
+        (move(Flash.SENSE, 5, source=len(memory) - PAGE), Outcome.FAILED),
+        (move(Flash.COPYBACK, 6, bad, 14 * PAGE), Outcome.OK),
+        (move(Flash.UNLOAD_SPARE, 63, target=29 * PAGE), Outcome.OK),
     ]
-    for move, _ in cases:
-        moves.send(move)
-    for move, status in cases:
+    headers = []
+
+    async def watch_headers():
+        while True:
+            await RisingEdge(unit.clk_i)
+            if (unloaded := Unloaded.unpack(unit.unloaded_o.value)).valid:
+                headers.append((unloaded.channel, unloaded.header))
+
+    cocotb.start_soon(watch_headers())
+    for case, _ in cases:
+        moves.send(case)
+    for case, status in cases:
         ticket = await tickets.get()
-        assert (ticket.kind, ticket.status) == (Move.unpack(move).kind, status)
+        assert (ticket.kind, ticket.status) == (Move.unpack(case).kind, status)
     assert memory == expected
+    of_good, of_bad = (word(memory.at(page + PAGE, 32)) for page in (good, bad))
+    assert headers == [(7, of_good), (2, of_bad), (7, of_good), (7, of_good)]
+
+
+@cocotb.test
+async def mover_fills_one_register_while_it_drains_another(dut):
+    _, _, moves, tickets = await start_mover(dut)
+    for plane in range(9):
+        moves.send(move(Flash.SENSE, plane, source=0))
+        moves.send(move(Flash.UNLOAD, plane, target=8 * PAGE))
+    ended = []
+    for _ in range(18):
+        await tickets.get()
+        ended.append(get_sim_time("ns") / CLOCK_NS)
+    assert ended[17] - ended[1] <= 8 * 72
 
 
 @cocotb.test

@@ -110,7 +110,7 @@ async def fetcher_takes_the_pairs_in_turn(dut, pause):
     for turn in range(24):
         fetched, pair = await out.get(), turn % 3
         command = memory.at(pages[pair] * PAGE + (60 + turn // 3) * 64, 64)
-        assert (fetched.pair, fetched.command, fetched.fetched_at) == (pair, word(command), 2**40)
+        assert (fetched.queue, fetched.command, fetched.fetched_at) == (pair, word(command), 2**40)
     await out.expect_nothing()
     assert [counts["consume", pair] for pair in range(4)] == [8, 8, 8, 0]
     assert [counts["abandon", pair] for pair in range(4)] == [0, 0, 0, 8]
@@ -130,10 +130,11 @@ async def poster_writes_sixteen_bytes_in_the_right_ring(dut, pause):
         page = [0, 8, 16, 999][pair]  # pair 2 has been reset, and pair 3 is outside the memory
         ring = CompletionRing(page=page, index=index, head=turn, phase=phase, wanted=pair != 2)
         unit.rings_i[pair].value = ring
-        fields = dict(result=random.getrandbits(32), id=turn * 77, status=0x281, pair=pair)
-        finished.send(Finished(**fields))
+        fields = dict(result=random.getrandbits(32), id=turn * 77, queue=pair)
+        finished.send(Finished(status=0x281, **fields))
         if pair < 2:
-            entry = Completion(head=turn, phase=phase, **fields).to_bytes(16, "little")
+            fields |= dict(submission_head=turn, status_and_phase=0x281 << 1 | phase)
+            entry = Completion(**fields).to_bytes(16, "little")
             expected[page * PAGE + index * 16 : page * PAGE + index * 16 + 16] = entry
         await until(unit.clk_i, lambda: int(unit.publish_o.value) or int(unit.discard_o.value))
     await RisingEdge(unit.clk_i)

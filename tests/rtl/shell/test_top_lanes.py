@@ -8,19 +8,7 @@ from cocotb.triggers import ClockCycles
 
 from tests.rtl.shell.bench import PAUSES, until, word
 from tests.rtl.shell.design import run_top_benches
-from tests.rtl.shell.records import (
-    BAD_PARAMS,
-    BUS_ERROR,
-    COPY,
-    CRC32C,
-    NO_SUCH_KERNEL,
-    OK,
-    OUTPUT_TOO_LARGE,
-    PAGE,
-    RAIN,
-    Job,
-    crc32c,
-)
+from tests.rtl.shell.records import PAGE, Code, Job, Kernel, crc32c
 from tests.rtl.shell.top import Top
 
 TARGET = 32 * PAGE
@@ -43,7 +31,12 @@ class Lane:
         for index, (source, size) in enumerate(sources):
             more = index < len(sources) - 1
             job = Job(
-                source=source, bytes=size, target=target, capacity=capacity, more=more, **fields
+                source=source,
+                source_bytes=size,
+                target=target,
+                target_capacity=capacity,
+                more=more,
+                **fields,
             )
             self.jobs.send(job)
 
@@ -53,7 +46,7 @@ class Lane:
 
     async def check_a_copy(self):
         done = await self.run([(5, 100)])
-        assert (done.code, self.memory.at(TARGET, 100)) == (OK, self.memory.at(5, 100))
+        assert (done.status_code, self.memory.at(TARGET, 100)) == (Code.OK, self.memory.at(5, 100))
 
 
 @cocotb.test
@@ -68,10 +61,15 @@ async def gathers_at_any_alignment_and_sums_what_it_moved(dut, pause):
         data = b"".join(lane.memory.at(*source) for source in sources)
         target = TARGET - random.randrange(200)
         expected = lane.memory[:target] + data + lane.memory[target + len(data) :]
-        done = await lane.run(sources, target=target, kernel=COPY, tag=tag)
-        assert (done.tag, done.code, done.bytes, done.value) == (tag, OK, len(data), crc32c(data))
+        done = await lane.run(sources, target=target, kernel=Kernel.COPY, tag=tag)
+        assert (done.tag, done.status_code, done.output_bytes, done.status_value) == (
+            tag,
+            Code.OK,
+            len(data),
+            crc32c(data),
+        )
         assert lane.memory == expected
-        assert (await lane.run(sources, kernel=CRC32C)).value == crc32c(data)
+        assert (await lane.run(sources, kernel=Kernel.CRC32C)).status_value == crc32c(data)
         assert word(lane.memory.at(TARGET, 4)) == crc32c(data)
 
 
@@ -79,9 +77,9 @@ async def gathers_at_any_alignment_and_sums_what_it_moved(dut, pause):
 async def a_job_reads_what_the_one_before_it_wrote(dut):
     lane = await Lane.start(dut, 0.3)
     lane.send([(3, 500)], tag=1)
-    lane.send([(TARGET, 500)], target=0, capacity=0, kernel=CRC32C, tag=2)
+    lane.send([(TARGET, 500)], target=0, capacity=0, kernel=Kernel.CRC32C, tag=2)
     first, second = await lane.done.get(), await lane.done.get()
-    assert (first.tag, second.tag, second.value) == (1, 2, crc32c(lane.memory.at(3, 500)))
+    assert (first.tag, second.tag, second.status_value) == (1, 2, crc32c(lane.memory.at(3, 500)))
 
 
 @cocotb.test
@@ -97,15 +95,15 @@ async def every_failure_ends_in_a_status_and_the_next_job_works(dut):
     lane = await Lane.start(dut, 0.2)
     end = len(lane.memory)
     for code, sources, fields in [
-        (NO_SUCH_KERNEL, [(0, 200)], dict(kernel=9)),
-        (BAD_PARAMS, [(0, 10), (0, 0)], {}),
-        (BAD_PARAMS, [(0, 200)], dict(kernel=RAIN)),
-        (OUTPUT_TOO_LARGE, [(0, 200)], dict(capacity=199)),
-        (BUS_ERROR, [(end - 100, 200)], {}),
-        (BUS_ERROR, [(2**63, 200)], {}),
-        (BUS_ERROR, [(0, 200)], dict(target=end - 100)),
+        (Code.NO_SUCH_KERNEL, [(0, 200)], dict(kernel=9)),
+        (Code.BAD_PARAMS, [(0, 10), (0, 0)], {}),
+        (Code.BAD_PARAMS, [(0, 200)], dict(kernel=Kernel.RAIN)),
+        (Code.OUTPUT_TOO_LARGE, [(0, 200)], dict(capacity=199)),
+        (Code.BUS_ERROR, [(end - 100, 200)], {}),
+        (Code.BUS_ERROR, [(2**63, 200)], {}),
+        (Code.BUS_ERROR, [(0, 200)], dict(target=end - 100)),
     ]:
-        assert (await lane.run(sources, **fields)).code == code
+        assert (await lane.run(sources, **fields)).status_code == code
         await lane.check_a_copy()
 
 
@@ -129,12 +127,12 @@ async def the_page_lane_makes_parity_and_regenerates_from_it(dut, pause):
     pages = [64 + index * PAGE for index in range(3)]
     lost = lane.memory.at(pages[1], PAGE)
     parity = reduce(int.__xor__, (word(lane.memory.at(page, PAGE)) for page in pages))
-    rain = dict(kernel=RAIN, params=PAGE | 3 << 32, capacity=PAGE)
+    rain = dict(kernel=Kernel.RAIN, params=PAGE | 3 << 32, capacity=PAGE)
 
     done = await lane.run([(page, PAGE) for page in pages], **rain)
     assert word(lane.memory.at(TARGET, PAGE)) == parity
-    assert (done.code, done.value) == (OK, crc32c(lane.memory.at(TARGET, PAGE)))
+    assert (done.status_code, done.status_value) == (Code.OK, crc32c(lane.memory.at(TARGET, PAGE)))
 
     done = await lane.run([(page, PAGE) for page in (TARGET, pages[0], pages[2])], **rain)
-    assert (done.value, lane.memory.at(TARGET, PAGE)) == (crc32c(lost), lost)
-    assert (await lane.run([(0, PAGE)], kernel=CRC32C)).code == NO_SUCH_KERNEL
+    assert (done.status_value, lane.memory.at(TARGET, PAGE)) == (crc32c(lost), lost)
+    assert (await lane.run([(0, PAGE)], kernel=Kernel.CRC32C)).status_code == Code.NO_SUCH_KERNEL

@@ -7,11 +7,11 @@ from cocotb.triggers import ClockCycles
 
 from tests.rtl.shell.bench import PAUSES, until
 from tests.rtl.shell.design import run_top_benches
-from tests.rtl.shell.records import PAGE, SPARE, Flash, FlashOp, Outcome, spare_for
+from tests.rtl.shell.records import PAGE, SPARE, Flash, FlashOp, Outcome, crc32c, spare_for
 from tests.rtl.shell.top import EMULATOR, Top
 
 # Two channels of two planes, each of two blocks of four pages.
-DATA_PAGE, SPARE_PAGE, REGISTER_PAGE = 32, 28, 8
+DATA_PAGE, SPARE_PAGE = 32, 28
 READ, WRITE, ERASE, TRANSFER, SUSPEND = 40_000, 800_000, 2_000_000, 100_000, 20_000
 LATE_NS = 400
 BUFFERS = dict(data=64, spare=2 * PAGE)
@@ -32,7 +32,7 @@ class Nand:
         return self
 
     async def power_on(self):
-        layout = [2 << 16 | 4 << 8 | 2, 8, DATA_PAGE, SPARE_PAGE, REGISTER_PAGE, 0, 0]
+        layout = [2 << 16 | 4 << 8 | 2, 8, DATA_PAGE, SPARE_PAGE, 0, 0, 0]
         times = [READ, READ, WRITE, WRITE, ERASE, TRANSFER, SUSPEND]
         for index, value in enumerate([*layout, *times], start=1):
             await self.top.write(EMULATOR + 4 * index, value)
@@ -61,6 +61,7 @@ class Nand:
         done = await self.next()
         assert (done.kind, done.plane, done.status) == (kind, plane, status)
         assert lasts <= self.top.now - began < lasts + LATE_NS
+        return done
 
     def buffers(self):
         return self.memory.at(BUFFERS["data"], PAGE), self.memory.at(BUFFERS["spare"], SPARE)
@@ -80,13 +81,14 @@ class Nand:
 async def a_register_keeps_its_page_after_the_block_is_erased(dut, pause):
     nand = await Nand.start(dut, pause)
     written = await nand.program(3, 1)
-    await nand.run(Flash.COPYBACK, 3, READ + WRITE, page=1, target=6)
+    await nand.run(Flash.COPYBACK, 3, READ + WRITE, page=1, target_page=6)
     await nand.run(Flash.SENSE, 3, READ, page=6, reg=1)
     await nand.run(Flash.ERASE, 3, ERASE, page=5)
     await nand.run(Flash.SENSE, 3, READ, page=6, reg=0)
-    await nand.run(Flash.UNLOAD, 3, TRANSFER, reg=1)
+    done = await nand.run(Flash.UNLOAD, 3, TRANSFER, reg=1)
+    assert (done.spare_kind, done.spare_crc) == (1, crc32c(written[0]))
     assert nand.buffers() == written
-    await nand.run(Flash.UNLOAD_SPARE, 3, TRANSFER // 16, reg=0)
+    assert (await nand.run(Flash.UNLOAD_SPARE, 3, TRANSFER // 16, reg=0)).spare_kind == 0
     assert nand.buffers() == (written[0], bytes(SPARE))
 
 
@@ -104,7 +106,7 @@ async def a_flipped_bit_in_the_array_fails_the_crc(dut):
 async def other_planes_of_a_channel_are_served_during_a_copyback(dut):
     nand = await Nand.start(dut)
     written = await nand.program(2, 0)
-    nand.send(Flash.COPYBACK, 0, page=0, target=4)
+    nand.send(Flash.COPYBACK, 0, page=0, target_page=4)
     nand.send(Flash.ERASE, 1)
     await nand.run(Flash.SENSE, 2, READ, page=0)
     await nand.run(Flash.UNLOAD, 2, TRANSFER)
@@ -130,6 +132,7 @@ async def a_reset_in_mid_transfer_frees_the_channel_and_keeps_the_array(dut):
     written = await nand.program(0, 3)
     nand.send(Flash.ERASE, 0, page=4)
     nand.send(Flash.UNLOAD, 2)
+    nand.send(Flash.SENSE, 1)
     await until(dut.clk_i, lambda: dut.m_axi_nand_rvalid.value and dut.m_axi_nand_wvalid.value)
     await nand.top.reset()
     await nand.power_on()

@@ -61,7 +61,7 @@ class Pair:
         dut = self.top.dut
         await until(dut.clk_i, lambda: int(dut.pending_o.value) >> self.number & 1)
         completion = entry()
-        assert (completion.phase, completion.pair) == (
+        assert (completion.status_and_phase & 1, completion.queue) == (
             1 - self.taken // self.entries % 2,
             self.number,
         )
@@ -81,7 +81,7 @@ class Engine:
         return self
 
     def finish(self, fetched):
-        self.finished.send(Finished(id=fetched.command & 0xFFFF, pair=fetched.pair, status=2))
+        self.finished.send(Finished(id=fetched.command & 0xFFFF, queue=fetched.queue, status=2))
 
     async def check_a_command(self, pair):
         await pair.submit()
@@ -109,7 +109,7 @@ async def identifies_itself_and_interrupts_while_a_completion_waits(dut):
     await until(dut.clk_i, lambda: dut.interrupt_o.value)
     assert [await top.read(r) for r in (PROGRESS, STATUS, INTERRUPT)] == [0x10001, IDLE, 4]
     assert vars(await pair.take()) == dict(
-        result=0, reserved=0, head=1, pair=2, id=1, phase=1, status=2
+        result=0, reserved=0, submission_head=1, queue=2, id=1, status_and_phase=2 << 1 | 1
     )
     assert dut.interrupt_o.value == 0
 
@@ -128,7 +128,7 @@ async def serves_four_pairs_that_wrap_and_finish_out_of_order(dut, pause):
         for fetched in batch:
             engine.finish(fetched)
         for fetched in batch:
-            assert (await pairs[fetched.pair].take()).id == fetched.command & 0xFFFF
+            assert (await pairs[fetched.queue].take()).id == fetched.command & 0xFFFF
 
 
 @cocotb.test

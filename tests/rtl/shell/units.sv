@@ -4,6 +4,7 @@
 module units;
 
   axi_if reader_bus (), writer_bus (), target_bus (), fetcher_bus (), poster_bus (), mover_bus ();
+  axi_if memory_bus ();
 
   axi_reader reader (.bus(reader_bus));
   axi_writer writer (.bus(writer_bus));
@@ -12,6 +13,10 @@ module units;
   target_writer target (.bus(target_bus));
   kernel_bank #(.Kernels(1 << abi_pkg::KernelRain)) bank ();
   job_sequencer sequencer ();
+  memory_port memory (
+      .reads (memory_bus),
+      .writes(memory_bus)
+  );
 
   queue_pointers pointers ();
   queue_pair pair ();

@@ -14,11 +14,12 @@ class Executors : public testing::TestWithParam<const char*> {
  protected:
   Executors() {
     if (std::string(GetParam()) == "rtl") {
-      board_.emplace(card, sim::HlsStreams{queues_, compute_lane, ftl_lane, flash});
+      board_.emplace(card, sim::HlsStreams{queues_, compute_lane, ftl_lane, flash, dispatch_memory,
+                                           ftl_memory});
     } else {
       lanes_.emplace_back(card, compute_lane, false);
       lanes_.emplace_back(card, ftl_lane, true);
-      nand_.emplace(card.config(), card.store(), card.memory().data());
+      nand_.emplace(card);
     }
   }
 
@@ -46,6 +47,8 @@ class Executors : public testing::TestWithParam<const char*> {
   LanePorts compute_lane;
   LanePorts ftl_lane;
   FlashPorts flash;
+  sim::MemoryPorts dispatch_memory;
+  sim::MemoryPorts ftl_memory;
 
  private:
   bool step() {

@@ -6,6 +6,7 @@
 
 #include "driver/abi/crc32c.hpp"
 #include "driver/abi/rain.hpp"
+#include "sim/model/latencies.hpp"
 
 namespace omniflash::conformance {
 namespace {
@@ -104,8 +105,51 @@ TEST_P(Lanes, a_large_job_takes_about_a_clock_for_each_beat) {
   const Nanos began = now();
   const JobDone done = run(compute_lane, {{1, 640'000}},
                            {.target = kTarget, .target_capacity = 4, .kernel = KernelId::kCrc32c});
-  EXPECT_NEAR(done.execute_ns, 10'000 / 0.3, 400);
+  EXPECT_NEAR(done.execute_ns, (10'000 + 2 * 64 + sim::kComputeLaneCycles.alone) / 0.3, 50);
   EXPECT_NEAR(now() - began, done.execute_ns, 20);
+}
+
+TEST_P(Lanes, jobs_that_overlap_give_what_they_would_one_at_a_time) {
+  constexpr std::uint32_t kJobs = 200;
+  constexpr std::uint32_t kArena = 6000;
+  std::mt19937 random(6);
+  Data expected = get(0, 2 * kArena);
+  for (std::uint32_t tag = 0; tag < kJobs; ++tag) {
+    const std::uint32_t bytes = 1 + random() % 900;
+    const CardAddress source = random() % kArena;
+    const CardAddress target = (source + bytes + random() % (kArena - 2 * bytes)) % kArena;
+    std::memcpy(&expected[target], &expected[source], bytes);
+    compute_lane.jobs.write({source, target, bytes, bytes, {}, tag});
+  }
+  for (std::uint32_t tag = 0; tag < kJobs; ++tag) ASSERT_EQ(await(compute_lane.done).tag, tag);
+  EXPECT_TRUE(get(0, expected.size()) == expected);
+}
+
+TEST_P(Lanes, a_job_alone_pays_the_latency_twice_and_a_busy_lane_not_at_all) {
+  const auto clocks_for = [&](LanePorts& lane, std::uint32_t jobs) {
+    const Nanos began = now();
+    for (std::uint32_t job = 0; job < jobs; ++job) {
+      lane.jobs.write({CardAddress{job} * kPageBytes, kTarget, kPageBytes, kPageBytes});
+    }
+    for (std::uint32_t job = 0; job < jobs; ++job) await(lane.done);
+    return static_cast<double>(now() - began) * 0.3;
+  };
+  for (const auto& [lane, fixed] : {std::pair{&ftl_lane, sim::kFtlLaneCycles},
+                                    std::pair{&compute_lane, sim::kComputeLaneCycles}}) {
+    const double alone = clocks_for(*lane, 1);
+    EXPECT_NEAR(alone, 64 + 2 * 64 + fixed.alone, 1.5);
+    EXPECT_NEAR((clocks_for(*lane, 101) - alone) / 100, 64 + fixed.between, 0.5);
+  }
+}
+
+TEST_P(Lanes, two_lanes_share_the_bandwidth) {
+  constexpr std::uint32_t kBytes = 256 * 1024;
+  const Nanos began = now();
+  ftl_lane.jobs.write({0, kTarget, kBytes, kBytes});
+  compute_lane.jobs.write({0, kTarget + kBytes, kBytes, kBytes});
+  await(ftl_lane.done);
+  await(compute_lane.done);
+  EXPECT_NEAR(now() - began, 4 * kBytes / card.profile().memory_gb_per_s, 700);
 }
 
 class Flash : public Executors {
@@ -121,12 +165,14 @@ class Flash : public Executors {
   }
 
   // Expects the next report, `lasts` after `began`.
-  void expect(FlashOpKind kind, Nanos began, Nanos lasts, FlashStatus status = FlashStatus::kOk) {
+  FlashDone expect(FlashOpKind kind, Nanos began, Nanos lasts,
+                   FlashStatus status = FlashStatus::kOk) {
     const FlashDone done = await(flash.done);
     EXPECT_EQ(done.kind, kind);
     EXPECT_EQ(done.status, status);
     EXPECT_GE(now(), began + lasts);
     EXPECT_LE(now(), began + lasts + kLateNs);
+    return done;
   }
 
   template <typename... Fields>
@@ -180,6 +226,25 @@ TEST_P(Flash, a_register_keeps_its_page_through_an_erase_and_an_erased_spare_is_
   EXPECT_EQ(get(kSpare, sizeof(Spare)), Data(sizeof(Spare)));
 }
 
+TEST_P(Flash, an_unload_reports_the_header_of_its_spare) {
+  const Data written = program(5, 32);
+  start(FlashOpKind::kSense, 5, 32, 1);
+  EXPECT_EQ(expect(FlashOpKind::kSense, now(), timing.read_ns).spare.kind, PageKind::kErased);
+  for (const FlashOpKind kind : {FlashOpKind::kUnloadSpare, FlashOpKind::kUnload}) {
+    start(kind, 5, 0, 1);
+    const SpareHeader header = await(flash.done).spare;
+    EXPECT_EQ(header.sequence, 32);
+    EXPECT_EQ(std::memcmp(&header, &written[kPageBytes], sizeof header), 0);
+  }
+}
+
+TEST_P(Flash, a_register_keeps_an_erased_page_that_is_then_programmed) {
+  run(FlashOpKind::kSense, timing.read_ns, 4, 0, 1);
+  program(4, 0);
+  start(FlashOpKind::kUnloadSpare, 4, 0, 1);
+  EXPECT_EQ(await(flash.done).spare.kind, PageKind::kErased);
+}
+
 TEST_P(Flash, an_unload_checks_the_crc) {
   program(0, 0, 0x100);
   run(FlashOpKind::kSense, timing.read_ns, 0);
@@ -212,7 +277,7 @@ TEST_P(Flash, an_untimed_operation_takes_only_the_time_to_move_its_bytes) {
   const Nanos began = now();
   flash.ops.write({.kind = FlashOpKind::kCopyback, .untimed = true, .target_page = 16});
   EXPECT_EQ(await(flash.done).status, FlashStatus::kOk);
-  EXPECT_LT(now() - began, 1000);
+  EXPECT_LT(now() - began, 1200);
 }
 
 INSTANTIATE_TEST_SUITE_P(Conformance, Lanes, both_backends(), backend_name);

@@ -32,15 +32,38 @@ TEST(Profile, survives_being_written_and_read) {
 }
 
 TEST(Profile, impossible_one_is_refused_with_the_name_of_the_field) {
-  for (const std::string change :
-       {"channels=65",          "channels=-1",        "channels=2.5",      "channels=true",
-        "planes_per_channel=0", "blocks_per_plane=4", "pages_per_block=1", "stripe_width=1",
-        "stripe_width=3",       "stripe_width=16",    "export_share=0",    "export_share=0.8",
-        "export_share=60",      "export_share=nan",   "read_us=0",         "read_us=fast",
-        "slow_read_us=39",      "erase_us=1e9",       "registers=3",       "suspend=maybe",
-        "buffer_bytes=1",       "buffer_bytes=big",   "flush_share=1.1",   "gc_start_share=1",
-        "gc_force_share=0.5",   "queue_depth=0",      "clock_mhz=0",       "step_cycles=0",
-        "drive_gb_per_s=[1]",   "chanels=8"}) {
+  for (const std::string change : {"channels=65",
+                                   "channels=-1",
+                                   "channels=2.5",
+                                   "channels=true",
+                                   "planes_per_channel=0",
+                                   "blocks_per_plane=4",
+                                   "pages_per_block=1",
+                                   "stripe_width=1",
+                                   "stripe_width=3",
+                                   "stripe_width=16",
+                                   "export_share=0",
+                                   "export_share=0.8",
+                                   "export_share=60",
+                                   "export_share=nan",
+                                   "read_us=0",
+                                   "read_us=fast",
+                                   "slow_read_us=39",
+                                   "erase_us=1e9",
+                                   "registers=3",
+                                   "suspend=maybe",
+                                   "buffer_bytes=1",
+                                   "buffer_bytes=big",
+                                   "flush_share=1.1",
+                                   "gc_start_share=1",
+                                   "gc_force_share=0.5",
+                                   "queue_depth=0",
+                                   "clock_mhz=0",
+                                   "step_cycles=-1",
+                                   "memory_latency_clocks=1",
+                                   "memory_gb_per_s=0.1",
+                                   "drive_gb_per_s=[1]",
+                                   "chanels=8"}) {
     EXPECT_THAT([&] { load_profile("ttflash", {change}); },
                 ThrowsMessage<InputError>(HasSubstr(change.substr(0, change.find('=')))))
         << change;

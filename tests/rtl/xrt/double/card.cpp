@@ -48,7 +48,7 @@ Card::Card(Top top)
       bank_(sim::load_profile(top == Top::kAlveo ? "small" : "smartssd"),
             {.shared_bytes = Memory::kBytes}),
       memory_(bank_.memory()),
-      board_(bank_, {queues_, compute_lane_, ftl_lane_, flash_}) {
+      board_(bank_, {queues_, compute_lane_, ftl_lane_, flash_, dispatch_memory_, ftl_memory_}) {
   // A Board programs the NAND emulator, which here is the host's job.
   for (std::uint32_t offset = 0; offset < sizeof(omniflash_regs__emulator_t); offset += 4) {
     board_.write_register(kEmulator + offset, 0);

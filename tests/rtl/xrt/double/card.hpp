@@ -63,6 +63,8 @@ class Card {
   LanePorts ftl_lane_;
   FlashPorts flash_;
   FtlLink link_;
+  sim::MemoryPorts dispatch_memory_;
+  sim::MemoryPorts ftl_memory_;
   sim::Board board_;
   std::unique_ptr<dispatch::Dispatch> dispatch_;
   std::unique_ptr<ftl::Ftl> ftl_;

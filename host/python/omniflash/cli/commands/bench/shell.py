@@ -5,12 +5,13 @@ from typing import Any
 
 import omniflash
 from omniflash import _core
+from omniflash.base.profiles import describe_profile, load_profile
 from omniflash.cli.common import Subparsers, add_command, print_json, print_table
 
 CRC_COMMANDS = [(4 << 10, 0), (64 << 10, 0), (1 << 20, 0), (1 << 20, 13)]
 DEPTHS = [1, 32]
 MOST_LATENCY = 10_000
-# Only a build with Verilator has the names of host/bench/rtl/shell_binding.cpp, in the module or in its stub.
+# Only a build with Verilator has the names of host/bench/rtl/shell_binding.cpp.
 RTL: Any = _core
 
 
@@ -20,12 +21,13 @@ def register(subparsers: Subparsers) -> None:
         "--memory-latency",
         metavar="CYCLES",
         type=int,
-        help="card memory's latency for reads and writes (default: what --backend rtl assumes)",
+        help="card memory's latency for reads and writes (default: the shipped profiles')",
     )
 
 
 def measure(latency: int | None) -> dict[str, Any]:
-    memory = RTL.BusTiming() if latency is None else RTL.BusTiming(latency, latency)
+    memory = [] if latency is None else [f"memory_latency_clocks={latency}"]
+    clocks = describe_profile(load_profile("smartssd", memory))["memory_latency_clocks"]
     fixed = RTL.shell_latencies(memory)
     crc = []
     for size, offset in CRC_COMMANDS:
@@ -35,7 +37,7 @@ def measure(latency: int | None) -> dict[str, Any]:
         )
     return {
         "clock": "verilator cycles",
-        "memory": {"read_cycles": memory.read_cycles, "write_cycles": memory.write_cycles},
+        "memory": {"read_cycles": clocks, "write_cycles": clocks},
         "crc": crc,
         "queue_engine": [
             {"depth": depth, "cycles_per_command": RTL.turnaround_cycles(depth, memory)}
@@ -79,7 +81,7 @@ def run(options: argparse.Namespace) -> None:
     latency = options.memory_latency
     if latency is not None and not 2 <= latency <= MOST_LATENCY:
         raise omniflash.InputError(f"--memory-latency must be 2 to {MOST_LATENCY}, not {latency}")
-    if not hasattr(RTL, "BusTiming"):
+    if not hasattr(RTL, "shell_latencies"):
         raise omniflash.Error(
             "this omniflash was built without Verilator; run `make` in a checkout"
         )
