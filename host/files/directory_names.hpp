@@ -3,11 +3,10 @@
 
 #include <sys/stat.h>
 
-#include <memory>
-#include <set>
 #include <string>
 
 #include "driver/base/clock.hpp"
+#include "host/files/disk_syncs.hpp"
 #include "host/files/store.hpp"
 
 namespace omniflash {
@@ -17,33 +16,37 @@ class DirectoryNames : public Store {
   DirectoryNames(Clock& clock, std::string root);
 
   using Store::stat;
-  FileInfo stat(std::string_view path) override;
-  std::vector<DirectoryEntry> list(std::string_view path) override;
-  void make_directory(std::string_view path) override;
-  void make_symlink(std::string_view target, std::string_view path) override;
-  std::string read_symlink(std::string_view path) override;
-  void set_attributes(std::string_view path, const AttributeChange& change) override;
-  void rename(std::string_view from, std::string_view to) override;
-  void unlink(std::string_view path) override;
-  void remove_directory(std::string_view path) override;
+  FileInfo stat(FilePath path) override;
+  std::vector<DirectoryEntry> list(FilePath path) override;
+  FileInfo make(FilePath path, const NewFile& file) override;
+  void link(FilePath existing, FilePath path) override;
+  std::string read_symlink(FilePath path) override;
+  void set_attributes(FilePath path, const AttributeChange& change) override;
+  ExtendedAttributes extended_attributes(FilePath path) override;
+  void set_extended_attribute(FilePath path, std::string_view name,
+                              std::optional<std::string_view> value) override;
+  void rename(FilePath from, FilePath to) override;
+  void unlink(FilePath path) override;
+  void remove_directory(FilePath path) override;
   Space space() override;
 
  protected:
-  // Zero for a file that is not open.
+  // Zero for a file that is not open, or that another program has changed since.
   virtual FileId id_of(const struct stat& status) = 0;
+  // What has happened to this file since id_of knew it was our own doing.
+  virtual void accept_changes(FileId id) = 0;
   static FileInfo describe(const struct stat& status, FileId id);
   // The path that the system calls take.
-  std::string locate(std::string_view path) const;
-  // Remembers a file or directory for the next sync_changed.
-  void note_changed(const std::string& located);
-  void note_parent_changed(const std::string& located);
-  void sync_changed();
+  std::string locate(FilePath path) const;
+  DiskSyncs& syncs() { return syncs_; }
 
  private:
+  template <typename Change>
+  void keeping_cache(const std::string& located, const Change& change);
+  void owe_attributes(const std::string& located);
+
   std::string root_;
-  std::unique_ptr<Mutex> syncing_;
-  std::unique_ptr<Mutex> mutex_;
-  std::set<std::string> changed_;
+  DiskSyncs syncs_;
 };
 
 }  // namespace omniflash

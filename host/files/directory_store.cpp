@@ -12,6 +12,8 @@
 #include "host/files/directory_names.hpp"
 #include "host/files/disk_file.hpp"
 #include "host/files/stores.hpp"
+#include "host/files/timestamp.hpp"
+#include "host/files/writer_lock.hpp"
 
 namespace omniflash {
 namespace {
@@ -33,8 +35,9 @@ class DirectoryStore final : public DirectoryNames {
         options_(std::move(options)),
         mutex_(clock.make_mutex()) {}
 
-  FileInfo open(std::string_view path, OpenMode mode) override {
-    std::string located = locate(path);
+  FileInfo open(FilePath place, OpenMode mode) override {
+    const std::string_view path = place.text;
+    std::string located = locate(place);
     std::optional<OutputFile> draft;
     const bool writable = mode != OpenMode::kRead;
     const bool create = mode == OpenMode::kCreate || mode == OpenMode::kCreateNew;
@@ -45,17 +48,24 @@ class DirectoryStore final : public DirectoryNames {
       located = draft->path();
     }
     FileDescriptor opened(checked(::open(located.c_str(), flags, DEFFILEMODE), path));
+    std::error_code ignored;
     struct stat status{};
     checked(fstat(opened.get(), &status), path);
     if (!S_ISREG(status.st_mode)) refuse_kind(status, path);
-    if (create) note_parent_changed(located);
+    if (create) syncs().owe_parent(fs::canonical(located, ignored));
 
     const std::lock_guard guard(*mutex_);
-    FileId& id = ids_[{status.st_dev, status.st_ino}];
-    if (id == 0) id = ++last_id_;
-    Open& file = files_.try_emplace(id, path, clock_).first->second;
+    std::unique_ptr<WriterLock> writing;
+    FileId id = current_id(status);
+    if (writable && (id == 0 || !files_.at(id).writing)) {
+      writing = std::make_unique<WriterLock>(opened.get(), path);
+      checked(fstat(opened.get(), &status), path);  // the last writer may only just have left
+      id = current_id(status);
+    }
+    if (id == 0) id = ids_[key_of(status)] = ++last_id_;
+    Open& file = files_.try_emplace(id, path, clock_, status).first->second;
+    if (writing) file.writing = std::move(writing);
     file.disk.adopt(std::move(opened), located, writable, options_.direct);
-    file.key = {status.st_dev, status.st_ino};
     if (draft) file.draft = std::move(draft);
     ++file.opens;
     return describe(status, id);
@@ -65,10 +75,18 @@ class DirectoryStore final : public DirectoryNames {
     std::unique_lock lock(*mutex_);
     Open& file = files_.at(id);
     if (--file.opens > 0) return;
-    ids_.erase(file.key);
+    if (!file.outdated) ids_.erase(file.key);
     const auto owner = files_.extract(id);
     lock.unlock();
-    if (!file.draft && file.unsynced) file.disk.sync();  // the last chance
+    if (!file.draft && file.unsynced) sync_data(file);  // the last chance
+  }
+
+  void stop_writing(FileId id) override {
+    const std::lock_guard guard(*mutex_);
+    Open& file = files_.at(id);
+    if (!file.writing) return;
+    file.times = times_of(file.disk.status());
+    file.writing.reset();
   }
 
   using DirectoryNames::stat;
@@ -88,7 +106,7 @@ class DirectoryStore final : public DirectoryNames {
     const std::lock_guard guard(*mutex_);
     if (!file.draft) throw FileError(EINVAL, "only a draft can be published");
     as_file_operation(file.draft->destination().native(), [&] { file.draft->publish(readers); });
-    note_parent_changed(file.draft->destination());
+    syncs().owe_parent(file.draft->destination());
     file.draft.reset();
     file.copied_away = file.disk.status().st_nlink == 0;
   }
@@ -99,19 +117,32 @@ class DirectoryStore final : public DirectoryNames {
     file.disk.reserve(first_page * kPageBytes, pages * kPageBytes);
   }
 
+  void allocate(FileId id, std::uint64_t first_page, std::uint64_t pages) override {
+    reserve(id, first_page, pages);
+    find(id).unsynced = true;
+  }
+
+  void punch(FileId id, std::uint64_t first_page, std::uint64_t pages) override {
+    Open& file = find(id);
+    file.disk.punch(first_page * kPageBytes, pages * kPageBytes);
+    file.unsynced = true;
+  }
+
   bool holds(FileId id, std::uint64_t page) override { return page < pages_for(stat(id).size); }
 
   void shrink(FileId id, std::uint64_t size) override {
     Open& file = find(id);
     const std::lock_guard guard(*file.growing);
-    file.disk.resize(std::min<std::uint64_t>(size, file.disk.status().st_size));
+    file.require_own_size();
+    file.resize(std::min(size, file.size));
     file.unsynced = true;
   }
 
   void grow(FileId id, std::uint64_t size, std::int64_t /*modified_ns*/) override {
     Open& file = find(id);
     const std::lock_guard guard(*file.growing);
-    if (size > static_cast<std::uint64_t>(file.disk.status().st_size)) file.disk.resize(size);
+    file.require_own_size();
+    if (size > file.size) file.resize(size);
     file.unsynced = true;
   }
 
@@ -126,9 +157,19 @@ class DirectoryStore final : public DirectoryNames {
       // A write that lengthens the file must not fall between grow's look and its cut.
       std::unique_lock lock(*file.growing);
       const std::uint64_t end = (joined.back().first_page + joined.back().pages) * kPageBytes;
-      if (end <= static_cast<std::uint64_t>(file.disk.status().st_size)) lock.unlock();
-      file.disk.write(joined, file_size);
-      file.unsynced = true;
+      file.require_own_size();
+      if (end <= file.size) lock.unlock();
+      const auto note_size = [&] {
+        if (lock) file.size = file.disk.status().st_size;
+        file.unsynced = true;
+      };
+      try {
+        file.disk.write(joined, file_size);
+      } catch (const FileError&) {
+        note_size();  // a part may have arrived
+        throw;
+      }
+      note_size();
     });
   }
 
@@ -163,7 +204,7 @@ class DirectoryStore final : public DirectoryNames {
 
   void sync(FileId id) override {
     sync_data(find(id));
-    sync_changed();
+    syncs().settle();
   }
 
   void sync() override {
@@ -173,20 +214,46 @@ class DirectoryStore final : public DirectoryNames {
         if (file.unsynced) sync_data(file);
       }
     }
-    sync_changed();
+    syncs().settle();
   }
 
   void shut_down() override { sync(); }
 
  private:
   using Key = std::pair<dev_t, ino_t>;
+  using Times = std::pair<std::int64_t, std::int64_t>;
+  static Key key_of(const struct stat& status) { return {status.st_dev, status.st_ino}; }
+  // A program can put the modification time back, as `cp -p` does, but never the change time.
+  static Times times_of(const struct stat& status) {
+    return {to_nanos(status.st_mtim), to_nanos(status.st_ctim)};
+  }
+
   struct Open {
-    Open(std::string_view name, Clock& clock)
-        : disk(std::string(name)), growing(clock.make_mutex()) {}
+    Open(std::string_view name, Clock& clock, const struct stat& status)
+        : disk(std::string(name)),
+          growing(clock.make_mutex()),
+          key(key_of(status)),
+          size(status.st_size),
+          times(times_of(status)) {}
+
+    // Both need `growing`. A program that takes no lock may have appended, and what we
+    // wrote back would land on top of that.
+    void require_own_size() const {
+      if (!outdated && static_cast<std::uint64_t>(disk.status().st_size) == size) return;
+      throw FileError(ESTALE, disk.name() + ": another program changed it while it was open here");
+    }
+    void resize(std::uint64_t wanted) {
+      disk.resize(wanted);
+      size = wanted;
+    }
 
     DiskFile disk;
     std::unique_ptr<Mutex> growing;
     Key key;
+    std::uint64_t size;  // as we found or made it
+    Times times;         // the same, unless we are writing
+    std::unique_ptr<WriterLock> writing;
+    std::atomic<bool> outdated = false;  // its key now belongs to a newer id
     unsigned opens = 0;
     std::optional<OutputFile> draft;
     std::atomic<bool> copied_away = false;
@@ -202,16 +269,36 @@ class DirectoryStore final : public DirectoryNames {
     }
   }
 
-  static void sync_data(Open& file) {
+  void sync_data(Open& file) {
     const std::lock_guard guard(*file.growing);
     file.unsynced = false;
-    file.disk.sync();
+    syncs().sync_now(file.disk.descriptor(), file.disk.name());
   }
 
   FileId id_of(const struct stat& status) override {
     const std::lock_guard guard(*mutex_);
-    const auto known = ids_.find({status.st_dev, status.st_ino});
-    return known != ids_.end() ? known->second : 0;
+    return current_id(status);
+  }
+
+  // With the mutex held. A file that another program has changed gives up its id and its lock.
+  FileId current_id(const struct stat& status) {
+    const auto known = ids_.find(key_of(status));
+    if (known == ids_.end()) return 0;
+    Open& file = files_.at(known->second);
+    const std::lock_guard guard(*file.growing);
+    const struct stat now = file.disk.status();  // we may have written since `status`
+    const bool same_size = static_cast<std::uint64_t>(now.st_size) == file.size;
+    if (same_size && (file.writing || times_of(now) == file.times)) return known->second;
+    file.outdated = true;
+    file.writing.reset();
+    ids_.erase(known);
+    return 0;
+  }
+
+  void accept_changes(FileId id) override {
+    const std::lock_guard guard(*mutex_);
+    const auto file = files_.find(id);
+    if (file != files_.end()) file->second.times = times_of(file->second.disk.status());
   }
 
   Open& find(FileId id) {

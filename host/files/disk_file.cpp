@@ -89,7 +89,10 @@ void DiskFile::resize(std::uint64_t size) const {
   checked(ftruncate(writer_.load()->buffered.get(), size), name_);
 }
 
-void DiskFile::sync() const { checked(fsync(first_.buffered.get()), name_); }
+void DiskFile::punch(std::uint64_t offset, std::uint64_t bytes) const {
+  const int mode = FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE;
+  checked(fallocate(writer_.load()->buffered.get(), mode, offset, bytes), name_);
+}
 
 // Files mostly enter the page cache from front to back, so the last byte speaks for the others.
 bool DiskFile::in_memory(std::uint64_t offset, std::uint64_t bytes) const {

@@ -33,7 +33,9 @@ class DiskFile {
   struct stat status() const;
   void reserve(std::uint64_t offset, std::uint64_t bytes) const;
   void resize(std::uint64_t size) const;
-  void sync() const;
+  void punch(std::uint64_t offset, std::uint64_t bytes) const;
+  int descriptor() const { return first_.buffered.get(); }
+  const std::string& name() const { return name_; }
   // As in Store.
   bool in_memory(std::uint64_t offset, std::uint64_t bytes) const;
   // Both take runs that follow each other in the file.

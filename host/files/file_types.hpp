@@ -1,7 +1,9 @@
 // What calls on files take, give and throw. All are plain values, which any thread may copy.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,7 +18,28 @@ using FileId = std::uint64_t;
 
 constexpr std::uint64_t kMaxFileBytes = std::uint64_t{1} << 60U;
 
-enum class FileKind : std::uint8_t { kFile = 1, kDirectory = 2, kSymlink = 3 };
+enum class FileKind : std::uint8_t {
+  kFile = 1,
+  kDirectory = 2,
+  kSymlink = 3,
+  kFifo = 4,
+  kSocket = 5,
+  kCharacterDevice = 6,
+  kBlockDevice = 7,
+};
+
+// Any string serves as a path from the drive's root. It owns no text, so it is only an argument.
+struct FilePath {
+  FilePath() = default;
+  template <std::convertible_to<std::string_view> Text>
+  FilePath(const Text& path) : text(path) {}  // NOLINT(google-explicit-constructor)
+  // From the file with this id, as openat(2) starts from a descriptor. With no text it is that file
+  // itself, even if it is open and has lost its name. A directory drive throws ENOTSUP.
+  explicit FilePath(FileId from, std::string_view path = {}) : base(from), text(path) {}
+
+  FileId base = 0;
+  std::string_view text;
+};
 
 enum class OpenMode : std::uint8_t {
   kRead,
@@ -35,13 +58,32 @@ struct FileInfo {
   std::uint32_t owner = 0;
   std::uint32_t group = 0;
   std::int64_t modified_ns = 0;  // since 1970
+  std::int64_t accessed_ns = 0;
+  std::int64_t changed_ns = 0;  // of the data, the attributes or the names
+  std::uint32_t links = 0;
+  std::uint64_t device = 0;  // the number that a device's file stands for
 };
+
+// What is not given is the usual mode, and this process's user and group. In a directory with the
+// set-group-ID bit, the group is the directory's, and a new directory gets the bit.
+struct NewFile {
+  FileKind kind = FileKind::kFile;
+  std::optional<std::uint32_t> mode;
+  std::optional<std::uint32_t> owner;
+  std::optional<std::uint32_t> group;
+  std::uint64_t device = 0;
+  std::string target;  // of a symbolic link
+};
+
+// Values by name, such as "user.origin".
+using ExtendedAttributes = std::map<std::string, std::string, std::less<>>;
 
 struct AttributeChange {
   std::optional<std::uint32_t> mode;
   std::optional<std::uint32_t> owner;
   std::optional<std::uint32_t> group;
   std::optional<std::int64_t> modified_ns;
+  std::optional<std::int64_t> accessed_ns;
 };
 
 struct DirectoryEntry {

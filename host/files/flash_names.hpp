@@ -9,25 +9,29 @@
 
 namespace omniflash::files {
 
-// The attributes of a new inode, which belongs to this process's user.
-InodeRecord new_inode(FileId id, FileKind kind);
+// `directory` is where it will be named, and null for the root.
+InodeRecord new_inode(FileId id, const NewFile& file, const Inode* directory);
 
 class FlashNames : public Store {
  public:
   FlashNames(Clock& clock, Device& device) : volume_(clock, device) {}
 
-  FileInfo stat(std::string_view path) override;
-  std::vector<DirectoryEntry> list(std::string_view path) override;
-  void make_directory(std::string_view path) override;
-  void make_symlink(std::string_view target, std::string_view path) override;
-  std::string read_symlink(std::string_view path) override;
-  void set_attributes(std::string_view path, const AttributeChange& change) override;
-  void rename(std::string_view from, std::string_view to) override;
-  void unlink(std::string_view path) override;
-  void remove_directory(std::string_view path) override;
+  FileInfo stat(FilePath path) override;
+  std::vector<DirectoryEntry> list(FilePath path) override;
+  FileInfo make(FilePath path, const NewFile& file) override;
+  void link(FilePath existing, FilePath path) override;
+  std::string read_symlink(FilePath path) override;
+  void set_attributes(FilePath path, const AttributeChange& change) override;
+  ExtendedAttributes extended_attributes(FilePath path) override;
+  void set_extended_attribute(FilePath path, std::string_view name,
+                              std::optional<std::string_view> value) override;
+  void rename(FilePath from, FilePath to) override;
+  void unlink(FilePath path) override;
+  void remove_directory(FilePath path) override;
+  void note_access(FileId file) override;
   Space space() override;
 
-  FileInfo open(std::string_view path, OpenMode mode) override;
+  FileInfo open(FilePath path, OpenMode mode) override;
   void close(FileId file) override;
   FileInfo stat(FileId file) override;
   bool has_name(FileId file) override;
@@ -37,7 +41,8 @@ class FlashNames : public Store {
  protected:
   struct Open {
     unsigned opens = 0;
-    std::string path;  // as it was last opened
+    FileId base = 0;  // with the path, as it was last opened
+    std::string path;
     bool draft = false;
     RangeSet reserved;  // holes that have been promised a page
   };
@@ -46,14 +51,18 @@ class FlashNames : public Store {
   // With the volume's lock held.
   const Catalog& catalog() const { return volume_.catalog(); }
   Open& opened(FileId file) { return open_.at(file); }
+  // Logs new attributes of an inode that exists, which keeps its access time.
+  void restate(const InodeRecord& attributes, std::int64_t changed_ns);
 
  private:
   FileInfo describe(const Inode& inode) const;
-  const Inode& create(const InodeRecord& inode, const Location& place, std::string_view path);
-  void link(const Location& place, FileId id);
+  const Inode& create(const NewFile& file, const Location& place, std::string_view path);
+  void take_after(const Inode& replaced, InodeRecord& draft, std::string_view path);
+  void add_name(const Location& place, FileId id);
   void remove_name(const Location& place);
   void remove(const Location& place);
-  void touch(const Inode& directory);
+  void mark_changed(FileId id);
+  void mark_modified(const Inode& directory);
 
   Volume volume_;
   std::unordered_map<FileId, Open> open_;

@@ -5,6 +5,7 @@
 #include "host/files/flash_io.hpp"
 #include "host/files/flash_names.hpp"
 #include "host/files/stores.hpp"
+#include "host/files/timestamp.hpp"
 
 namespace omniflash {
 namespace files {
@@ -30,6 +31,28 @@ class FlashStore final : public FlashNames {
     if (!try_reserve(file, first_page, pages)) throw FileError(ENOSPC, opened(file).path);
   }
 
+  void allocate(FileId file, std::uint64_t first_page, std::uint64_t pages) override {
+    volume().begin_use();
+    reserve(file, first_page, pages);
+    std::vector<ExtentRecord> added;
+    auto lock = volume().lock_for_change();
+    catalog().at(file).extents.for_each_stretch(first_page, pages, [&](const Stretch& part) {
+      if (!part.flash_page) fill_hole(file, part, added);
+    });
+    lock.unlock();
+    std::vector<PageRange> taken;
+    taken.reserve(added.size());
+    for (const ExtentRecord& extent : added) taken.push_back({extent.flash_page, extent.pages});
+    // A free page may hold what a failed write left there.
+    log_after([&] { device_.trim(taken); }, added);
+  }
+
+  void punch(FileId file, std::uint64_t first_page, std::uint64_t pages) override {
+    const auto lock = volume().lock_for_change();
+    volume().withdraw(opened(file).reserved.erase({first_page, pages}));
+    volume().log(PunchRecord{file, first_page, pages});
+  }
+
   bool holds(FileId file, std::uint64_t page) override {
     const auto lock = volume().lock();
     return catalog().at(file).extents.at(page, 1).flash_page.has_value();
@@ -44,7 +67,7 @@ class FlashStore final : public FlashNames {
     if (size >= inode.attributes.size) return;
     InodeRecord attributes = inode.attributes;
     attributes.size = size;
-    volume().log(attributes);
+    restate(attributes, timestamp_ns());
     lock.unlock();
     // The rest of the last page may be overwritten next, and must not come back as the old data.
     if (size % kPageBytes != 0) volume().commit();
@@ -55,7 +78,7 @@ class FlashStore final : public FlashNames {
     InodeRecord attributes = catalog().at(file).attributes;
     attributes.size = std::max(attributes.size, size);
     attributes.modified_ns = modified_ns;
-    volume().log(attributes);
+    restate(attributes, modified_ns);
   }
 
   void read(FileId file, std::span<const HostRun> runs) override {
@@ -81,6 +104,8 @@ class FlashStore final : public FlashNames {
   void write(FileId file, std::span<const CardRun> runs, std::uint64_t /*file_size*/) override {
     write_runs(file, runs);
   }
+
+  void commit() override { volume().commit(); }
 
   void sync(FileId /*file*/) override { sync(); }
 
@@ -180,19 +205,23 @@ class FlashStore final : public FlashNames {
           });
     }
     lock.unlock();
+    log_after([&] { io_.move(SegmentKind::kStore, on_flash); }, added);
+  }
 
+  // Without the lock. New extents count once `fill` has given them their contents.
+  void log_after(const std::function<void()>& fill, const std::vector<ExtentRecord>& added) {
     std::exception_ptr error;
     try {
-      io_.move(SegmentKind::kStore, on_flash);
+      fill();
     } catch (const std::exception&) {
       error = std::current_exception();
       if (device_.stalled()) write_abandoned_ = true;
     }
-    lock.lock();
+    const auto lock = volume().lock();
     for (const ExtentRecord& extent : added) {
       if (error) {
         volume().give_back({extent.flash_page, extent.pages});
-        opened(file).reserved.insert({extent.first_page, extent.pages});
+        opened(extent.id).reserved.insert({extent.first_page, extent.pages});
       } else {
         volume().log(extent);
       }
@@ -211,7 +240,7 @@ class FlashStore final : public FlashNames {
 
 void format_flash_store(Clock& /*clock*/, Device& device) {
   std::vector<std::byte> snapshot;
-  files::encode(files::new_inode(files::kRootId, FileKind::kDirectory), snapshot);
+  files::encode(files::new_inode(files::kRootId, {FileKind::kDirectory}, nullptr), snapshot);
   files::Journal::format(device, snapshot);
 }
 

@@ -174,15 +174,16 @@ Journal::Journal(Device& device) : Journal(device, device.identity().capacity_pa
   const auto super = header_of<Superblock>(page);
   if (super.magic != kMagic) throw InputError("this drive holds no file store; format it first");
   if (super.crc != page_crc(page)) throw_damaged("its superblock fails its checksum");
-  if (super.version != kFormatVersion) {
+  if (super.version == 0 || super.version > kFormatVersion) {
     throw InputError(
-        fmt::format("the file store has format version {}, and this omniflash reads only version "
+        fmt::format("the file store has format version {}, and this omniflash reads up to version "
                     "{}; upgrade it",
                     super.version, kFormatVersion));
   }
   if (super.capacity_pages != capacity_pages_ || super.log_pages != log_pages_) {
     throw_damaged("its size differs from the drive's");
   }
+  version_ = super.version;
   generation_ = super.generation;
 }
 
@@ -205,7 +206,8 @@ void Journal::replay(const std::function<void(std::span<const std::byte>)>& appl
 
 bool Journal::should_append(std::uint64_t bytes) const {
   const std::uint64_t limit = snapshot_pages_ + std::max(kMinTailPages, 2 * snapshot_pages_);
-  return used_pages_ + pages_to_hold(bytes) <= std::min(limit, log_pages_);
+  return version_ == kFormatVersion &&
+         used_pages_ + pages_to_hold(bytes) <= std::min(limit, log_pages_);
 }
 
 void Journal::append(std::span<const std::byte> transaction) {
@@ -220,6 +222,7 @@ void Journal::checkpoint(std::span<const std::byte> snapshot) {
   std::array<std::byte, kPageBytes> page{};
   seal(page, Superblock{0, kFormatVersion, kMagic, capacity_pages_, log_pages_, generation_ + 1});
   device_.write(0, page);
+  version_ = kFormatVersion;
   ++generation_;
   used_pages_ = snapshot_pages_ = pages_to_hold(snapshot.size());
   device_.trim({&old, 1});

@@ -11,7 +11,7 @@
 
 namespace omniflash::files {
 
-constexpr std::uint32_t kFormatVersion = 1;
+constexpr std::uint32_t kFormatVersion = 2;
 
 class Journal {
  public:
@@ -27,11 +27,13 @@ class Journal {
     return {1 + 2 * log_pages_, capacity_pages_ - 1 - 2 * log_pages_};
   }
   std::uint64_t max_snapshot_bytes() const;
+  std::uint32_t version() const { return version_; }
 
   // Hands over the snapshot, and then each transaction that arrived whole.
   void replay(const std::function<void(std::span<const std::byte>)>& apply);
 
-  // False when it is time for a checkpoint instead.
+  // False when it is time for a checkpoint instead. It always is for an older version, so the
+  // superblock changes in the same step in which the first newer record counts.
   bool should_append(std::uint64_t bytes) const;
   void append(std::span<const std::byte> transaction);
   // Starts the other log, switches to it, and trims this one.
@@ -46,6 +48,7 @@ class Journal {
   Device& device_;
   std::uint64_t capacity_pages_ = 0;
   std::uint64_t log_pages_ = 0;
+  std::uint32_t version_ = kFormatVersion;
   std::uint64_t generation_ = 0;
   std::uint64_t snapshot_pages_ = 0;
   std::uint64_t used_pages_ = 0;

@@ -1,13 +1,15 @@
 // A set of pages, kept as ranges.
 #pragma once
 
+#include <boost/icl/interval_set.hpp>
 #include <cstdint>
-#include <map>
 #include <vector>
 
 #include "driver/device.hpp"
 
 namespace omniflash::files {
+
+using PageInterval = boost::icl::right_open_interval<std::uint64_t>;
 
 class RangeSet {
  public:
@@ -23,11 +25,8 @@ class RangeSet {
   PageRange take(std::uint64_t goal, std::uint64_t pages);
 
  private:
-  using Map = std::map<std::uint64_t, std::uint64_t>;  // from the first page to the end
-  Map::const_iterator first_ending_after(std::uint64_t page) const;
-
-  Map ends_;
-  std::uint64_t count_ = 0;
+  boost::icl::interval_set<std::uint64_t, std::less, PageInterval> pages_;
+  std::uint64_t count_ = 0;  // which the set would walk all of its ranges for
 };
 
 }  // namespace omniflash::files

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -42,21 +43,29 @@ class Store {
  public:
   virtual ~Store() = default;
 
-  // Paths are relative to the store's root, with '/' between names.
-  virtual FileInfo stat(std::string_view path) = 0;
-  virtual std::vector<DirectoryEntry> list(std::string_view path) = 0;  // sorted by name
-  virtual void make_directory(std::string_view path) = 0;
-  virtual void make_symlink(std::string_view target, std::string_view path) = 0;
-  virtual std::string read_symlink(std::string_view path) = 0;
-  virtual void set_attributes(std::string_view path, const AttributeChange& change) = 0;
-  virtual void rename(std::string_view from, std::string_view to) = 0;
-  virtual void unlink(std::string_view path) = 0;
-  virtual void remove_directory(std::string_view path) = 0;
+  // As in FileSystem.
+  virtual FileInfo stat(FilePath path) = 0;
+  virtual std::vector<DirectoryEntry> list(FilePath path) = 0;
+  virtual FileInfo make(FilePath path, const NewFile& file) = 0;
+  virtual void link(FilePath existing, FilePath path) = 0;
+  virtual std::string read_symlink(FilePath path) = 0;
+  virtual void set_attributes(FilePath path, const AttributeChange& change) = 0;
+  virtual ExtendedAttributes extended_attributes(FilePath path) = 0;
+  virtual void set_extended_attribute(FilePath path, std::string_view name,
+                                      std::optional<std::string_view> value) = 0;
+  virtual void rename(FilePath from, FilePath to) = 0;
+  virtual void unlink(FilePath path) = 0;
+  virtual void remove_directory(FilePath path) = 0;
+  virtual void note_access(FileId /*file*/) {}
   virtual Space space() = 0;
 
-  // Each open needs one close. A file that has lost its name lives until the last.
-  virtual FileInfo open(std::string_view path, OpenMode mode) = 0;
+  // Each open needs one close. A file that has lost its name lives until the last. A file
+  // that another program has changed comes back under a new id, and one that another has open for
+  // writing throws EWOULDBLOCK unless `mode` is kRead.
+  virtual FileInfo open(FilePath path, OpenMode mode) = 0;
   virtual void close(FileId file) = 0;
+  // Every change has been handed over, and none comes until the file is opened for writing again.
+  virtual void stop_writing(FileId /*file*/) {}
   virtual FileInfo stat(FileId file) = 0;
   virtual bool has_name(FileId file) = 0;
   // How many files may stay open just because they are cached.
@@ -66,6 +75,10 @@ class Store {
 
   // Promises room for these pages, or throws ENOSPC. Every page is reserved before it is written.
   virtual void reserve(FileId file, std::uint64_t first_page, std::uint64_t pages) = 0;
+  // Gives the holes among these pages room that outlasts the file's closing. They read as zeros.
+  virtual void allocate(FileId file, std::uint64_t first_page, std::uint64_t pages) = 0;
+  // Makes these pages a hole.
+  virtual void punch(FileId file, std::uint64_t first_page, std::uint64_t pages) = 0;
   // False if the page is known to be a hole.
   virtual bool holds(FileId file, std::uint64_t page) = 0;
   // Frees all that lies past `size`, and never makes the file longer.
@@ -90,6 +103,8 @@ class Store {
   virtual void plan_read(FileId file, const CardRun& run, std::size_t max_segments,
                          std::vector<Segment>& segments) = 0;
 
+  // Makes all that the store has been given outlast this process, though perhaps not the host.
+  virtual void commit() {}
   // Makes the file's written pages, size and name durable.
   virtual void sync(FileId file) = 0;
   // Makes every change of names and attributes durable.

@@ -32,7 +32,7 @@ Volume::Volume(Clock& clock, Device& device)
 void Volume::check_tree() const {
   if (!catalog_.at(kRootId).is_directory()) throw_damaged("its root is not a directory");
   std::size_t unreached = 0;
-  for (const auto& [id, inode] : catalog_.inodes()) unreached += inode.parent != 0 ? 1 : 0;
+  for (const auto& [id, inode] : catalog_.inodes()) unreached += inode.names;
   for (std::vector<FileId> open{kRootId}; !open.empty();) {
     const Inode& inode = catalog_.at(open.back());
     open.pop_back();
@@ -45,8 +45,8 @@ void Volume::check_tree() const {
 void Volume::find_free_space() {
   free_.insert(journal_.data_pages());
   for (const auto& [id, inode] : catalog_.inodes()) {
-    for (const auto& [page, flash] : inode.extents.extents()) {
-      if (free_.erase(flash) != flash.pages) {
+    for (const ExtentMap::Extent& extent : inode.extents.all()) {
+      if (free_.erase(extent.flash) != extent.flash.pages) {
         throw_damaged("two files share a page, or an extent lies outside the data area");
       }
     }
@@ -59,7 +59,7 @@ void Volume::drop_leftovers() {
   std::vector<Record> records;
   for (const auto& [id, inode] : catalog_.inodes()) {
     const std::uint64_t pages = pages_for(inode.attributes.size);
-    if (inode.parent == 0 && id != kRootId) {
+    if (inode.names == 0 && id != kRootId) {
       records.emplace_back(DropRecord{id});
     } else if (inode.extents.end_page() > pages) {
       records.emplace_back(CutRecord{id, pages});
@@ -83,6 +83,11 @@ void Volume::log(const Record& record) {
   changed_ = true;
   if (!catalog_.in_use()) append(UseRecord{1});
   append(record);
+}
+
+void Volume::note_access(FileId id, std::int64_t accessed_ns) {
+  catalog_.apply(TimesRecord{id, accessed_ns, catalog_.at(id).times.changed_ns}, freed_);
+  accessed_.insert(id);
 }
 
 void Volume::append(const Record& record) {
@@ -127,9 +132,12 @@ void Volume::commit() {
   std::unique_lock held = lock();
   if (failure_) throw_read_only(*failure_);
   if (waiting_.empty() || !changed_) return;
+  for (const FileId id : std::exchange(accessed_, {})) {
+    if (catalog_.inodes().contains(id)) encode(catalog_.at(id).times, waiting_);
+  }
   const bool checkpoint = !journal_.should_append(waiting_.size());
   std::vector<std::byte> records = std::exchange(waiting_, {});
-  if (checkpoint) records = catalog_.snapshot();
+  if (checkpoint) records = catalog_.snapshot(journal_.max_snapshot_bytes());
   RangeSet trims = std::exchange(untrimmed_, false) ? free_ : RangeSet();
   const std::vector<PageRange> freed = std::exchange(freed_, {});
   for (const PageRange& range : freed) trims.insert(range);

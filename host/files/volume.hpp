@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,8 @@ class Volume {
   // With the lock held.
   const Catalog& catalog() const { return catalog_; }
   void log(const Record& record);
+  // The catalog has the time at once, and flash with the next change, so a reader writes nothing.
+  void note_access(FileId id, std::int64_t accessed_ns);
   // Throws ENOSPC if a snapshot would then no longer be sure to fit.
   void require_name_bytes(std::uint64_t bytes, std::string_view path) const;
   Space space() const;
@@ -63,6 +66,7 @@ class Volume {
   std::uint64_t promised_ = 0;
   std::uint64_t cursor_ = 0;
   std::vector<std::byte> waiting_;
+  std::set<FileId> accessed_;     // since the last commit
   std::vector<PageRange> freed_;  // by the waiting records
   std::uint64_t freeing_pages_ = 0;
   bool changed_ = false;

@@ -9,8 +9,8 @@
 namespace omniflash {
 namespace {
 
-StoreSummary summarise_store(Store& store) {
-  StoreSummary summary{files::kFormatVersion, store.space()};
+StoreSummary summarise_store(Device& device, Store& store) {
+  StoreSummary summary{files::Journal(device).version(), store.space()};
   for (std::vector<std::string> open{""}; !open.empty();) {
     const std::string directory = std::move(open.back());
     open.pop_back();
@@ -54,7 +54,7 @@ ImageSummary summarise_image(const std::filesystem::path& path, const BackendOpt
                        counters.free_blocks, counters.buffered_pages};
   try {
     if (drive.holds_files())
-      summary.store = summarise_store(*open_flash_store(drive.clock(), device));
+      summary.store = summarise_store(device, *open_flash_store(drive.clock(), device));
   } catch (const InputError& error) {
     throw InputError(path.string() + ": " + error.what());
   }

@@ -1,6 +1,5 @@
 // The mount, and the benchmarks of the file layer.
 #include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
@@ -81,14 +80,20 @@ void bind_ycsb(nb::module_& module) {
 const Binding kBinding([](nb::module_& module) {
   bind_io_bench(module);
   bind_ycsb(module);
-  module.def(
-      "serve_mount",
-      [](FileSystem& files, const Path& directory, const Path& source, bool allow_other,
-         const std::function<void()>& ready) {
-        serve_mount(files, directory,
-                    {.source = source, .allow_other = allow_other, .ready = ready});
-      },
-      "files"_a, "directory"_a, "source"_a, "allow_other"_a, "ready"_a, Unlocked());
+  nb::class_<Mount>(module, "Mount")
+      .def(
+          "__init__",
+          [](Mount* self, FileSystem& files, const Path& directory, const Path& source,
+             bool allow_other) { new (self) Mount(files, directory, {source, allow_other}); },
+          "files"_a, "directory"_a, "source"_a, "allow_other"_a, nb::keep_alive<1, 2>())
+      .def("run", &Mount::run, Unlocked())
+      .def("forget_data", &Mount::forget_data, "file"_a, "offset"_a, "bytes"_a, Unlocked())
+      .def(
+          "forget_name",
+          [](Mount& self, FileId directory, const Path& name) {
+            self.forget_name(directory, name);
+          },
+          "directory"_a, "name"_a, Unlocked());
 });
 
 }  // namespace

@@ -1,10 +1,12 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <array>
 #include <cstring>
 
 #include "host/open/images.hpp"
@@ -40,6 +42,44 @@ void raise_os_error(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+// A class whose `fields` name its properties, and which prints their values.
+template <typename Record>
+class RecordClass {
+ public:
+  RecordClass(nb::module_& module, const char* name) : type_(module, name) {
+    type_.attr("fields") = fields_;
+    type_.def("__repr__", [name](nb::handle self) {
+      nb::list parts;
+      for (const nb::handle field : self.attr("fields")) {
+        const bool is_mode = field.equal(nb::str("mode"));
+        parts.append(nb::str(is_mode ? "{}={:#o}" : "{}={!r}").format(field, self.attr(field)));
+      }
+      return nb::str("{}({})").format(name, nb::str(", ").attr("join")(parts));
+    });
+  }
+
+  template <typename Field>
+  RecordClass& field(const char* name, Field field) {
+    if constexpr (std::is_member_object_pointer_v<Field>) {
+      type_.def_ro(name, field);
+    } else {
+      type_.def_prop_ro(name, field);
+    }
+    fields_.append(name);
+    return *this;
+  }
+
+ private:
+  nb::class_<Record> type_;
+  nb::list fields_;
+};
+
+const char* kind_name(const FileInfo& info) {
+  constexpr std::array kNames{"file",   "directory",        "symlink",     "fifo",
+                              "socket", "character device", "block device"};
+  return kNames.at(static_cast<std::size_t>(info.kind) - 1);
+}
+
 void bind_records(nb::module_& module) {
   nb::enum_<OpenMode>(module, "OpenMode")
       .value("read", OpenMode::kRead)
@@ -51,41 +91,40 @@ void bind_records(nb::module_& module) {
       .value("host", Tier::kHost)
       .value("device", Tier::kDevice)
       .value("storage", Tier::kStorage);
-  nb::class_<FileInfo>(module, "FileInfo")
-      .def_prop_ro("kind",
-                   [](const FileInfo& info) {
-                     return info.kind == FileKind::kFile        ? "file"
-                            : info.kind == FileKind::kDirectory ? "directory"
-                                                                : "symlink";
-                   })
-      .def_ro("id", &FileInfo::id)
-      .def_ro("size", &FileInfo::size)
-      .def_ro("stored_bytes", &FileInfo::stored_bytes)
-      .def_ro("mode", &FileInfo::mode)
-      .def_ro("group", &FileInfo::group)
-      .def_ro("modified_ns", &FileInfo::modified_ns);
-  nb::class_<DirectoryEntry>(module, "DirectoryEntry")
-      .def_prop_ro("name", [](const DirectoryEntry& entry) { return decoded(entry.name); })
-      .def_ro("info", &DirectoryEntry::info);
-  nb::class_<Space>(module, "Space")
-      .def_ro("total_bytes", &Space::total_bytes)
-      .def_ro("free_bytes", &Space::free_bytes);
-  nb::class_<Residency>(module, "Residency")
-      .def_ro("host_bytes", &Residency::host_bytes)
-      .def_ro("device_bytes", &Residency::device_bytes)
-      .def_ro("storage_bytes", &Residency::storage_bytes);
-  nb::class_<CacheStats>(module, "CacheStats")
-      .def_ro("host_hits", &CacheStats::host_hits)
-      .def_ro("device_hits", &CacheStats::device_hits)
-      .def_ro("misses", &CacheStats::misses)
-      .def_ro("prefetched", &CacheStats::prefetched)
-      .def_ro("promoted", &CacheStats::promoted)
-      .def_ro("evicted", &CacheStats::evicted)
-      .def_ro("written_back", &CacheStats::written_back)
-      .def_ro("switched_writes", &CacheStats::switched_writes)
-      .def_ro("stalls", &CacheStats::stalls)
-      .def_ro("host_bytes", &CacheStats::host_bytes)
-      .def_ro("device_bytes", &CacheStats::device_bytes);
+  RecordClass<FileInfo>(module, "FileInfo")
+      .field("kind", [](const FileInfo& info) { return kind_name(info); })
+      .field("size", &FileInfo::size)
+      .field("stored_bytes", &FileInfo::stored_bytes)
+      .field("mode", &FileInfo::mode)
+      .field("owner", &FileInfo::owner)
+      .field("group", &FileInfo::group)
+      .field("links", &FileInfo::links)
+      .field("modified_ns", &FileInfo::modified_ns)
+      .field("accessed_ns", &FileInfo::accessed_ns)
+      .field("changed_ns", &FileInfo::changed_ns)
+      .field("id", &FileInfo::id);
+  RecordClass<DirectoryEntry>(module, "DirectoryEntry")
+      .field("name", [](const DirectoryEntry& entry) { return decoded(entry.name); })
+      .field("info", &DirectoryEntry::info);
+  RecordClass<Space>(module, "Space")
+      .field("total_bytes", &Space::total_bytes)
+      .field("free_bytes", &Space::free_bytes);
+  RecordClass<Residency>(module, "Residency")
+      .field("host_bytes", &Residency::host_bytes)
+      .field("device_bytes", &Residency::device_bytes)
+      .field("storage_bytes", &Residency::storage_bytes);
+  RecordClass<CacheStats>(module, "CacheStats")
+      .field("host_hits", &CacheStats::host_hits)
+      .field("device_hits", &CacheStats::device_hits)
+      .field("misses", &CacheStats::misses)
+      .field("prefetched", &CacheStats::prefetched)
+      .field("promoted", &CacheStats::promoted)
+      .field("evicted", &CacheStats::evicted)
+      .field("written_back", &CacheStats::written_back)
+      .field("switched_writes", &CacheStats::switched_writes)
+      .field("stalls", &CacheStats::stalls)
+      .field("host_bytes", &CacheStats::host_bytes)
+      .field("device_bytes", &CacheStats::device_bytes);
 }
 
 void bind_file(nb::module_& module) {
@@ -117,29 +156,57 @@ void bind_file(nb::module_& module) {
 }
 
 template <typename Result>
-auto on_path(Result (FileSystem::*method)(std::string_view)) {
-  return [method](FileSystem& self, const Path& path) { return (self.*method)(path.native()); };
+auto on_path(Result (FileSystem::*method)(FilePath)) {
+  return [method](FileSystem& self, const Path& path, FileId base) {
+    return (self.*method)(FilePath(base, path.native()));
+  };
 }
 
 void bind_file_system(nb::module_& module) {
+  using Mode = std::optional<std::uint32_t>;
   nb::class_<FileSystem>(module, "FileSystem")
       .def(
           "open",
-          [](FileSystem& self, const Path& path, OpenMode mode) {
-            return self.open(path.native(), mode);
+          [](FileSystem& self, const Path& path, OpenMode mode, FileId base) {
+            return self.open(FilePath(base, path.native()), mode);
           },
-          "path"_a, "mode"_a, nb::keep_alive<0, 1>(), Unlocked())
-      .def("stat", on_path(&FileSystem::stat), "path"_a, Unlocked())
-      .def("entries", on_path(&FileSystem::list), "path"_a, Unlocked())
-      .def("make_directory", on_path(&FileSystem::make_directory), "path"_a, Unlocked())
-      .def("unlink", on_path(&FileSystem::unlink), "path"_a, Unlocked())
-      .def("remove_directory", on_path(&FileSystem::remove_directory), "path"_a, Unlocked())
+          "path"_a, "mode"_a, "base"_a = 0, nb::keep_alive<0, 1>(), Unlocked())
+      .def("stat", on_path(&FileSystem::stat), "path"_a, "base"_a = 0, Unlocked())
+      .def("entries", on_path(&FileSystem::list), "path"_a, "base"_a = 0, Unlocked())
+      .def("unlink", on_path(&FileSystem::unlink), "path"_a, "base"_a = 0, Unlocked())
+      .def("remove_directory", on_path(&FileSystem::remove_directory), "path"_a, "base"_a = 0,
+           Unlocked())
+      .def(
+          "make_directory",
+          [](FileSystem& self, const Path& path, Mode mode) {
+            self.make(path.native(), {FileKind::kDirectory, mode});
+          },
+          "path"_a, "mode"_a = nb::none(), Unlocked())
+      .def(
+          "make_symlink",
+          [](FileSystem& self, const Path& path, const Path& target) {
+            self.make_symlink(target.native(), path.native());
+          },
+          "path"_a, "target"_a, Unlocked())
+      .def(
+          "read_symlink",
+          [](FileSystem& self, const Path& path, FileId base) {
+            return decoded(self.read_symlink(FilePath(base, path.native())));
+          },
+          "path"_a, "base"_a = 0)
+      .def(
+          "set_attributes",
+          [](FileSystem& self, const Path& path, Mode mode, std::int64_t modified_ns) {
+            self.set_attributes(path.native(), {.mode = mode, .modified_ns = modified_ns});
+          },
+          "path"_a, "mode"_a.none(), "modified_ns"_a, Unlocked())
       .def(
           "rename",
           [](FileSystem& self, const Path& from, const Path& to) {
             self.rename(from.native(), to.native());
           },
           "source"_a, "target"_a, Unlocked())
+      .def("read_times", &FileSystem::read_times, Unlocked())
       .def("space", &FileSystem::space, Unlocked())
       .def("stats", &FileSystem::stats, Unlocked())
       .def("sync", &FileSystem::sync, Unlocked());

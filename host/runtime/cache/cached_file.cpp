@@ -18,7 +18,10 @@ FileInfo CachedFile::update(FileInfo info) const {
   const std::lock_guard guard(lock_.mutex());
   const bool changed = changes_ != flushed_changes_;
   if (changed || open_) info.size = size_;
-  if (changed) info.modified_ns = modified_ns_;
+  if (changed) {
+    info.modified_ns = modified_ns_;
+    info.changed_ns = std::max(info.changed_ns, modified_ns_);
+  }
   return info;
 }
 

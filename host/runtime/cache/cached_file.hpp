@@ -14,21 +14,23 @@
 #include "host/files/staging.hpp"
 #include "host/files/store.hpp"
 #include "host/runtime/cache/caches.hpp"
+#include "host/runtime/cache/close_barrier.hpp"
 #include "host/runtime/cache/file.hpp"
-#include "host/runtime/cache/gate.hpp"
 #include "host/runtime/cache/omni_index.hpp"
 #include "host/runtime/cache/read_ahead.hpp"
+#include "host/runtime/cache/time_counts.hpp"
 
 namespace omniflash::cache {
 
 // What the files of one file system share.
 struct Context {
   Clock& clock;
-  Gate& gate;
+  CloseBarrier& barrier;
   Store& store;
   Caches& caches;
   Staging& staging;
   WorkerPool& prefetchers;
+  TimeCounts& read_times;
 };
 
 class CachedFile : public std::enable_shared_from_this<CachedFile> {
@@ -46,13 +48,15 @@ class CachedFile : public std::enable_shared_from_this<CachedFile> {
   bool changed() const;
   std::uint64_t host_hits() const;
 
-  // These take the locks that they need, and pass the gate unless the host cache serves them.
+  // These take the locks that they need, and pass the barrier unless the host cache serves them.
   std::size_t read(ReadAhead& streams, std::uint64_t offset, std::span<std::byte> data);
   void write(ReadAhead& streams, std::uint64_t offset, std::span<const std::byte> data);
   std::uint64_t append(std::span<const std::byte> data);
 
   // These take the locks that they need.
   void truncate(std::uint64_t size);
+  void allocate(std::uint64_t offset, std::uint64_t bytes, bool keep_size);
+  void punch_hole(std::uint64_t offset, std::uint64_t bytes);
   void flush(bool only_if_named = false);
   void move_to(Tier tier, Pages pages);
   // Drops every page, dirty or not. The file is never used again.
@@ -105,6 +109,7 @@ class CachedFile : public std::enable_shared_from_this<CachedFile> {
   bool write_quickly(std::uint64_t offset, std::span<const std::byte> data);
   void note_change(std::uint64_t end);
   void prepare_write(std::uint64_t offset, std::uint64_t bytes);
+  void clear_in_page(std::uint64_t offset, std::uint64_t end);
   void clear_tail(std::uint64_t until);
   bool keeps_old_bytes(std::uint64_t page, std::uint64_t offset, std::uint64_t end) const;
   void write_batch(std::uint64_t offset, std::span<const std::byte> data, Tier wanted);

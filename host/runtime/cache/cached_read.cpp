@@ -64,8 +64,9 @@ CachedFile::Hits CachedFile::note_use(Pages pages) {
 
 std::size_t CachedFile::read_slowly(std::uint64_t offset, std::span<std::byte> data,
                                     bool sequential) {
-  const Gate::Entry entry(context_.gate);
+  const CloseBarrier::Entry entry(context_.barrier);
   Caches& caches = context_.caches;
+  const Nanos began = context_.clock.now();
   caches.charge_request(0);
   const auto available = [&] { return std::min(data.size(), size_ - std::min(offset, size())); };
   const Pages asked = pages_of(offset, data.size());
@@ -94,6 +95,7 @@ std::size_t CachedFile::read_slowly(std::uint64_t offset, std::span<std::byte> d
     }
     gather(pieces(at, bytes), &data[done]);
   });
+  if (hits.device + hits.missed > 0) context_.read_times.add(context_.clock.now() - began);
   return total;
 }
 

@@ -22,7 +22,7 @@ void CachedFile::write(ReadAhead& streams, std::uint64_t offset, std::span<const
   }
   if (hit) return context_.caches.charge_request(data.size());
 
-  const Gate::Entry entry(context_.gate);
+  const CloseBarrier::Entry entry(context_.barrier);
   Claim claim(lock_);
   claim_for_write(claim, offset, data.size());
   write_claimed(offset, data, advice.sequential);
@@ -37,7 +37,7 @@ std::uint64_t CachedFile::append(std::span<const std::byte> data) {
     context_.caches.charge_request(data.size());
     return offset;
   }
-  const Gate::Entry entry(context_.gate);
+  const CloseBarrier::Entry entry(context_.barrier);
   Claim claim(lock_);
   offset = claim_end(claim, data.size());
   write_claimed(offset, data, true);
@@ -91,17 +91,21 @@ void CachedFile::prepare_write(std::uint64_t offset, std::uint64_t bytes) {
   clear_tail(offset);
 }
 
-// What follows the end of the file in its last page is undefined until the file grows past it.
-void CachedFile::clear_tail(std::uint64_t until) {
+// Zeroes from `offset` to `end` or to the end of its page, unless that page is a hole.
+void CachedFile::clear_in_page(std::uint64_t offset, std::uint64_t end) {
   static constexpr std::array<std::byte, kPageBytes> kZeros{};
-  const std::uint64_t size = size_;
-  const std::uint64_t page = size / kPageBytes;
-  if (until <= size || size % kPageBytes == 0) return;
+  const std::uint64_t page = offset / kPageBytes;
+  if (end <= offset) return;
   const bool cached = pages_in(Tier::kStorage, {page, page + 1}).empty();
   if (!cached && !context_.store.holds(id_, page)) return;
   context_.store.reserve(id_, page, 1);
-  const std::size_t bytes = std::min(until, (page + 1) * kPageBytes) - size;
-  write_batch(size, std::span(kZeros).first(bytes), Tier::kHost);
+  const std::size_t bytes = std::min(end, (page + 1) * kPageBytes) - offset;
+  write_batch(offset, std::span(kZeros).first(bytes), Tier::kHost);
+}
+
+// What follows the end of the file in its last page is undefined until the file grows past it.
+void CachedFile::clear_tail(std::uint64_t until) {
+  if (size_ % kPageBytes != 0) clear_in_page(size_, until);
 }
 
 bool CachedFile::keeps_old_bytes(std::uint64_t page, std::uint64_t offset,
@@ -195,7 +199,7 @@ void CachedFile::truncate(std::uint64_t size) {
   const std::lock_guard resizing(*resizing_);
   Claim claim(lock_);
   claim_for_write(claim, size, kMaxFileBytes - size);
-  if (size < size_) {
+  if (size <= size_) {  // even the same size gives up room that was allocated past it
     context_.store.shrink(id_, size);
     drop({pages_for(size), kEndOfPages});
   } else {
@@ -204,6 +208,36 @@ void CachedFile::truncate(std::uint64_t size) {
   const std::lock_guard guard(lock_.mutex());
   size_ = size;
   note_change(size);
+}
+
+void CachedFile::allocate(std::uint64_t offset, std::uint64_t bytes, bool keep_size) {
+  if (bytes == 0) return;
+  const std::lock_guard resizing(*resizing_);
+  Claim claim(lock_);
+  claim_for_write(claim, offset, bytes);
+  const Pages pages = pages_of(offset, bytes);
+  context_.store.allocate(id_, pages.first, pages.count());
+  if (keep_size || offset + bytes <= size_) return;
+  clear_tail(offset + bytes);
+  const std::lock_guard guard(lock_.mutex());
+  note_change(offset + bytes);
+}
+
+void CachedFile::punch_hole(std::uint64_t offset, std::uint64_t bytes) {
+  if (bytes == 0) return;
+  const std::lock_guard resizing(*resizing_);
+  Claim claim(lock_);
+  claim_for_write(claim, offset, bytes);
+  const std::uint64_t end = offset + bytes;
+  const Pages whole{pages_for(offset), end / kPageBytes};
+  if (offset % kPageBytes != 0) clear_in_page(offset, std::min(end, size()));
+  if (whole.first <= whole.end) clear_in_page(whole.end * kPageBytes, std::min(end, size()));
+  if (whole.first < whole.end) {
+    context_.store.punch(id_, whole.first, whole.count());
+    drop(whole);
+  }
+  const std::lock_guard guard(lock_.mutex());
+  note_change(0);
 }
 
 }  // namespace omniflash::cache

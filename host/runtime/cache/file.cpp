@@ -36,7 +36,7 @@ class LockedRange {
 
 namespace {
 
-using cache::Gate;
+using cache::CloseBarrier;
 
 Residency residency_of(const std::vector<Piece>& pieces) {
   Residency sums;
@@ -62,7 +62,7 @@ std::vector<Piece> Pin::pieces() const { return range_->file.pieces(offset(), by
 Residency Pin::residency() const { return residency_of(pieces()); }
 
 std::span<const std::byte> Pin::to_host(std::uint64_t offset, std::span<std::byte> scratch) const {
-  const Gate::Entry entry(range_->file.context().gate);
+  const CloseBarrier::Entry entry(range_->file.context().barrier);
   range_->check(offset, scratch.size(), Access::kRead);
   const std::vector<Piece> parts = range_->file.pieces(offset, scratch.size());
   if (parts.size() == 1 && parts[0].tier == Tier::kHost) return {parts[0].host, parts[0].bytes};
@@ -71,55 +71,55 @@ std::span<const std::byte> Pin::to_host(std::uint64_t offset, std::span<std::byt
 }
 
 bool Pin::stored_in_memory() const {
-  const Gate::Entry entry(range_->file.context().gate);
+  const CloseBarrier::Entry entry(range_->file.context().barrier);
   return range_->file.context().store.in_memory(range_->file.id(), offset(), bytes());
 }
 
 void Pin::to_device(std::uint64_t offset, std::uint64_t bytes, CardAddress scratch,
                     std::vector<Segment>& segments) const {
-  const Gate::Entry entry(range_->file.context().gate);
+  const CloseBarrier::Entry entry(range_->file.context().barrier);
   range_->check(offset, bytes, Access::kRead);
   range_->file.plan_input(offset, bytes, scratch, segments);
 }
 
 void Pin::write(std::uint64_t offset, std::span<const std::byte> data) {
-  const Gate::Entry entry(range_->file.context().gate);
+  const CloseBarrier::Entry entry(range_->file.context().barrier);
   range_->check(offset, data.size(), Access::kWrite);
   range_->file.write_claimed(offset, data, offset == range_->file.size());
 }
 
 void Pin::write_from_card(std::uint64_t offset, CardAddress data, std::uint64_t bytes) {
-  const Gate::Entry entry(range_->file.context().gate);
+  const CloseBarrier::Entry entry(range_->file.context().barrier);
   range_->check(offset, bytes, Access::kWrite);
   range_->file.write_from_card(offset, data, bytes);
 }
 
 std::uint64_t File::size() const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   return handle_->file().size();
 }
 
 FileInfo File::info() const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   return handle_->file().info();
 }
 
 Device* File::card() const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   return handle_->file().context().caches.card();
 }
 
 std::shared_ptr<void> File::delay_closing() const {
-  return std::make_shared<Gate::Entry>(handle_->files().gate());
+  return std::make_shared<CloseBarrier::Entry>(handle_->files().barrier());
 }
 
 std::size_t File::read(std::uint64_t offset, std::span<std::byte> data) const {
-  handle_->files().gate().check();
+  handle_->files().barrier().check();
   return handle_->file().read(handle_->streams(), offset, data);
 }
 
 void File::write(std::uint64_t offset, std::span<const std::byte> data) const {
-  handle_->files().gate().check();
+  handle_->files().barrier().check();
   handle_->writable().write(handle_->streams(), offset, data);
 }
 
@@ -128,37 +128,53 @@ void File::write_from_card(std::uint64_t offset, CardAddress data, std::uint64_t
 }
 
 std::uint64_t File::append(std::span<const std::byte> data) const {
-  handle_->files().gate().check();
+  handle_->files().barrier().check();
   return handle_->writable().append(data);
 }
 
 void File::truncate(std::uint64_t size) const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   handle_->writable().truncate(size);
 }
 
+void File::allocate(std::uint64_t offset, std::uint64_t bytes, bool keep_size) const {
+  const CloseBarrier::Entry entry(handle_->files().barrier());
+  handle_->writable().allocate(offset, bytes, keep_size);
+}
+
+void File::punch_hole(std::uint64_t offset, std::uint64_t bytes) const {
+  const CloseBarrier::Entry entry(handle_->files().barrier());
+  handle_->writable().punch_hole(offset, bytes);
+}
+
 void File::flush() const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   handle_->file().flush();
 }
 
+void File::commit() const {
+  const CloseBarrier::Entry entry(handle_->files().barrier());
+  handle_->file().flush();
+  handle_->files().store().commit();
+}
+
 void File::fsync() const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   handle_->file().flush();
   handle_->files().store().sync(handle_->file().id());
 }
 
 void File::publish(const Readers& readers) const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   Store& store = handle_->files().store();
   const FileId id = handle_->writable().id();
   handle_->file().flush();
-  handle_->files().displace(handle_->path(), [&] { store.publish(id, readers); });
+  handle_->files().displace(handle_->place(), [&] { store.publish(id, readers); });
   store.sync(id);
 }
 
 Pin File::pin(std::uint64_t offset, std::uint64_t bytes, Access access) const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   auto range = std::make_unique<cache::LockedRange>(handle_, access);
   range->offset = offset;
   range->bytes = bytes;
@@ -171,7 +187,7 @@ Pin File::pin(std::uint64_t offset, std::uint64_t bytes, Access access) const {
 }
 
 Pin File::pin_end(std::uint64_t bytes) const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   auto range = std::make_unique<cache::LockedRange>(handle_, Access::kWrite);
   range->offset = range->file.claim_end(range->claim, bytes);
   range->bytes = bytes;
@@ -179,12 +195,12 @@ Pin File::pin_end(std::uint64_t bytes) const {
 }
 
 Residency File::residency(std::uint64_t offset, std::uint64_t bytes) const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   return residency_of(handle_->file().pieces(offset, bytes));
 }
 
 void File::move_to(Tier tier, std::uint64_t offset, std::uint64_t bytes) const {
-  const Gate::Entry entry(handle_->files().gate());
+  const CloseBarrier::Entry entry(handle_->files().barrier());
   if (offset >= kMaxFileBytes) return;
   handle_->file().move_to(tier, pages_of(offset, std::min(bytes, kMaxFileBytes)));
 }

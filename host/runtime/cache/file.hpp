@@ -99,8 +99,15 @@ class File {
   // Returns the offset at which the data begins.
   std::uint64_t append(std::span<const std::byte> data) const;
   void truncate(std::uint64_t size) const;
+  // Takes room for a range, so that writing it cannot fail for want of any. The file grows to hold
+  // it, unless `keep_size`. On an image, room past the end lasts until the drive is closed.
+  void allocate(std::uint64_t offset, std::uint64_t bytes, bool keep_size = false) const;
+  // The range then reads as zeros, and its whole pages are free. The size stays.
+  void punch_hole(std::uint64_t offset, std::uint64_t bytes) const;
   // Hands dirty pages to the store, without waiting for them to be durable.
   void flush() const;
+  // The same, and the data then outlasts this process, though perhaps not a crash of the host.
+  void commit() const;
   // Makes the data, the size and the name durable.
   void fsync() const;
   // For OpenMode::kDraft: durably replaces the path with this file, which only `readers` may read.

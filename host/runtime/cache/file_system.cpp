@@ -1,18 +1,19 @@
 #include "host/runtime/cache/file_system.hpp"
 
+#include "driver/base/messages.hpp"
 #include "host/runtime/cache/open_files.hpp"
 
 namespace omniflash {
 namespace {
 
-using cache::Gate;
+using cache::CloseBarrier;
 
 FileInfo with_cached_changes(const cache::OpenFiles& files, const FileInfo& info) {
   const auto file = files.find(info.id);
   return file ? file->update(info) : info;
 }
 
-void flush_path(cache::OpenFiles& files, std::string_view path) {
+void flush_path(cache::OpenFiles& files, FilePath path) {
   if (const auto file = files.find(files.store().stat(path).id)) file->flush();
 }
 
@@ -25,82 +26,111 @@ FileSystem::FileSystem(Clock& clock, Device* device, std::unique_ptr<Store> stor
 FileSystem::~FileSystem() {
   try {
     close();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): call close() to learn of it
+  } catch (const std::exception& error) {
+    print_error(std::string("closing the drive failed, so changes may be lost: ") + error.what());
   }
 }
 
-File FileSystem::open(std::string_view path, OpenMode mode) {
-  const Gate::Entry entry(files_->gate());
+File FileSystem::open(FilePath path, OpenMode mode) {
+  const CloseBarrier::Entry entry(files_->barrier());
   return File(std::make_shared<cache::Handle>(files_, path, mode));
 }
 
-FileInfo FileSystem::stat(std::string_view path) {
-  const Gate::Entry entry(files_->gate());
+FileInfo FileSystem::stat(FilePath path) {
+  const CloseBarrier::Entry entry(files_->barrier());
   return with_cached_changes(*files_, files_->store().stat(path));
 }
 
-std::vector<DirectoryEntry> FileSystem::list(std::string_view path) {
-  const Gate::Entry entry(files_->gate());
+std::vector<DirectoryEntry> FileSystem::list(FilePath path) {
+  const CloseBarrier::Entry entry(files_->barrier());
   std::vector<DirectoryEntry> entries = files_->store().list(path);
   for (DirectoryEntry& listed : entries) listed.info = with_cached_changes(*files_, listed.info);
   return entries;
 }
 
-void FileSystem::make_directory(std::string_view path) {
-  const Gate::Entry entry(files_->gate());
-  files_->store().make_directory(path);
+FileInfo FileSystem::make(FilePath path, const NewFile& file) {
+  const CloseBarrier::Entry entry(files_->barrier());
+  return files_->store().make(path, file);
 }
 
-void FileSystem::make_symlink(std::string_view target, std::string_view path) {
-  const Gate::Entry entry(files_->gate());
-  files_->store().make_symlink(target, path);
+void FileSystem::make_directory(FilePath path) { make(path, {FileKind::kDirectory}); }
+
+void FileSystem::make_symlink(std::string_view target, FilePath path) {
+  make(path, {.kind = FileKind::kSymlink, .target = std::string(target)});
 }
 
-std::string FileSystem::read_symlink(std::string_view path) {
-  const Gate::Entry entry(files_->gate());
+void FileSystem::link(FilePath existing, FilePath path) {
+  const CloseBarrier::Entry entry(files_->barrier());
+  flush_path(*files_, existing);  // as for a rename
+  files_->store().link(existing, path);
+}
+
+std::string FileSystem::read_symlink(FilePath path) {
+  const CloseBarrier::Entry entry(files_->barrier());
   return files_->store().read_symlink(path);
 }
 
-void FileSystem::set_attributes(std::string_view path, const AttributeChange& change) {
-  const Gate::Entry entry(files_->gate());
+void FileSystem::set_attributes(FilePath path, const AttributeChange& change) {
+  const CloseBarrier::Entry entry(files_->barrier());
   if (change.modified_ns) flush_path(*files_, path);  // or a later flush would undo it
   files_->store().set_attributes(path, change);
 }
 
+ExtendedAttributes FileSystem::extended_attributes(FilePath path) {
+  const CloseBarrier::Entry entry(files_->barrier());
+  return files_->store().extended_attributes(path);
+}
+
+void FileSystem::set_extended_attribute(FilePath path, std::string_view name,
+                                        std::optional<std::string_view> value) {
+  const CloseBarrier::Entry entry(files_->barrier());
+  files_->store().set_extended_attribute(path, name, value);
+}
+
+void FileSystem::note_access(FileId file) {
+  const CloseBarrier::Entry entry(files_->barrier());
+  files_->store().note_access(file);
+}
+
 // The data goes first, so that a crash cannot put an empty file in the place of a good one.
-void FileSystem::rename(std::string_view from, std::string_view to) {
-  const Gate::Entry entry(files_->gate());
+void FileSystem::rename(FilePath from, FilePath to) {
+  const CloseBarrier::Entry entry(files_->barrier());
   flush_path(*files_, from);
   files_->displace(to, [&] { files_->store().rename(from, to); });
 }
 
-void FileSystem::unlink(std::string_view path) {
-  const Gate::Entry entry(files_->gate());
+void FileSystem::unlink(FilePath path) {
+  const CloseBarrier::Entry entry(files_->barrier());
   files_->displace(path, [&] { files_->store().unlink(path); });
 }
 
-void FileSystem::remove_directory(std::string_view path) {
-  const Gate::Entry entry(files_->gate());
+void FileSystem::remove_directory(FilePath path) {
+  const CloseBarrier::Entry entry(files_->barrier());
   files_->store().remove_directory(path);
 }
 
 Space FileSystem::space() {
-  const Gate::Entry entry(files_->gate());
+  const CloseBarrier::Entry entry(files_->barrier());
   return files_->store().space();
 }
 
 CacheStats FileSystem::stats() {
-  const Gate::Entry entry(files_->gate());
+  const CloseBarrier::Entry entry(files_->barrier());
   return files_->stats();
 }
 
+std::map<Nanos, std::uint64_t> FileSystem::read_times() {
+  const CloseBarrier::Entry entry(files_->barrier());
+  return files_->read_times().counts();
+}
+
 void FileSystem::sync_names() {
-  const Gate::Entry entry(files_->gate());
+  const CloseBarrier::Entry entry(files_->barrier());
   files_->store().sync();
 }
 
 void FileSystem::sync() {
-  const Gate::Entry entry(files_->gate());
+  const CloseBarrier::Entry entry(files_->barrier());
   files_->flush_all();
   files_->store().sync();
 }

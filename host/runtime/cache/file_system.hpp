@@ -1,7 +1,9 @@
 // Files and directories on a store, behind the host cache and the device cache.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,22 +29,37 @@ class FileSystem {
              const CacheOptions& options = {});
   FileSystem(const FileSystem&) = delete;
   FileSystem& operator=(const FileSystem&) = delete;
-  // Closes, but cannot report a failure.
+  // Closes. It cannot throw, so it reports a failure on standard error.
   ~FileSystem();
 
-  File open(std::string_view path, OpenMode mode = OpenMode::kRead);
-  FileInfo stat(std::string_view path);
-  std::vector<DirectoryEntry> list(std::string_view path);
-  void make_directory(std::string_view path);
-  void make_symlink(std::string_view target, std::string_view path);
-  std::string read_symlink(std::string_view path);
-  void set_attributes(std::string_view path, const AttributeChange& change);
+  // On a directory drive, one program at a time has a file open for writing. Another waits for five
+  // seconds, and then gets EBUSY.
+  File open(FilePath path, OpenMode mode = OpenMode::kRead);
+  FileInfo stat(FilePath path);
+  std::vector<DirectoryEntry> list(FilePath path);  // sorted by name
+  // Makes an empty file of any kind, with its mode and owner, in one step.
+  FileInfo make(FilePath path, const NewFile& file);
+  void make_directory(FilePath path);
+  void make_symlink(std::string_view target, FilePath path);
+  // Gives a file that is not a directory one more name.
+  void link(FilePath existing, FilePath path);
+  std::string read_symlink(FilePath path);
+  void set_attributes(FilePath path, const AttributeChange& change);
+  ExtendedAttributes extended_attributes(FilePath path);
+  // With no value, removes it.
+  void set_extended_attribute(FilePath path, std::string_view name,
+                              std::optional<std::string_view> value);
+  // Sets an image's access time to now. It reaches flash only along with some other change.
+  void note_access(FileId file);
   // Replaces `to` in one step, if it exists.
-  void rename(std::string_view from, std::string_view to);
-  void unlink(std::string_view path);
-  void remove_directory(std::string_view path);
+  void rename(FilePath from, FilePath to);
+  void unlink(FilePath path);
+  void remove_directory(FilePath path);
   Space space();
   CacheStats stats();
+  // How many reads that needed more than the host cache have ended within each time, in steps of
+  // at most a quarter.
+  std::map<Nanos, std::uint64_t> read_times();
 
   // Makes every change of names and attributes durable, and leaves file data alone.
   void sync_names();

@@ -1,7 +1,9 @@
 #include "host/runtime/cache/open_files.hpp"
 
+#include <chrono>
 #include <exception>
 #include <mutex>
+#include <thread>
 
 namespace omniflash::cache {
 namespace {
@@ -47,42 +49,49 @@ OpenFiles::OpenFiles(Clock& clock, Device* device, std::unique_ptr<Store> store,
   read_ahead_.cache_pages = host_frames > 0 ? host_frames : caches_.pool(Tier::kDevice).frames();
 }
 
-std::shared_ptr<CachedFile> OpenFiles::open(std::string_view path, OpenMode mode) {
-  std::unique_lock lock(*mutex_);
-  const FileInfo info = store_->open(path, mode);
-  Shared stale;
-  if (const auto known = entries_.find(info.id); known != entries_.end()) {
-    Entry& entry = known->second;
-    // Another program may have changed a file of a directory store while it was closed.
-    if (entry.opens == 0 && !entry.file->changed() &&
-        (entry.when_closed.size != info.size ||
-         entry.when_closed.modified_ns != info.modified_ns)) {
-      stale = forget(info.id);
-    } else {
-      leave_idle(entry);
-      store_->close(info.id);
+// The other writer is another process, so the wait is in wall time on any clock.
+std::shared_ptr<CachedFile> OpenFiles::open(FilePath path, OpenMode mode) {
+  using namespace std::chrono_literals;
+  for (const auto deadline = std::chrono::steady_clock::now() + 5s;;) {
+    try {
+      return try_open(path, mode);
+    } catch (const FileError& error) {
+      if (error.code() != EWOULDBLOCK) throw;
     }
+    if (std::chrono::steady_clock::now() > deadline) {
+      throw FileError(EBUSY, std::string(path.text) + ": another program has it open for writing");
+    }
+    std::this_thread::sleep_for(1ms);
+  }
+}
+
+OpenFiles::Shared OpenFiles::try_open(FilePath path, OpenMode mode) {
+  const std::lock_guard guard(*mutex_);
+  const FileInfo info = store_->open(path, mode);
+  if (const auto known = entries_.find(info.id); known != entries_.end()) {
+    leave_idle(known->second);
+    store_->close(info.id);
   }
   Entry& entry = entries_[info.id];
   if (!entry.file) {
-    const Context context{clock_, gate_, *store_, caches_, staging_, prefetchers_};
+    const Context context{clock_, barrier_, *store_, caches_, staging_, prefetchers_, read_times_};
     entry.file = std::make_shared<CachedFile>(context, info);
   }
   ++entry.opens;
+  if (mode != OpenMode::kRead) ++entry.writers;
   Shared file = open_[info.id] = entry.file;
   file->set_open(true);
-  lock.unlock();
-  retire(stale);
   return file;
 }
 
-void OpenFiles::release(const std::shared_ptr<CachedFile>& file) {
+void OpenFiles::release(const std::shared_ptr<CachedFile>& file, OpenMode mode) {
+  const bool wrote = mode != OpenMode::kRead;
   const FileId id = file->id();
   std::unique_lock lock(*mutex_);
   Entry& entry = entries_.at(id);
+  const auto is_last = [&] { return entry.opens == 1 || (wrote && entry.writers == 1); };
   // Pages that cannot be written stay dirty, and sync reports them.
-  for (bool failed = false;
-       entry.opens == 1 && !failed && file->changed() && store_->has_name(id);) {
+  for (bool failed = false; is_last() && !failed && file->changed() && store_->has_name(id);) {
     lock.unlock();
     try {
       file->flush();
@@ -91,6 +100,8 @@ void OpenFiles::release(const std::shared_ptr<CachedFile>& file) {
     }
     lock.lock();
   }
+  if (wrote) --entry.writers;
+  if (entry.writers == 0 && !file->changed()) store_->stop_writing(id);
   if (--entry.opens > 0) return;
   open_.erase(id);
   file->set_open(false);
@@ -101,7 +112,6 @@ void OpenFiles::release(const std::shared_ptr<CachedFile>& file) {
   } else {
     entry.closed_as = ++closings_;
     idle_[closings_] = idle_in_[0][closings_] = idle_in_[1][closings_] = file;
-    entry.when_closed = store_->stat(id);
     const Shared oldest = idle_.begin()->second;
     if (idle_.size() > store_->max_idle_files() && !oldest->changed())
       leaving = forget(oldest->id());
@@ -116,7 +126,7 @@ std::shared_ptr<CachedFile> OpenFiles::find(FileId id) const {
   return known != entries_.end() ? known->second.file : nullptr;
 }
 
-void OpenFiles::displace(std::string_view path, const std::function<void()>& change) {
+void OpenFiles::displace(FilePath path, const std::function<void()>& change) {
   std::unique_lock lock(*mutex_);
   FileId id = 0;
   try {
@@ -160,7 +170,7 @@ CacheStats OpenFiles::stats() {
 }
 
 void OpenFiles::close() {
-  if (!gate_.close(clock_)) return;
+  if (!barrier_.close(clock_)) return;
   prefetchers_.cancel();
   evictor_.stop();
   FirstFailure failure;
@@ -208,17 +218,18 @@ Victims OpenFiles::victims(Tier tier) {
   return found;
 }
 
-Handle::Handle(std::shared_ptr<OpenFiles> files, std::string_view path, OpenMode mode)
+Handle::Handle(std::shared_ptr<OpenFiles> files, FilePath path, OpenMode mode)
     : files_(std::move(files)),
-      path_(path),
+      base_(path.base),
+      path_(path.text),
       mode_(mode),
       streams_(files_->read_ahead()),
       file_(files_->open(path, mode)) {}
 
 Handle::~Handle() {
-  const Gate::Pass pass(files_->gate());
+  const CloseBarrier::Pass pass(files_->barrier());
   try {
-    if (pass) files_->release(file_);
+    if (pass) files_->release(file_, mode_);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next sync meets it again
   }
 }

@@ -18,17 +18,19 @@ class OpenFiles {
   OpenFiles(Clock& clock, Device* device, std::unique_ptr<Store> store,
             const CacheOptions& options);
 
-  Gate& gate() { return gate_; }
+  CloseBarrier& barrier() { return barrier_; }
+  const TimeCounts& read_times() const { return read_times_; }
   ReadAheadBudget& read_ahead() { return read_ahead_; }
 
-  // The caller of the rest, except close, has passed the gate.
+  // The caller of the rest, except close, has passed the barrier.
   Store& store() { return *store_; }
-  std::shared_ptr<CachedFile> open(std::string_view path, OpenMode mode);
-  // Ends one open. The last writes the file back, or frees it if it has no name.
-  void release(const std::shared_ptr<CachedFile>& file);
+  std::shared_ptr<CachedFile> open(FilePath path, OpenMode mode);
+  // Ends one open. The last that may write writes the file back, and the last of all frees a file
+  // that has no name.
+  void release(const std::shared_ptr<CachedFile>& file, OpenMode mode);
   std::shared_ptr<CachedFile> find(FileId id) const;
   // Runs `change`, which may take `path` from the file that has it now.
-  void displace(std::string_view path, const std::function<void()>& change);
+  void displace(FilePath path, const std::function<void()>& change);
   void flush_all();
   CacheStats stats();
   void close();
@@ -38,10 +40,11 @@ class OpenFiles {
   struct Entry {
     Shared file;
     unsigned opens = 0;
+    unsigned writers = 0;         // among them
     std::uint64_t closed_as = 0;  // its key in `idle_`
-    FileInfo when_closed;
   };
 
+  Shared try_open(FilePath path, OpenMode mode);
   std::vector<Shared> all() const;
   void leave_idle(Entry& entry);
   Shared forget(FileId id);
@@ -50,10 +53,11 @@ class OpenFiles {
 
   Clock& clock_;
   std::unique_ptr<Store> store_;
-  Gate gate_;
+  CloseBarrier barrier_;
   Caches caches_;
   Staging staging_;
   ReadAheadBudget read_ahead_;
+  TimeCounts read_times_;
 
   std::unique_ptr<Mutex> mutex_;
   std::unordered_map<FileId, Entry> entries_;
@@ -70,7 +74,7 @@ class OpenFiles {
 // One open of a file.
 class Handle {
  public:
-  Handle(std::shared_ptr<OpenFiles> files, std::string_view path, OpenMode mode);
+  Handle(std::shared_ptr<OpenFiles> files, FilePath path, OpenMode mode);
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;
   ~Handle();
@@ -81,9 +85,11 @@ class Handle {
   CachedFile& writable() const;
   ReadAhead& streams() { return streams_; }
   const std::string& path() const { return path_; }
+  FilePath place() const { return FilePath(base_, path_); }
 
  private:
   std::shared_ptr<OpenFiles> files_;
+  FileId base_;
   std::string path_;
   OpenMode mode_;
   ReadAhead streams_;

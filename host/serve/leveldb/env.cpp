@@ -71,19 +71,24 @@ class RandomAccess final : public leveldb::RandomAccessFile {
 
 class Writable final : public leveldb::WritableFile {
  public:
-  explicit Writable(File file) : file_(std::move(file)) {}
+  Writable(File file, const std::string& name)
+      : file_(std::move(file)), is_table_(name.ends_with(".ldb")) {}
 
   Status Append(const Slice& data) override { return append_to(file_, {data.data(), data.size()}); }
-  Status Flush() override { return Status::OK(); }
+  // A table is flushed after every block, and counts for nothing until it has been synced.
+  Status Flush() override {
+    return is_table_ ? Status::OK() : guarded([this] { file_.commit(); });
+  }
   Status Sync() override {
     return guarded([this] { file_.fsync(); });
   }
   Status Close() override {
-    return guarded([this] { file_.flush(); });
+    return guarded([this] { file_.commit(); });
   }
 
  private:
   File file_;
+  bool is_table_;
 };
 
 class Log final : public leveldb::Logger {
@@ -106,11 +111,27 @@ class Log final : public leveldb::Logger {
   File file_;
 };
 
-struct Lock final : leveldb::FileLock {
-  explicit Lock(File opened) : file(std::move(opened)), id(file.info().id) {}
+// Keeps out every Env of this process. Other processes are kept out by the image's own lock, and on
+// a directory drive by the lock that comes with a file that is open for writing.
+class Lock final : public leveldb::FileLock {
+ public:
+  Lock(FileSystem& files, const std::string& name)
+      : file_(files.open(name, OpenMode::kCreate)), key_(&files, file_.info().id) {
+    const std::lock_guard guard(mutex_);
+    if (!held_.insert(key_).second) throw Error(name + ": the database is already open");
+  }
+  ~Lock() override {
+    const std::lock_guard guard(mutex_);
+    held_.erase(key_);
+  }
 
-  File file;
-  FileId id;
+ private:
+  using Key = std::pair<const FileSystem*, FileId>;
+
+  inline static std::mutex mutex_;
+  inline static std::set<Key> held_;
+  File file_;
+  Key key_;
 };
 
 // Threads, sleeping and the time come from the default Env.
@@ -168,20 +189,12 @@ class DriveEnv final : public leveldb::EnvWrapper {
     return FileExists(*path) ? Status::OK() : CreateDir(*path);
   }
 
-  // One process owns an image, so the lock has only this process to keep out.
   Status LockFile(const std::string& name, leveldb::FileLock** result) override {
     *result = nullptr;
-    return guarded([&] {
-      auto lock = std::make_unique<Lock>(files_.open(name, OpenMode::kCreate));
-      const std::lock_guard guard(mutex_);
-      if (!locked_.insert(lock->id).second) throw Error(name + ": the database is already open");
-      *result = lock.release();
-    });
+    return guarded([&] { *result = new Lock(files_, name); });
   }
   Status UnlockFile(leveldb::FileLock* held) override {
-    const std::unique_ptr<Lock> lock(static_cast<Lock*>(held));
-    const std::lock_guard guard(mutex_);
-    locked_.erase(lock->id);
+    delete held;
     return Status::OK();
   }
 
@@ -192,13 +205,15 @@ class DriveEnv final : public leveldb::EnvWrapper {
     return guarded([&] {
       File file = files_.open(name, mode);
       if (empty) file.truncate(0);
-      *result = new Wrapper(std::move(file));
+      if constexpr (std::is_same_v<Wrapper, Writable>) {
+        *result = new Writable(std::move(file), name);
+      } else {
+        *result = new Wrapper(std::move(file));
+      }
     });
   }
 
   FileSystem& files_;
-  std::mutex mutex_;
-  std::set<FileId> locked_;
 };
 
 }  // namespace

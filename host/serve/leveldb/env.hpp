@@ -3,8 +3,8 @@
 //   const auto env = omniflash::make_leveldb_env(drive.files());
 //   options.env = env.get();
 //
-// A write with WriteOptions::sync is durable. Others wait in this process's caches, so killing it
-// loses them as a power cut would.
+// A write with WriteOptions::sync is durable. Any other outlasts the death of this process, as on
+// LevelDB's own Env, but perhaps not a crash of the host.
 #pragma once
 
 #include <leveldb/env.h>

@@ -1,7 +1,7 @@
-// A drive's files as a FUSE file system, which any number of programs can share.
+// An image's files as a FUSE file system, which any number of programs can share.
 #pragma once
 
-#include <functional>
+#include <memory>
 #include <string>
 
 #include "host/runtime/cache/file_system.hpp"
@@ -12,11 +12,28 @@ struct MountOptions {
   std::string source;        // what the mount table shows
   bool allow_other = false;  // let in other users, by the files' permissions
   Nanos sync_interval_ns = 5'000'000'000;
-  std::function<void()> ready;  // called once the directory is mounted
 };
 
-// Serves until the directory is unmounted, or until SIGINT, SIGTERM or SIGHUP arrives and the
-// process has no handler of its own for it. `files` must run in wall time.
-void serve_mount(FileSystem& files, const std::string& directory, const MountOptions& options);
+class Mount {
+ public:
+  // Mounts, or throws. `files` must run in wall time, and outlive this object. From here on SIGINT,
+  // SIGTERM and SIGHUP end run(), unless the process has a handler of its own.
+  Mount(FileSystem& files, const std::string& directory, const MountOptions& options);
+  ~Mount();
+
+  // Serves until the directory is unmounted or a signal comes, and leaves it unmounted. Call it
+  // once.
+  void run();
+
+  // Any thread calls these after it has changed `files` itself, with no pin held, so that the
+  // kernel drops what it has cached. The first covers attributes too, and no bytes mean all from
+  // `offset`.
+  void forget_data(FileId file, std::uint64_t offset, std::uint64_t bytes);
+  void forget_name(FileId directory, const std::string& name);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
 
 }  // namespace omniflash

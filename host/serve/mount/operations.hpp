@@ -1,10 +1,24 @@
+// The kernel's requests, as calls on a FileSystem. A node's number is its file's id.
 #pragma once
 
-#include <fuse.h>
+#include <fuse_lowlevel.h>
+
+#include <mutex>
+#include <unordered_map>
+
+#include "host/runtime/cache/file_system.hpp"
 
 namespace omniflash::mount {
 
-// The kernel's requests, as calls on the FileSystem that is libfuse's private data.
-const fuse_operations& operations();
+// The session's user data.
+struct State {
+  FileSystem& files;
+  // Only a regular file's opening is told to us. So what has lost its last name while the kernel
+  // knows it, such as a working directory or an open pipe, is described from here.
+  std::unordered_map<FileId, FileInfo> removed;
+  std::mutex mutex;  // for that
+};
+
+const fuse_lowlevel_ops& operations();
 
 }  // namespace omniflash::mount

@@ -12,6 +12,7 @@ std::string describe_tree(FileSystem& files, const std::string& path) {
   std::string text;
   for (const auto& [name, info] : files.list(path)) {
     text.append(name).append("=").append(std::to_string(info.size)).append("{");
+    if (info.kind != FileKind::kDirectory) text += std::to_string(info.links);
     if (info.kind == FileKind::kDirectory) {
       text += describe_tree(files, std::string(path).append("/").append(name));
     }
@@ -33,7 +34,7 @@ TEST(Names, succeed_and_fail_as_on_the_kernels_file_system) {
   for (unsigned step = 0; step < 3000; ++step) {
     const std::string path = some_path();
     const std::string other = some_path();
-    const unsigned action = random() % 8;
+    const unsigned action = random() % 9;
     const auto attempt = [&](FileSystem& files) {
       return errno_of([&] {
         if (action < 2) files.make_directory(path);
@@ -41,12 +42,13 @@ TEST(Names, succeed_and_fail_as_on_the_kernels_file_system) {
         if (action == 3) files.open(path, OpenMode::kUpdate).truncate(step);
         if (action == 4) files.unlink(path);
         if (action == 5) files.remove_directory(path);
-        if (action > 5) files.rename(path, other);
+        if (action == 6) files.link(path, other);
+        if (action > 6) files.rename(path, other);
       });
     };
     const int wanted = attempt(*kernels.files);
     const int got = attempt(*ours.files);
-    // POSIX leaves open which of a rename's several faults is reported.
+    // POSIX leaves open which of a link's or a rename's several faults is reported.
     ASSERT_EQ(action > 5 ? got != 0 : got, action > 5 ? wanted != 0 : wanted) << "step " << step;
     successes += got == 0 ? 1 : 0;
   }
@@ -216,7 +218,7 @@ std::string refusal(std::uint64_t page, std::size_t byte, bool reseal) {
   for (const char* name : {"a", "b", "c"}) rig.put(name, {}).fsync();
   Flash flash = rig.card.flash;
   auto bytes = *flash.at(page);
-  bytes[byte] ^= std::byte{3};
+  bytes[byte] ^= std::byte{6};
   const std::uint32_t crc = crc32c(std::span(bytes).subspan(4));
   if (reseal) std::memcpy(bytes.data(), &crc, sizeof crc);
   flash[page] = std::make_shared<decltype(bytes)>(bytes);
@@ -234,7 +236,7 @@ TEST(FlashStore, refuses_a_foreign_newer_or_damaged_store) {
     EXPECT_NE(message.find(words), std::string::npos) << message;
   };
   says(refusal(0, 8, true), "no file store");
-  says(refusal(0, 4, true), "format version 2");
+  says(refusal(0, 4, true), "format version 4");
   says(refusal(0, 32, false), "superblock");
   says(refusal(kLog, 40, false), "journal cannot be read at page 0");
   says(refusal(kLog + 2, 40, false), "journal cannot be read at page 2");
@@ -247,13 +249,14 @@ std::vector<std::byte> sample_records() {
            InodeRecord{1, FileKind::kDirectory, 0755, 2, 3, 4, 0},
            InodeRecord{2, FileKind::kFile, 0644, 2, 3, 4, 8192, "t"}, LinkRecord{1, "a", 2},
            UnlinkRecord{1, "a"}, LinkRecord{1, "b", 2}, ExtentRecord{2, 0, 3, 40}, CutRecord{2, 2},
-           InodeRecord{3}, DropRecord{3}, UseRecord{1}}) {
+           InodeRecord{3}, DropRecord{3}, UseRecord{1}, TimesRecord{2, 5, 6},
+           AttributeRecord{2, 1, "n", "v"}, PunchRecord{2, 0, 1}}) {
     encode(record, bytes);
   }
   return bytes;
 }
 
-// Written out from the table in docs/guides/files.md. If this changes, so must the version.
+// Written out from the table in docs/reference/file-store.md. If this changes, so must the version.
 TEST(Format, lays_out_records_as_documented) {
   std::string wanted;
   const auto add = [&](std::initializer_list<std::pair<std::uint64_t, std::size_t>> fields) {
@@ -270,6 +273,9 @@ TEST(Format, lays_out_records_as_documented) {
   add({{1, 1}, {3, 8}, {1, 1}, {0, 4}, {0, 4}, {0, 4}, {0, 8}, {0, 8}, {0, 2}});
   add({{6, 1}, {3, 8}});
   add({{7, 1}, {1, 1}});
+  add({{8, 1}, {2, 8}, {5, 8}, {6, 8}});
+  add({{9, 1}, {2, 8}, {1, 1}, {1, 2}, {'n', 1}, {1, 2}, {'v', 1}});
+  add({{10, 1}, {2, 8}, {0, 8}, {1, 8}});
   EXPECT_TRUE(same(sample_records(), std::as_bytes(std::span(wanted))));
 }
 

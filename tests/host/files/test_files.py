@@ -149,3 +149,30 @@ def test_memory_stays_within_the_budgets_on_a_file_ten_times_their_size(tmp_path
     growth = int(subprocess.check_output([sys.executable, "-c", GROWTH, tmp_path]))
     # The model keeps both the card's copy of the device cache and the host's.
     assert growth < (8 + 2 * 2 + 2) << 20
+
+
+APPENDER = """
+import sys, omniflash
+with omniflash.open(sys.argv[1], backend=None) as drive:
+    print(flush=True)
+    sys.stdin.read()
+    for batch in range(20):
+        with drive.open("log", "ab") as log:
+            for number in range(10):
+                log.append(f"{sys.argv[2]}-{batch}-{number} ".encode())
+            log.fsync()
+"""
+
+
+def test_processes_that_append_to_one_file_of_a_directory_take_turns(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    writers = [
+        subprocess.Popen([sys.executable, "-c", APPENDER, tmp_path, n], **pipes) for n in "ab"
+    ]
+    for writer in writers:
+        writer.stdout.readline()
+        writer.stdout.close()
+    for writer in writers:
+        writer.stdin.close()
+    assert [writer.wait() for writer in writers] == [0, 0]
+    assert len(set((tmp_path / "log").read_text().split())) == 400

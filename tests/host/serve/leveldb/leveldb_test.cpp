@@ -79,6 +79,31 @@ TEST(LevelDb, refuses_a_second_open_and_reports_a_full_drive) {
   EXPECT_NE(status.ToString().find("No space left"), std::string::npos) << status.ToString();
 }
 
+TEST(LevelDb, keeps_an_unsynced_write_when_its_process_dies) {
+  Rig rig(kOptions);
+  const Database database(rig);
+  ASSERT_TRUE(database.db->Put({}, "key", "value").ok());
+  Rig recovered(kOptions, rig.card.snapshot());
+  EXPECT_EQ(Database(recovered).contents()["key"], "value");
+}
+
+TEST(LevelDb, locks_out_another_env_and_on_a_directory_leveldbs_own) {
+  Rig rig({.directory = true, .wall_time = true});
+  const auto opens_plainly = [&] {
+    leveldb::DB* opened = nullptr;
+    const bool ok = leveldb::DB::Open({}, rig.directory->path() + "/db", &opened).ok();
+    delete opened;
+    return ok;
+  };
+  {
+    const Database database(rig);
+    EXPECT_THROW(Database{rig}, Error);
+    EXPECT_FALSE(opens_plainly());
+  }
+  EXPECT_TRUE(opens_plainly());
+  EXPECT_NO_THROW(Database{rig});
+}
+
 TEST(Zipfian, follows_the_exact_distribution) {
   constexpr unsigned kRanks = 1000;
   constexpr unsigned kDraws = 100'000;

@@ -9,10 +9,13 @@ import pytest
 
 @pytest.fixture
 def mounted(tmp_path):
-    """Yields a function that mounts an image for a `with` block, and gives the directory."""
+    return mounting(tmp_path / "mount point")
+
+
+def mounting(directory):
+    """Returns a function that mounts an image for a `with` block, and gives the directory."""
     if not os.access("/dev/fuse", os.R_OK | os.W_OK):
         pytest.skip("FUSE is unavailable: /dev/fuse cannot be opened")
-    directory = tmp_path / "mount point"
     directory.mkdir()
 
     @contextmanager

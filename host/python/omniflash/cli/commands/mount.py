@@ -41,8 +41,8 @@ def run(options: argparse.Namespace) -> None:
         handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
         try:
             source = os.path.abspath(options.image)
-            _core.serve_mount(
-                drive.core_files, options.directory, source, options.allow_other, ready
-            )
+            mount = _core.Mount(drive.core_files, options.directory, source, options.allow_other)
+            ready()
+            mount.run()
         finally:
             signal.signal(signal.SIGINT, handler)
