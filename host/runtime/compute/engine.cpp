@@ -32,7 +32,7 @@ struct Task {
   Decision decision;
   placement::Booking booking;
   std::shared_ptr<const Pin> pin;
-  Gate::Pass admission;
+  FairSemaphore::Share admission;
   Nanos decided_at = 0;
   Nanos finished_at = 0;
   Side ran_on = Side::kHost;
@@ -163,11 +163,12 @@ class Engine::Stream {
     locate(window, pin->pieces());
     std::uint64_t total_weight = 0;
     for (const Task& task : window) total_weight += weight(task);
-    Gate::Pass admission = engine_.admission_.enter(total_weight);
+    FairSemaphore::Share admission = engine_.admission_.enter(total_weight);
 
     // Predictions assume that parts start in the order of their decisions, so windows take turns to
     // launch, unless launching is itself what this window mostly waits for.
-    Gate::Pass turn = timed() && !runs_inline() ? engine_.launching_.enter() : Gate::Pass();
+    FairSemaphore::Share turn =
+        timed() && !runs_inline() ? engine_.launching_.enter() : FairSemaphore::Share();
     const std::vector<Task*> order = place(window);
     if (order.back()->decision.chosen().total() < 2 * engine_.placer_.handoffs_ns(order.size())) {
       turn = {};

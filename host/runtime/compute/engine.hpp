@@ -37,8 +37,8 @@ class Engine {
   ComputeOptions options_;
   placement::Placer placer_;
   Sides sides_;
-  Gate admission_;
-  Gate launching_;
+  FairSemaphore admission_;
+  FairSemaphore launching_;
   WorkerPool workers_;
   WorkerPool core_workers_;
 };

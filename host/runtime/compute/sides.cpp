@@ -135,19 +135,19 @@ void Sides::bring(HostInput& input, Booking& booking) {
   const std::uint64_t bytes = total_bytes(cached);
   if (cached.storage_bytes == 0) {
     if (cached.device_bytes == 0) return;
-    const Gate::Pass link = fetch_.enter();
+    const FairSemaphore::Share link = fetch_.enter();
     const Nanos start = clock_.now();
     cached.host_bytes == 0 ? input.fetch_cached() : static_cast<void>(input.bytes());
     return placer_.moved(booking, placement::kFetch, {start, clock_.now()});
   }
 
-  Gate::Pass reading = storage_.enter(std::max(bytes, smallest_weight_));
+  FairSemaphore::Share reading = storage_.enter(std::max(bytes, smallest_weight_));
   const Nanos start = clock_.now();
   const bool two_steps = has_flash(device_) && cached.storage_bytes == bytes;
   two_steps ? input.load() : static_cast<void>(input.bytes());
   placer_.moved(booking, placement::kStorage, {start, clock_.now()});
   reading = {};
-  const Gate::Pass link = two_steps ? fetch_.enter() : Gate::Pass();
+  const FairSemaphore::Share link = two_steps ? fetch_.enter() : FairSemaphore::Share();
   const Nanos fetch_start = two_steps ? clock_.now() : start;
   if (two_steps) input.fetch_loaded();
   placer_.moved(booking, placement::kFetch, {fetch_start, clock_.now()});
@@ -158,7 +158,7 @@ void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking) {
   HostInput input(*this, pin, part.range());
   bring(input, booking);
   placer_.arrived(booking);
-  const Gate::Pass core = cores_.enter();
+  const FairSemaphore::Share core = cores_.enter();
   const Nanos start = clock_.now();
   clock_.charge(part.run_on_host(input.bytes()));
   placer_.executed(booking, clock_.now() - start);
@@ -167,11 +167,11 @@ void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking) {
 bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   const ByteRange range = part.range();
   const Residency& cached = booking.cached;
-  Gate::Pass on_card = card_.enter(std::max(range.bytes, smallest_weight_));
+  FairSemaphore::Share on_card = card_.enter(std::max(range.bytes, smallest_weight_));
   CardBuffer scratch = device_->memory().allocate(Pin::scratch_bytes(range.bytes));
   std::vector<Segment> segments;
 
-  Gate::Pass sending = cached.host_bytes != 0 ? send_.enter() : Gate::Pass();
+  FairSemaphore::Share sending = cached.host_bytes != 0 ? send_.enter() : FairSemaphore::Share();
   Nanos start = clock_.now();
   if (cached.host_bytes == range.bytes) {
     const std::uint64_t origin = range.offset / kPageBytes;

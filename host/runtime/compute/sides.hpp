@@ -7,7 +7,7 @@
 #include "driver/device.hpp"
 #include "host/runtime/cache/file.hpp"
 #include "host/runtime/compute/calibration.hpp"
-#include "host/runtime/compute/gate.hpp"
+#include "host/runtime/compute/fair_semaphore.hpp"
 #include "host/runtime/compute/operation.hpp"
 #include "host/runtime/placement/placer.hpp"
 
@@ -36,13 +36,13 @@ class Sides {
   placement::Placer& placer_;
   Calibration calibration_;
   std::uint64_t smallest_weight_;
-  // The gates keep queues here, in order and where they can be counted. In the hardware, a long
-  // line of transfers would hold up every command behind it.
-  Gate cores_;
-  Gate send_;
-  Gate fetch_;
-  Gate storage_;
-  Gate card_;
+  // The semaphores keep queues here, in order and where they can be counted. In the hardware, a
+  // long line of transfers would hold up every command behind it.
+  FairSemaphore cores_;
+  FairSemaphore send_;
+  FairSemaphore fetch_;
+  FairSemaphore storage_;
+  FairSemaphore card_;
   std::unique_ptr<Mutex> buffers_mutex_;
   std::vector<std::vector<std::byte>> spare_buffers_;
 };

@@ -12,44 +12,44 @@
 
 namespace omniflash::compute {
 
-class Gate {
+class FairSemaphore {
  public:
-  // A share of a gate, given back on destruction.
-  class Pass {
+  // A part of the capacity, given back on destruction.
+  class Share {
    public:
-    Pass() = default;
-    Pass(Gate* gate, std::uint64_t weight) : gate_(gate), weight_(weight) {}
-    Pass(Pass&& other) noexcept { swap(other); }
-    Pass& operator=(Pass&& other) noexcept {
-      Pass(std::move(other)).swap(*this);
+    Share() = default;
+    Share(FairSemaphore* owner, std::uint64_t weight) : owner_(owner), weight_(weight) {}
+    Share(Share&& other) noexcept { swap(other); }
+    Share& operator=(Share&& other) noexcept {
+      Share(std::move(other)).swap(*this);
       return *this;
     }
-    ~Pass() {
-      if (weight_ != 0) gate_->leave(weight_);
+    ~Share() {
+      if (weight_ != 0) owner_->leave(weight_);
     }
 
-    // Hands up to `weight` of this share to a pass of its own.
-    Pass split(std::uint64_t weight) {
+    // Hands up to `weight` of this share to another.
+    Share split(std::uint64_t weight) {
       weight = std::min(weight, weight_);
       weight_ -= weight;
-      return {gate_, weight};
+      return {owner_, weight};
     }
 
    private:
-    void swap(Pass& other) noexcept {
-      std::swap(gate_, other.gate_);
+    void swap(Share& other) noexcept {
+      std::swap(owner_, other.owner_);
       std::swap(weight_, other.weight_);
     }
 
-    Gate* gate_ = nullptr;
+    FairSemaphore* owner_ = nullptr;
     std::uint64_t weight_ = 0;
   };
 
-  Gate(Clock& clock, std::uint64_t capacity)
+  FairSemaphore(Clock& clock, std::uint64_t capacity)
       : clock_(clock), capacity_(capacity), free_(capacity), mutex_(clock.make_mutex()) {}
 
-  // More than the capacity takes the whole gate.
-  Pass enter(std::uint64_t weight = 1) {
+  // More than the capacity takes all of it.
+  Share enter(std::uint64_t weight = 1) {
     weight = std::min(weight, capacity_);
     const std::lock_guard lock(*mutex_);
     if (line_.empty() && weight <= free_) {
