@@ -1,12 +1,16 @@
 # The linters and formatters. Other files in mk/ add their own to `lint`.
 
-.PHONY: lint lint-python lint-cpp format
+.PHONY: lint lint-python lint-cpp lint-boundaries format
 
 CPP_FILES = $(shell find driver hls sim host tests examples -name '*.cpp' -o -name '*.hpp')
 # `make lint-cpp TIDY="a.cpp b.cpp"` checks just those files.
 TIDY ?=
 
-lint: lint-python lint-cpp ## Run every linter and the type checker
+lint: lint-boundaries lint-python lint-cpp ## Run every linter and the type checker
+
+lint-boundaries: $(VENV)/.ready
+	python scripts/check_boundaries.py
+	lint-imports --no-cache
 
 lint-python: build
 	ruff check .
