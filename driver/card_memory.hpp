@@ -1,4 +1,5 @@
-// Hands out the card memory that the host shares with the device. Thread-safe.
+// Hands out the card memory that the host shares with the device. A Device owns one, which any
+// thread of its clock may use. A CardBuffer is for one thread at a time.
 #pragma once
 
 #include <cstddef>

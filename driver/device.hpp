@@ -2,6 +2,8 @@
 //
 // It has no thread of its own. Whichever thread waits first collects every completion, and wakes
 // the others. Commands in flight together may run in any order, as in NVMe.
+// An open drive owns its Device. A command that fails or times out throws DeviceError, and a range
+// that no command can carry throws std::invalid_argument.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
 // All that the driver knows of a backend. Every method may be called from any thread of the clock.
+// The open drive owns it. A call throws Error if the card, or the way to it, has failed.
 #pragma once
 
 #include <cstddef>

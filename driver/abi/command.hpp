@@ -1,5 +1,6 @@
 // Commands, completions and the records that they name. All are little-endian, and follow NVMe's
 // layout, opcodes and status codes wherever NVMe has one.
+// All are plain values, which own nothing and cannot fail.
 #pragma once
 
 #include <cstdint>

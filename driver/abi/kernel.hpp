@@ -1,5 +1,6 @@
 // What every kernel takes and gives, besides its data. Each kernel's own header in this folder
 // says how it uses the parameter words and the status value.
+// All are plain values, which own nothing and cannot fail.
 #pragma once
 
 #include <cstdint>

@@ -12,6 +12,8 @@
 //                                             is not finite; only from a scan's last message
 //
 // An error gives no output and ends the scan. A scan holds fewer than 2^32 rows.
+//
+// All are plain values, which own nothing and cannot fail.
 #pragma once
 
 #include <cstdint>

@@ -5,6 +5,8 @@
 // so liblz4 takes every block that it does. Anything else is kCorruptInput, wherever the fault
 // lies; a well-formed block that holds more than the limit is kOutputTooLarge. After an error the
 // status value is 0 and the output, which never passes the limit, means nothing.
+//
+// All are plain values, which own nothing and cannot fail.
 #pragma once
 
 #include <cstdint>

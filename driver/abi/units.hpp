@@ -1,4 +1,5 @@
 // Sizes and units that the host and the device share.
+// All are plain values, which own nothing and cannot fail.
 #pragma once
 
 #include <cstdint>

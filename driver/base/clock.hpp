@@ -1,5 +1,8 @@
 // Every lock, wait, sleep, thread and CPU charge of the driver and the runtime goes through this
 // interface, so that the same code runs in simulated time and in wall time.
+//
+// Any thread of a clock may call it. The caller owns the mutexes, conditions and threads that it
+// makes, and the clock must outlive them.
 #pragma once
 
 #include <functional>

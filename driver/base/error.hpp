@@ -1,5 +1,5 @@
 // The two kinds of failure that reach a user. A message names the cause and, if there is one, the
-// cure.
+// cure. Each owns its message, and may be thrown again on another thread.
 #pragma once
 
 #include <stdexcept>

@@ -3,6 +3,7 @@
 // A call that has returned is seen by every later one, and survives the death of the process.
 // Calls in flight together take effect in any order, a page at a time, and never disturb bytes
 // that they do not name. A write or trim that throws may have changed some of its own bytes.
+// A failure throws Error. The open drive owns the device, and no call keeps a caller's buffer.
 #pragma once
 
 #include <cstddef>

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from tests.support import release
 from tests.support.nbd import Client
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -27,7 +28,7 @@ def installed(request, tmp_path_factory):
     clean = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "OMNIFLASH"))}
     place = {"cwd": home, "env": clean | {"PATH": os.pathsep.join(path)}}
     if request.param == "wheel":
-        source = list((ROOT / "build/dist").glob("*.whl"))
+        source = [f"{wheel}[dask]" for wheel in (ROOT / "build/dist").glob("*.whl")]
     else:  # as on a machine with no XRT
         source = [f"git+{ROOT.as_uri()}", "--config-settings=cmake.define.OMNIFLASH_XRT=OFF"]
     subprocess.run([sys.executable, "-m", "venv", "venv"], check=True, **place)
@@ -37,6 +38,7 @@ def installed(request, tmp_path_factory):
         command = [home / "venv/bin/omniflash", *arguments, "--json"]
         return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **place)
 
+    start.python, start.env = home / "venv/bin/python", place["env"]
     start.lacks = ["rtl"] if request.param == "wheel" else ["rtl", "xrt"]
     return start
 
@@ -80,6 +82,13 @@ def test_serve_nbd(installed, tmp_path):
                 assert client.read(12_345, len(data)) == data
         finally:
             server.terminate()
+
+
+@pytest.mark.parametrize("program", release.PYTHON_PROGRAMS)
+def test_a_python_program_of_the_release_runs_unchanged(installed, program, tmp_path):
+    if program == "docs/dask.md" and "xrt" in installed.lacks:
+        pytest.skip("only the wheel is installed with the dask extra")
+    release.run_python_program(program, installed.python, tmp_path, installed.env)
 
 
 def test_selftest(installed):

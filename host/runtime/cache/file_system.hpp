@@ -1,4 +1,5 @@
-// Files and directories on a store, behind the host cache and the device cache.
+// Files and directories on a store, behind the host cache and the device cache. The open drive
+// owns this object, and the caller the Files that it opens.
 #pragma once
 
 #include <map>

@@ -1,3 +1,4 @@
+// The caches' budgets, and what they report. All are plain values, which any thread may copy.
 #pragma once
 
 #include <cstdint>

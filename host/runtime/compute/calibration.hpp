@@ -1,4 +1,5 @@
 // What host work costs in simulated time. Placement never reads this: it times the work itself.
+// It is a plain value, which any thread may copy.
 #pragma once
 
 #include <array>

@@ -4,6 +4,9 @@
 // Files of any size stream through, and leave the caches as they were. The answer never depends on
 // the placement. What the device fails, or does not finish in time, the host finishes. Against a
 // concurrent write, an operation that only reads is atomic for each 2 MiB of its range.
+//
+// The open drive owns this object, and the caller each result. Bad input throws InputError, a
+// file's failure FileError, and any other Error.
 #pragma once
 
 #include <memory>

@@ -1,3 +1,5 @@
+// The result of an operation that was started without waiting. It owns the operation's thread, and
+// is for one thread at a time. The clock must outlive it.
 #pragma once
 
 #include <atomic>

@@ -1,3 +1,4 @@
+// How compound operations are cut up. A plain value, of which Compute keeps a copy.
 #pragma once
 
 #include <cstdint>

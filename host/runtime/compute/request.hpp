@@ -1,4 +1,5 @@
 // What every compound operation takes and reports, besides its own arguments and answer.
+// All are values, which any thread may copy. A function in one lasts as long as its operation.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Where work runs, and why.
+// Where work runs, and why. All are plain values, which any thread may copy.
 #pragma once
 
 #include <array>
