@@ -58,6 +58,15 @@ omniflash_layer(host
   WITHOUT host/open/rtl host/bench/ycsb host/bench/rtl
   USES omniflash_sim PkgConfig::liblz4 PkgConfig::libhwy PkgConfig::libxxhash)
 
+# Precompiled headers save a third of the compiling, but would hide a missing include. So the build
+# that `make` and clang-tidy use goes without them.
+set(common_headers <algorithm> <filesystem> <functional> <map> <memory> <mutex> <optional> <random>
+  <span> <string> <unordered_map> <vector> <fmt/format.h>)
+if(OMNIFLASH_SANITIZE OR NOT OMNIFLASH_DEVELOP)
+  target_precompile_headers(omniflash_sim PRIVATE ${common_headers})
+  target_precompile_headers(omniflash_host PRIVATE ${common_headers})
+endif()
+
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
@@ -89,6 +98,9 @@ function(omniflash_test name)
   add_executable(test_${name} EXCLUDE_FROM_ALL ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
   target_compile_options(test_${name} PRIVATE -O1)
+  if(OMNIFLASH_SANITIZE)
+    target_precompile_headers(test_${name} REUSE_FROM test_headers)
+  endif()
   add_dependencies(tests test_${name})
   add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
@@ -97,6 +109,11 @@ if(OMNIFLASH_DEVELOP)
   enable_testing()
   find_package(GTest CONFIG REQUIRED)
   add_custom_target(tests)
+  if(OMNIFLASH_SANITIZE)
+    add_executable(test_headers EXCLUDE_FROM_ALL ${GENERATED}/empty.cpp)
+    target_link_libraries(test_headers PRIVATE omniflash_host GTest::gmock GTest::gtest_main)
+    target_precompile_headers(test_headers PRIVATE ${common_headers} <gmock/gmock.h>)
+  endif()
   # tests/hls/ftl/*_test.cpp becomes test_hls_ftl, and so on. tests/rtl needs Verilator: see parts/.
   file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/tests tests/*_test.cpp)
   list(FILTER folders EXCLUDE REGEX "^rtl/")

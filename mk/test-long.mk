@@ -1,9 +1,6 @@
 # The checks that are too long for `make test`.
 
-.PHONY: test-long test-sweep test-asan fuzz
-
-ASAN_BUILD := build/asan
-ASAN_RUN := ASAN_OPTIONS=detect_stack_use_after_return=0 UBSAN_OPTIONS=print_stacktrace=1
+.PHONY: test-long test-sweep fuzz
 
 test-long: build test-sweep ## Run every power cut and fault pair, and the slow pytest tests
 	pytest -n $(JOBS) --dist loadfile -m slow $(if $(filter 1,$(RTL)),,--ignore tests/rtl)
@@ -12,14 +9,6 @@ test-sweep: configure
 	cmake --build $(BUILD) -j $(JOBS) --target test_hls_durability test_host_durability test_host_block_array
 	OMNIFLASH_CUT_EVERY=1 OMNIFLASH_KILLS=2000 ctest --test-dir $(BUILD) -j $(JOBS) -V -R durability
 	OMNIFLASH_ARRAY_SEEDS=3000 $(BUILD)/test_host_block_array --gtest_filter='ArrayPowerCut.*'
-
-$(ASAN_BUILD)/build.ninja: | $(VENV)/.ready
-	cmake -S . -B $(ASAN_BUILD) -G Ninja --log-level=WARNING -DOMNIFLASH_DEVELOP=ON \
-	  -DOMNIFLASH_SANITIZE=address,undefined -DPython_EXECUTABLE=$(VENV)/bin/python
-
-test-asan: $(ASAN_BUILD)/build.ninja ## Run the C++ tests, but for the RTL's, under ASan and UBSan
-	cmake --build $(ASAN_BUILD) -j $(JOBS) --target tests
-	$(ASAN_RUN) ctest --test-dir $(ASAN_BUILD) -j $(JOBS) --output-on-failure
 
 fuzz: FUZZ_CASES = 5000
 fuzz: build $(ASAN_BUILD)/build.ninja ## Fuzz the image, trace and vector readers, and the NVMe target

@@ -12,11 +12,3 @@ target_link_libraries(_core PRIVATE omniflash_mount omniflash_leveldb)
 if(TARGET test_host_serve_leveldb)
   target_link_libraries(test_host_serve_leveldb PRIVATE omniflash_leveldb)
 endif()
-
-# The many-thread tests with only the code that they run, which a sanitizer builds much sooner.
-if(OMNIFLASH_SANITIZE)
-  omniflash_sources(cache_sources host/files host/runtime/cache sim/clock)
-  omniflash_test(file_threads
-    SOURCES tests/host/runtime/cache/threads_test.cpp host/kernels/crc32c.cpp ${cache_sources}
-    USES omniflash_driver Boost::context PkgConfig::libisal)
-endif()

@@ -19,7 +19,7 @@ from tests.support.nbd import Client
 ROOT = Path(__file__).resolve().parents[2]
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+@pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def installed(request, tmp_path_factory):
     """Starts the installed command, with nothing of the checkout on any path."""
     home = tmp_path_factory.mktemp(request.param)

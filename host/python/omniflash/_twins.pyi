@@ -1,4 +1,5 @@
-# The types of host/bench/rtl/twins_module.cpp. Kept by hand, so that a build with no Verilator type-checks.
+# The types of host/bench/rtl/twins_module.cpp.
+# Kept by hand, so that a build with no Verilator type-checks.
 from collections.abc import Sequence
 
 class Twin:

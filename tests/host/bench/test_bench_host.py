@@ -1,6 +1,4 @@
-import pytest
-
-from omniflash.bench.host import best_times
+from omniflash.bench.host import Row, best_times
 
 
 def test_times_each_kernel_beside_its_library(cli, tmp_path):
@@ -16,7 +14,12 @@ def test_times_each_kernel_beside_its_library(cli, tmp_path):
     ]
     for row in report["rows"]:
         assert row["bytes"] == sample.stat().st_size
-        assert row["relative_speed"] == pytest.approx(row["reference_seconds"] / row["seconds"])
+        assert row["seconds"] > 0 and row["reference_seconds"] > 0
+
+
+def test_half_the_librarys_time_is_twice_its_speed():
+    assert Row("ours", 1.5, "theirs", 3.0).relative_speed == 2
+    assert Row("ours", 1.5).relative_speed is None
 
 
 def test_prints_a_table_for_generated_text(cli):
