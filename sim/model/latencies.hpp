@@ -25,5 +25,7 @@ constexpr LaneCycles kComputeLaneCycles{33, 12};
 constexpr std::uint64_t kMoveIssueCycles = 15;
 constexpr std::uint64_t kFilledCycles = 9;
 constexpr std::uint64_t kDrainedCycles = 30;
+// How far the filling of its registers can run ahead of their draining.
+constexpr std::uint32_t kMovesInFlight = 16;
 
 }  // namespace omniflash::sim

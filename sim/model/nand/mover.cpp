@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sim/model/controller.hpp"
-#include "sim/model/latencies.hpp"
 
 namespace omniflash::sim {
 
@@ -34,8 +33,10 @@ Nanos Mover::move(FlashOpKind kind, Nanos now) {
   const Nanos read_ns = cost.fill_ns != 0 ? memory_.latency_ns() : 0;
   const Nanos tail_ns = cost.drain_ns != 0 ? memory_.latency_ns() + drained_ns_ : filled_ns_;
   const Nanos carried_at = memory_.carry(MemoryUser::kNand, now, cost.beats) + issue_ns_ + read_ns;
-  filled_at_ = std::max(filled_at_, now + issue_ns_ + read_ns) + cost.fill_ns;
-  drained_at_ = std::max(drained_at_, filled_at_) + cost.drain_ns;
+  Nanos& dequeued_at = dequeued_at_[moves_++ % kMovesInFlight];
+  filled_at_ = std::max({filled_at_, dequeued_at, now + issue_ns_ + read_ns}) + cost.fill_ns;
+  dequeued_at = std::max(drained_at_, filled_at_);
+  drained_at_ = dequeued_at + cost.drain_ns;
   reported_at_ = std::max(reported_at_, std::max(drained_at_, carried_at) + tail_ns);
   return reported_at_;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "driver/abi/ports.hpp"
+#include "sim/model/latencies.hpp"
 #include "sim/model/memory_timing.hpp"
 
 namespace omniflash::sim {
@@ -26,6 +27,9 @@ class Mover {
   Nanos issue_ns_;
   Nanos filled_ns_;
   Nanos drained_ns_;
+  // When the latest operations left the queue between the two stages, whose depth this is.
+  std::array<Nanos, kMovesInFlight> dequeued_at_{};
+  std::uint32_t moves_ = 0;
   // When each stage is done with the latest operation.
   Nanos filled_at_ = 0;
   Nanos drained_at_ = 0;

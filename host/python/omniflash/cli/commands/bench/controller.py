@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from omniflash.base.atomic import atomic_output
+from omniflash.base.atomic import atomic_output, check_outputs
 from omniflash.bench.controller import DEFAULT_REQUESTS, LATENCIES, bench_controller
 from omniflash.cli.common import (
     Subparsers,
@@ -70,16 +70,18 @@ def sweep(options: argparse.Namespace) -> list[dict[str, Any]]:
     from omniflash.report import plot_format
 
     kind = plot_format(options.plot)
+    check_outputs({"--plot": options.plot}, {"the profile": options.profile})
+    rows = measure(options, [[f"memory_latency_clocks={clocks}"] for clocks in LATENCIES])
     with atomic_output(options.plot) as draft:
-        rows = measure(options, [[f"memory_latency_clocks={clocks}"] for clocks in LATENCIES])
         draft.write_bytes(rates_figure(rows, kind))
     return rows
 
 
 def run(options: argparse.Namespace) -> None:
-    rows = sweep(options) if options.plot else measure(options, [[]])
+    plotted = options.plot is not None
+    rows = sweep(options) if plotted else measure(options, [[]])
     if options.json:
-        return print_json({"clock": "simulated", "rows": rows} if options.plot else rows[0])
+        return print_json({"clock": "simulated", "rows": rows} if plotted else rows[0])
     print_table(
         f"Uniform 4 KiB requests under omni, on {options.backend} at {rows[0]['clock_mhz']:g} MHz. "
         "Simulated time; a step's clocks are a count.",
