@@ -26,14 +26,15 @@ class OneThread:
         with self._turn:
             del self._target
 
-    def _call(self, name: str, *arguments: object) -> Any:
+    def _call(self, name: str, *arguments: object, **keywords: object) -> Any:
         if not self._turn.acquire(blocking=name in WAITING):
             raise _core.Error(
                 "another thread is using this drive, and simulated time is for one thread at a "
                 'time; open it with clock="wall"'
             )
         try:
-            return self._guarded(getattr(self._target, name)(*map(bare, arguments)))
+            named = {key: bare(value) for key, value in keywords.items()}
+            return self._guarded(getattr(self._target, name)(*map(bare, arguments), **named))
         finally:
             self._turn.release()
 

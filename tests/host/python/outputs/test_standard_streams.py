@@ -127,3 +127,8 @@ def test_a_name_never_steers_the_terminal(image, words):
     shown = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).stdout
     assert b"\\x1b[31m" in shown
     assert not set(shown.decode()) & set("\x1b\a\r\x9b")
+
+
+def test_a_name_that_is_not_utf8_can_be_in_an_error(cli):
+    Path(name := os.fsdecode(b"\xfe")).write_text("hi")
+    assert r"\udcfe: not an omniflash image" in cli("info", name, status=2).stderr
