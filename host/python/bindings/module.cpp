@@ -26,7 +26,8 @@ void raise_as(const std::exception_ptr& thrown, void* type) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Kind& error) {
-    const nanobind::object message = nanobind::steal(PyUnicode_DecodeUTF8(error.what(), std::ssize(std::string_view(error.what())), "surrogateescape"));
+    const nanobind::object message = nanobind::steal(PyUnicode_DecodeUTF8(
+        error.what(), std::ssize(std::string_view(error.what())), "surrogateescape"));
     PyErr_SetObject(static_cast<PyObject*>(type), message.ptr());
   }
 }

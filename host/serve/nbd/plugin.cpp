@@ -43,7 +43,7 @@ int answer(std::uint32_t flags, Request request) {
     if ((flags & NBDKIT_FLAG_FUA) != 0) server->blocks().flush();
     return 0;
   } catch (const std::exception& error) {
-    nbdkit_error("%s", error.what());
+    nbdkit_error("%s", printable(error.what()).c_str());
     nbdkit_set_error(block::errno_of(error));
     return -1;
   }

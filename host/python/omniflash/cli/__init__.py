@@ -5,10 +5,12 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import omniflash
 from omniflash.cli import commands
 from omniflash.cli.common import add_subcommands, check_waves, choose_card, warn
+from omniflash.cli.signals import unwinding_on_signals
 from omniflash.cli.standard_streams import finish_output, take_standard_streams
 
 EXIT_FAILED = 1
@@ -43,7 +45,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         take_standard_streams()
         options = parse(argv)
-        with warnings.catch_warnings():
+        scratch = (
+            unwinding_on_signals() if getattr(options, "makes_folders", False) else nullcontext()
+        )
+        with warnings.catch_warnings(), scratch:
             warnings.showwarning = lambda message, *_, **__: warn(str(message))
             choose_card(options)
             check_waves(options)

@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -93,3 +94,14 @@ def test_drafts_spools_and_conversions_never_have_a_name(image, drive, call, num
         child.send_signal(number)
         assert child.wait() == -number
     assert os.listdir("out") == []
+
+
+def test_a_benchmark_that_is_told_to_end_removes_its_folder():
+    os.mkdir("scratch")
+    command = [sys.executable, "-m", "omniflash", "bench", "reopen", "--directory", "scratch"]
+    with subprocess.Popen(command) as child:
+        while not list(Path("scratch").glob("*/*")) and child.poll() is None:
+            time.sleep(0.01)
+        child.terminate()
+        assert child.wait() == -signal.SIGTERM
+    assert os.listdir("scratch") == []

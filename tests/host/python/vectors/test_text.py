@@ -43,6 +43,7 @@ def each_line(template):
         "embedding\n" + each_line('"[{}]"'),
         "id\tembedding\n" + each_line("{at}\t[{}]"),
         each_line('{at},"{{{}}}"'),
+        "text,e\n" + each_line('"Steps\n1, 2\n3","[{}]"'),
         each_line("[{}]"),
         each_line("word{at} {}").replace(",", " "),
         "3 3\n" + each_line("{at} {} ").replace(",", " "),
@@ -73,7 +74,8 @@ def test_what_is_left_out_is_counted(saved, content, report):
 def test_a_first_line_that_could_be_a_header_is_never_taken_silently(saved):
     with pytest.warns(UserWarning, match=r"line 1 .* skipped"):
         assert vectors.read(saved("v.csv", "0,1,2\n1.0,2.0,3.5\n")).tolist() == [[1, 2, 3.5]]
-    for content in "0,1\n0.5,1.5\n", "name,2019,2020\nParis,4,5\n", "0,1,2\n3,4,5\n":
+    years = "city,2019,2020\n" + "Paris,4.5,5.5\n" * 3
+    for content in "0,1\n0.5,1.5\n", "name,2019,2020\nParis,4,5\n", years, "0,1,2\n3,4,5\n":
         with pytest.raises(InputError, match=r"line 1 could be .* --header yes"):
             vectors.read(path := saved("v.csv", content))
     assert vectors.read(path, header=True).tolist() == [[3, 4, 5]]
@@ -89,6 +91,11 @@ def test_the_whole_file_settles_the_decimal_mark(saved):
         vectors.read(saved("v.csv", start))
     assert vectors.read(saved("v.csv", start), decimal=",")[300, 0] == 1.5
     assert vectors.read(saved("v.csv", "1.500,2.250\n")).tolist() == [[1.5, 2.25]]
+
+
+def test_a_few_words_with_another_delimiter_in_them_do_not_mislead(saved):
+    path = saved("v.csv", "1.5,2,cat\n" * 11 + "1.5,2,a lion; or a tiger|cat\n")
+    assert vectors.read(path, [0, 1]).shape == (12, 2)
 
 
 def test_any_delimiter_can_be_named(saved):
@@ -158,6 +165,7 @@ def test_words_in_another_encoding_stay_apart(saved):
         ("1.234;5\n2.500;6\n", "line 1: the point in '1.234'"),
         ("0,5;1\n0.5;1\n", "line 2: .* decimal mark is ','"),
         ('w,x,y\na,1,2\n",3,4\nb,5,6\n",7,8\nc,9,9\n', "line 3: a quote takes in the rows"),
+        ('a\t[1]\n"\t[2]\nb\t[3]\n"\t[4]\n', "line 2: a quote takes in the rows"),
         ('1,2,a\n3,4,"b\n5,6,c\n', "line 2: a quote takes in the rows"),
         ('t,e\na,"[1, 2]"\nb,"[1, 2, 3]"\n', "line 3: row 1 .* has 3 values"),
         ('t,e\na,\nb,"[1, 2]"\n', "line 2: row 0 .* not a list"),

@@ -108,7 +108,11 @@ def _is_header_of_numbers(text: TextFile, sample: list[Line], index: int) -> boo
     fractions = all(any("." in cell or "," in cell for cell in later.cells) for later in rest)
     if counts and (named or words.get(0) == ""):
         return True
-    if not named and not (counts and (len(numbers) > 2 or fractions)):
+    whole = [int(cell) for cell in numbers if cell.isascii() and cell.isdecimal() and len(cell) < 9]
+    rises = len(whole) == len(numbers) > 1 and whole == sorted(set(whole))
+    later = (cell for each in rest for cell in each.cells if is_number(cell))
+    stands_out = rises and len(rest) > 2 and not any(cell.lstrip("-").isdecimal() for cell in later)
+    if not (named or stands_out or (counts and (len(numbers) > 2 or fractions))):
         return False
     if text.reading.header is not None:
         return text.reading.header

@@ -11,7 +11,7 @@ from omniflash._core import InputError
 from omniflash.base.text import decoded
 from omniflash.base.unpacking import unpacked
 from omniflash.vectors.rows import Reading
-from omniflash.vectors.text.numbers import is_number
+from omniflash.vectors.text.numbers import is_number, listed
 
 Item = TypeVar("Item")
 
@@ -78,7 +78,9 @@ class TextFile:
         plain = [line for line in self.sample if not line.startswith(COMMENTS)] or self.sample
         lines = QUOTED.sub("x", "".join(plain)).splitlines()
         lines = [line for line in lines if line.strip(PADDING + DELIMITERS)]
-        line = max(past_headings(lines), key=len, default="").strip(PADDING)
+        # The middle one, since a few may hold another delimiter in a word, or none at all.
+        lines = sorted(past_headings(lines), key=lambda line: len(set(line) & set(DELIMITERS)))
+        line = lines[len(lines) // 2].strip(PADDING) if lines else ""
         if line.startswith("[") and line.find("]") >= len(line) - 2:
             return WHOLE_LINE
         if len(line) > 2 * SNIFFED_CHARACTERS:
@@ -143,17 +145,23 @@ class TextFile:
 
     def _refuse_swallowed_rows(self, number: int, cells: list[str], delimiter: str) -> None:
         """A stray quote makes one cell of all the rows up to the next."""
+        has_lists = any(map(listed, cells))
+
+        def is_row(line: str) -> bool:
+            fields = line.split(delimiter)
+            if has_lists:
+                return len(fields) > 1 and any(map(listed, fields))
+            return len(fields) >= max(len(cells) - 1, 2) and 2 * sum(map(is_number, fields)) >= len(
+                fields
+            )
+
         for cell in cells:
-            if "\n" not in cell.replace("\r", "\n") or cell.startswith("["):
-                continue
-            for inner in cell.splitlines():
-                fields = inner.split(delimiter)
-                numbers = sum(map(is_number, fields))
-                if len(fields) >= len(cells) - 1 and 2 * numbers >= len(fields) > 1 and numbers:
-                    raise InputError(
-                        f"{self.name}: line {number}: a quote takes in the rows after it; "
-                        'write one that is part of a word as """"'
-                    )
+            lines = cell.splitlines()
+            if len(lines) > 1 and not listed(cell) and any(map(is_row, lines)):
+                raise InputError(
+                    f"{self.name}: line {number}: a quote takes in the rows after it; "
+                    'write one that is part of a word as """"'
+                )
 
 
 def first_of(items: Iterable[Item], characters: Callable[[Item], int]) -> list[Item]:
