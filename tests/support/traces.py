@@ -75,6 +75,70 @@ FORMATS = {
         "fio version 3 iolog\n3 /dev/x add\n9 /dev/x open\n",
         lambda t, at, size, w: f"{t // 1000 + 10} /dev/x {['read', 'write'][w]} {at} {size}",
     ),
+    "ftrace": (
+        "# tracer: nop\n#\n",
+        lambda t, at, size, w: "\n".join(
+            f" Web Content-77 [001] d..1. {(t + 4410 * 10**9) / 1e9:.6f}: block_rq_{event}: 259,0 "
+            f"{['RA', 'WS'][w]} {size} () {at // 512} + {size // 512} be,0,4 [Web Content]"
+            for event in ("insert", "issue")
+        ),
+    ),
+    "perf": (
+        "",
+        lambda t, at, size, w: (
+            f"   jbd2/sda1-8   391 [002] {(t + 77 * 10**9) / 1e9:.9f}: block:block_rq_issue: 8,0 "
+            f"{['RM', 'FWFS'][w]} {size} () {at // 512} + {size // 512} [jbd2/sda1-8]"
+        ),
+    ),
+    "biosnoop": (
+        "TIME(s)     COMM           PID     DISK      T SECTOR     BYTES  LAT(ms)\n",
+        lambda t, at, size, w: (
+            f"{t / 1e9 + size % 7 / 1e3:<11.6f} mysqld         1880    sda       {'RW'[w]} "
+            f"{at // 512:<10} {size:<7} {size % 7:7.2f}"
+        ),
+    ),
+    "iotrace": (
+        "device.id,header.sid,header.timestamp,io.flush,io.latency,io.lba,io.len,io.operation\n",
+        lambda t, at, size, w: (
+            f"8388624,1,{t + 311},false,179000,{at // 512},{size // 512},{['Read', 'Write'][w]}"
+        ),
+    ),
+    "etw": (
+        "BeginHeader\nDiskRead, TimeStamp, Process Name ( PID), CPU, ByteOffset, IOSize, "
+        "ElapsedTime, DiskNum, FileName\nP-Start, TimeStamp, Process Name ( PID)\nEndHeader\n",
+        lambda t, at, size, w: (
+            f"  Disk{['Read', 'Write'][w]}, {t // 1000 + size // 9}, a.exe (14), 1, {at:#018x}, "
+            f"{size:#010x}, {size // 9}, 0, C:"
+        ),
+    ),
+    "wpa": (
+        "IO Type,Process,Init Time (s),Complete Time (s),Size (B),Min Offset,Disk,Count\n",
+        lambda t, at, size, w: (
+            f"{['Read', 'Write'][w]},a.exe,{t / 1e9 + 2:.9f},{t / 1e9 + 3:.9f},{size},"
+            f"0x{at:016X},0,1"
+        ),
+    ),
+    "vscsistats": (
+        "#Vscsi Cmd Trace. (Trace Format Version 1)\n#Serial Number,IO Data Length,Num SG Entries,"
+        "Command Type,LBN,Time Stamp (microseconds)\n",
+        lambda t, at, size, w: (
+            f"2147483741,{size},2,{['read', 'write'][w]},{at // 512},{912004055000 + t // 1000}"
+        ),
+    ),
+    "systor": (
+        "Timestamp,Response,IOType,LUN,Offset,Size\n",
+        lambda t, at, size, w: (
+            f"{1456300800 + t // 10**9}.{t % 10**9:09},0.000297000,{'RW'[w]},2,{at},{size}"
+        ),
+    ),
+    "tectonic": (
+        "# block_id io_offset io_size op_time op_name user_namespace user_name rs_shard_id "
+        "op_count host_name\n",
+        lambda t, at, size, w: (
+            f"4012 {at} {size} {1679100000 + t // 10**9}.{t % 10**9 // 1000:06} "
+            f"{[2, 4][w]} 6 4 10 1 5"
+        ),
+    ),
     "csv": (
         "Length,Kind of thing,Op,Byte Offset,Time (us)\n",
         lambda t, at, size, w: f"{size},x,{['read', 'write'][w]},{at},{t // 1000}",

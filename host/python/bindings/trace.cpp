@@ -3,11 +3,14 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <cstddef>
 
 #include "host/python/bindings/binding.hpp"
+#include "host/replay/trace/arrays.hpp"
+#include "host/replay/trace/format.hpp"
 #include "host/replay/trace/parser.hpp"
 #include "host/replay/trace/synthetic.hpp"
 
@@ -27,6 +30,27 @@ auto column(const Trace& trace) {
       first, {trace.requests.size()}, nb::handle(), {sizeof(TraceRequest) / sizeof(Value)});
 }
 
+using Array = nb::ndarray<const std::uint64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+sim::TraceColumn span_of(const Array& array) { return {array.data(), array.size()}; }
+
+void bind_formats(nb::module_& module) {
+  using sim::Format;
+  nb::class_<Format>(module, "TraceFormat")
+      .def_ro("name", &Format::name)
+      .def_ro("alias", &Format::alias)
+      .def_ro("title", &Format::title)
+      .def_ro("known_by", &Format::known_by)
+      .def_ro("columns", &Format::columns)
+      .def_ro("header", &Format::header)
+      .def_prop_ro("operations", [](const Format& format) { return format.coding->meaning; });
+  module.def("trace_formats", [] {
+    std::vector<Format> formats;
+    for (const Format* format : sim::trace_formats()) formats.push_back(*format);
+    return formats;
+  });
+}
+
 void bind(nb::module_& module) {
   nb::class_<Trace>(module, "Trace")
       .def_prop_ro("time_ns", column<Nanos, offsetof(TraceRequest, time)>)
@@ -40,6 +64,7 @@ void bind(nb::module_& module) {
       .def_ro("recorded_duration_ns", &Trace::recorded_duration)
       .def_ro("devices", &Trace::devices)
       .def_ro("skipped", &Trace::skipped)
+      .def_ro("left_out", &Trace::left_out)
       .def_ro("notes", &Trace::notes)
       .def_ro("warnings", &Trace::warnings);
 
@@ -56,6 +81,13 @@ void bind(nb::module_& module) {
       .def("feed", [](TraceParser& parser,
                       const nb::bytes& text) { parser.feed({text.c_str(), text.size()}); })
       .def("finish", &TraceParser::finish);
+
+  bind_formats(module);
+  module.def("trace_from_arrays", [](const Array& time_ns, const Array& offset, const Array& size,
+                                     const Array& op, const std::string& name) {
+    return sim::trace_from_arrays(span_of(time_ns), span_of(offset), span_of(size), span_of(op),
+                                  name);
+  });
 
   nb::class_<Workload>(module, "Workload")
       .def(nb::init<>())

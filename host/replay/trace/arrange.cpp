@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <span>
+#include <utility>
 
+#include "driver/base/assert.hpp"
 #include "driver/base/error.hpp"
 #include "host/replay/trace/fields.hpp"
 
@@ -40,6 +43,53 @@ std::pair<Nanos, Nanos> sane_times(std::span<const TraceRequest> requests) {
 }
 
 }  // namespace
+
+bool append_request(std::vector<TraceRequest>& requests, Nanos time, std::uint64_t offset,
+                    std::uint64_t bytes, TraceOp op, std::uint64_t repeats, std::uint64_t rows) {
+  OMNIFLASH_ASSERT(bytes != 0 && bytes <= kMaxTrimBytes && offset <= kMaxOffset);
+  const std::uint64_t most = 1'000'000 + 16 * rows;
+  const std::uint64_t pieces = (bytes - 1) / kMaxRequestBytes + 1;
+  if (repeats > most || requests.size() + pieces * repeats > most) return false;
+  for (; repeats != 0; --repeats) {
+    for (std::uint64_t done = 0; done < bytes; done += kMaxRequestBytes) {
+      const auto piece = std::min<std::uint64_t>(bytes - done, kMaxRequestBytes);
+      requests.push_back({time, offset + done, static_cast<std::uint32_t>(piece), op});
+    }
+  }
+  return true;
+}
+
+std::uint64_t drop_requeued(Trace& trace, std::vector<Origin>& origins,
+                            const std::vector<Requeue>& requeues) {
+  if (requeues.empty()) return 0;
+  auto& requests = trace.requests;
+  // Going back through the file, the first request at a requeue's place is the one that it undid.
+  std::multiset<std::pair<std::uint32_t, std::uint64_t>> waiting;
+  auto requeue = requeues.rbegin();
+  std::uint64_t dropped = 0;
+  for (std::size_t index = requests.size(); index-- != 0;) {
+    for (; requeue != requeues.rend() && requeue->after > index; ++requeue) {
+      waiting.emplace(requeue->device, requeue->offset);
+    }
+    const auto match = waiting.find({origins[index].device, requests[index].offset});
+    if (match == waiting.end()) continue;
+    waiting.erase(match);
+    ++dropped;
+    for (std::size_t piece = index;
+         piece < requests.size() && origins[piece].line == origins[index].line; ++piece) {
+      requests[piece].bytes = 0;
+    }
+  }
+  std::size_t kept = 0;
+  for (std::size_t index = 0; index < requests.size(); ++index) {
+    if (requests[index].bytes == 0) continue;
+    requests[kept] = requests[index];
+    origins[kept++] = origins[index];
+  }
+  requests.resize(kept);
+  origins.resize(kept);
+  return dropped;
+}
 
 void skip_absurd_times(Trace& trace, std::vector<Origin>& origins) {
   constexpr std::size_t kLinesNamed = 10;
@@ -97,7 +147,7 @@ void lay_devices_side_by_side(Trace& trace, const std::vector<Origin>& origins,
                                     grouped(trace.devices), static_cast<double>(total) / 0x1p30));
 }
 
-void sort_by_time(Trace& trace, const std::vector<Origin>& origins) {
+void sort_by_time(Trace& trace, const std::vector<Origin>& origins, bool expected) {
   auto& requests = trace.requests;
   Nanos latest = 0;
   Nanos worst = 0;
@@ -112,8 +162,8 @@ void sort_by_time(Trace& trace, const std::vector<Origin>& origins) {
       worst_line = origins[index].line;
     }
   }
-  if (late != 0) {
-    std::ranges::stable_sort(requests, {}, &TraceRequest::time);
+  if (late != 0) std::ranges::stable_sort(requests, {}, &TraceRequest::time);
+  if (late != 0 && (!expected || worst > kSecond)) {
     const bool slight = worst <= kSecond || worst < (latest - requests.front().time) / 10;
     trace.warnings.push_back(fmt::format(
         "sorted by time: {} of the requests came out of order, by up to {:.3g} s (line {}){}",
@@ -125,27 +175,27 @@ void sort_by_time(Trace& trace, const std::vector<Origin>& origins) {
   trace.recorded_duration = requests.back().time;
 }
 
-void spread_whole_seconds(Trace& trace) {
+void spread_over_ticks(Trace& trace, Nanos tick) {
   auto& requests = trace.requests;
   // In a finer unit, a handful of round times is more likely written by hand and meant.
-  const bool coarse = trace.time_unit == "s" || (requests.size() >= 10 && requests.back().time > 0);
-  if (!coarse || std::ranges::any_of(requests, [](auto& r) { return r.time % kSecond != 0; })) {
+  if (tick == 0 && trace.time_unit != "s" && (requests.size() < 10 || requests.back().time == 0)) {
     return;
   }
+  if (tick == 0) tick = kSecond;
+  if (std::ranges::any_of(requests, [=](auto& r) { return r.time % tick != 0; })) return;
   bool moved = false;
   for (auto first = requests.begin(); first != requests.end();) {
-    const Nanos second = first->time;
-    const auto end =
-        std::find_if(first, requests.end(), [second](auto& r) { return r.time != second; });
+    const Nanos start = first->time;
+    const auto end = std::find_if(first, requests.end(), [=](auto& r) { return r.time != start; });
     const auto count = static_cast<Nanos>(end - first);
     moved = moved || count > 1;
-    for (Nanos index = 0; index < count; ++index, ++first) first->time += index * kSecond / count;
+    for (Nanos index = 0; index < count; ++index, ++first) first->time += index * tick / count;
   }
-  if (moved) {
-    trace.warnings.emplace_back(
-        "times are whole seconds, so each second's requests are spread evenly over it; bursts "
-        "within a second are lost");
-  }
+  if (!moved) return;
+  trace.warnings.push_back(
+      fmt::format("times are whole {0}s, so each {0}'s requests are spread evenly over it; bursts "
+                  "within a {0} are lost",
+                  tick == kSecond ? "second" : "millisecond"));
 }
 
 }  // namespace omniflash::sim

@@ -6,31 +6,25 @@
 namespace omniflash::sim {
 namespace {
 
-// The place of `word` in a list with a space before and after each word, or npos.
-std::size_t rank_in(std::string_view list, std::string_view word) {
-  return list.find(" " + std::string(word) + " ");
-}
-
-bool listed(std::string_view list, std::string_view word) {
-  return rank_in(list, word) != std::string_view::npos;
-}
-
 // Where two columns claim one role, the name that comes first here has it.
 constexpr std::string_view kTimeNames =
     " arrival arrivaltime timestamp time ts tsrecord issuetime issue submittime submit tssubmit"
-    " starttime start reltime relativetime datetime filetime t ";
+    " starttime inittime start reltime relativetime datetime filetime t ";
 constexpr std::string_view kOffsetNames =
-    " offset byteoffset lba slba lbn lsn sector startsector sectornumber startlba address addr"
+    " offset byteoffset minoffset lba slba lbn lsn sector startsector sectornumber startlba "
+    "address addr"
     " startaddress blkno blockno blocknumber block position pos off ";
 constexpr std::string_view kSizeNames =
     " size sz length len bytes nbytes sectors nsectors nrsector nrsectors numsectors sectorcount"
     " transfersize blocksize bs bcount blocks count ";
 constexpr std::string_view kOpNames =
-    " op opcode operation optype rw rwbs readwrite rwflag isread iswrite type direction dir ddir"
-    " command cmd action mode read write flags ";
+    " op opcode scsihex scsidecimal operation optype rw rwbs readwrite rwflag isread iswrite type"
+    " direction dir ddir commandtype command cmd action mode read write flags ";
+constexpr std::string_view kStageNames = " stage action act event eventtype eventname phase ";
 constexpr std::string_view kDeviceNames =
     " device deviceid devicenumber deviceno dev devid devno disk diskid disknumber disknum diskno"
-    " volume volumeid vol lun asu host hostname nsid namespace major minor ";
+    " devicename diskname drive volume volumeid vol lun asu host hostname nsid namespace major "
+    "minor ";
 
 // "IO Size (bytes)" and "ioSizeBytes" both give io, size, bytes.
 std::vector<std::string> words_of(std::string_view name) {
@@ -38,15 +32,16 @@ std::vector<std::string> words_of(std::string_view name) {
   char last = ' ';
   for (const char c : name) {
     const bool upper = c >= 'A' && c <= 'Z';
-    const bool letter = upper || (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9');
+    const bool letter = upper || (c >= 'a' && c <= 'z') || is_digit(c);
     const bool boundary = !letter || (upper && last >= 'a' && last <= 'z');
     if (boundary && !words.back().empty()) words.emplace_back();
     // The last byte of a micro sign or of a Greek mu.
     if (c == '\xb5' || (last == '\xce' && c == '\xbc')) words.back() += 'u';
-    if (letter) words.back() += lowered({&c, 1});
+    if (letter) words.back() += to_lower(c);
     last = c;
   }
-  std::erase_if(words, [](const std::string& word) { return listed("  in of ", word); });
+  std::erase_if(words,
+                [](const std::string& word) { return word.empty() || listed(" in of ", word); });
   return words;
 }
 
@@ -90,7 +85,7 @@ std::size_t best_column(const std::vector<Name>& names, std::string_view list) {
 
 std::optional<Unit> time_unit_named(std::string_view name) {
   if (listed(" ns nsec nanos nanoseconds ", name)) return kNanoseconds;
-  if (name == kFileTime.name) return kFileTime;
+  if (is_word(name, kFileTime.name)) return kFileTime;
   if (listed(" us usec micros microseconds ", name)) return kMicroseconds;
   if (listed(" ms msec millis milliseconds ", name)) return kMilliseconds;
   if (listed(" s sec secs seconds ", name)) return kSeconds;
@@ -113,7 +108,9 @@ std::string_view Columns::missing() const {
 }
 
 std::size_t Columns::needed() const {
-  return std::max({time, offset, size, op, device.empty() ? 0 : device.back()}) + 1;
+  return std::max({time, offset, size, op, stage == kAbsent ? 0 : stage,
+                   device.empty() ? 0 : device.back()}) +
+         1;
 }
 
 bool Columns::same_places(const Columns& other) const {
@@ -122,6 +119,7 @@ bool Columns::same_places(const Columns& other) const {
 
 Columns name_columns(const Fields& names) {
   std::vector<Name> read;
+  read.reserve(names.size());
   for (const auto name : names) read.push_back(read_name(name));
   Columns columns{.time = best_column(read, kTimeNames),
                   .offset = best_column(read, kOffsetNames),
@@ -137,8 +135,12 @@ Columns name_columns(const Fields& names) {
     } else if (index == columns.size) {
       columns.size_unit = name.address_unit;
     } else if (index == columns.op) {
-      if (listed(" isread read ", name.stem)) columns.coding = OpCoding::kOneIsRead;
-      if (listed(" iswrite write ddir ", name.stem)) columns.coding = OpCoding::kOneIsWrite;
+      if (listed(" isread read ", name.stem)) columns.coding = &kOneIsRead;
+      if (listed(" iswrite write ddir ", name.stem)) columns.coding = &kOneIsWrite;
+      if (name.stem == "scsihex") columns.coding = &kScsiHex;
+      if (name.stem == "scsidecimal") columns.coding = &kScsiDecimal;
+    } else if (columns.stage == Columns::kAbsent && listed(kStageNames, name.stem)) {
+      columns.stage = index;
     } else if (listed(kDeviceNames, name.stem)) {
       columns.device.push_back(index);
     } else if (!name.stem.empty()) {
@@ -148,10 +150,32 @@ Columns name_columns(const Fields& names) {
   return columns;
 }
 
-Columns name_columns(std::string_view list) {
-  Fields names;
-  split_fields(list, ',', names);
-  return name_columns(names);
+Columns name_columns(std::string_view list) { return name_columns(Fields(list, ',')); }
+
+std::size_t column_called(const Fields& names, std::string_view name) {
+  const auto stem = [](std::string_view text) { return read_name(text).stem; };
+  const auto found = std::ranges::find(names, stem(name), stem);
+  return found != names.end() ? found - names.begin() : Columns::kAbsent;
+}
+
+Columns name_columns(const Fields& names, const Fields& expected, const Fields& roles) {
+  Fields renamed;
+  renamed.resize(names.size());
+  for (std::size_t index = 0; index < expected.size(); ++index) {
+    const std::size_t column = column_called(names, expected[index]);
+    if (column != Columns::kAbsent) {
+      renamed[column] = roles[index];
+    } else if (!expected[index].ends_with('?')) {
+      return {};
+    }
+  }
+  return name_columns(renamed);
+}
+
+void take_units(const Fields& names, const Columns& places, Columns& named) {
+  named.time_unit = read_name(names[places.time]).time_unit;
+  named.offset_unit = read_name(names[places.offset]).address_unit;
+  named.size_unit = read_name(names[places.size]).address_unit;
 }
 
 }  // namespace omniflash::sim

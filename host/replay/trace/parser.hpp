@@ -3,7 +3,6 @@
 // line.
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <string_view>
 
@@ -11,8 +10,6 @@
 #include "host/replay/trace/trace.hpp"
 
 namespace omniflash::sim {
-
-constexpr std::size_t kMaxLineBytes = 64U << 10U;
 
 class TraceParser {
  public:

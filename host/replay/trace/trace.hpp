@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "driver/abi/units.hpp"
@@ -36,7 +37,9 @@ struct Trace {
   std::uint64_t devices = 1;
   std::uint64_t skipped = 0;          // requests left out for an absurd time
   std::vector<std::string> notes;     // what was assumed
-  std::vector<std::string> warnings;  // what was changed, guessed, or looks wrong
+  std::vector<std::string> warnings;  // what was changed, or looks wrong
+  // How many lines gave no request, for each reason.
+  std::vector<std::pair<std::string, std::uint64_t>> left_out;
 };
 
 }  // namespace omniflash::sim

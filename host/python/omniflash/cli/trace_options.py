@@ -3,6 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from omniflash import _core
 from omniflash.cli.common import progress_bar
 
 if TYPE_CHECKING:
@@ -28,19 +29,19 @@ def add_trace_options(parser: argparse.ArgumentParser, *, optional: bool = False
 
 
 def add_trace_format_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("trace options", "Each is detected unless it is given.")
+    group = parser.add_argument_group("trace options", "For what the file does not settle.")
     group.add_argument(
         "--format",
         metavar="NAME",
-        help="ssdsim, mqsim, disksim, heimdall, msr, spc, alibaba, tencent, flashnet, vscsi, fiu, "
-        "blkparse, fio2, fio3, or csv for a table with a header",
+        help=", ".join(sorted(format.name for format in _core.trace_formats())),
     )
     group.add_argument("--time-unit", metavar="ns|100ns|us|ms|s")
     group.add_argument("--address-unit", metavar="sectors|bytes")
     group.add_argument(
         "--columns",
         metavar="NAMES",
-        help="the columns in order, as in time,_,op,size,offset; also device, is_read, is_write",
+        help="the columns in order, as in time_us,_,op,size,offset; also device and stage, and "
+        "is_read, is_write, scsi_hex or scsi_decimal for op",
     )
 
 

@@ -1,4 +1,4 @@
-"""Block traces: read from a file in any known format, or generated from a seed."""
+"""Block traces: read from a file, made from arrays, or generated from a seed."""
 
 import hashlib
 import os
@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from omniflash import _core
 from omniflash._core import InputError
-from omniflash.traces.unpacking import text_pieces
+from omniflash.traces.arrays import request_columns
+from omniflash.traces.pieces import text_pieces
 
 READ, WRITE, TRIM = 0, 1, 2
 OP_NAMES = ("read", "write", "trim")
@@ -27,7 +28,7 @@ class Trace:
     native: _core.Trace
     name: str
     sha256: str
-    """Of the file as it is stored, or of a synthetic trace's columns."""
+    """Of the file as it is stored, or else of the trace's columns."""
 
     def __len__(self) -> int:
         return len(self.op)
@@ -62,7 +63,7 @@ class Trace:
 
     @property
     def warnings(self) -> list[str]:
-        """What was changed or guessed, and what looks wrong. Each starts with the trace's name."""
+        """What was changed, and what looks wrong. Each starts with the trace's name."""
         return [f"{self.name}: {warning}" for warning in self.native.warnings]
 
     def summary(self) -> dict[str, Any]:
@@ -80,6 +81,7 @@ class Trace:
             "span_bytes": int((self.offset + self.size).max()),
             "devices": self.native.devices,
             "skipped": self.native.skipped,
+            "left_out": dict(self.native.left_out),
             "time_unit": self.native.time_unit,
             "offset_unit": self.native.offset_unit,
             "size_unit": self.native.size_unit,
@@ -106,8 +108,8 @@ def read_trace(
 ) -> Trace:
     """Read a trace, which may be compressed; "-" is standard input.
 
-    What is not given is detected from the content. `progress` is told the share read.
-    Raises InputError with the file, the line and the cause.
+    What is not given must be settled by the content. `progress` is told the share read.
+    Raises InputError with the file, the line and the cause, or with the option that is needed.
     """
     piped = path == "-"
     name = "standard input" if piped else printable(os.fspath(path))
@@ -158,11 +160,27 @@ def synthetic_trace(
                 setattr(workload, field, value)
         except TypeError:
             raise InputError(f"synthetic workload: {field} cannot be {value!r}") from None
-    native = _core.synthetic_trace(workload)
+    return _made(_core.synthetic_trace(workload), "synthetic")
+
+
+def trace_from_arrays(
+    time_ns: ArrayLike, offset: ArrayLike, size: ArrayLike, op: ArrayLike, *, name: str = "arrays"
+) -> Trace:
+    """Make a trace from columns, in nanoseconds and bytes. One value stands for a whole column.
+
+    `op` holds READ, WRITE and TRIM, or their names. The requests are copied, sorted by time and
+    moved to start at time 0.
+    """
+    name = printable(name)
+    columns = request_columns(name, time_ns, offset, size, op, OP_NAMES)
+    return _made(_core.trace_from_arrays(*columns, name), name)
+
+
+def _made(native: _core.Trace, name: str) -> Trace:
     digest = hashlib.sha256()
     for column in (native.time_ns, native.offset, native.size, native.op):
         digest.update(column.tobytes())
-    return Trace(native, "synthetic", digest.hexdigest())
+    return Trace(native, name, digest.hexdigest())
 
 
 def named_trace(

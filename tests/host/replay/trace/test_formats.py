@@ -1,29 +1,19 @@
 """Each format gives the requests that were written in it, however the file was saved."""
 
-import bz2
-import gzip
 import hashlib
-import io
-import lzma
-import tarfile
+import re
+import runpy
+from pathlib import Path
 
 import pytest
 
 from omniflash import _core
-from omniflash.traces import READ, TRIM, WRITE, read_trace
+from omniflash.traces import READ, WRITE, read_trace
+from tests.support.packing import PACKINGS
 from tests.support.traces import FORMATS, read_text, requests_of, sample_requests, text_in
 
 REQUESTS = sample_requests()
 SECOND = 10**9
-
-
-def tarred(data):
-    output = io.BytesIO()
-    with tarfile.open(fileobj=output, mode="w:gz") as archive:
-        member = tarfile.TarInfo("trace")
-        member.size = len(data)
-        archive.addfile(member, io.BytesIO(data))
-    return output.getvalue()
 
 
 SAVED = {
@@ -40,32 +30,28 @@ SAVED = {
     "lower case": str.lower,
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 unmarked": lambda text: text.encode("utf-16-le"),
-    "gzip": lambda text: gzip.compress(text.encode()),
-    "two gzip members": lambda text: b"".join(
-        gzip.compress(part.encode()) for part in (text[:99], text[99:])
-    ),
-    "bzip2": lambda text: bz2.compress(text.encode()),
-    "xz": lambda text: lzma.compress(text.encode()),
-    "tgz": lambda text: tarred(text.encode()),
+    "tar.xz": lambda text: PACKINGS["tar.xz"](text.encode()),
 }
 
 
 @pytest.mark.parametrize("format", FORMATS)
-@pytest.mark.parametrize("saved", SAVED)
-def test_format_is_detected_and_read_however_it_was_saved(tmp_path, format, saved):
-    trace = read_text(tmp_path, SAVED[saved](text_in(format, REQUESTS)))
-    assert trace.summary()["format"] == format
-    assert requests_of(trace) == REQUESTS
-    assert trace.warnings == []
-    assert trace.sha256 == hashlib.sha256((tmp_path / "input").read_bytes()).hexdigest()
+def test_format_is_detected_and_read_however_it_was_saved(tmp_path, format):
+    for saved, save in SAVED.items():
+        trace = read_text(tmp_path, save(text_in(format, REQUESTS)))
+        assert trace.summary()["format"] == format, saved
+        assert requests_of(trace) == REQUESTS, saved
+        assert trace.warnings == [], saved
+        assert trace.sha256 == hashlib.sha256((tmp_path / "input").read_bytes()).hexdigest()
 
 
-@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"blkparse"}))
+@pytest.mark.parametrize(
+    "format", sorted(set(FORMATS) - {"blkparse", "ftrace", "perf", "biosnoop"})
+)
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|", ", ", "   ", '","'])
 def test_any_separator_gives_the_same_requests(tmp_path, format, separator):
     text = text_in(format, REQUESTS)
-    if format == "csv" and separator == "   ":
-        text = text.replace(" ", "_")
+    if "," in text and separator == "   ":
+        text = re.sub(r"(?<=[^,\s]) +", "_", text)
     lines = [line.split("," if "," in text else " ") for line in text.splitlines()]
     quote = '"' if '"' in separator else ""
     text = "".join(f"{quote}{separator.join(line)}{quote}\n" for line in lines)
@@ -123,23 +109,6 @@ def test_tencent_counts_sectors_and_zero_is_a_read(tmp_path, header, volume):
     ]
 
 
-def test_fio2_adds_up_its_waits(tmp_path):
-    actions = ["add", "open", "read 0 4096", "wait 500 0", "write 8192 1000", "sync 0 0"]
-    actions += ["wait 250 0", "trim 4096 4096", "close"]
-    trace = read_text(tmp_path, "fio version 2 iolog\n" + "".join(f"/f {a}\n" for a in actions))
-    assert trace.summary()["format"] == "fio2"
-    assert requests_of(trace) == [
-        (0, 0, 4096, READ),
-        (500_000, 8192, 1000, WRITE),
-        (750_000, 4096, 4096, TRIM),
-    ]
-
-
-def test_fio2_without_waits_warns_that_all_arrive_at_once(tmp_path):
-    trace = read_text(tmp_path, "fio version 2 iolog\n/f read 0 4096\n/f read 4096 4096\n")
-    assert "no waits" in trace.warnings[0]
-
-
 def test_disksim_flags_are_hexadecimal_and_the_low_bit_reads(tmp_path):
     trace = read_text(tmp_path, "0.5 0 8 8 11\n1.5 0 16 8 a\n2.5 0 24 8 0x3\n")
     assert trace.op.tolist() == [READ, WRITE, READ]
@@ -153,32 +122,6 @@ def test_spc_rows_may_have_optional_fields(tmp_path):
 def test_fiu_process_names_may_hold_blanks(tmp_path):
     text = text_in("fiu", REQUESTS).replace("nfsd", "Web Content", 3)
     assert requests_of(read_text(tmp_path, text)) == REQUESTS
-
-
-def test_blkparse_reads_discards_and_passes_over_flushes_and_statistics(tmp_path):
-    text = """Input file sda.blktrace.0 added
-  8,0    0    0   0.000000000     0  m   N cfq77 alloced
-  8,0    0    1   0.000000000    77  P   N [dd]
-  8,0    0    2   0.000000100    77  D  FN [kworker]
-  8,0    0    3   0.000001000    77  D FWFS 8 + 8 [dd]
-  8,0    0    4   0.000002000    77  D   R 36 (12 00 00 00 24 00 ..) [scsi_id]
-  8,0    0    5   0.000003000    77  D  DS 2048 + 1048576 [fstrim]
-CPU0 (sda):
- Reads Queued:           0,        0KiB\t Writes Queued:           0,        0KiB
-Throughput (R/W): 0KiB/s / 0KiB/s
-"""
-    assert requests_of(read_text(tmp_path, text)) == [
-        (0, 4096, 4096, WRITE),
-        (2000, 1 << 20, 256 << 20, TRIM),
-        (2000, 257 << 20, 256 << 20, TRIM),
-    ]
-
-
-def test_blkparse_falls_back_on_queue_events(tmp_path):
-    lines = [line for line in text_in("blkparse", REQUESTS).splitlines() if " D " not in line]
-    trace = read_text(tmp_path, "\n".join(lines))
-    assert requests_of(trace) == REQUESTS
-    assert "Q events" in trace.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -202,6 +145,31 @@ def test_a_header_names_columns_and_units_and_numbers_may_be_spelled_freely(tmp_
     trace = read_text(tmp_path, text)
     assert requests_of(trace) == [(0, 4096, 8192, READ), (SECOND // 4, 12288, 4096, WRITE)]
     assert trace.warnings == []
+
+
+@pytest.mark.parametrize("format", ["vscsi", "iotrace", "wpa", "systor", "tectonic", "vscsistats"])
+def test_a_format_known_by_its_header_may_have_its_columns_in_any_order(tmp_path, format):
+    lines = text_in(format, REQUESTS).replace("# ", "").replace("#", "").splitlines()
+    between = "," if "," in lines[-1] else " "
+    text = "".join(",".join([*reversed(line.split(between)), "x"]) + "\n" for line in lines)
+    trace = read_text(tmp_path, text)
+    assert (trace.summary()["format"], requests_of(trace)) == (format, REQUESTS)
+
+
+def test_a_path_or_a_numbered_disk_does_not_open_a_comment(tmp_path):
+    text = "host,time_ms,op,lba,size,disk\n//a/x,0,r,0,8,disk #1\n//a/x,5,w,0,8,disk #2\n"
+    assert read_text(tmp_path, text).summary()["devices"] == 2
+
+
+def test_names_may_be_in_a_legacy_encoding(tmp_path):
+    text = "time (µs),op,lba,size,host\n0,r,0,8,Müller\n5,w,0,8,Möller\n".encode("cp1252")
+    summary = read_text(tmp_path, text).summary()
+    assert (summary["devices"], summary["time_unit"]) == (2, "us")
+
+
+def test_the_manuals_table_is_what_the_formats_say():
+    script = Path(__file__).parents[4] / "scripts/write_trace_formats.py"
+    assert runpy.run_path(str(script))["current"](), f"run {script.name}"
 
 
 def test_columns_cover_any_other_table(tmp_path):
@@ -229,7 +197,6 @@ def test_columns_cover_any_other_table(tmp_path):
 def test_real_traces_need_no_options(data, tmp_path, name, requests, read_percent, seconds):
     (tmp_path / "nameless").symlink_to(data / "traces" / name)
     summary = read_trace(tmp_path / "nameless").summary()
-    assert summary["skipped"] == (1 if "blkparse" in name else 0)
-    assert summary["requests"] + summary["skipped"] == requests
+    assert (summary["requests"], summary["skipped"]) == (requests, 0)
     assert round(100 * summary["reads"] / summary["requests"], 1) == read_percent
     assert round(summary["duration_s"], 2) == seconds

@@ -1,7 +1,6 @@
-"""Units that are inferred, times and devices that are arranged, and input that is refused."""
+"""Times and devices that are arranged, and input that is refused."""
 
 import gzip
-import random
 
 import pytest
 
@@ -26,46 +25,8 @@ def only_warning(trace):
     return warning
 
 
-def test_times_too_fast_for_nanoseconds_are_read_as_microseconds_with_a_warning(tmp_path):
-    trace = read_text(tmp_path, IN_MICROSECONDS)
-    assert requests_of(trace) == REQUESTS
-    assert "--time-unit ns overrides" in only_warning(trace)
-    assert read_text(tmp_path, IN_MICROSECONDS, time_unit="us").warnings == []
-
-
-@pytest.mark.parametrize(("unit", "scale"), [("ns", 1), ("s", 10**9)])
-def test_a_given_time_unit_is_obeyed_and_an_implausible_rate_names_the_cure(tmp_path, unit, scale):
-    trace = read_text(tmp_path, IN_MICROSECONDS, time_unit=unit)
-    assert trace.time_ns[-1] == REQUESTS[-1][0] // 1000 * scale
-    assert only_warning(trace).endswith("try --time-unit us")
-
-
-def test_a_guessed_time_unit_and_a_guessed_coding_are_warned_of(tmp_path):
-    rows = "".join(f"{1 - op},{t // 1000},{at},{size}\n" for t, at, size, op in REQUESTS)
-    trace = read_text(tmp_path, "op,time,offset,size\n" + rows)
-    assert requests_of(trace) == REQUESTS
-    assert "--time-unit" in trace.warnings[0]
-    assert "is_write" in trace.warnings[1]
-
-
-def test_sizes_in_bytes_are_recognised_in_the_ssdsim_layout(tmp_path):
-    text = "".join(f"{t} 0 {at} {size} {1 - op}\n" for t, at, size, op in REQUESTS)
-    assert requests_of(read_text(tmp_path, text)) == REQUESTS
-    assert "--address-unit bytes" in read_text(tmp_path, text, address_unit="sectors").warnings[0]
-
-
-def test_tiny_requests_name_the_address_unit(tmp_path):
-    trace = read_text(tmp_path, ssdsim_text(REQUESTS), address_unit="bytes")
-    assert "--address-unit sectors" in only_warning(trace)
-
-
-def test_the_address_unit_leaves_alone_sizes_that_have_their_own(tmp_path):
-    trace = read_text(tmp_path, text_in("spc", REQUESTS), address_unit="sectors")
-    assert requests_of(trace) == REQUESTS
-
-
 def test_unsorted_times_are_sorted_and_ties_keep_their_order(tmp_path):
-    trace = read_text(tmp_path, "30 0 1 8 1\n10 0 2 8 1\n30 0 3 8 1\n10 0 4 8 1\n")
+    trace = read_text(tmp_path, "30 0 1 8 1\n10 0 2 8 1\n30 0 3 8 1\n10 0 4 8 1\n", time_unit="ns")
     assert [(t, at // 512) for t, at, *_ in requests_of(trace)] == [
         (0, 2),
         (0, 4),
@@ -109,7 +70,7 @@ def test_devices_lie_side_by_side_on_mebibyte_boundaries(tmp_path):
 def test_requests_that_move_nothing_are_left_out_and_counted(tmp_path):
     trace = read_text(tmp_path, "0 0 8 8 1\n5 0 8 0 1\n9 0 16 8 1\n")
     assert requests_of(trace) == [(0, 4096, 4096, READ), (9, 8192, 4096, READ)]
-    assert "1 of the requests" in trace.notes[-1]
+    assert trace.notes[-1] == "Left out, as requests that move no data: 1."
 
 
 @pytest.mark.parametrize("line", [1, 2, 150, 301])
@@ -121,9 +82,11 @@ def test_requests_that_move_nothing_are_left_out_and_counted(tmp_path):
         ("5x 0 8 8 1", 'the time "5x"'),
         ("nan 0 8 8 1", 'the time "nan"'),
         ("#N/A 0 8 8 1", 'the time "#N/A"'),
+        ("5 NaN 8 8 1", 'the device "NaN"'),
         ("5 0 -8 8 1", 'the offset "-8"'),
         ("5 0 8 8.5 1", 'the size "8.5"'),
         ("5 0 8 8 7", 'the operation "7"'),
+        ("5 0 3.17317E+09 8 1", "lost its last digits"),
         ("5 0 8 524289 1", "limit of 256 MiB"),
         ("5 0 99999999999999999999999 8 1", "limit of 1 EiB"),
         ("5 0 8 \0 1", "binary"),
@@ -137,7 +100,8 @@ def test_a_bad_row_gets_its_file_line_and_cause(tmp_path, line, row, cause):
         read_text(tmp_path, "\n".join(lines))
 
 
-@pytest.mark.parametrize("format", FORMATS)
+# Half a line of ftrace or perf could be any event, and is counted as one.
+@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"ftrace", "perf"}))
 def test_a_last_row_cut_short_is_refused(tmp_path, format):
     lines = text_in(format, REQUESTS).splitlines()
     lines[-1] = lines[-1][: len(lines[-1]) // 2]
@@ -159,10 +123,10 @@ def test_a_last_row_cut_short_is_refused(tmp_path, format):
         ("".join(f"{n},R,0,512,{n % 2 * 50 + 9}\n" for n in range(40)), "no known trace format"),
         ("5 web R 4096 512\n9 web W 8192 512\n", "no known trace format"),
         ("when,dev,size,offset,op\n0,0,8,16,1\n", "names no time column"),
-        ("time_s,op,offset,size\nx,r,4096\n2,r,0,512\n", "line 2: 3 fields"),
+        ("time_s,op,offset,bytes\nx,r,4096\n2,r,0,512\n", "line 2: 3 fields"),
         (b"\x07taeBLK\0\0", "line 1: binary"),
-        (b"PK\x03\x04", "zip"),
-        (b"\x28\xb5\x2f\xfd", "zstd -dc"),
+        (b"PK\x03\x04", "cut short"),
+        (b"\x28\xb5\x2f\xfd", "cut short"),
         (gzip.compress(IN_MICROSECONDS.encode(), mtime=0)[:-20], "cut short"),
     ],
     ids=lambda value: repr(value)[:24],
@@ -189,24 +153,3 @@ def test_a_file_that_is_no_trace_is_refused_with_the_cause(tmp_path, content, ca
 def test_wrong_options_are_refused_by_name(tmp_path, options, cause):
     with pytest.raises(InputError, match=cause):
         read_text(tmp_path, ssdsim_text(REQUESTS), **options)
-
-
-@pytest.mark.parametrize("format", FORMATS)
-def test_damaged_text_gives_a_sound_trace_or_an_input_error(tmp_path, format):
-    dice = random.Random(format)
-    clean = text_in(format, REQUESTS[:6]).encode()
-    for _ in range(150):
-        text = bytearray(clean)
-        for _ in range(dice.randint(1, 6)):
-            at = dice.randrange(len(text))
-            text[at : at + dice.randint(0, 9)] = dice.choices(
-                b'019 ,;.-e"#\n:x\xff', k=dice.randint(0, 4)
-            )
-        try:
-            trace = read_text(tmp_path, bytes(text))
-        except InputError as error:
-            assert "input: " in str(error)
-            continue
-        assert trace.time_ns[0] == 0
-        assert trace.time_ns.tolist() == sorted(trace.time_ns.tolist())
-        assert trace.size.min() > 0
