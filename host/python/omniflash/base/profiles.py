@@ -1,11 +1,13 @@
-"""Drive profiles: the shipped ones, and users' TOML files."""
+"""Drive profiles: the shipped ones, users' TOML files, and MQSim's ssdconfig.xml."""
 
 import os
+import tempfile
 import tomllib
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from omniflash import InputError, _core
+from omniflash.base import mqsim
 from omniflash.base.arguments import utf8
 
 Overrides: TypeAlias = Mapping[str, object] | Iterable[str]
@@ -25,7 +27,12 @@ def load_profile(profile: str | os.PathLike[str], overrides: Overrides = ()) -> 
     # As a failed `omniflash profile ... > FILE` leaves. It would pass for the default drive.
     if is_file and os.path.getsize(profile) == 0:
         raise InputError(f"{name}: is empty; start from what `omniflash profile NAME` prints")
-    return _core.load_profile(name, [assignment(utf8(each, "--set")) for each in overrides])
+    changes = [assignment(utf8(each, "--set")) for each in overrides]
+    if is_file and (translated := mqsim.as_toml(profile, name)) is not None:
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="omniflash-") as file:
+            print(translated, file=file, flush=True)
+            return _core.load_profile(file.name, changes)
+    return _core.load_profile(name, changes)
 
 
 def assignment(text: str) -> str:
