@@ -16,3 +16,7 @@ hls-check: $(HLS4ML_HOME)/.ready ## Compile hls/ against AMD's headers and check
 
 # tests/vitis runs the same check, and links its benches with the objects.
 test-python: $(HLS4ML_HOME)/.ready
+
+.PHONY: hls-ram
+hls-ram: build ## Print the on-chip RAM of dispatch and the FTL for each profile, beside each board's
+	@python -m scripts.vitis.ram

@@ -42,16 +42,13 @@ constexpr std::uint32_t kRun = 0x828;
 
 // The arguments of both dispatch kernels. Their streams follow, and the host sets none of those.
 enum DispatchArgument : std::uint8_t {
-  kDispatchCard,           // the buffer `card`
-  kDispatchCapacityPages,  // 64 bits, as in Identity
-  kDispatchSharedBytes,    // 64 bits
-  kDispatchStripePages,    // 32 bits
+  kDispatchCapacityPages,  // each has 64 bits, and means what it does in Identity
+  kDispatchSharedBytes,
+  kDispatchStripePages,
 };
 
-// The FTL's arguments are all parts of `card`, and hls/tops/ftl_arguments.hpp says where each lies.
 enum FtlArgument : std::uint8_t {
-  kFtlBoot,
-  kFtlFirstTable,
+  kFtlBoot,  // the card address of the record in hls/ftl/boot.hpp
 };
 
 // The shell offers one of these to dispatch and one to the FTL on every clock.

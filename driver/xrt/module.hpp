@@ -30,7 +30,6 @@ struct FlashPlan {
   std::vector<RegisterWrite> emulator;
   CardAddress boot_at = 0;
   std::vector<std::byte> boot;
-  std::vector<CardAddress> tables;
 };
 
 struct CardPlan {

@@ -152,16 +152,11 @@ void XrtTransport::prepare_flash(const FlashPlan& flash, int group) {
 }
 
 void XrtTransport::start_ftl(const FlashPlan& flash) {
-  ftl_->set_argument(xclbin::kFtlBoot, card_->bus_address() + flash.boot_at);
-  int argument = xclbin::kFtlFirstTable;
-  for (const CardAddress table : flash.tables) {
-    ftl_->set_argument(argument++, card_->bus_address() + table);
-  }
+  ftl_->set_argument(xclbin::kFtlBoot, flash.boot_at);
   ftl_->start();
 }
 
 void XrtTransport::start_dispatch(const CardPlan& plan) {
-  dispatch_.set_argument(xclbin::kDispatchCard, card_->bus_address());
   dispatch_.set_argument(xclbin::kDispatchCapacityPages,
                          plan.flash ? plan.flash->capacity_pages : 0);
   dispatch_.set_argument(xclbin::kDispatchSharedBytes, shared_bytes_);

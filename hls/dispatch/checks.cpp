@@ -1,7 +1,5 @@
 #include "hls/dispatch/checks.hpp"
 
-#include "hls/common/memory.hpp"
-
 namespace omniflash {
 namespace dispatch {
 namespace {
@@ -13,9 +11,10 @@ Status check_window(const GcWindow& turns) {
                                                             : Status::kInvalidField;
 }
 
+// `alignment` is a power of two.
 bool is_shared(const Identity& identity, CardAddress address, std::uint64_t bytes,
                std::uint32_t alignment) {
-  return address % alignment == 0 && address <= identity.shared_bytes &&
+  return (address & (alignment - 1)) == 0 && address <= identity.shared_bytes &&
          bytes <= identity.shared_bytes - address;
 }
 
@@ -30,37 +29,18 @@ Status check_transfer(const Identity& identity, std::uint64_t first_page, std::u
   return range != Status::kSuccess ? range : check_buffer(identity, address, pages * kPageBytes);
 }
 
-Status check_ranges(const Dispatch& state, const IoFields& io) {
-  const std::uint32_t count = range_count(io);
-  if (!is_shared(state.identity, io.data, count * sizeof(DeallocateRange), 4)) {
-    return Status::kInvalidField;
-  }
-  for (std::uint32_t i = 0; i < count; ++i) {
-#pragma HLS LOOP_TRIPCOUNT max = 256
-    const auto range = load<DeallocateRange>(state.card, io.data + i * sizeof(DeallocateRange));
-    const Status status = check_pages(state.identity, range.first_page, range.pages);
-    if (status != Status::kSuccess) return status;
-  }
-  return Status::kSuccess;
+Status check_ranges(const Identity& identity, const IoFields& io) {
+  const bool shared = is_shared(identity, io.data, range_count(io) * sizeof(DeallocateRange), 4);
+  return shared ? Status::kSuccess : Status::kInvalidField;
 }
 
-Status check_compute(const Dispatch& state, Slot& slot) {
-  const ComputeFields& compute = slot.fetched.command.compute;
-  const Identity& identity = state.identity;
+Status check_compute(const Identity& identity, const ComputeFields& compute) {
   const std::uint32_t count = compute.segment_count;
   if (count == 0 || count > kMaxSegments || (compute.flags & ~kChecksumOutput) != 0 ||
       !is_shared(identity, compute.result, sizeof(ResultRecord), kBeatBytes) ||
       !is_shared(identity, compute.segments, count * sizeof(Segment), sizeof(Segment)) ||
       !is_shared(identity, compute.output, compute.output_capacity, 1)) {
     return Status::kInvalidField;
-  }
-  for (std::uint32_t i = 0; i < count; ++i) {
-#pragma HLS LOOP_TRIPCOUNT max = kMaxSegments
-    const auto segment = load<Segment>(state.card, compute.segments + i * sizeof(Segment));
-    const Status status = check_segment(identity, segment);
-    if (status != Status::kSuccess) return status;
-    slot.segment_kinds |= kind_bit(segment.kind);
-    if (segment.kind == SegmentKind::kInput) slot.last_input = i;
   }
   return Status::kSuccess;
 }
@@ -85,10 +65,8 @@ Status check_segment(const Identity& identity, const Segment& segment) {
   return check_transfer(identity, segment.first_page, segment.bytes / kPageBytes, segment.address);
 }
 
-Status check_command(const Dispatch& state, Slot& slot) {
-  const Command& command = slot.fetched.command;
-  const Identity& identity = state.identity;
-  if (is_compute(command.opcode)) return check_compute(state, slot);
+Status check_command(const Identity& identity, const Command& command) {
+  if (is_compute(command.opcode)) return check_compute(identity, command.compute);
   const IoFields& io = command.io;
   if (command.opcode == Opcode::kIdentify) return check_buffer(identity, io.data, sizeof(Identity));
   if (identity.capacity_pages == 0) return Status::kInvalidOpcode;
@@ -105,7 +83,7 @@ Status check_command(const Dispatch& state, Slot& slot) {
     case Opcode::kWriteZeroes:
       return check_pages(identity, io.first_page, io.pages_less_one + 1U);
     case Opcode::kDeallocate:
-      return check_ranges(state, io);
+      return check_ranges(identity, io);
     case Opcode::kCounters:
       return check_buffer(identity, io.data, sizeof(Counters));
     default:

@@ -16,8 +16,8 @@ constexpr std::uint32_t range_count(const IoFields& io) {
 
 Status check_pages(const Identity& identity, std::uint64_t first_page, std::uint64_t pages);
 Status check_segment(const Identity& identity, const Segment& segment);
-// Also notes in the slot what kinds of segment there are.
-Status check_command(const Dispatch& state, Slot& slot);
+// All but the items of its list.
+Status check_command(const Identity& identity, const Command& command);
 
 }  // namespace dispatch
 }  // namespace omniflash

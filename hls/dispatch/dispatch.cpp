@@ -1,18 +1,15 @@
 #include "hls/dispatch/dispatch.hpp"
 
-#include "hls/common/memory.hpp"
 #include "hls/dispatch/checks.hpp"
 
 namespace omniflash {
 namespace dispatch {
 namespace {
 
-// What one step works with.
-struct Step {
-  Dispatch& state;
-  DispatchPorts& ports;
-  Nanos now;
-};
+constexpr std::uint32_t kItemsCheckedPerStep = 16;
+
+enum class MemoryFor : std::uint8_t { kList, kCompletion };
+using Tag = MemoryTag<MemoryFor>;
 
 bool has_stage(const Slot& slot, Stage stage) {
   if (stage == Stage::kChecksum) {
@@ -25,85 +22,149 @@ bool has_stage(const Slot& slot, Stage stage) {
   return (slot.segment_kinds & kind_bit(kind)) != 0;
 }
 
-void begin_stage(Step& step, std::uint8_t id, Stage stage) {
-  Slot& slot = step.state.slots[id];
+void begin_stage(Dispatch& state, std::uint8_t id, Slot& slot, Stage stage) {
   slot.stage = stage;
-  slot.stage_began = step.now;
+  slot.stage_began = state.now;
   slot.cursor = 0;
   slot.pending = 1;
-  const bool uses_lane = stage == Stage::kKernel || stage == Stage::kChecksum;
-  (uses_lane ? step.state.for_lane : step.state.for_ftl).push(id);
+  if (stage == Stage::kKernel || stage == Stage::kChecksum) return state.for_lane.push(id);
+  state.for_ftl.push(id);
 }
 
-void complete(Step& step, std::uint8_t id) {
-  const Slot& slot = step.state.slots[id];
-  step.ports.queues.finished.write(
-      {slot.result, slot.fetched.command.id, slot.status, slot.fetched.queue});
-  step.state.free_slots.give_back(id);
+void complete(Dispatch& state, std::uint8_t id, const Slot& slot) {
+  state.finished.push({slot.result, slot.fetched.command.id, slot.status, slot.fetched.queue});
+  state.free_slots.give_back(id);
+}
+
+// The command completes once the record is in card memory.
+void complete_with(Dispatch& state, std::uint8_t id, CardAddress address, const Line& record) {
+  state.memory.write_line(address, record);
+  state.memory.confirm(Tag{MemoryFor::kCompletion, id}.pack());
+}
+
+Line line_with(const ResultRecord& record) {
+  return {{static_cast<std::uint32_t>(record.kernel.code), record.kernel.value, record.output_bytes,
+           record.output_crc32c, low_word(record.queue_ns), high_word(record.queue_ns),
+           low_word(record.transfer_ns), high_word(record.transfer_ns), low_word(record.execute_ns),
+           high_word(record.execute_ns)}};
+}
+
+Line line_with(const Identity& identity) {
+  return {{low_word(identity.capacity_pages), high_word(identity.capacity_pages),
+           low_word(identity.shared_bytes), high_word(identity.shared_bytes),
+           identity.stripe_pages}};
 }
 
 // Goes on to the first stage after `done` that the compound command has.
-void continue_compute(Step& step, std::uint8_t id, Stage done) {
-  const Slot& slot = step.state.slots[id];
+void continue_compute(Dispatch& state, std::uint8_t id, Slot& slot, Stage done) {
   for (unsigned next = 0; next <= static_cast<unsigned>(Stage::kStore); ++next) {
+#pragma HLS UNROLL
     const auto stage = static_cast<Stage>(next);
     if (stage > done && slot.status == Status::kSuccess && has_stage(slot, stage)) {
-      return begin_stage(step, id, stage);
+      return begin_stage(state, id, slot, stage);
     }
   }
-  store(step.state.card, slot.fetched.command.compute.result, slot.record);
-  complete(step, id);
+  complete_with(state, id, slot.fetched.command.compute.result, line_with(slot.record));
 }
 
-void settle(Step& step, std::uint8_t id) {
-  Slot& slot = step.state.slots[id];
+void settle(Dispatch& state, std::uint8_t id, Slot& slot) {
   if (--slot.pending != 0) return;
-  if (slot.stage <= Stage::kRanges) return complete(step, id);
+  if (slot.stage <= Stage::kRanges) return complete(state, id, slot);
   if (slot.stage == Stage::kLoad || slot.stage == Stage::kStore) {
-    slot.record.transfer_ns += step.now - slot.stage_began;
+    slot.record.transfer_ns += state.now - slot.stage_began;
   }
-  continue_compute(step, id, slot.stage);
+  continue_compute(state, id, slot, slot.stage);
 }
 
-void accept(Step& step, const FetchedCommand& fetched) {
-  const auto id = static_cast<std::uint8_t>(step.state.free_slots.take());
-  Slot& slot = step.state.slots[id];
-  slot.fetched = fetched;
-  slot.result = 0;
-  slot.segment_kinds = 0;
-  slot.status = check_command(step.state, slot);
+// A write is durable when it completes, so a flush has nothing to do.
+void accept(Dispatch& state, const FetchedCommand& fetched) {
+  const auto id = static_cast<std::uint8_t>(state.free_slots.take());
   const Command& command = fetched.command;
-  if (slot.status != Status::kSuccess) return complete(step, id);
+  Slot& slot = state.slots.replace(id);
+  slot = {fetched};
+  slot.status = check_command(state.identity, command);
+  if (slot.status != Status::kSuccess || command.opcode == Opcode::kFlush) {
+    complete(state, id, slot);
+  } else if (is_compute(command.opcode) || command.opcode == Opcode::kDeallocate) {
+    state.for_check.push(id);
+  } else if (command.opcode == Opcode::kIdentify) {
+    complete_with(state, id, command.io.data, line_with(state.identity));
+  } else {
+    begin_stage(state, id, slot, Stage::kRequest);
+  }
+}
+
+void begin_list(Dispatch& state, Slot& slot) {
+  const Command& command = slot.fetched.command;
   if (is_compute(command.opcode)) {
-    slot.record = ResultRecord{};
-    slot.record.queue_ns = step.now - fetched.fetched_at;
-    return continue_compute(step, id, Stage::kRanges);
+    slot.items = command.compute.segment_count;
+    state.list.begin(command.compute.segments, slot.items * sizeof(Segment));
+  } else {
+    slot.items = range_count(command.io);
+    state.list.begin(command.io.data, slot.items * sizeof(DeallocateRange));
   }
-  if (command.opcode == Opcode::kIdentify)
-    store(step.state.card, command.io.data, step.state.identity);
-  // A write is durable when it completes, so a flush has nothing to do. Nor has Dataset Management
-  // without its deallocate attribute, which is only a hint.
-  const bool is_ranges = command.opcode == Opcode::kDeallocate;
-  if (command.opcode == Opcode::kIdentify || command.opcode == Opcode::kFlush ||
-      (is_ranges && (command.io.first_page & kDeallocateAttribute) == 0)) {
-    return complete(step, id);
-  }
-  begin_stage(step, id, is_ranges ? Stage::kRanges : Stage::kRequest);
+  state.reading = true;
 }
 
-void send(Step& step, const FtlRequest& request) {
-  step.ports.ftl.requests.write(request);
-  ++step.state.slots[request.tag].pending;
-  ++step.state.ftl_requests;
+Status take_range(const Dispatch& state, const Slot& slot, Item& item) {
+  const auto range = state.list.record<4>(slot.cursor * sizeof(DeallocateRange));
+  item = {0, range.word[2], range.word[1], SegmentKind{}};
+  return check_pages(state.identity, range.pair(2), item.size);
 }
 
-// The host can change a list after it was checked, so each item is checked again as it is used.
-void request(Step& step, std::uint8_t id, Status check, FtlRequestKind kind,
-             std::uint64_t first_page, std::uint32_t pages, CardAddress data) {
-  Slot& slot = step.state.slots[id];
-  if (check != Status::kSuccess) slot.status = check;
-  if (check != Status::kSuccess || pages == 0) return;
-  send(step, {data, static_cast<std::uint32_t>(first_page), pages, id, kind});
+Status take_segment(const Dispatch& state, Slot& slot, Item& item) {
+  const auto words = state.list.record<6>(slot.cursor * sizeof(Segment));
+  const Segment segment{static_cast<SegmentKind>(words.word[0]), words.word[1], words.pair(2),
+                        words.pair(4), 0};
+  const Status status = check_segment(state.identity, segment);
+  if (status != Status::kSuccess) return status;
+  item = {segment.address, low_word(segment.first_page), segment.bytes, segment.kind};
+  slot.segment_kinds |= kind_bit(segment.kind);
+  if (segment.kind == SegmentKind::kInput) slot.last_input = slot.cursor;
+  return status;
+}
+
+// Dataset Management without its deallocate attribute is only a hint.
+void list_checked(Dispatch& state, std::uint8_t id, Slot& slot) {
+  const Command& command = slot.fetched.command;
+  const bool is_hint =
+      !is_compute(command.opcode) && (command.io.first_page & kDeallocateAttribute) == 0;
+  if (slot.status != Status::kSuccess || is_hint) return complete(state, id, slot);
+  if (!is_compute(command.opcode)) return begin_stage(state, id, slot, Stage::kRanges);
+  slot.record.queue_ns = state.now - slot.fetched.fetched_at;
+  continue_compute(state, id, slot, Stage::kRanges);
+}
+
+bool can_check_list(const Dispatch& state) {
+  return !state.for_check.empty() && (state.list.has_more_to_ask() || state.list.has_arrived());
+}
+
+// Nothing of a command is done until all of its list has passed.
+void check_list(Dispatch& state) {
+  const std::uint8_t id = state.for_check.front();
+  Slot& slot = state.slots.edit(id);
+  if (!state.reading) begin_list(state, slot);
+  if (state.list.has_more_to_ask()) {
+    return state.list.ask(state.memory, Tag{MemoryFor::kList, 0}.pack());
+  }
+  if (state.list.failed()) slot.status = Status::kDataTransferError;
+  for (const Turn turn : upto<kItemsCheckedPerStep>(slot.items - slot.cursor)) {
+    if (slot.status != Status::kSuccess) break;
+    Item& item = state.items.replace(id * kMaxSegments + slot.cursor);
+    slot.status = is_compute(slot.fetched.command.opcode) ? take_segment(state, slot, item)
+                                                          : take_range(state, slot, item);
+    ++slot.cursor;
+  }
+  if (slot.status == Status::kSuccess && slot.cursor != slot.items) return;
+  state.reading = false;
+  state.for_check.drop();
+  list_checked(state, id, slot);
+}
+
+void send(Dispatch& state, Slot& slot, const FtlRequest& request) {
+  state.ftl.requests.push(request);
+  ++slot.pending;
+  ++state.ftl_requests;
 }
 
 FtlRequestKind request_kind(Opcode opcode) {
@@ -113,89 +174,76 @@ FtlRequestKind request_kind(Opcode opcode) {
 }
 
 // The FTL is given what is left of a read's deadline.
-FtlRequest plain_request(const Step& step, std::uint8_t id) {
-  const FetchedCommand& fetched = step.state.slots[id].fetched;
+FtlRequest plain_request(Nanos now, std::uint8_t id, const FetchedCommand& fetched) {
   if (fetched.command.opcode == Opcode::kSetGcWindow) {
     return {0, 0, 0, id, FtlRequestKind::kSetGcWindow, {}, fetched.command.window.turns};
   }
   const IoFields& io = fetched.command.io;
   Deadline left = io.deadline;
   if (left.within_ns != 0) {
-    const Nanos waited = step.now - fetched.fetched_at;
-    left.within_ns =
-        waited < left.within_ns ? left.within_ns - static_cast<std::uint32_t>(waited) : 1;
+    const Nanos waited = now - fetched.fetched_at;
+    left.within_ns = waited < left.within_ns ? left.within_ns - low_word(waited) : 1;
   }
-  return {io.data, static_cast<std::uint32_t>(io.first_page), io.pages_less_one + 1U,
-          id,      request_kind(fetched.command.opcode),      left};
+  return {io.data,
+          low_word(io.first_page),
+          io.pages_less_one + 1U,
+          id,
+          request_kind(fetched.command.opcode),
+          left};
 }
 
-Segment next_segment(const Dispatch& state, Slot& slot) {
-  const CardAddress list = slot.fetched.command.compute.segments;
-  return load<Segment>(state.card, list + slot.cursor++ * sizeof(Segment));
-}
-
-// Returns whether that was the stage's last item.
-bool issue_to_ftl(Step& step, std::uint8_t id) {
-  Slot& slot = step.state.slots[id];
-  const Command& command = slot.fetched.command;
-  const Identity& identity = step.state.identity;
-  if (slot.stage == Stage::kRequest) {
-    send(step, plain_request(step, id));
-    return true;
-  }
+void send_item(Dispatch& state, std::uint8_t id, Slot& slot, const Item& item) {
   if (slot.stage == Stage::kRanges) {
-    const CardAddress address = command.io.data + slot.cursor++ * sizeof(DeallocateRange);
-    const auto range = load<DeallocateRange>(step.state.card, address);
-    request(step, id, check_pages(identity, range.first_page, range.pages), FtlRequestKind::kTrim,
-            range.first_page, range.pages, 0);
-    return slot.cursor == range_count(command.io);
+    if (item.size != 0)
+      send(state, slot, {0, item.first_page, item.size, id, FtlRequestKind::kTrim});
+    return;
   }
-  const Segment segment = next_segment(step.state, slot);
   const bool loading = slot.stage == Stage::kLoad;
-  if (segment.kind == (loading ? SegmentKind::kLoad : SegmentKind::kStore)) {
-    request(step, id, check_segment(identity, segment),
-            loading ? FtlRequestKind::kRead : FtlRequestKind::kWrite, segment.first_page,
-            segment.bytes / kPageBytes, segment.address);
-  }
-  return slot.cursor == command.compute.segment_count;
+  if (item.kind != (loading ? SegmentKind::kLoad : SegmentKind::kStore)) return;
+  send(state, slot,
+       {item.address, item.first_page, item.size / kPageBytes, id,
+        loading ? FtlRequestKind::kRead : FtlRequestKind::kWrite});
 }
 
-bool issue_to_lane(Step& step, std::uint8_t id) {
-  Slot& slot = step.state.slots[id];
+void issue_to_ftl(Dispatch& state) {
+  const std::uint8_t id = state.for_ftl.front();
+  Slot& slot = state.slots.edit(id);
+  if (slot.stage == Stage::kRequest) {
+    send(state, slot, plain_request(state.now, id, slot.fetched));
+  } else {
+    send_item(state, id, slot, state.items[id * kMaxSegments + slot.cursor++]);
+    if (slot.cursor != slot.items) return;
+  }
+  state.for_ftl.drop();
+  settle(state, id, slot);
+}
+
+// A job's stage ends with its JobDone, so nothing is settled here.
+void issue_to_lane(Dispatch& state) {
+  const std::uint8_t id = state.for_lane.front();
+  Slot& slot = state.slots.edit(id);
   const Command& command = slot.fetched.command;
   const ComputeFields& compute = command.compute;
   if (slot.stage == Stage::kChecksum) {
     // The CRC comes back in the status. Its four bytes of output land where the record will go.
-    step.ports.lane.jobs.write({compute.output,
-                                compute.result,
-                                slot.record.output_bytes,
-                                sizeof(ResultRecord),
-                                {},
-                                id,
-                                KernelId::kCrc32c,
-                                false});
-    return true;
+    state.lane.jobs.push({compute.output, compute.result, slot.record.output_bytes,
+                          sizeof(ResultRecord), KernelParams{}, id, KernelId::kCrc32c, false});
+    return state.for_lane.drop();
   }
-  Segment segment = next_segment(step.state, slot);
+  const Item& item = state.items[id * kMaxSegments + slot.cursor++];
+  if (item.kind != SegmentKind::kInput) return;
   const bool last = slot.cursor > slot.last_input;
-  if (segment.kind != SegmentKind::kInput && !last) return false;
-  if (segment.kind != SegmentKind::kInput ||
-      check_segment(step.state.identity, segment) != Status::kSuccess) {
-    slot.status = Status::kInvalidField;
-    segment = {SegmentKind::kInput, 1, 0};  // the job must still be closed
-  }
-  step.ports.lane.jobs.write({segment.address, compute.output, segment.bytes,
-                              compute.output_capacity, compute.params, id,
-                              kernel_of(command.opcode), !last});
-  return last;
+  state.lane.jobs.push({item.address, compute.output, item.size, compute.output_capacity,
+                        compute.params, id, kernel_of(command.opcode), !last});
+  if (last) state.for_lane.drop();
 }
 
-void on_reply(Step& step, const FtlReply& reply) {
-  Slot& slot = step.state.slots[reply.tag];
-  --step.state.ftl_requests;
+void on_reply(Dispatch& state, const FtlReply& reply) {
+  Slot& slot = state.slots.edit(reply.tag);
+  --state.ftl_requests;
   if (reply.status != Status::kSuccess) slot.status = reply.status;
   slot.result |= reply.result;
-  settle(step, reply.tag);
+  settle(state, reply.tag, slot);
 }
 
 Status status_for(KernelCode code) {
@@ -203,10 +251,10 @@ Status status_for(KernelCode code) {
   return code == KernelCode::kBusError ? Status::kDataTransferError : Status::kKernelFailed;
 }
 
-void on_job_done(Step& step, const JobDone& done) {
+void on_job_done(Dispatch& state, const JobDone& done) {
   const auto id = static_cast<std::uint8_t>(done.tag);
-  Slot& slot = step.state.slots[id];
-  const Nanos elapsed = step.now - slot.stage_began;
+  Slot& slot = state.slots.edit(id);
+  const Nanos elapsed = state.now - slot.stage_began;
   slot.record.execute_ns += done.execute_ns;
   if (elapsed > done.execute_ns) slot.record.queue_ns += elapsed - done.execute_ns;
   if (slot.stage == Stage::kKernel) {
@@ -216,33 +264,47 @@ void on_job_done(Step& step, const JobDone& done) {
     slot.record.output_crc32c = done.status.value;
   }
   if (done.status.code != KernelCode::kOk) slot.status = status_for(done.status.code);
-  settle(step, id);
+  settle(state, id, slot);
+}
+
+void on_response(Dispatch& state, const MemoryResponse& response) {
+  const Tag tag = Tag::unpack(response.tag);
+  if (tag.purpose == MemoryFor::kList) return state.list.take(tag.number, response);
+  Slot& slot = state.slots.edit(tag.number);
+  if (response.failed) slot.status = Status::kDataTransferError;
+  complete(state, static_cast<std::uint8_t>(tag.number), slot);
 }
 
 bool can_issue_to_ftl(const Dispatch& state) {
   return !state.for_ftl.empty() && state.ftl_requests < kFtlRequests;
 }
 
+bool can_issue_to_lane(const Dispatch& state) {
+  return !state.for_lane.empty() && !state.lane.jobs.full();
+}
+
 }  // namespace
 
-Nanos step(Dispatch& state, Nanos now, DispatchPorts& ports) {
-  Step step{state, ports, now};
-  FtlReply reply;
-  if (ports.ftl.replies.read_nb(reply)) on_reply(step, reply);
-  JobDone done;
-  if (ports.lane.done.read_nb(done)) on_job_done(step, done);
-  FetchedCommand fetched;
-  if (!state.free_slots.exhausted() && ports.queues.fetched.read_nb(fetched)) accept(step, fetched);
+void start(Dispatch& state, const Identity& identity) {
+  state.identity = identity;
+  state.items.fit(kMaxItems);
+}
 
-  if (can_issue_to_ftl(state) && issue_to_ftl(step, state.for_ftl.front())) {
-    settle(step, state.for_ftl.pop());
-  }
-  // A job's stage ends with its JobDone, so nothing is settled here.
-  if (!state.for_lane.empty() && !ports.lane.jobs.full() &&
-      issue_to_lane(step, state.for_lane.front())) {
-    state.for_lane.pop();
-  }
-  return can_issue_to_ftl(state) || !state.for_lane.empty() ? now : kNever;
+// One list and a confirmation for each command are all that it can await, and the port has room for
+// those.
+Nanos step(Dispatch& state, Nanos now) {
+  count_clocks(kStepFloorClocks);
+  state.now = now;
+  if (!state.memory.has_room()) return now;
+  if (!state.memory.responses.empty()) on_response(state, state.memory.take_response());
+  if (!state.ftl.replies.empty()) on_reply(state, state.ftl.replies.pop());
+  if (!state.lane.done.empty()) on_job_done(state, state.lane.done.pop());
+  if (!state.free_slots.exhausted() && !state.fetched.empty()) accept(state, state.fetched.pop());
+  if (can_check_list(state)) check_list(state);
+  if (can_issue_to_ftl(state)) issue_to_ftl(state);
+  if (can_issue_to_lane(state)) issue_to_lane(state);
+  const bool more = can_check_list(state) || can_issue_to_ftl(state) || can_issue_to_lane(state);
+  return more ? now : kNever;
 }
 
 }  // namespace dispatch

@@ -1,159 +1,187 @@
 #include "hls/ftl/buffer.hpp"
 
-#include "hls/common/memory.hpp"
+#include "hls/ftl/card_memory.hpp"
 
 namespace omniflash {
 namespace ftl {
 namespace {
 
-std::uint32_t& bucket_of(const Ftl& ftl, StripeId stripe) {
+std::uint32_t bucket_of(const Ftl& ftl, StripeId stripe) {
   const std::uint64_t hash = std::uint32_t{raw(stripe) * 0x9E3779B1U};
-  return ftl.tables.buckets[hash * bucket_count(ftl.config) >> 32U];
+  return high_word(hash * ftl.sizes.buckets);
 }
 
-bool is_listed(const BufferedStripe& stripe) { return stripe.dirty != 0 && stripe.flushing == 0; }
+std::uint32_t dirty_index(const Ftl& ftl, std::uint32_t entry, std::uint32_t position) {
+  return entry * ftl.striping.data + position;
+}
 
-StripeList& list_of(Ftl& ftl, const BufferedStripe& stripe) {
-  Group& group = ftl.groups[stripe.place.group];
+CardAddress slot_address(const Ftl& ftl, std::uint32_t number) {
+  return ftl.at.slots + CardAddress{number} * sizeof(BufferSlot);
+}
+
+std::uint32_t list_for(const Ftl& ftl, const BufferedStripe& stripe) {
   const bool full = ftl.traits.tolerant_flush && stripe.dirty == ftl.striping.data_members();
-  return full ? group.full : group.partial;
+  return full ? kFullStripes : kPartialStripes;
 }
 
-void enlist(Ftl& ftl, std::uint32_t entry) {
-  BufferedStripe& stripe = ftl.tables.stripes[entry];
-  StripeList& list = list_of(ftl, stripe);
+void enlist(Ftl& ftl, Group& group, std::uint32_t entry, BufferedStripe& stripe) {
+  StripeList& list = group.lists[list_for(ftl, stripe)];
   stripe.older = list.newest;
   stripe.newer = kNone;
-  (list.newest == kNone ? list.oldest : ftl.tables.stripes[list.newest].newer) = entry;
+  if (list.newest == kNone) {
+    list.oldest = entry;
+  } else {
+    ftl.stripes.edit(list.newest).newer = entry;
+  }
   list.newest = entry;
   ftl.flush_may_start = true;
 }
 
-void delist(Ftl& ftl, std::uint32_t entry) {
-  const BufferedStripe& stripe = ftl.tables.stripes[entry];
-  StripeList& list = list_of(ftl, stripe);
-  (stripe.older == kNone ? list.oldest : ftl.tables.stripes[stripe.older].newer) = stripe.newer;
-  (stripe.newer == kNone ? list.newest : ftl.tables.stripes[stripe.newer].older) = stripe.older;
+void delist(Ftl& ftl, Group& group, const BufferedStripe& stripe) {
+  StripeList& list = group.lists[list_for(ftl, stripe)];
+  if (stripe.older == kNone) {
+    list.oldest = stripe.newer;
+  } else {
+    ftl.stripes.edit(stripe.older).newer = stripe.newer;
+  }
+  if (stripe.newer == kNone) {
+    list.newest = stripe.older;
+  } else {
+    ftl.stripes.edit(stripe.newer).older = stripe.older;
+  }
 }
 
 // There are as many entries as slots, so one is always free.
 std::uint32_t add_buffered(Ftl& ftl, StripeId id) {
-  FreeList& pool = ftl.free_stripes;
-  const std::uint32_t entry = pool.returned == kNone ? pool.unused++ : pool.returned;
-  BufferedStripe& stripe = ftl.tables.stripes[entry];
-  if (entry == pool.returned) pool.returned = stripe.next_in_bucket;
-  std::uint32_t& bucket = bucket_of(ftl, id);
-  stripe = {ftl.striping.place(id), 0, 0, kNone, bucket, kNone, kNone, 0};
+  const std::uint32_t entry = ftl.free_stripes.take(ftl.stripe_links);
+  std::uint32_t& bucket = ftl.buckets.edit(bucket_of(ftl, id));
+  ftl.stripes.replace(entry) = {ftl.striping.place(id), 0, 0, kNone, bucket, kNone, kNone, 0};
   bucket = entry + 1;
   return entry;
 }
 
-void remove_buffered(Ftl& ftl, std::uint32_t entry) {
-  BufferedStripe& stripe = ftl.tables.stripes[entry];
-  std::uint32_t& bucket = bucket_of(ftl, stripe.place.stripe);
-  if (bucket == entry + 1) bucket = stripe.next_in_bucket;
-  for (std::uint32_t link = bucket; link != 0;) {
-#pragma HLS LOOP_TRIPCOUNT max = 4
-    BufferedStripe& other = ftl.tables.stripes[link - 1];
-    if (other.next_in_bucket == entry + 1) other.next_in_bucket = stripe.next_in_bucket;
-    link = other.next_in_bucket;
+void remove_buffered(Ftl& ftl, std::uint32_t entry, const BufferedStripe& stripe) {
+  ftl.free_stripes.give_back(ftl.stripe_links, entry);
+  std::uint32_t& bucket = ftl.buckets.edit(bucket_of(ftl, stripe.place.stripe));
+  if (bucket == entry + 1) {
+    bucket = stripe.next_in_bucket;
+    return;
   }
-  stripe.next_in_bucket = ftl.free_stripes.returned;
-  ftl.free_stripes.returned = entry;
-}
-
-std::uint32_t take_slot(Ftl& ftl) {
-  FreeList& pool = ftl.free_slots;
-  ++ftl.occupied_slots;
-  if (pool.returned == kNone) return pool.unused++;
-  const std::uint32_t slot = pool.returned;
-  pool.returned = ftl.tables.slots[slot].link;
-  return slot;
+  std::uint32_t link = bucket;
+  for (const Turn turn : upto<kMaxSlots>()) {
+    BufferedStripe& other = ftl.stripes.edit(link - 1);
+    link = other.next_in_bucket;
+    if (link != entry + 1) continue;
+    other.next_in_bucket = stripe.next_in_bucket;
+    return;
+  }
 }
 
 }  // namespace
 
-std::uint32_t find_buffered(const Ftl& ftl, StripeId stripe) {
-  std::uint32_t link = bucket_of(ftl, stripe);
-  while (link != 0 && ftl.tables.stripes[link - 1].place.stripe != stripe) {
-#pragma HLS LOOP_TRIPCOUNT max = 4
-    link = ftl.tables.stripes[link - 1].next_in_bucket;
+// There are more buckets than stripes, so a chain seldom has more than two.
+Buffered find_buffered(const Ftl& ftl, StripeId id) {
+  std::uint32_t link = ftl.buckets[bucket_of(ftl, id)];
+  if (link == 0) return {};
+  for (const Turn turn : upto<kMaxSlots>()) {
+    const BufferedStripe& stripe = ftl.stripes[link - 1];
+    if (stripe.place.stripe == id) return {link - 1, stripe.dirty, stripe.flushing, stripe.flush};
+    link = stripe.next_in_bucket;
+    if (link == 0) break;
   }
-  return link - 1;
+  return {};
 }
 
-Members buffered_members(const Ftl& ftl, StripeId stripe) {
-  const std::uint32_t entry = find_buffered(ftl, stripe);
-  return entry == kNone ? 0 : ftl.tables.stripes[entry].dirty | ftl.tables.stripes[entry].flushing;
+std::uint32_t newest_slot(const Ftl& ftl, const Buffered& buffered, std::uint32_t position) {
+  if ((buffered.dirty & bit(position)) == 0) {
+    return page_op(ftl, op_of(buffered.flush, position)).slot;
+  }
+  return ftl.dirty_slots[dirty_index(ftl, buffered.entry, position)];
 }
 
-std::uint32_t newest_slot(const Ftl& ftl, std::uint32_t entry, std::uint32_t position) {
-  const bool dirty = (ftl.tables.stripes[entry].dirty & bit(position)) != 0;
-  return dirty ? dirty_slot(ftl, entry, position) : flushing_slot(ftl, entry, position);
+std::uint32_t prepare_slot(Ftl& ftl, LogicalPage page, bool trimmed, std::uint32_t request) {
+  const std::uint32_t number = ftl.free_slots.usable.pop(ftl.slot_links);
+  ++ftl.occupied_slots;
+  ftl.slots.replace(number) = {0, page, 0, trimmed, static_cast<std::uint8_t>(request)};
+  return number;
 }
 
-std::uint32_t prepare_slot(Ftl& ftl, StripeId stripe, std::uint32_t position, bool trimmed) {
-  const std::uint32_t slot = take_slot(ftl);
-  BufferSlot& record = ftl.tables.slots[slot];
-  record.page = ftl.striping.page_of(stripe, position);
-  record.trimmed = trimmed ? 1 : 0;
-  return slot;
+void make_durable(Ftl& ftl, std::uint32_t number, Slot& slot, std::uint32_t crc) {
+  slot.crc = crc;
+  slot.sequence = next_sequence(ftl);
+  const BufferSlot record{slot.sequence, slot.page, crc, slot.trimmed ? 1U : 0U, 0, 0};
+  const std::uint64_t check = check_of(record, slot.sequence);
+  ftl.memory.write(slot_address(ftl, number),
+                   Words<8>{{low_word(slot.sequence), high_word(slot.sequence), raw(slot.page), crc,
+                             record.trimmed, 0, low_word(check), high_word(check)}});
+  adopt_slot(ftl, number, slot);
 }
 
-void make_durable(Ftl& ftl, std::uint32_t slot) {
-  const std::uint64_t sequence = next_sequence(ftl);
-  ftl.tables.slots[slot].check = check_of(ftl.tables.slots[slot], sequence);
-  order_stores();
-  ftl.tables.slots[slot].sequence = sequence;
-  adopt_slot(ftl, slot);
+void adopt_slot(Ftl& ftl, std::uint32_t number, const Slot& slot) {
+  const Division where = ftl.striping.by_data.split(raw(slot.page));
+  std::uint32_t entry = find_buffered(ftl, StripeId(where.quotient)).entry;
+  if (entry == kNone) entry = add_buffered(ftl, StripeId(where.quotient));
+  BufferedStripe& stripe = ftl.stripes.edit(entry);
+  const std::uint32_t index = dirty_index(ftl, entry, where.remainder);
+  if ((stripe.dirty & bit(where.remainder)) != 0) {
+    const std::uint32_t current = ftl.dirty_slots[index];
+    if (ftl.slots[current].sequence > slot.sequence) return free_slot(ftl, number);
+    fence(ftl, Fence::kNewSlotBeforeOld);
+    free_slot(ftl, current);
+  }
+  Group& group = ftl.groups.edit(stripe.place.group);
+  if (is_listed(stripe)) delist(ftl, group, stripe);
+  ftl.dirty_slots.replace(index) = number;
+  stripe.dirty |= bit(where.remainder);
+  stripe.written_at = slot.sequence;
+  if (is_listed(stripe)) enlist(ftl, group, entry, stripe);
 }
 
-void free_slot(Ftl& ftl, std::uint32_t slot) {
-  order_stores();
-  ftl.tables.slots[slot].sequence = 0;
-  order_stores();
-  ftl.tables.slots[slot].link = ftl.free_slots.returned;
-  ftl.free_slots.returned = slot;
+void free_slot(Ftl& ftl, std::uint32_t number) {
+  ftl.memory.write(slot_address(ftl, number), Words<2>{});
+  ftl.free_slots.freed.push(ftl.slot_links, number);
   --ftl.occupied_slots;
 }
 
-void adopt_slot(Ftl& ftl, std::uint32_t slot) {
-  const BufferSlot& record = ftl.tables.slots[slot];
-  const StripeId id = ftl.striping.stripe_of(record.page);
-  const std::uint32_t position = raw(record.page) - raw(ftl.striping.page_of(id, 0));
-  std::uint32_t entry = find_buffered(ftl, id);
-  if (entry == kNone) entry = add_buffered(ftl, id);
-  BufferedStripe& stripe = ftl.tables.stripes[entry];
-  std::uint32_t& current = dirty_slot(ftl, entry, position);
-  if ((stripe.dirty & bit(position)) != 0) {
-    if (ftl.tables.slots[current].sequence > record.sequence) return free_slot(ftl, slot);
-    free_slot(ftl, current);
+void reclaim_slots(Ftl& ftl) {
+  const FreeSlots& slots = ftl.free_slots;
+  if (slots.usable.empty() && slots.cooling.empty() && !slots.freed.empty()) {
+    confirm(ftl, MemoryFor::kSlots);
   }
-  if (is_listed(stripe)) delist(ftl, entry);
-  current = slot;
-  stripe.dirty |= bit(position);
-  stripe.written_at = record.sequence;
-  if (is_listed(stripe)) enlist(ftl, entry);
 }
 
-void freeze(Ftl& ftl, std::uint32_t entry) {
-  delist(ftl, entry);
-  BufferedStripe& stripe = ftl.tables.stripes[entry];
+// They are used again first, which keeps a lightly used buffer small.
+void release_cooled_slots(Ftl& ftl) {
+  FreeSlots& slots = ftl.free_slots;
+  if (++ftl.confirmations_heard != slots.cooled_by || slots.cooling.empty()) return;
+  slots.cooling.append(ftl.slot_links, slots.usable);
+  slots.usable = slots.cooling;
+  slots.cooling = {};
+}
+
+Members freeze(Ftl& ftl, std::uint32_t entry, BufferedStripe& stripe, std::uint32_t id) {
+  delist(ftl, ftl.groups.edit(stripe.place.group), stripe);
+  Members holding = 0;
   for (const auto position : each(stripe.dirty)) {
-    flushing_slot(ftl, entry, position) = dirty_slot(ftl, entry, position);
+    const std::uint32_t number = ftl.dirty_slots[dirty_index(ftl, entry, position)];
+    const Slot& slot = ftl.slots[number];
+    ftl.page_ops.replace(scratch_index(ftl, op_of(id, position))) = {number, slot.crc, kUnmapped};
+    if (!slot.trimmed) holding |= bit(position);
   }
+  stripe.flush = id;
   stripe.flushing = stripe.dirty;
   stripe.dirty = 0;
+  return holding;
 }
 
 void release_flushed(Ftl& ftl, std::uint32_t entry) {
-  BufferedStripe& stripe = ftl.tables.stripes[entry];
+  BufferedStripe& stripe = ftl.stripes.edit(entry);
   for (const auto position : each(stripe.flushing)) {
-    free_slot(ftl, flushing_slot(ftl, entry, position));
+    free_slot(ftl, page_op(ftl, op_of(stripe.flush, position)).slot);
   }
   stripe.flushing = 0;
-  if (stripe.dirty != 0) return enlist(ftl, entry);
-  remove_buffered(ftl, entry);
+  if (stripe.dirty != 0) return enlist(ftl, ftl.groups.edit(stripe.place.group), entry, stripe);
+  remove_buffered(ftl, entry, stripe);
 }
 
 }  // namespace ftl

@@ -1,8 +1,8 @@
-// The write buffer: pages in capacitor-backed RAM, grouped by stripe. A stripe with dirty pages and
-// no flush under way waits in one of its group's lists, oldest first.
+// The write buffer: pages in capacitor-backed RAM, grouped by stripe, with their index on chip. A
+// stripe with dirty pages and no flush under way waits in one of its group's lists, oldest first.
 #pragma once
 
-#include "hls/ftl/state.hpp"
+#include "hls/ftl/tasks.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -11,31 +11,40 @@ inline CardAddress slot_page(const Ftl& ftl, std::uint32_t slot) {
   return ftl.at.buffer + std::uint64_t{slot} * kPageBytes;
 }
 
-inline std::uint32_t& dirty_slot(const Ftl& ftl, std::uint32_t entry, std::uint32_t position) {
-  return ftl.tables.stripe_slots[(std::uint64_t{entry} * ftl.striping.data + position) * 2];
+inline bool is_listed(const BufferedStripe& stripe) {
+  return stripe.dirty != 0 && stripe.flushing == 0;
 }
 
-inline std::uint32_t& flushing_slot(const Ftl& ftl, std::uint32_t entry, std::uint32_t position) {
-  return ftl.tables.stripe_slots[(std::uint64_t{entry} * ftl.striping.data + position) * 2 + 1];
-}
+// What the buffer has of a stripe.
+struct Buffered {
+  Members members() const { return dirty | flushing; }
 
-// The BufferedStripe of a stripe, or kNone.
-std::uint32_t find_buffered(const Ftl& ftl, StripeId stripe);
-// The positions of a stripe that are dirty or flushing.
-Members buffered_members(const Ftl& ftl, StripeId stripe);
+  std::uint32_t entry = kNone;  // its BufferedStripe
+  Members dirty = 0;
+  Members flushing = 0;
+  std::uint32_t flush = kNone;
+};
+
+Buffered find_buffered(const Ftl& ftl, StripeId stripe);
 // The slot with the newest copy of a position that is dirty or flushing.
-std::uint32_t newest_slot(const Ftl& ftl, std::uint32_t entry, std::uint32_t position);
+std::uint32_t newest_slot(const Ftl& ftl, const Buffered& buffered, std::uint32_t position);
 
-// Takes a free slot for a page. It counts for nothing until it is made durable.
-std::uint32_t prepare_slot(Ftl& ftl, StripeId stripe, std::uint32_t position, bool trimmed);
-// Gives a slot, whose page and CRC are in place, its sequence, and adopts it.
-void make_durable(Ftl& ftl, std::uint32_t slot);
-void free_slot(Ftl& ftl, std::uint32_t slot);
+inline std::uint32_t usable_slots(const Ftl& ftl) { return ftl.free_slots.usable.length; }
+// Takes a usable slot for a page. It counts for nothing until it is made durable.
+std::uint32_t prepare_slot(Ftl& ftl, LogicalPage page, bool trimmed, std::uint32_t request = 0);
+// Gives a slot, whose page is in place, its CRC and its sequence, stores its record and adopts it.
+void make_durable(Ftl& ftl, std::uint32_t number, Slot& slot, std::uint32_t crc);
 // Makes a slot, whose sequence is set, the dirty copy of its page. Of two, the newer stays.
-void adopt_slot(Ftl& ftl, std::uint32_t slot);
+void adopt_slot(Ftl& ftl, std::uint32_t number, const Slot& slot);
+// Clears its record in card memory.
+void free_slot(Ftl& ftl, std::uint32_t number);
+// Asks for a confirmation, if nothing else will make the freed slots usable.
+void reclaim_slots(Ftl& ftl);
+// A confirmation has come.
+void release_cooled_slots(Ftl& ftl);
 
-// Turns the dirty pages of a stripe into flushing ones.
-void freeze(Ftl& ftl, std::uint32_t entry);
+// Turns the dirty pages of a stripe into flushing ones of task `id`. Returns those that hold data.
+Members freeze(Ftl& ftl, std::uint32_t entry, BufferedStripe& stripe, std::uint32_t id);
 // Frees the flushing pages, which are on flash with their parity.
 void release_flushed(Ftl& ftl, std::uint32_t entry);
 

@@ -7,6 +7,9 @@ namespace omniflash {
 namespace ftl {
 namespace {
 
+// Planes whose policy is asked in one step, unless a collection could be among them.
+constexpr std::uint32_t kLoadsAskedPerStep = 2;
+
 struct Unload {
   PlaneId plane = PlaneId(kNone);
   std::uint32_t reg = 0;
@@ -21,108 +24,123 @@ struct Unloads {
 };
 
 // A flush's page that holds up a host read on its plane takes that read's place in line.
-Unloads find_unloads(const Ftl& ftl, std::uint32_t channel) {
+Unloads find_unloads(const Ftl& ftl, std::uint32_t channel, std::uint32_t sensed) {
   Unloads found;
-  for (const auto depth : each(ftl.channels[channel].sensed)) {
-    const PlaneId id = plane_at(ftl, channel, depth);
-    const Plane& plane = ftl.plane(id);
+  for (const auto depth : each(sensed)) {
+    const Plane& plane = ftl.plane(plane_at(ftl, channel, depth));
     for (std::uint32_t number = 0; number < 2; ++number) {
+#pragma HLS UNROLL
       const PageRegister& reg = plane.reg[number];
       if (reg.use != RegisterUse::kSensed) continue;
       const bool inherits = !reg.for_host && !plane.host_reads.empty();
-      const std::uint64_t order =
-          inherits ? ftl.tables.tasks[task_of(plane.host_reads.head)].order : reg.order;
-      Unload& best = reg.for_host || inherits ? found.for_host : found.for_flush;
-      if (order < best.order) best = {id, number, order};
+      Unload unload{plane.id, number, reg.order};
+      if (inherits) unload.order = ftl.tasks[task_of(plane.host_reads.head)].order;
+      if (reg.for_host || inherits) {
+        if (unload.order < found.for_host.order) found.for_host = unload;
+      } else if (unload.order < found.for_flush.order) {
+        found.for_flush = unload;
+      }
     }
   }
   return found;
 }
 
-void begin_transfer(const Ftl& ftl, Channel& channel) {
-  channel.transferring = true;
-  channel.transfer_until = ftl.now + ftl.config.timing.transfer_ns;
-}
-
-void start_unload(Ftl& ftl, FtlPorts& ports, const Unload& unload) {
-  Plane& plane = ftl.plane(unload.plane);
-  Channel& channel = ftl.channels[plane.channel];
+void start_unload(Ftl& ftl, Channel& channel, const Unload& unload) {
+  Plane& plane = ftl.edit_plane(unload.plane);
   PageRegister& reg = plane.reg[unload.reg];
   reg.use = RegisterUse::kUnloading;
   if (plane.reg[1 - unload.reg].use != RegisterUse::kSensed) channel.sensed &= ~plane.channel_bit;
   begin_transfer(ftl, channel);
-  ports.flash.ops.write({FlashOpKind::kUnload, static_cast<std::uint8_t>(unload.reg), false,
-                         static_cast<std::uint16_t>(raw(unload.plane)), 0, 0,
-                         landing_page(ftl, reg.op), spare_address(ftl, reg.op)});
+  ftl.flash.ops.push({FlashOpKind::kUnload, static_cast<std::uint8_t>(unload.reg), false,
+                      on_wire(unload.plane), 0, 0, reg.landing, spare_address(ftl, reg.op)});
 }
 
-struct Grants {
-  std::uint32_t load = kNone;
-  std::uint32_t collect = kNone;
-  // A plane will collect before it serves its reads, so waiting for them would never end.
-  bool reads_wait_for_gc = false;
-};
+// What the plane wanted has changed, perhaps to something that needs no channel.
+void withdraw(Ftl& ftl, Channel& channel, const Plane& plane) {
+  channel.wanting &= ~plane.channel_bit;
+  if (plane.array == ArrayUse::kIdle) ftl.planes_to_schedule.mark(raw(plane.id));
+}
 
-// Loads go round the planes. Of those that would collect, one that has begun goes first, and then
-// the one with the least space.
-Grants find_grants(Ftl& ftl, std::uint32_t number) {
-  Channel& channel = ftl.channels[number];
-  Grants found;
-  std::uint32_t least_space = kNone;
-  for (const auto depth : each(channel.wanting)) {
-    const PlaneId id = plane_at(ftl, number, depth);
-    const Work work = channel_work(ftl, id);
-    if (work == Work::kProgram) {
-      const bool sooner = found.load <= channel.last_granted && depth > channel.last_granted;
-      if (found.load == kNone || sooner) found.load = depth;
-    } else if (work == Work::kCollect) {
-      const std::uint32_t space = is_collecting(ftl.plane(id)) ? 0 : ftl.plane(id).free_blocks + 1;
-      if (space < least_space) found.collect = depth;
-      if (space < least_space) least_space = space;
-      if (!ftl.plane(id).host_reads.empty()) found.reads_wait_for_gc = true;
-    } else {
-      channel.wanting &= ~bit(depth);
-      // What it wanted has changed, perhaps to something that needs no channel.
-      if (ftl.plane(id).array == ArrayUse::kIdle) ftl.planes_to_schedule.mark(raw(id));
-    }
+// A search does not hold the channel, but the collection that follows it will.
+bool is_spoken_for(const Ftl& ftl, std::uint32_t number) {
+  for (const auto depth : upto<kMaxPlanesPerChannel>(ftl.config.planes_per_channel)) {
+    if (ftl.plane(plane_at(ftl, number, depth)).gc.phase != GcPhase::kIdle) return true;
   }
-  return found;
+  return false;
 }
 
-bool start_background(Ftl& ftl, FtlPorts& ports, std::uint32_t number, const Unload& for_flush,
-                      bool starved) {
-  Channel& channel = ftl.channels[number];
-  const Grants grants = find_grants(ftl, number);
-  if (grants.collect != kNone && (channel.host_reads == 0 || starved || grants.reads_wait_for_gc)) {
-    channel.wanting &= ~bit(grants.collect);
-    start_collection_op(ftl, ports, plane_at(ftl, number, grants.collect));
-    if (!channel.held_by_gc) ftl.channels_to_schedule.mark(number);  // it found no victim
-  } else if (for_flush.found()) {
-    start_unload(ftl, ports, for_flush);
-  } else if (grants.load != kNone) {
-    channel.wanting &= ~bit(grants.load);
-    channel.last_granted = grants.load;
-    begin_transfer(ftl, channel);
-    start_load(ftl, ports, plane_at(ftl, number, grants.load));
-  } else {
+// Of the planes that would collect, one that has begun goes first, and then the one with the least
+// space. It waits for the channel's reads, unless one of them waits for it in turn.
+bool grant_collection(Ftl& ftl, std::uint32_t number, Channel& channel, bool starved) {
+  auto chosen = PlaneId(kNone);
+  std::uint32_t least_space = kNone;
+  bool reads_wait_for_gc = false;
+  for (const auto depth : each(channel.wanting)) {
+    const Plane& plane = ftl.plane(plane_at(ftl, number, depth));
+    const Work work = channel_work(ftl, plane);
+    if (work == Work::kNothing) withdraw(ftl, channel, plane);
+    if (work != Work::kCollect) continue;
+    const std::uint32_t space = is_collecting(plane) ? 0 : plane.free_blocks + 1;
+    if (space < least_space) chosen = plane.id;
+    least_space = fewer(space, least_space);
+    reads_wait_for_gc = reads_wait_for_gc || !plane.host_reads.empty();
+  }
+  if (least_space == kNone || (channel.host_reads != 0 && !starved && !reads_wait_for_gc)) {
     return false;
   }
-  channel.overtaken = 0;
+  if (least_space != 0 && is_spoken_for(ftl, number)) return false;
+  Plane& plane = ftl.edit_plane(chosen);
+  channel.wanting &= ~plane.channel_bit;
+  collect(ftl, plane);
+  if (!channel.held_by_gc) ftl.channels_to_schedule.mark(number);  // it has only begun to search
+  return true;
+}
+
+// Loads go round the planes.
+bool grant_load(Ftl& ftl, std::uint32_t number, Channel& channel) {
+  std::uint32_t unasked = channel.wanting;
+  const std::uint32_t most =
+      ftl.traits.blocks_channel ? count_of(unasked) : fewer(count_of(unasked), kLoadsAskedPerStep);
+  for (const Turn turn : upto<kMaxPlanesPerChannel>(most)) {
+    const std::uint32_t after = unasked & ~first_members(channel.last_granted + 1);
+    const std::uint32_t depth = lowest(after != 0 ? after : unasked);
+    unasked &= ~bit(depth);
+    Plane& plane = ftl.edit_plane(plane_at(ftl, number, depth));
+    const Work work = channel_work(ftl, plane);
+    if (work == Work::kNothing) withdraw(ftl, channel, plane);
+    if (work != Work::kProgram) continue;
+    channel.wanting &= ~bit(depth);
+    channel.last_granted = depth;
+    begin_transfer(ftl, channel);
+    start_load(ftl, plane);
+    return true;
+  }
+  if (unasked != 0) ftl.channels_to_schedule.mark(number);
+  return false;
+}
+
+bool start_background(Ftl& ftl, std::uint32_t number, Channel& channel, const Unload& for_flush,
+                      bool starved) {
+  if (ftl.traits.blocks_channel && grant_collection(ftl, number, channel, starved)) return true;
+  if (!for_flush.found()) return grant_load(ftl, number, channel);
+  start_unload(ftl, channel, for_flush);
   return true;
 }
 
 }  // namespace
 
-void schedule_channel(Ftl& ftl, FtlPorts& ports, std::uint32_t number) {
-  Channel& channel = ftl.channels[number];
+void schedule_channel(Ftl& ftl, std::uint32_t number) {
+  Channel& channel = ftl.channels.edit(number);
   if (channel.transferring || channel.held_by_gc || (channel.sensed | channel.wanting) == 0) return;
-  const Unloads unloads = find_unloads(ftl, number);
+  const Unloads unloads = find_unloads(ftl, number, channel.sensed);
   const bool starved = ftl.writers_stalled && channel.overtaken >= kReadsBeforeStarvedWrite;
   const bool background_first = starved || !unloads.for_host.found();
-  if (background_first && start_background(ftl, ports, number, unloads.for_flush, starved)) return;
-  if (!unloads.for_host.found()) return;
-  if (ftl.writers_stalled) ++channel.overtaken;
-  start_unload(ftl, ports, unloads.for_host);
+  if (background_first && start_background(ftl, number, channel, unloads.for_flush, starved)) {
+    channel.overtaken = 0;
+  } else if (unloads.for_host.found()) {
+    if (ftl.writers_stalled) ++channel.overtaken;
+    start_unload(ftl, channel, unloads.for_host);
+  }
 }
 
 }  // namespace ftl

@@ -7,7 +7,7 @@
 namespace omniflash {
 namespace ftl {
 
-void schedule_channel(Ftl& ftl, FtlPorts& ports, std::uint32_t channel);
+void schedule_channel(Ftl& ftl, std::uint32_t number);
 
 }  // namespace ftl
 }  // namespace omniflash

@@ -7,7 +7,6 @@
 #pragma once
 
 #include "hls/ftl/jobs.hpp"
-#include "hls/ftl/state.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -22,22 +21,29 @@ struct Section {
 
 Section section_at(const Ftl& ftl, std::uint32_t number);
 Section section_of(const Ftl& ftl, PhysicalPage page);
-// Where the section's checkpoint page is, or kUnmapped.
-PhysicalPage find_checkpoint(const Ftl& ftl, PlaneId plane, const Section& section);
-bool is_checkpoint_of(const Ftl& ftl, const Spare& spare, PlaneId plane, const Section& section);
+// Of the section's CheckpointPlace.
+CardAddress place_address(const Ftl& ftl, PlaneId plane, std::uint32_t section);
+// Where the section's checkpoint page is, or kUnmapped. `places` is the line at its place's
+// address.
+PhysicalPage find_checkpoint(const Ftl& ftl, PlaneId plane, const Section& section,
+                             const Line& places);
 void forget_checkpoints(Ftl& ftl, PlaneId plane, BlockId block);
 
 // A flush has programmed a page. These pay for checkpoint pages, whose number is thereby bounded.
-void earn_checkpoint(Ftl& ftl, PlaneId plane);
+void earn_checkpoint(Ftl& ftl, Plane& plane);
 
-inline bool can_start_checkpoint(const Ftl& ftl) {
-  return !ftl.checkpoints_due.empty() && lane_has_room(ftl);
+inline bool can_continue_checkpoint(const Ftl& ftl) {
+  if (ftl.seek.phase == SeekPhase::kIdle) return !ftl.checkpoints_due.empty();
+  return ftl.seek.phase != SeekPhase::kAwaited && lane_has_room(ftl);
 }
-void start_checkpoint(Ftl& ftl, FtlPorts& ports);
+// Looks at one more line of a plane's places, or has the lane make the page for the section found.
+void continue_checkpoint(Ftl& ftl);
 // The lane has made the page.
-void checkpoint_built(Ftl& ftl, PlaneId plane, const KernelStatus& status);
+void checkpoint_built(Ftl& ftl, Plane& plane, const KernelStatus& status);
+// Its spare is in card memory.
+void queue_checkpoint(Ftl& ftl, Plane& plane);
 // `page` is kUnmapped if the program failed.
-void checkpoint_programmed(Ftl& ftl, PlaneId plane, PhysicalPage page);
+void checkpoint_programmed(Ftl& ftl, Plane& plane, PhysicalPage page);
 
 }  // namespace ftl
 }  // namespace omniflash

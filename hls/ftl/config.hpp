@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/abi/ports.hpp"
+#include "hls/common/divide.hpp"
 #include "hls/ftl/types.hpp"
 
 namespace omniflash {
@@ -35,6 +36,9 @@ struct Config {
   bool check_spares;  // clear only in timing runs, whose stand-in pages have none
   bool upkeep;        // writes checkpoints and scrubs, as a drive that is opened again must
   FlashTiming timing;
+  // The controller's own speed, for what it predicts.
+  std::uint32_t clock_ps;
+  std::uint32_t memory_latency_clocks;
 };
 
 // Where one stripe lies.
@@ -51,16 +55,19 @@ struct StripePlace {
 // stripe, and every plane a group.
 struct Striping {
   Striping() = default;
-  explicit constexpr Striping(const Config& config)
+  explicit Striping(const Config& config)
       : has_parity(config.stripe_width != 0),
         width(has_parity ? config.stripe_width : 1),
         data(has_parity ? width - 1 : 1),
         planes(config.channels * config.planes_per_channel),
-        groups(planes / width),
-        stripes((config.capacity_pages + data - 1) / data),
-        rows((stripes + groups - 1) / groups) {}
+        by_width(width),
+        by_data(data),
+        groups(by_width.split(planes).quotient),
+        by_groups(groups),
+        stripes(by_data.split(config.capacity_pages + data - 1).quotient),
+        rows(by_groups.split(stripes + groups - 1).quotient) {}
 
-  constexpr StripeId stripe_of(LogicalPage page) const { return StripeId(raw(page) / data); }
+  StripeId stripe_of(LogicalPage page) const { return StripeId(by_data.split(raw(page)).quotient); }
   constexpr LogicalPage page_of(StripeId stripe, std::uint32_t position) const {
     return LogicalPage(raw(stripe) * data + position);
   }
@@ -72,9 +79,10 @@ struct Striping {
 
   // The rotation steps back by one for each stripe, as in left-symmetric RAID-5, so consecutive
   // pages fall on consecutive channels. It also steps with the row, so parity visits every plane.
-  constexpr StripePlace place(StripeId stripe) const {
-    const std::uint32_t group = raw(stripe) % groups;
-    const std::uint32_t back = (group + raw(stripe) / groups) % width;
+  StripePlace place(StripeId stripe) const {
+    const Division row = by_groups.split(raw(stripe));
+    const std::uint32_t group = row.remainder;
+    const std::uint32_t back = by_width.split(group + row.quotient).remainder;
     return {stripe, group, group * width, back == 0 ? 0 : width - back};
   }
   constexpr PlaneId plane_of(const StripePlace& where, std::uint32_t position) const {
@@ -86,7 +94,10 @@ struct Striping {
   std::uint32_t width = 1;
   std::uint32_t data = 1;
   std::uint32_t planes = 1;
+  Divisor by_width;
+  Divisor by_data;
   std::uint32_t groups = 1;
+  Divisor by_groups;
   std::uint32_t stripes = 0;
   std::uint32_t rows = 0;  // stripes in a group, and so pages that a plane holds on a full drive
 };
@@ -98,7 +109,7 @@ constexpr std::uint32_t block_count(const Config& config) {
 // Pages that a plane can still take when the drive is full and its free space is at the level that
 // forces GC. Two more blocks are open. A flush holds an old and a new copy of a page until it ends,
 // so this bounds the flushes of a group, and it must be positive.
-constexpr std::int64_t spare_pages_per_plane(const Config& config) {
+inline std::int64_t spare_pages_per_plane(const Config& config) {
   return (std::int64_t{config.blocks_per_plane} - config.force_below_blocks - 2) *
              config.pages_per_block -
          Striping(config).rows;

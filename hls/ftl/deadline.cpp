@@ -2,6 +2,7 @@
 
 #include "hls/ftl/buffer.hpp"
 #include "hls/ftl/forecast.hpp"
+#include "hls/ftl/live.hpp"
 #include "hls/ftl/regeneration.hpp"
 #include "hls/ftl/requests.hpp"
 
@@ -9,93 +10,122 @@ namespace omniflash {
 namespace ftl {
 namespace {
 
-// From dispatch to here, back again, and on to the completion ring.
-constexpr Nanos kStepsInAndOut = 3;
+constexpr std::uint32_t kPagesPlannedPerStep = 8;
 
-// The controller starts one stripe in a step, and hears of one page in a step. So the channels that
-// a stripe is the first to use are served in turn, after those of the stripes before.
-struct Turns {
-  std::uint16_t first;
-  std::uint16_t count;
+struct PlannedReads {
+  static std::uint32_t on_plane(const Ftl& ftl, PlaneId plane) {
+    return ftl.judge.on_plane[raw(plane)];
+  }
+  static std::uint32_t on_channel(const Ftl& ftl, std::uint32_t channel) {
+    return ftl.judge.on_channel[channel].pages;
+  }
 };
 
-struct ReadPlan {
-  Fetches fetches;
-  Turns turns[kMaxChannels];
-  bool ends_in_xor[kMaxChannels];  // its last page goes to rebuild another
-};
+void begin_judging(Ftl& ftl) {
+  Judge& judge = ftl.judge;
+  judge.is_early = !ftl.first_read_is_judged || ftl.opening_reads != 0;
+  judge.request = judge.is_early ? judge.early.front() : ftl.reads.front();
+  judge.rest = ftl.requests[judge.request].rest;
+  judge.live.number = kNone;
+  judge.planned_pages = 0;
+  judge.needs = 0;
+  judge.meets_gc = false;
+  judge.phase = JudgePhase::kPlan;
+}
 
-// The pages that the read would fetch, as the policy would choose them now.
-void plan_read(const Ftl& ftl, FtlRequest rest, ReadPlan& plan) {
-  Nanos turn = 0;
-  for (std::uint32_t i = 0; i < kMaxTransferPages && rest.pages != 0; ++i) {
-    const Piece piece = take_piece(ftl.striping, rest, kMaxStripeWidth);
-    const StripePlace place = ftl.striping.place(piece.stripe);
-    const Members mapped = mapped_members(ftl, piece.stripe);
-    const Members wanted = piece.members & mapped & ~buffered_members(ftl, piece.stripe);
-    const Members regenerated = choose_regenerated(ftl, place, wanted, plan.fetches);
-    const Members fetched = regenerated != 0 ? mapped & ~regenerated : wanted;
-    turn = later(turn, i);
-    for (const auto position : each(fetched)) {
-      const PlaneId plane = ftl.striping.plane_of(place, position);
-      const std::uint32_t channel = ftl.plane(plane).channel;
-      ++plan.fetches.planes[raw(plane)];
-      plan.ends_in_xor[channel] = regenerated != 0;
-      if (plan.fetches.channels[channel]++ != 0) continue;
-      plan.turns[channel] = {static_cast<std::uint16_t>(turn),
-                             static_cast<std::uint16_t>(count_of(fetched))};
-    }
-    turn += count_of(fetched);
+// The pages that the read would fetch, as the policy would choose them now. A stripe with any data
+// on flash is taken to be whole, which saves opening it.
+void plan_piece(Ftl& ftl, const Piece& piece) {
+  Judge& judge = ftl.judge;
+  if (!is_live(judge.live, piece.stripe)) return;
+  const StripePlace place = ftl.striping.place(piece.stripe);
+  const Members mapped = first_members(ftl.striping.width);
+  const Members wanted = piece.members() & ~find_buffered(ftl, piece.stripe).members();
+  const Members regenerated = choose_regenerated<PlannedReads>(ftl, place, wanted, mapped);
+  for (const auto position : each(regenerated != 0 ? mapped & ~regenerated : wanted)) {
+    const Plane& plane = ftl.plane(ftl.striping.plane_of(place, position));
+    ++judge.on_plane.edit(raw(plane.id));
+    ChannelFetches& fetches = judge.on_channel.edit(plane.channel);
+    if (fetches.pages++ == 0) fetches.first_turn = static_cast<std::uint16_t>(judge.planned_pages);
+    fetches.ends_in_xor = regenerated != 0;
+    judge.channels |= std::uint64_t{1} << plane.channel;
+    ++judge.planned_pages;
   }
 }
 
-Forecast predict(const Ftl& ftl, const FtlRequest& request, std::uint32_t pages_ahead) {
-  ReadPlan plan{};
-  plan_read(ftl, request, plan);
-  Forecast slowest{};
-  Turns last{0, 1};
-  Nanos tied = 1;  // channels that are the slowest, and share those turns
-  for (std::uint32_t channel = 0; channel < ftl.config.channels; ++channel) {
-#pragma HLS LOOP_TRIPCOUNT max = kMaxChannels
-    if (plan.fetches.channels[channel] == 0) continue;
-    Forecast own = forecast_channel(ftl, channel, plan.fetches);
-    if (plan.ends_in_xor[channel]) own.needs += ftl.pace.regeneration_ns;
-    const Turns turns = plan.turns[channel];
-    slowest.meets_gc = slowest.meets_gc || own.meets_gc;
-    if (own.needs < slowest.needs) continue;
-    if (own.needs > slowest.needs || turns.first > last.first) {
-      last = turns;
-      tied = 0;
-    }
-    if (turns.first == last.first) ++tied;
-    slowest.needs = own.needs;
+void plan_some(Ftl& ftl) {
+  Judge& judge = ftl.judge;
+  for (const auto turn : upto<kPagesPlannedPerStep>()) {
+    const Piece piece = first_piece(ftl.striping, judge.rest);
+    if (!has_live_bit(ftl, judge.live, piece.stripe, MemoryFor::kJudge)) return;
+    plan_piece(ftl, piece);
+    cut_pages(judge.rest, piece.pages);
+    if (judge.rest.pages == 0 || (turn + 1) * ftl.striping.width >= kPagesPlannedPerStep) break;
   }
-  // Their order is chance, and this is the mean of the latest.
-  slowest.needs +=
-      (last.first * ftl.pace.step_ns + tied * (last.count + 1) * ftl.pace.step_ns / (tied + 1)) -
-      ftl.pace.step_ns;
-  slowest.needs += Nanos{pages_ahead} * ftl.config.timing.transfer_ns / ftl.config.channels;
-  return slowest;
+  if (judge.rest.pages == 0) judge.phase = JudgePhase::kLook;
 }
 
-}  // namespace
-
-bool admit(Ftl& ftl, Request& request, std::uint32_t pages_ahead) {
+// Whether the read goes ahead.
+bool admit(Ftl& ftl, Request& request) {
   const Deadline deadline = request.rest.deadline;
-  if (deadline.within_ns == 0) return true;
   request.rest.deadline.within_ns = 0;
-  const Forecast forecast = predict(ftl, request.rest, pages_ahead);
+  // Its map is yet to be fetched, and its completion to be posted.
   const Nanos needs =
-      ftl.now - request.accepted_at + forecast.needs + kStepsInAndOut * ftl.pace.step_ns;
+      ftl.now - request.accepted_at + ftl.judge.backlog_ns + ftl.judge.needs + 2 * parked_time(ftl);
   const Nanos us = earlier((needs + 999) / 1000, kNone >> kResultRemainingShift);
   request.result = static_cast<std::uint32_t>(us) << kResultRemainingShift;
-  const bool excused = (deadline.flags & kDeadlineOnlyGc) != 0 && !forecast.meets_gc;
+  const bool excused = (deadline.flags & kDeadlineOnlyGc) != 0 && !ftl.judge.meets_gc;
   if (needs <= deadline.within_ns || excused) return true;
   request.result |= kResultLate;
   if ((deadline.flags & kDeadlineAdvisory) != 0) return true;
   request.status = Status::kBusy;
   ++ftl.counters.busy_reads;
   return false;
+}
+
+void give_verdict(Ftl& ftl) {
+  Judge& judge = ftl.judge;
+  Request& request = ftl.requests.edit(judge.request);
+  const Nanos ahead = judge.is_early ? ftl.unplanned_pages : 0;
+  judge.backlog_ns = divide(ahead * ftl.config.timing.transfer_ns, ftl.config.channels);
+  const bool admitted = admit(ftl, request);
+  judge.phase = JudgePhase::kIdle;
+  if (judge.is_early) {
+    judge.early.drop();
+    if (admitted) accept_into_line(ftl, judge.request, request.rest.pages);
+  } else {
+    ftl.first_read_is_judged = false;
+    if (!admitted) ftl.reads.drop();
+    if (!admitted) ftl.unplanned_pages -= request.rest.pages;
+  }
+  if (!admitted) reply(ftl, judge.request, request);
+}
+
+// The controller hears of one page in a step, so a channel also waits for the pages before its own.
+void forecast_some(Ftl& ftl) {
+  Judge& judge = ftl.judge;
+  const auto channel = static_cast<std::uint32_t>(__builtin_ctzll(judge.channels));
+  if (judge.phase == JudgePhase::kLook) {
+    judge.phase = JudgePhase::kPlay;
+    return look_at_channel(ftl, channel, judge.on_channel[channel].pages);
+  }
+  const Nanos needs = play_channel(ftl);
+  if (needs == kNever) return;
+  ChannelFetches& fetches = judge.on_channel.edit(channel);
+  judge.needs = later(judge.needs, needs + fetches.first_turn * step_time(ftl) +
+                                       (fetches.ends_in_xor ? ftl.regeneration_ns : 0));
+  fetches = {};
+  judge.channels &= judge.channels - 1;
+  judge.phase = JudgePhase::kLook;
+}
+
+}  // namespace
+
+void continue_judging(Ftl& ftl) {
+  Judge& judge = ftl.judge;
+  if (judge.phase == JudgePhase::kIdle) begin_judging(ftl);
+  judge.phase == JudgePhase::kPlan ? plan_some(ftl) : forecast_some(ftl);
+  if (judge.phase == JudgePhase::kLook && judge.channels == 0) give_verdict(ftl);
 }
 
 }  // namespace ftl

@@ -1,4 +1,5 @@
-// Predicts how long a read will take, and refuses one that would miss its deadline.
+// Predicts how long a read will take, and refuses one that would miss its deadline. One read is
+// judged at a time, a stripe or a channel in each step.
 #pragma once
 
 #include "hls/ftl/state.hpp"
@@ -6,9 +7,14 @@
 namespace omniflash {
 namespace ftl {
 
-// If the read has a deadline that is still to be judged, puts the prediction in its result. Returns
-// false, with the status kBusy, if it is refused. `pages_ahead` are not yet queued at their planes.
-bool admit(Ftl& ftl, Request& request, std::uint32_t pages_ahead);
+inline bool can_judge(const Ftl& ftl) {
+  const Judge& judge = ftl.judge;
+  if (judge.phase != JudgePhase::kIdle) return !judge.live.awaited;
+  return (ftl.first_read_is_judged && ftl.opening_reads == 0) || !judge.early.empty();
+}
+
+// Ends by putting the prediction in the read's result, and by refusing it or letting it go on.
+void continue_judging(Ftl& ftl);
 
 }  // namespace ftl
 }  // namespace omniflash

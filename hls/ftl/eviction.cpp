@@ -9,67 +9,58 @@ namespace {
 constexpr std::uint32_t kProgramsPerPlane = 4;
 // How far down a list to look for a stripe that meets no collection.
 constexpr std::uint32_t kLookAhead = 4;
+// At groups and stripes together.
+constexpr std::uint32_t kLooksPerStep = 48;
 
-struct Candidate {
-  Eviction eviction;
-  std::uint32_t rank = kNone;
-  std::uint64_t written_at = 0;
-};
-
-void consider(const Ftl& ftl, const StripeList& list, std::uint32_t rank, Candidate& best) {
-  std::uint32_t entry = list.oldest;
-  for (std::uint32_t i = 0; i < kLookAhead && entry != kNone; ++i) {
-    const BufferedStripe& stripe = ftl.tables.stripes[entry];
+// Returns how many stripes it looked at.
+std::uint32_t consider(Ftl& ftl, const Group& group, std::uint32_t list, std::uint32_t rank) {
+  Eviction& best = ftl.eviction;
+  std::uint32_t entry = group.lists[list].oldest;
+  if (entry == kNone) return 0;
+  for (const auto turn : upto<kLookAhead>()) {
+    const BufferedStripe& stripe = ftl.stripes[entry];
     const Members programmed = stripe.dirty | ftl.striping.parity_member();
-    const bool meets_gc =
-        ftl.traits.tolerant_flush && (collecting_members(ftl, stripe.place) & programmed) != 0;
+    const bool meets_gc = (members_behind_gc(ftl, group, stripe.place) & programmed) != 0;
     const std::uint32_t own_rank = rank + (meets_gc ? 1 : 0);
     if (own_rank < best.rank || (own_rank == best.rank && stripe.written_at < best.written_at)) {
-      best = {{entry, meets_gc}, own_rank, stripe.written_at};
+      best = {best.next_group, entry, own_rank, stripe.written_at, meets_gc};
     }
-    if (!meets_gc) return;
     entry = stripe.newer;
+    if (!meets_gc || entry == kNone) return turn + 1;
   }
+  return kLookAhead;
 }
 
 }  // namespace
 
 // Under GC-tolerant flush, the work that waits for a collecting plane takes up none of the room,
 // and neither does the parity that follows it.
-bool has_room(const Ftl& ftl, std::uint32_t number) {
-  const Group& group = ftl.groups[number];
-  if (group.flushes >= group.spare_pages) return false;
-  std::uint32_t excused = 0;
-  if (ftl.traits.tolerant_flush && group.collecting != 0) {
-    for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
-      const Plane& plane = ftl.planes[number * ftl.striping.width + i];
-      if (is_collecting(plane)) excused += 2 * plane.promised_programs;
-    }
-  }
-  return group.promised_programs < excused + kProgramsPerPlane * ftl.striping.width;
+bool has_room(const Ftl& ftl, const Group& group) {
+  const std::uint32_t excused = ftl.traits.tolerant_flush ? 2 * group.promised_behind_gc : 0;
+  return group.flushes < group.spare_pages &&
+         group.promised_programs < excused + kProgramsPerPlane * ftl.striping.width;
 }
 
-Members collecting_members(const Ftl& ftl, const StripePlace& place) {
-  if (ftl.groups[place.group].collecting == 0 || ftl.traits.untimed_gc) return 0;
-  Members members = 0;
-  for (std::uint32_t position = 0; position < ftl.striping.width; ++position) {
-    if (is_collecting(ftl.plane(ftl.striping.plane_of(place, position)))) members |= bit(position);
-  }
-  return members;
+Members members_behind_gc(const Ftl& ftl, const Group& group, const StripePlace& place) {
+  if (!ftl.traits.tolerant_flush || ftl.traits.untimed_gc) return 0;
+  const std::uint64_t twice =
+      std::uint64_t{group.collecting} << ftl.striping.width | group.collecting;
+  return low_word(twice >> place.rotation) & first_members(ftl.striping.width);
 }
 
-Eviction choose_eviction(const Ftl& ftl) {
-  Candidate best;
-  for (std::uint32_t number = 0; number < ftl.striping.groups; ++number) {
-#pragma HLS LOOP_TRIPCOUNT max = kMaxPlanes
-    const Group& group = ftl.groups[number];
-    if ((group.full.oldest == kNone && group.partial.oldest == kNone) || !has_room(ftl, number)) {
-      continue;
-    }
-    consider(ftl, group.full, 0, best);
-    if (best.rank >= 2) consider(ftl, group.partial, 2, best);
+bool continue_eviction(Ftl& ftl) {
+  Eviction& best = ftl.eviction;
+  const std::uint32_t first = best.next_group;
+  std::uint32_t stripe_looks = 0;
+  for (const auto turn : upto<kLooksPerStep>(ftl.striping.groups - first)) {
+    const Group& group = ftl.groups[first + turn];
+    ++best.next_group;
+    if (!has_room(ftl, group)) continue;
+    stripe_looks += consider(ftl, group, kFullStripes, 0);
+    if (best.rank >= 2) stripe_looks += consider(ftl, group, kPartialStripes, 2);
+    if (turn + stripe_looks >= kLooksPerStep) break;
   }
-  return best.eviction;
+  return best.next_group == ftl.striping.groups;
 }
 
 }  // namespace ftl

@@ -5,6 +5,7 @@
 #include "hls/ftl/gc.hpp"
 #include "hls/ftl/health.hpp"
 #include "hls/ftl/planes.hpp"
+#include "hls/ftl/read.hpp"
 #include "hls/ftl/stamps.hpp"
 #include "hls/ftl/tasks.hpp"
 #include "hls/ftl/waits.hpp"
@@ -13,47 +14,48 @@ namespace omniflash {
 namespace ftl {
 namespace {
 
-void check_page(Ftl& ftl, Task& task, std::uint32_t op, FlashStatus status) {
-  if (status == FlashStatus::kOk && !ftl.config.check_spares) return;
-  const Spare& spare = spare_of(ftl, op);
-  if (status != FlashStatus::kOk || !is_current(ftl, spare, task.place.stripe, position_of(op))) {
-    task.bad |= bit(position_of(op));
-  } else if (spare.bit_errors > ftl.config.ecc_bits / 2) {
-    task.weak |= bit(position_of(op));
+void check_page(Ftl& ftl, Task& task, std::uint32_t op, const FlashDone& done) {
+  const std::uint32_t position = position_of(op);
+  if (done.status != FlashStatus::kOk) task.bad |= bit(position);
+  if (!ftl.config.check_spares) return;
+  if (!is_for_host(ftl, task_of(op)) && (task.replaced & bit(position)) == 0) {
+    edit_page_op(ftl, op).crc = done.spare.crc;
+  }
+  if (done.status != FlashStatus::kOk) return;
+  const std::uint32_t stamp = stamp_at(ftl, task, position);
+  if (!is_current(ftl.striping, done.spare, task.place.stripe, position, stamp)) {
+    task.bad |= bit(position);
+  } else if (done.spare.bit_errors > ftl.config.ecc_bits / 2) {
+    task.weak |= bit(position);
   }
 }
 
-void read_ended(Ftl& ftl, Plane& plane, PageRegister& reg, FlashStatus status) {
-  Channel& channel = ftl.channels[plane.channel];
-  Task& task = ftl.tables.tasks[task_of(reg.op)];
+void read_ended(Ftl& ftl, Plane& plane, Channel& channel, const FlashDone& done) {
+  PageRegister& reg = plane.reg[done.reg];
+  Task& task = ftl.tasks.edit(task_of(reg.op));
   reg.use = RegisterUse::kFree;
-  check_page(ftl, task, reg.op, status);
-  if (reg.for_host) {
-    --channel.host_reads;
-    if (plane.gc_blocked_until > task.began || channel.gc_blocked_until > task.began) {
-      ftl.requests[task.owner].result |= kResultMetGc;
-    }
+  check_page(ftl, task, reg.op, done);
+  if (!reg.for_host) return settle(ftl, task_of(reg.op), task);
+  --channel.host_reads;
+  if (plane.gc_blocked_until > task.began || channel.gc_blocked_until > task.began) {
+    ftl.requests.edit(task.owner).result |= kResultMetGc;
   }
-  settle(ftl, task_of(reg.op));
+  settle_read(ftl, task_of(reg.op), task);
 }
 
-void release_channel(Ftl& ftl, std::uint32_t number) {
-  ftl.channels[number].held_by_gc = false;
-  ftl.channels[number].gc_blocked_until = ftl.now;
-  ftl.channels_to_schedule.mark(number);
-  for (std::uint32_t depth = 0; depth < ftl.config.planes_per_channel; ++depth) {
-    ftl.planes_to_schedule.mark(depth * ftl.config.channels + number);
-  }
+void program_ended(Ftl& ftl, Plane& plane, const PageRegister& reg, bool failed) {
+  Group& group = ftl.groups.edit(plane.group);
+  failed ? program_failed(ftl, plane, group, reg.op, reg.page)
+         : page_programmed(ftl, plane, group, reg.op, reg.page);
+  retry_put_off_work(ftl, plane.group, group);
 }
 
-void collection_op_ended(Ftl& ftl, FtlPorts& ports, PlaneId id) {
-  Plane& plane = ftl.plane(id);
-  retry_put_off_work(ftl, plane.group);
+void collection_op_ended(Ftl& ftl, Plane& plane) {
+  retry_put_off_work(ftl, plane.group, ftl.groups.edit(plane.group));
   if (!ftl.traits.untimed_gc) plane.gc_blocked_until = ftl.now;
   if (!ftl.traits.blocks_channel) return;
   const bool keeps_channel = is_collecting(plane) && !collection_yields(ftl, plane);
-  if (keeps_channel) return start_collection_op(ftl, ports, id);
-  release_channel(ftl, plane.channel);
+  keeps_channel ? start_collection_op(ftl, plane) : release_channel(ftl, plane.channel);
 }
 
 void suspend_answered(Ftl& ftl, Plane& plane, FlashStatus status) {
@@ -63,36 +65,33 @@ void suspend_answered(Ftl& ftl, Plane& plane, FlashStatus status) {
     return;
   }
   if (plane.array != ArrayUse::kProgram) plane.gc_blocked_until = ftl.now;
-  plane.suspension = {Pause::kPaused, plane.array, array_remaining(ftl, plane),
-                      plane.suspension.reads};
+  plane.suspension = {Pause::kPaused, plane.array, plane.suspension.reads,
+                      array_remaining(ftl, plane)};
   plane.array = ArrayUse::kIdle;
   ++ftl.counters.suspensions;
 }
 
-void operation_ended(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
-  const auto id = PlaneId(done.plane);
-  Plane& plane = ftl.plane(id);
-  Channel& channel = ftl.channels[plane.channel];
+void operation_ended(Ftl& ftl, Plane& plane, Channel& channel, const FlashDone& done) {
   PageRegister& reg = plane.reg[done.reg];
   const bool failed = done.status == FlashStatus::kFailed;
   const bool is_copy = plane.gc.checking && done.kind != FlashOpKind::kSuspend &&
                        task_of(reg.op) >= first_copy_task(ftl);
-  if (is_copy && done.kind != FlashOpKind::kProgram) return continue_checked_copy(ftl, ports, done);
+  if (is_copy && done.kind != FlashOpKind::kProgram) {
+    return continue_checked_copy(ftl, plane, channel, done);
+  }
   switch (is_copy ? FlashOpKind::kCopyback : done.kind) {
     case FlashOpKind::kSense:
       plane.array = ArrayUse::kIdle;
       if (failed) {
-        mark_dead(ftl, id);
-        read_ended(ftl, plane, reg, done.status);
-        break;
+        mark_dead(ftl, plane.id);
+        return read_ended(ftl, plane, channel, done);
       }
       reg.use = RegisterUse::kSensed;
       channel.sensed |= plane.channel_bit;
       break;
     case FlashOpKind::kUnload:
       channel.transferring = false;
-      read_ended(ftl, plane, reg, done.status);
-      break;
+      return read_ended(ftl, plane, channel, done);
     case FlashOpKind::kLoad:
       channel.transferring = false;
       reg.use = RegisterUse::kLoaded;
@@ -100,40 +99,41 @@ void operation_ended(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
     case FlashOpKind::kProgram:
       plane.array = ArrayUse::kIdle;
       reg.use = RegisterUse::kFree;
-      failed ? program_failed(ftl, id, reg.op, reg.page)
-             : page_programmed(ftl, id, reg.op, reg.page);
-      retry_put_off_work(ftl, plane.group);
-      break;
+      return program_ended(ftl, plane, reg, failed);
     case FlashOpKind::kCopyback:
       plane.array = ArrayUse::kIdle;
       reg.use = RegisterUse::kFree;
       plane.gc.checking = false;
-      failed ? copy_failed(ftl, id) : page_copied(ftl, id);
-      collection_op_ended(ftl, ports, id);
-      break;
+      failed ? copy_failed(ftl, plane) : page_copied(ftl, plane);
+      return collection_op_ended(ftl, plane);
     case FlashOpKind::kErase:
       plane.array = ArrayUse::kIdle;
-      victim_erased(ftl, id, failed);
-      collection_op_ended(ftl, ports, id);
-      break;
+      victim_erased(ftl, plane, failed);
+      return collection_op_ended(ftl, plane);
     case FlashOpKind::kSuspend:
-      suspend_answered(ftl, plane, done.status);
-      break;
+      return suspend_answered(ftl, plane, done.status);
     case FlashOpKind::kResume:
     case FlashOpKind::kUnloadSpare:
       break;
   }
 }
 
+bool may_have_work(const Plane& plane) {
+  return !plane.host_reads.empty() || !plane.flush_reads.empty() || !plane.programs.empty() ||
+         is_in_long_operation(plane) || plane.suspension.state == Pause::kPaused ||
+         ((plane.short_of_space || plane.failing_blocks != 0) && !plane.gc.no_victim);
+}
+
 }  // namespace
 
-void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done) {
-  operation_ended(ftl, ports, done);
-  const Plane& plane = ftl.planes[done.plane];
-  const Channel& channel = ftl.channels[plane.channel];
-  ftl.planes_to_schedule.mark(done.plane);
+bool on_flash_done(Ftl& ftl, const FlashDone& done) {
+  Plane& plane = ftl.planes.edit(done.plane);
+  Channel& channel = ftl.channels.edit(plane.channel);
+  operation_ended(ftl, plane, channel, done);
+  if (may_have_work(plane)) ftl.planes_to_schedule.mark(done.plane);
   if (!channel.transferring && (channel.sensed | channel.wanting) != 0)
     ftl.channels_to_schedule.mark(plane.channel);
+  return done.kind == FlashOpKind::kErase;
 }
 
 }  // namespace ftl

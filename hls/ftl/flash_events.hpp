@@ -6,7 +6,8 @@
 namespace omniflash {
 namespace ftl {
 
-void on_flash_done(Ftl& ftl, FtlPorts& ports, const FlashDone& done);
+// Returns whether that took long.
+bool on_flash_done(Ftl& ftl, const FlashDone& done);
 
 }  // namespace ftl
 }  // namespace omniflash

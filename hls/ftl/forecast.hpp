@@ -7,21 +7,11 @@
 namespace omniflash {
 namespace ftl {
 
-// How many pages the read would fetch from each plane, and over each channel.
-struct Fetches {
-  std::uint32_t on_plane(PlaneId plane) const { return planes[raw(plane)]; }
-  std::uint32_t on_channel(std::uint32_t channel) const { return channels[channel]; }
-
-  std::uint16_t planes[kMaxPlanes];
-  std::uint16_t channels[kMaxChannels];
-};
-
-struct Forecast {
-  Nanos needs;  // from now
-  bool meets_gc;
-};
-
-Forecast forecast_channel(const Ftl& ftl, std::uint32_t channel, const Fetches& fetches);
+// Begins the outlook of the read that is being judged, which has `pages` on this channel. Takes the
+// channel's planes out of `ftl.judge.on_plane`.
+void look_at_channel(Ftl& ftl, std::uint32_t channel, std::uint32_t pages);
+// Plays a few more transfers. Returns how long the read needs, or kNever until that is known.
+Nanos play_channel(Ftl& ftl);
 
 }  // namespace ftl
 }  // namespace omniflash

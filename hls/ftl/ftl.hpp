@@ -8,11 +8,17 @@ namespace omniflash {
 namespace ftl {
 
 // `ftl` must be newly constructed, and the tables outside capacitor-backed RAM zero.
-void start(Ftl& ftl, const Config& config, const Layout& layout, const Tables& tables);
+void start(Ftl& ftl, const Config& config, const Layout& layout);
 
-// Takes at most one item from each input stream, and never blocks. Returns when it next has work
-// without new input, which may be `now` or kNever.
-Nanos step(Ftl& ftl, Nanos now, FtlPorts& ports);
+// Takes a bounded piece of each kind of input and of its own work, and never waits. Returns when it
+// next has work without new input, which may be `now` or kNever.
+Nanos step(Ftl& ftl, Nanos now);
+
+// Whether a step has input to take.
+inline bool has_input(const Ftl& ftl) {
+  return !ftl.memory.responses.empty() || !ftl.flash.done.empty() || !ftl.lane.done.empty() ||
+         (!ftl.dispatch.requests.empty() && ftl.mode == Mode::kServing);
+}
 
 }  // namespace ftl
 }  // namespace omniflash

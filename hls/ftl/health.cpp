@@ -1,6 +1,9 @@
 #include "hls/ftl/health.hpp"
 
+#include <cstddef>
+
 #include "hls/ftl/blocks.hpp"
+#include "hls/ftl/card_memory.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -13,21 +16,23 @@ constexpr std::uint32_t kFailuresOfDeadPlane = 4;
 
 void turn_read_only(Ftl& ftl, ReadOnly reason) {
   // A dying plane may use up its spares first, and is then the real cause.
-  if (!is_read_only(ftl) || reason == ReadOnly::kDeadPlane) ftl.tables.header->read_only = reason;
+  if (is_read_only(ftl) && reason != ReadOnly::kDeadPlane) return;
+  ftl.read_only = reason;
+  ftl.memory.write_word(ftl.at.header + offsetof(DurableHeader, read_only), raw(reason));
 }
 
 void mark_dead(Ftl& ftl, PlaneId plane) {
-  ftl.tables.header->dead_planes[raw(plane)] = 1;
+  ftl.memory.write_byte(ftl.at.header + offsetof(DurableHeader, dead_planes) + raw(plane), 1);
   turn_read_only(ftl, ReadOnly::kDeadPlane);
 }
 
-void condemn(Ftl& ftl, PlaneId id, BlockId number) {
-  Block& block = block_at(ftl, id, number);
-  Plane& plane = ftl.plane(id);
+void condemn(Ftl& ftl, Plane& plane, BlockId number) {
+  Block& block = edit_block(ftl, plane.id, number);
   if (block.state == BlockState::kGood) {
     block.state = BlockState::kFailing;
+    store_block(ftl, plane.id, number, block);
     ++plane.failing_blocks;
-    count_unusable(ftl, id);
+    count_unusable(ftl, plane);
   }
   if (plane.open[raw(Writer::kHost)] == number) plane.open[raw(Writer::kHost)] = kNoBlock;
   // With no other block to turn to, a collection goes on in the pages after the failed one.
@@ -35,20 +40,19 @@ void condemn(Ftl& ftl, PlaneId id, BlockId number) {
     plane.open[raw(Writer::kGc)] = kNoBlock;
   }
   plane.gc.no_victim = false;
-  ftl.planes_to_schedule.mark(raw(id));
+  ftl.planes_to_schedule.mark(raw(plane.id));
 }
 
-void count_unusable(Ftl& ftl, PlaneId id) {
-  Plane& plane = ftl.plane(id);
-  Group& group = ftl.groups[plane.group];
+void count_unusable(Ftl& ftl, Plane& plane) {
+  Group& group = ftl.groups.edit(plane.group);
   plane.spare_pages -= ftl.config.pages_per_block;
   if (plane.spare_pages < group.spare_pages) group.spare_pages = plane.spare_pages;
   if (plane.spare_pages <= 0) turn_read_only(ftl, ReadOnly::kOutOfSpares);
 }
 
-void operation_failed(Ftl& ftl, PlaneId plane, BlockId block) {
+void operation_failed(Ftl& ftl, Plane& plane, BlockId block) {
   condemn(ftl, plane, block);
-  if (++ftl.plane(plane).failures_in_a_row >= kFailuresOfDeadPlane) mark_dead(ftl, plane);
+  if (++plane.failures_in_a_row >= kFailuresOfDeadPlane) mark_dead(ftl, plane.id);
 }
 
 }  // namespace ftl

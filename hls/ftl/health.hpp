@@ -12,12 +12,12 @@ void turn_read_only(Ftl& ftl, ReadOnly reason);
 void mark_dead(Ftl& ftl, PlaneId plane);
 
 // Takes a block out of use. GC moves its valid pages out, and then retires it.
-void condemn(Ftl& ftl, PlaneId plane, BlockId block);
+void condemn(Ftl& ftl, Plane& plane, BlockId block);
 // Takes a block that is not good out of the plane's spare space.
-void count_unusable(Ftl& ftl, PlaneId plane);
+void count_unusable(Ftl& ftl, Plane& plane);
 
 // A program, copyback or erase in the block has failed.
-void operation_failed(Ftl& ftl, PlaneId plane, BlockId block);
+void operation_failed(Ftl& ftl, Plane& plane, BlockId block);
 
 }  // namespace ftl
 }  // namespace omniflash

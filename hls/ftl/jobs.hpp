@@ -27,33 +27,32 @@ inline bool lane_has_room(const Ftl& ftl) {
   return ftl.lane_descriptors + kMaxStripeWidth <= kLaneDepth;
 }
 
-inline void copy_page(Ftl& ftl, FtlPorts& ports, CardAddress source, CardAddress target,
-                      JobFor purpose, std::uint32_t number) {
+inline void copy_page(Ftl& ftl, CardAddress source, CardAddress target, JobFor purpose,
+                      std::uint32_t number) {
   const std::uint32_t tag = JobTag{purpose, 1, number}.pack();
-  ports.lane.jobs.write({source, target, kPageBytes, kPageBytes, {}, tag, KernelId::kCopy, false});
+  ftl.lane.jobs.push({source, target, kPageBytes, kPageBytes, {}, tag, KernelId::kCopy, false});
   ++ftl.lane_descriptors;
 }
 
-struct XorSources {
-  void add(CardAddress page) { pages[count++] = page; }
+// The XOR of `pages` pages, each of which is then added in turn. The target may be the first.
+class XorJob {
+ public:
+  XorJob(std::uint32_t pages, CardAddress target, JobFor purpose, std::uint32_t task)
+      : target_(target), tag_(JobTag{purpose, pages, task}.pack()), pages_(pages), left_(pages) {}
 
-  std::uint32_t count = 0;
-  CardAddress pages[kRainMaxPages];
-};
-
-// The target may be the first source.
-inline void xor_pages(Ftl& ftl, FtlPorts& ports, const XorSources& sources, CardAddress target,
-                      JobFor purpose, std::uint32_t task) {
-  const std::uint32_t tag = JobTag{purpose, sources.count, task}.pack();
-  const KernelParams params = rain_params(kPageBytes, sources.count);
-  for (std::uint32_t i = 0; i < sources.count; ++i) {
-    const bool more = i + 1 < sources.count;
-    ports.lane.jobs.write(
-        {sources.pages[i], target, kPageBytes, kPageBytes, params, tag, KernelId::kRain, more});
+  void add(Ftl& ftl, CardAddress source) {
+    const bool more = --left_ != 0;
+    ftl.lane.jobs.push({source, target_, kPageBytes, kPageBytes, rain_params(kPageBytes, pages_),
+                        tag_, KernelId::kRain, more});
+    ++ftl.lane_descriptors;
   }
-  ftl.lane_descriptors += sources.count;
-  ++ftl.tables.tasks[task].pending;
-}
+
+ private:
+  CardAddress target_;
+  std::uint32_t tag_;
+  std::uint32_t pages_;
+  std::uint32_t left_;
+};
 
 }  // namespace ftl
 }  // namespace omniflash

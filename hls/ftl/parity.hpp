@@ -11,7 +11,13 @@ namespace omniflash {
 namespace ftl {
 
 // Starts the next phase of a flush whose phase is before kParity.
-void advance_parity(Ftl& ftl, FtlPorts& ports, std::uint32_t task);
+void advance_parity(Ftl& ftl, std::uint32_t id, Task& task);
+// The lane has made the page, and `crc` is what it came to.
+void parity_made(Ftl& ftl, std::uint32_t id, Task& task, std::uint32_t crc);
+
+// Parity's spare lists its members' CRCs. These fetch them from the spare that a task has read.
+void ask_for_member_crcs(Ftl& ftl, std::uint32_t id, Task& task, Members members);
+void take_member_crcs(Ftl& ftl, std::uint32_t number, const MemoryResponse& response);
 
 }  // namespace ftl
 }  // namespace omniflash

@@ -7,8 +7,23 @@
 namespace omniflash {
 namespace ftl {
 
+// Takes a string literal of up to 31 characters, and holds no pointer to it.
+struct PolicyName {
+  template <unsigned Size>
+  constexpr PolicyName& operator=(const char (&literal)[Size]) {
+    static_assert(Size <= sizeof text, "a policy's name has at most 31 characters");
+    for (unsigned i = 0; i < Size; ++i) {
+#pragma HLS UNROLL
+      text[i] = literal[i];
+    }
+    return *this;
+  }
+
+  char text[32];
+};
+
 struct Traits {
-  const char* name;
+  PolicyName name;
   bool uses_rain;       // `replay` formats the drive with parity
   bool blocks_channel;  // a collection holds its plane's channel
   bool yields;          // a collection lets reads in between its pages, until it is forced
@@ -82,11 +97,12 @@ struct StripeView {
   Members mapped;  // parity too. The others are zeros, and cost no read
   MemberView member[kMaxStripeWidth];
   FlashTiming timing;
+  Nanos rebuild_ns;  // from the last page's arrival until the rebuilt one is whole
 };
 
 constexpr std::uint32_t kMaxPolicies = 32;
 
-// The name is null if no policy has this number.
+// The name is empty if no policy has this number.
 Traits traits_of(std::uint32_t policy);
 // The block with the highest score is collected.
 std::uint64_t victim_score(std::uint32_t policy, const BlockView& block);

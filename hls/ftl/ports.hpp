@@ -1,9 +1,10 @@
-// The FTL's streams. Each is deep enough for all that its writer may have outstanding, so a write
-// never blocks a step.
+// The records between dispatch and the FTL, and the on-chip queues at a control block's edge. Its
+// top, or a simulator, moves records between those queues and the streams. Each queue is deep
+// enough for all that its writer may have outstanding, so a step never waits.
 #pragma once
 
 #include "driver/abi/ports.hpp"
-#include "hls/common/stream.hpp"
+#include "hls/common/fifo.hpp"
 
 namespace omniflash {
 
@@ -11,6 +12,8 @@ namespace omniflash {
 constexpr unsigned kFtlRequests = 256;
 // How many descriptors a control block may have with its lane at once.
 constexpr unsigned kLaneDepth = 256;
+// A plane has at most an array operation and a suspend outstanding, and a channel one transfer.
+constexpr unsigned kFlashDepth = 2048;
 
 enum class FtlRequestKind : std::uint8_t { kRead, kWrite, kTrim, kCounters, kSetGcWindow };
 
@@ -32,25 +35,18 @@ struct FtlReply {
 };
 
 struct FtlLink {
-  Stream<FtlRequest, kFtlRequests> requests;
-  Stream<FtlReply, kFtlRequests> replies;
+  Fifo<FtlRequest, kFtlRequests> requests;
+  Fifo<FtlReply, kFtlRequests> replies;
 };
 
-struct LanePorts {
-  Stream<Job, kLaneDepth> jobs;
-  Stream<JobDone, kLaneDepth> done;
+struct LaneLink {
+  Fifo<Job, kLaneDepth> jobs;
+  Fifo<JobDone, kLaneDepth> done;
 };
 
-// A plane has at most an array operation and a suspend outstanding, and a channel one transfer.
-struct FlashPorts {
-  Stream<FlashOp, 2048> ops;
-  Stream<FlashDone, 2048> done;
-};
-
-struct FtlPorts {
-  FtlLink& dispatch;
-  LanePorts& lane;
-  FlashPorts& flash;
+struct FlashLink {
+  Fifo<FlashOp, kFlashDepth> ops;
+  Fifo<FlashDone, kFlashDepth> done;
 };
 
 }  // namespace omniflash

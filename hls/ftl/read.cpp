@@ -2,14 +2,12 @@
 
 #include "driver/abi/crc32c.hpp"
 #include "hls/ftl/buffer.hpp"
-#include "hls/ftl/deadline.hpp"
-#include "hls/ftl/gc.hpp"
 #include "hls/ftl/jobs.hpp"
 #include "hls/ftl/map.hpp"
+#include "hls/ftl/parity.hpp"
 #include "hls/ftl/regeneration.hpp"
 #include "hls/ftl/repair.hpp"
 #include "hls/ftl/requests.hpp"
-#include "hls/ftl/tasks.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -24,148 +22,139 @@ constexpr std::uint32_t crc_of_zero_page() {
 constexpr std::uint32_t kZeroPageCrc = crc_of_zero_page();
 
 void fail_read(Ftl& ftl, const Task& task) {
-  ftl.requests[task.owner].status = Status::kUnrecoveredRead;
-  ++lifetime(ftl).unrecovered_reads;
+  ftl.requests.edit(task.owner).status = Status::kUnrecoveredRead;
+  ++faults(ftl).unrecovered_reads;
 }
 
 // Copies what is buffered or unwritten. Returns the members that only flash has.
-Members serve_from_ram(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
-  Task& task = ftl.tables.tasks[id];
-  const std::uint32_t entry = find_buffered(ftl, task.place.stripe);
-  Members buffered = 0;
-  if (entry != kNone)
-    buffered = ftl.tables.stripes[entry].dirty | ftl.tables.stripes[entry].flushing;
-  Members on_flash = 0;
-  for (const auto position : each(task.wanted)) {
+Members serve_from_ram(Ftl& ftl, std::uint32_t id, Task& task, Members mapped) {
+  const Buffered buffered = find_buffered(ftl, task.place.stripe);
+  const Members on_flash = task.wanted & mapped & ~buffered.members();
+  for (const auto position : each(task.wanted & ~on_flash)) {
     CardAddress source = ftl.at.zero_page;
     std::uint32_t crc = kZeroPageCrc;
-    if ((buffered & bit(position)) != 0) {
-      const std::uint32_t slot = newest_slot(ftl, entry, position);
-      if (ftl.tables.slots[slot].trimmed == 0) {
-        source = slot_page(ftl, slot);
-        crc = ftl.tables.slots[slot].crc;
+    if ((buffered.members() & bit(position)) != 0) {
+      const std::uint32_t number = newest_slot(ftl, buffered, position);
+      const Slot& slot = ftl.slots[number];
+      if (!slot.trimmed) {
+        source = slot_page(ftl, number);
+        crc = slot.crc;
       }
       ++ftl.counters.buffer_hits;
-    } else if (is_mapped(ftl, ftl.striping.member(task.place.stripe, position))) {
-      on_flash |= bit(position);
-      continue;
     }
-    const CardAddress target = task.target + std::uint64_t{position} * kPageBytes;
-    copy_page(ftl, ports, source, target, JobFor::kTask, id);
+    copy_page(ftl, source, task.target + std::uint64_t{position} * kPageBytes, JobFor::kTask, id);
     task.ram_crcs += crc;
     ++task.pending;
   }
   return on_flash;
 }
 
-void finish(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
-  const Task& task = ftl.tables.tasks[id];
-  const std::uint32_t request = task.owner;
+void finish(Ftl& ftl, std::uint32_t id, const Task& task) {
   if (ftl.config.check_spares && task.ram_crcs != 0) fail_read(ftl, task);
   if ((task.bad | task.weak) != 0) request_repair(ftl, task.place.stripe);
-  free_task(ftl, ftl.read_tasks, id);
-  settle_request(ftl, ports, request);
+  close_stripe(ftl, task);
+  ftl.read_tasks.give_back(ftl.task_links, id);
+  settle_request(ftl, task.owner, ftl.requests.edit(task.owner));
 }
 
-void plan(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
-  Task& task = ftl.tables.tasks[id];
-  const std::uint32_t version = version_of(ftl, task.place.stripe);
-  if (task.version != version) task.bad = 0;  // those copies may have been replaced
-  task.version = version;
+bool plan(Ftl& ftl, std::uint32_t id, Task& task) {
+  const OpenStripe& open = ftl.open_stripes[task.open];
+  if (task.version != open.version) task.bad = 0;  // those copies may have been replaced
+  task.version = open.version;
   task.stale = false;
   task.phase = TaskPhase::kFetch;
-  task.wanted = serve_from_ram(ftl, ports, id);
+  task.wanted = serve_from_ram(ftl, id, task, open.mapped());
 
   // A bad page must be rebuilt, however long the others take, and can help to rebuild no other.
-  task.regenerated = task.bad == 0 ? choose_regenerated(ftl, task.place, task.wanted, NoMoreReads{})
-                                   : task.bad & task.wanted;
-  if ((task.bad & task.wanted) != 0 && !can_rebuild(ftl, task.place.stripe, task.bad)) {
+  task.regenerated =
+      task.bad == 0 ? choose_regenerated<NoMoreReads>(ftl, task.place, task.wanted, open.mapped())
+                    : task.bad & task.wanted;
+  if ((task.bad & task.wanted) != 0 && !can_rebuild(ftl, open.mapped(), task.bad)) {
     fail_read(ftl, task);
     task.wanted = task.regenerated = 0;
   }
   task.direct = task.wanted & ~task.regenerated;
-  const bool whole_stripe = task.regenerated != 0;
-  fetch(ftl, id,
-        whole_stripe ? mapped_members(ftl, task.place.stripe) & ~task.regenerated : task.direct);
+  fetch(ftl, id, task, task.regenerated != 0 ? open.mapped() & ~task.regenerated : task.direct);
   if (task.pending == 0) make_ready(ftl, id);
+  return task.pending > 1;
 }
 
-void regenerate(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
-  Task& task = ftl.tables.tasks[id];
-  XorSources sources;
-  for (const auto position : each(task.fetched))
-    sources.add(landing_page(ftl, op_of(id, position)));
-  const CardAddress target = landing_page(ftl, op_of(id, lowest(task.regenerated)));
+void regenerate(Ftl& ftl, std::uint32_t id, Task& task) {
+  XorJob job(count_of(task.fetched), landing_page(ftl, task, op_of(id, lowest(task.regenerated))),
+             JobFor::kRegeneration, id);
+  for (const auto position : each(task.fetched)) {
+    job.add(ftl, landing_page(ftl, task, op_of(id, position)));
+  }
+  ++task.pending;
+  if (ftl.config.check_spares) ask_for_member_crcs(ftl, id, task, task.regenerated);
   task.phase = TaskPhase::kRegenerate;
-  ftl.pace.regenerating_since = ftl.now;
-  xor_pages(ftl, ports, sources, target, JobFor::kRegeneration, id);
+  ftl.regenerating_since = ftl.now;
 }
 
 }  // namespace
 
-// A deadline is judged once the reads ahead are queued at their planes, which takes a step for each
-// stripe. Behind more than that can take in a moment, it is judged now.
-void accept_read(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
-  Request& request = ftl.requests[id];
-  const bool backed_up = ftl.unplanned_pages > kMaxTransferPages || ftl.read_tasks.exhausted();
-  if (backed_up && !admit(ftl, request, ftl.unplanned_pages)) return settle_request(ftl, ports, id);
-  ftl.reads.push(static_cast<std::uint16_t>(id));
-  ftl.unplanned_pages += request.rest.pages;
-}
-
-bool can_start_read(const Ftl& ftl) {
-  return !ftl.reads.empty() && !ftl.read_tasks.exhausted() && lane_has_room(ftl);
-}
-
-void start_read(Ftl& ftl, FtlPorts& ports) {
-  const std::uint32_t request_id = ftl.reads.front();
-  Request& request = ftl.requests[request_id];
-  if (!admit(ftl, request, 0)) {
-    ftl.unplanned_pages -= request.rest.pages;
-    return settle_request(ftl, ports, ftl.reads.pop());
+// A deadline is judged once the reads ahead are queued at their planes. Behind more than that can
+// take in a moment, it is judged now.
+void accept_read(Ftl& ftl, std::uint32_t id, const FtlRequest& request) {
+  const bool backed_up = ftl.unplanned_pages > kMaxTransferPages || ftl.read_tasks.exhausted() ||
+                         !ftl.judge.early.empty();
+  if (backed_up && request.deadline.within_ns != 0) {
+    return ftl.judge.early.push(static_cast<std::uint16_t>(id));
   }
-  const Piece piece = take_piece(ftl.striping, request.rest, kMaxStripeWidth);
-  ftl.unplanned_pages -= count_of(piece.members);
-  ftl.counters.read_pages += count_of(piece.members);
-  const std::uint32_t id = take_task(ftl, ftl.read_tasks);
-  Task& task = ftl.tables.tasks[id];
-  task = Task{};
-  task.place = ftl.striping.place(piece.stripe);
+  accept_into_line(ftl, id, request.pages);
+}
+
+void start_read(Ftl& ftl) {
+  const std::uint32_t request_id = ftl.reads.front();
+  Request& request = ftl.requests.edit(request_id);
+  ftl.first_read_is_judged = request.rest.deadline.within_ns != 0;
+  if (ftl.first_read_is_judged) return;
+  const Piece piece = first_piece(ftl.striping, request.rest);
+  cut_pages(request.rest, piece.pages);
+  ftl.counters.read_pages += piece.pages;
+  const std::uint32_t id = ftl.read_tasks.take(ftl.task_links);
+  Task& task = begin_task(ftl, id, ftl.striping.place(piece.stripe));
   task.target = piece.data;
   task.began = ftl.now;
   task.order = request.order;
   task.owner = request_id;
-  task.wanted = piece.members;
+  task.wanted = piece.members();
+  ++ftl.opening_reads;
+  open_stripe(ftl, id, task);
+  // The last piece takes over the part that the request began with.
+  if (request.rest.pages == 0) return ftl.reads.drop();
   ++request.pending;
-  plan(ftl, ports, id);
-  if (request.rest.pages == 0) settle_request(ftl, ports, ftl.reads.pop());
 }
 
-void advance_read(Ftl& ftl, FtlPorts& ports, std::uint32_t id) {
-  Task& task = ftl.tables.tasks[id];
+bool begin_read(Ftl& ftl, std::uint32_t id) {
+  Task& task = ftl.tasks.edit(id);
+  --ftl.opening_reads;
+  ftl.unplanned_pages -= count_of(task.wanted);
+  return plan(ftl, id, task);
+}
+
+bool advance_read(Ftl& ftl, std::uint32_t id) {
+  Task& task = ftl.tasks.edit(id);
   if (task.phase == TaskPhase::kRegenerate) {
+    if (ftl.config.check_spares && task.made_crc != task.listed_crc) {
+      task.bad |= ftl.striping.parity_member();
+      return plan(ftl, id, task);
+    }
     ++ftl.counters.regenerated_pages;
-    ftl.pace.regeneration_ns = ftl.now - ftl.pace.regenerating_since;
-    return finish(ftl, ports, id);
+    ftl.regeneration_ns = ftl.now - ftl.regenerating_since;
+    finish(ftl, id, task);
+    return false;
   }
-  const bool mixed = task.regenerated != 0 && task.version != version_of(ftl, task.place.stripe);
-  if (task.phase == TaskPhase::kPlan || task.stale || mixed || (task.bad & task.fetched) != 0) {
-    return plan(ftl, ports, id);
-  }
-  if (task.regenerated != 0) return regenerate(ftl, ports, id);
-  finish(ftl, ports, id);
+  const bool mixed = task.regenerated != 0 && task.version != ftl.open_stripes[task.open].version;
+  if (task.stale || mixed || (task.bad & task.fetched) != 0) return plan(ftl, id, task);
+  task.regenerated != 0 ? regenerate(ftl, id, task) : finish(ftl, id, task);
+  return false;
 }
 
-void check_copied(Ftl& ftl, std::uint32_t id, std::uint32_t crc) {
-  ftl.tables.tasks[id].ram_crcs -= crc;
-}
-
-void check_regenerated(Ftl& ftl, std::uint32_t id, std::uint32_t crc) {
-  Task& task = ftl.tables.tasks[id];
-  const Spare& parity = spare_of(ftl, op_of(id, ftl.striping.data));
-  if (!ftl.config.check_spares || parity.member_crc[lowest(task.regenerated)] == crc) return;
-  task.bad |= ftl.striping.parity_member();
-  task.phase = TaskPhase::kPlan;
+void settle_read(Ftl& ftl, std::uint32_t id, Task& task) {
+  const bool is_plain = task.regenerated == 0 && task.bad == 0 && !task.stale;
+  if (task.pending == 1 && is_plain) return finish(ftl, id, task);
+  settle(ftl, id, task);
 }
 
 }  // namespace ftl

@@ -10,15 +10,19 @@
 namespace omniflash {
 namespace ftl {
 
-void accept_read(Ftl& ftl, FtlPorts& ports, std::uint32_t request);
-bool can_start_read(const Ftl& ftl);
-// Starts the next piece of the oldest read.
-void start_read(Ftl& ftl, FtlPorts& ports);
-void advance_read(Ftl& ftl, FtlPorts& ports, std::uint32_t task);
-// The lane has copied a page out of RAM, and `crc` is what it came to.
-void check_copied(Ftl& ftl, std::uint32_t task, std::uint32_t crc);
-// The lane has rebuilt a page, and `crc` is what it came to.
-void check_regenerated(Ftl& ftl, std::uint32_t task, std::uint32_t crc);
+void accept_read(Ftl& ftl, std::uint32_t id, const FtlRequest& request);
+
+inline bool can_start_read(const Ftl& ftl) {
+  return !ftl.reads.empty() && !ftl.read_tasks.exhausted() && !ftl.first_read_is_judged;
+}
+
+// Gives the next piece of the oldest read a task, which opens its stripe.
+void start_read(Ftl& ftl);
+// The task's stripe has come on chip. Both return whether that took long.
+bool begin_read(Ftl& ftl, std::uint32_t id);
+bool advance_read(Ftl& ftl, std::uint32_t id);
+// Like `settle`, and ends the task at once if it has no more to do.
+void settle_read(Ftl& ftl, std::uint32_t id, Task& task);
 
 }  // namespace ftl
 }  // namespace omniflash

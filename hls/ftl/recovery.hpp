@@ -8,13 +8,13 @@
 namespace omniflash {
 namespace ftl {
 
-// One step of learning what every written page holds. Ends by rebuilding the tables and starting to
-// serve.
-void step_recovery(Ftl& ftl, FtlPorts& ports);
+// Takes the stages of RecoveryStage a slice further. Returns whether there is more to do without
+// new input.
+bool step_recovery(Ftl& ftl);
 
-// Rebuilds the free lists and the buffer, given a map and valid counts, and starts to serve. This
-// is the end of recovery, and the way in for tables that were built directly.
-void resume_from_tables(Ftl& ftl);
+// The way in for tables that were built directly: card memory already has the map, its reverse and
+// each block's valid count, so recovery leaves out its scan. Call it before the first step.
+inline void trust_tables(Ftl& ftl) { ftl.recovery.tables_are_given = true; }
 
 }  // namespace ftl
 }  // namespace omniflash

@@ -3,155 +3,169 @@
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/buffer.hpp"
 #include "hls/ftl/health.hpp"
-#include "hls/ftl/jobs.hpp"
 #include "hls/ftl/map.hpp"
-#include "hls/ftl/tasks.hpp"
+#include "hls/ftl/parity.hpp"
 
 namespace omniflash {
 namespace ftl {
 namespace {
 
-constexpr std::uint32_t kScrubLooksPerStep = 64;
+constexpr std::uint32_t kScrubLooksPerStep = 48;
 
-void read_members(Ftl& ftl, StripeId stripe, Members members) {
-  Task& task = ftl.tables.tasks[repair_task(ftl)];
-  task = Task{};
-  task.place = ftl.striping.place(stripe);
-  task.version = version_of(ftl, stripe);
-  fetch(ftl, repair_task(ftl), members & mapped_members(ftl, stripe));
-  ftl.repair.phase = task.pending == 0 ? RepairPhase::kIdle : RepairPhase::kBusy;
+void begin_repair(Ftl& ftl, StripeId stripe, Members members) {
+  ftl.repair.phase = RepairPhase::kBusy;
+  ftl.repair.to_read = members;
+  open_stripe(ftl, repair_task(ftl), begin_task(ftl, repair_task(ftl), ftl.striping.place(stripe)));
 }
 
-// Takes one step through the blocks that GC has filled.
+void ask_about_next_page(Ftl& ftl, PlaneId plane, BlockId id) {
+  Block& block = edit_block(ftl, plane, id);
+  const CardAddress address = owner_address(ftl, plane, page_in(ftl, id, block.scrubbed++));
+  store_block(ftl, plane, id, block);
+  ask(ftl, address, MemoryFor::kScrub, word_in_line(address));
+  ftl.repair.phase = RepairPhase::kBusy;
+}
+
+// Goes some way through the blocks that GC has filled.
 void look_for_unchecked_page(Ftl& ftl) {
   Scrub& scrub = ftl.scrub;
-  const auto plane = PlaneId(scrub.block / ftl.config.blocks_per_plane);
-  const auto number = BlockId(scrub.block % ftl.config.blocks_per_plane);
-  Block& block = block_at(ftl, plane, number);
-  if (block.has_copies == 0 || block.scrubbed >= block.written) {
-    if (++scrub.block == block_count(ftl.config)) scrub.block = 0;
-    --scrub.blocks_left;
-    return;
-  }
-  const MemberId member = owner_of(ftl, plane, page_in(ftl, number, block.scrubbed++));
-  if (member == kNoMember) return;
-  ++lifetime(ftl).scrubbed_pages;
-  read_members(ftl, StripeId(raw(member) / ftl.striping.width),
-               bit(raw(member) % ftl.striping.width));
-}
-
-bool parity_lists_its_members(const Ftl& ftl, const Task& task) {
-  const Spare& parity = spare_of(ftl, op_of(repair_task(ftl), ftl.striping.data));
-  for (const auto position : each(task.fetched & ftl.striping.data_members())) {
-    if (parity.member_crc[position] != spare_of(ftl, op_of(repair_task(ftl), position)).crc) {
-      return false;
+  for (const Turn turn : upto<kScrubLooksPerStep>(scrub.blocks_left)) {
+    const Block& block = block_at(ftl, PlaneId(scrub.plane), BlockId(scrub.block));
+    if (block.has_copies != 0 && block.scrubbed < block.written) {
+      return ask_about_next_page(ftl, PlaneId(scrub.plane), BlockId(scrub.block));
     }
+    --scrub.blocks_left;
+    if (++scrub.block != ftl.config.blocks_per_plane) continue;
+    scrub.block = 0;
+    if (++scrub.plane == ftl.striping.planes) scrub.plane = 0;
   }
-  return true;
 }
 
-// The buffer has something newer than the worn page.
-void flush_what_is_buffered(Ftl& ftl, StripeId stripe) {
-  const bool is_dirty = ftl.tables.stripes[find_buffered(ftl, stripe)].dirty != 0;
-  ftl.repair.phase = is_dirty ? RepairPhase::kWantsFlush : RepairPhase::kIdle;
+void scrub_found_page(Ftl& ftl) {
+  const Division where = ftl.striping.by_width.split(raw(ftl.scrub.found));
+  ftl.scrub.found = kNoMember;
+  ++faults(ftl).scrubbed_pages;
+  begin_repair(ftl, StripeId(where.quotient), bit(where.remainder));
+}
+
+void flush_for_repair(Ftl& ftl) {
+  ftl.repair.phase = RepairPhase::kWantsFlush;
   ftl.flush_may_start = true;
 }
 
-// The whole stripe has been read.
-void choose_page(Ftl& ftl, FtlPorts& ports, Task& task) {
+// The whole stripe has been read, and the CRCs that its parity lists.
+void choose_page(Ftl& ftl, Task& task) {
   const std::uint32_t id = repair_task(ftl);
   const Members data = task.fetched & ftl.striping.data_members();
-  const Members parity = ftl.striping.parity_member();
-  if (task.bad == 0 && (task.fetched & parity) != 0 && !parity_lists_its_members(ftl, task))
-    task.bad = parity;
+  if (task.bad == 0 && ftl.repair.parity_is_wrong) task.bad = ftl.striping.parity_member();
   const Members worn = task.bad != 0 ? task.bad : task.weak;
-  const Members choices =
-      ((worn & data) != 0 ? worn & data : data) & ~buffered_members(ftl, task.place.stripe);
   const bool beyond_repair =
-      data == 0 || (task.bad != 0 && !can_rebuild(ftl, task.place.stripe, task.bad));
-  if (worn == 0 || beyond_repair) {
-    ftl.repair.phase = RepairPhase::kIdle;
-    return;
-  }
-  if (choices == 0) return flush_what_is_buffered(ftl, task.place.stripe);
+      data == 0 || (task.bad != 0 && !can_rebuild(ftl, task.fetched, task.bad));
+  if (worn == 0 || beyond_repair) return end_repair(ftl, task);
+  const Buffered buffered = find_buffered(ftl, task.place.stripe);
+  const Members choices = ((worn & data) != 0 ? worn & data : data) & ~buffered.members();
+  // The buffer has something newer than the worn page.
+  if (choices == 0) return buffered.dirty != 0 ? flush_for_repair(ftl) : end_repair(ftl, task);
   const std::uint32_t position = lowest(choices);
   task.wanted = bit(position);
   if (task.bad != task.wanted) {
-    ftl.repair.crc = spare_of(ftl, op_of(id, position)).crc;
+    ftl.repair.crc = page_op(ftl, op_of(id, position)).crc;
     ftl.repair.phase = RepairPhase::kWantsSlot;
     return;
   }
-  ftl.repair.crc = spare_of(ftl, op_of(id, ftl.striping.data)).member_crc[position];
-  XorSources sources;
-  for (const auto other : each(task.fetched & ~task.bad)) {
-    sources.add(scratch_page(ftl, op_of(id, other)));
-  }
+  ftl.repair.crc = task.listed_crc;
+  const Members others = task.fetched & ~task.bad;
+  XorJob job(count_of(others), scratch_page(ftl, op_of(id, position)), JobFor::kTask, id);
+  for (const auto other : each(others)) job.add(ftl, scratch_page(ftl, op_of(id, other)));
+  ++task.pending;
   task.phase = TaskPhase::kRegenerate;
-  xor_pages(ftl, ports, sources, scratch_page(ftl, op_of(id, position)), JobFor::kTask, id);
 }
 
 // Copyback moves damage along with the page, so a block that it wrote to gets the benefit of the
 // doubt.
-void condemn_holder(Ftl& ftl, const StripePlace& place, std::uint32_t position) {
-  const PhysicalPage page = look_up(ftl, ftl.striping.member(place.stripe, position));
-  const PlaneId plane = ftl.striping.plane_of(place, position);
-  if (page != kUnmapped && block_at(ftl, plane, block_of(ftl, page)).has_copies == 0 &&
-      can_spare_block(ftl, ftl.plane(plane))) {
-    condemn(ftl, plane, block_of(ftl, page));
+void condemn_holder(Ftl& ftl, const Task& task, std::uint32_t position) {
+  const PhysicalPage page = look_up(ftl, task, position);
+  if (page == kUnmapped) return;
+  Plane& plane = ftl.edit_plane(ftl.striping.plane_of(task.place, position));
+  const BlockId holder = block_of(ftl, page);
+  if (block_at(ftl, plane.id, holder).has_copies == 0 && can_spare_block(ftl, plane)) {
+    condemn(ftl, plane, holder);
   }
 }
 
 }  // namespace
 
-void step_repair(Ftl& ftl, FtlPorts& ports) {
+void step_repair(Ftl& ftl) {
   Repair& repair = ftl.repair;
   if (repair.phase == RepairPhase::kWantsSlot) {
-    const Task& task = ftl.tables.tasks[repair_task(ftl)];
+    const Task& task = ftl.tasks[repair_task(ftl)];
     const std::uint32_t position = lowest(task.wanted);
-    const std::uint32_t slot = prepare_slot(ftl, task.place.stripe, position, false);
+    const std::uint32_t slot =
+        prepare_slot(ftl, ftl.striping.page_of(task.place.stripe, position), false);
     repair.phase = RepairPhase::kBusy;
-    return copy_page(ftl, ports, scratch_page(ftl, op_of(repair_task(ftl), position)),
+    return copy_page(ftl, scratch_page(ftl, op_of(repair_task(ftl), position)),
                      slot_page(ftl, slot), JobFor::kRepair, slot);
   }
-  if (!repair.waiting.empty()) return read_members(ftl, repair.waiting.pop(), ~Members{0});
-  for (std::uint32_t i = 0; i < kScrubLooksPerStep; ++i) {
-    if (repair.phase == RepairPhase::kIdle && ftl.scrub.blocks_left != 0) {
-      look_for_unchecked_page(ftl);
-    }
-  }
+  if (!repair.waiting.empty()) return begin_repair(ftl, repair.waiting.pop(), ~Members{0});
+  ftl.scrub.found != kNoMember ? scrub_found_page(ftl) : look_for_unchecked_page(ftl);
 }
 
-void advance_repair(Ftl& ftl, FtlPorts& ports) {
-  Task& task = ftl.tables.tasks[repair_task(ftl)];
-  const StripeId stripe = task.place.stripe;
-  const bool read_part = task.fetched != mapped_members(ftl, stripe);
-  if (task.version != version_of(ftl, stripe) || (read_part && (task.bad | task.weak) != 0)) {
-    read_members(ftl, stripe, ~Members{0});
-  } else if (read_part) {
-    ftl.repair.phase = RepairPhase::kIdle;
-  } else if (task.phase == TaskPhase::kRegenerate) {
-    ftl.repair.phase = RepairPhase::kWantsSlot;
-  } else {
-    choose_page(ftl, ports, task);
+void take_scrubbed_owner(Ftl& ftl, std::uint32_t word, const MemoryResponse& response) {
+  ftl.scrub.found = MemberId(response.data.word[word] - 1);
+  ftl.repair.phase = RepairPhase::kIdle;
+}
+
+void read_for_repair(Ftl& ftl, Task& task) {
+  const OpenStripe& open = ftl.open_stripes[task.open];
+  task.version = open.version;
+  task.bad = task.weak = 0;
+  task.phase = TaskPhase::kFetch;
+  ftl.repair.parity_is_wrong = false;
+  fetch(ftl, repair_task(ftl), task, ftl.repair.to_read & open.mapped());
+  if (task.pending == 0) end_repair(ftl, task);
+}
+
+void advance_repair(Ftl& ftl, Task& task) {
+  const OpenStripe& open = ftl.open_stripes[task.open];
+  const bool read_part = task.fetched != open.mapped();
+  if (task.version != open.version || (read_part && (task.bad | task.weak) != 0)) {
+    ftl.repair.to_read = ~Members{0};
+    return read_for_repair(ftl, task);
   }
+  if (read_part) return end_repair(ftl, task);
+  if (task.phase == TaskPhase::kRegenerate) {
+    ftl.repair.phase = RepairPhase::kWantsSlot;
+    return;
+  }
+  if (task.phase == TaskPhase::kFetch && (task.fetched & ftl.striping.parity_member()) != 0) {
+    task.phase = TaskPhase::kCompare;
+    ask_for_member_crcs(ftl, repair_task(ftl), task, task.fetched & ftl.striping.data_members());
+  }
+  if (task.pending == 0) choose_page(ftl, task);
 }
 
 // The host may have written or trimmed the page meanwhile, and then its word stands.
 void repair_copied(Ftl& ftl, std::uint32_t slot, const KernelStatus& status) {
-  const Task& task = ftl.tables.tasks[repair_task(ftl)];
-  const StripeId stripe = task.place.stripe;
-  ftl.repair.phase = RepairPhase::kIdle;
+  const Task& task = ftl.tasks[repair_task(ftl)];
   if (status.code != KernelCode::kOk || status.value != ftl.repair.crc ||
-      task.version != version_of(ftl, stripe) ||
-      (buffered_members(ftl, stripe) & task.wanted) != 0) {
-    return free_slot(ftl, slot);
+      task.version != ftl.open_stripes[task.open].version ||
+      (find_buffered(ftl, task.place.stripe).members() & task.wanted) != 0) {
+    free_slot(ftl, slot);
+    return end_repair(ftl, task);
   }
-  ftl.tables.slots[slot].crc = status.value;
-  make_durable(ftl, slot);
-  ftl.repair.phase = RepairPhase::kWantsFlush;
-  ftl.flush_may_start = true;
-  ++(task.bad != 0 ? lifetime(ftl).repaired_pages : lifetime(ftl).refreshed_pages);
-  if (task.bad != 0) condemn_holder(ftl, task.place, lowest(task.bad));
+  make_durable(ftl, slot, ftl.slots.edit(slot), status.value);
+  flush_for_repair(ftl);
+  if (task.bad == 0) {
+    ++faults(ftl).refreshed_pages;
+    return;
+  }
+  ++faults(ftl).repaired_pages;
+  condemn_holder(ftl, task, lowest(task.bad));
+}
+
+void end_repair(Ftl& ftl, const Task& task) {
+  close_stripe(ftl, task);
+  ftl.repair.phase = RepairPhase::kIdle;
 }
 
 }  // namespace ftl

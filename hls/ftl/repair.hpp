@@ -8,7 +8,6 @@
 #pragma once
 
 #include "hls/ftl/jobs.hpp"
-#include "hls/ftl/state.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -25,23 +24,27 @@ constexpr Nanos kIdleNs = 10000000;
 inline Nanos next_repair_step(const Ftl& ftl) {
   const Repair& repair = ftl.repair;
   if (repair.phase == RepairPhase::kWantsSlot) {
-    const bool can = ftl.occupied_slots < ftl.config.buffer_pages && lane_has_room(ftl);
+    const bool can = !ftl.free_slots.usable.empty() && lane_has_room(ftl);
     return can && !is_read_only(ftl) ? ftl.now : kNever;
   }
+  const bool has_stripe = !repair.waiting.empty() || ftl.scrub.found != kNoMember;
   const bool scrubs = ftl.scrub.blocks_left != 0 && ftl.open_requests == 0;
-  if ((repair.waiting.empty() && !scrubs) || repair.phase != RepairPhase::kIdle ||
-      is_read_only(ftl)) {
+  if ((!has_stripe && !scrubs) || repair.phase != RepairPhase::kIdle || is_read_only(ftl)) {
     return kNever;
   }
-  const Nanos idle_at = ftl.last_reply_at + kIdleNs;
-  return repair.waiting.empty() && idle_at > ftl.now ? idle_at : ftl.now;
+  return has_stripe ? ftl.now : later(ftl.last_reply_at + kIdleNs, ftl.now);
 }
 
-void step_repair(Ftl& ftl, FtlPorts& ports);
+void step_repair(Ftl& ftl);
+// The owner of a page that the scrub asked about has come.
+void take_scrubbed_owner(Ftl& ftl, std::uint32_t word, const MemoryResponse& response);
+// The repair's stripe has come on chip, or has changed on flash.
+void read_for_repair(Ftl& ftl, Task& task);
 // The repair's task has nothing pending.
-void advance_repair(Ftl& ftl, FtlPorts& ports);
+void advance_repair(Ftl& ftl, Task& task);
 // The lane has copied the good page into a slot.
 void repair_copied(Ftl& ftl, std::uint32_t slot, const KernelStatus& status);
+void end_repair(Ftl& ftl, const Task& task);
 
 }  // namespace ftl
 }  // namespace omniflash

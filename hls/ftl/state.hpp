@@ -1,142 +1,87 @@
 // All that the FTL keeps on chip.
 #pragma once
 
-#include "hls/common/fifo.hpp"
+#include "hls/common/memory.hpp"
 #include "hls/ftl/policy.hpp"
-#include "hls/ftl/ports.hpp"
-#include "hls/ftl/tables.hpp"
+#include "hls/ftl/records.hpp"
+#include "hls/ftl/sizes.hpp"
 
 namespace omniflash {
 namespace ftl {
 
-// A list threaded through the `next` fields of a table in card memory.
-struct Queue {
-  bool empty() const { return length == 0; }
+// Long work is done a slice at a time, and each of the following holds where one kind has come to.
 
-  std::uint32_t head = kNone;
-  std::uint32_t tail = kNone;
-  std::uint32_t length = 0;
+// The search of one plane's blocks for a victim.
+struct Search {
+  Fifo<std::uint16_t, kMaxPlanes> planes;  // the first is being searched
+  std::uint32_t next_block = 0;
+  BlockId best = kNoBlock;
+  std::uint64_t best_score = 0;
+  BlockId failing = kNoBlock;
+  BlockId least_worn = kNoBlock;
+  std::uint32_t least_erases = kNone;
+  std::uint32_t most_erases = 0;
 };
 
-enum class ArrayUse : std::uint8_t { kIdle, kSense, kProgram, kCopyback, kErase };
-
-enum class RegisterUse : std::uint8_t {
-  kFree,
-  kSensing,
-  kSensed,
-  kUnloading,
-  kLoading,
-  kLoaded,
-  kProgramming,  // or in a copyback
+// The choice of a buffered stripe to flush.
+struct Eviction {
+  std::uint32_t next_group = 0;
+  std::uint32_t entry = kNone;
+  std::uint32_t rank = kNone;
+  std::uint64_t written_at = 0;
+  bool meets_gc = false;  // one of its pages will wait for a collection
 };
 
-struct PageRegister {
-  RegisterUse use = RegisterUse::kFree;
-  bool for_host = false;
-  std::uint32_t op = kNone;
-  PhysicalPage page = kUnmapped;
-  std::uint64_t order = 0;
+// The line of live bits that trims and flushes last needed.
+struct LiveLine {
+  Line bits{};
+  std::uint32_t number = kNone;
+  bool awaited = false;  // another, which replaces it when it comes
 };
 
-enum class Pause : std::uint8_t { kRunning, kRequested, kPaused };
-
-struct Suspension {
-  Pause state = Pause::kRunning;
-  ArrayUse paused = ArrayUse::kIdle;
-  Nanos remaining = 0;
-  std::uint32_t reads = 0;  // let in since the long operation began
+struct Trim {
+  bool holds_stripe = false;  // its task has opened the one that it has come to
+  bool parked = false;
+  bool awaits_live_line = false;
+  bool awaits_writes = false;  // those before it, which it must not overtake
 };
 
-enum class GcPhase : std::uint8_t { kIdle, kCopy, kErase };
+enum class SeekPhase : std::uint8_t { kIdle, kAwaited, kArrived, kFound };
 
-struct Collection {
-  GcPhase phase = GcPhase::kIdle;
-  BlockId victim = kNoBlock;
-  std::uint32_t cursor = 0;  // the victim's next page to look at
-  std::uint32_t valid_at_start = 0;
-  PhysicalPage target = kUnmapped;
-  bool awaits_window = false;
-  bool no_victim = false;  // the last search found none worth taking, and nothing has changed
-  bool levelled_last = false;
-  Nanos yields_until = kNever;  // after this, giving way to other work could overrun the window
-  bool checking = false;        // a checked copy is under way
+// The search of one plane for a section that has no checkpoint page.
+struct CheckpointSeek {
+  SeekPhase phase = SeekPhase::kIdle;
+  PlaneId plane{};
+  std::uint32_t sections_left = 0;
+  Line places{};
 };
 
-// Host pages and GC's survivors fill separate blocks, since the survivors are colder.
-enum class Writer : std::uint8_t { kHost, kGc };
+enum class JudgePhase : std::uint8_t { kIdle, kPlan, kLook, kPlay };
 
-struct Checkpointing {
-  std::uint32_t credit = 0;
-  std::uint32_t cursor = 0;  // a section
-  bool under_way = false;
+struct Outlook {
+  Ram<Supply, kMaxPlanesPerChannel> planes;
+  Nanos free_at = 0;
+  std::uint32_t own = 0;
+  std::uint32_t played = 0;
 };
 
-struct Plane {
-  std::uint32_t channel = 0;
-  std::uint32_t group = 0;
-  std::uint32_t channel_bit = 0;
-  ArrayUse array = ArrayUse::kIdle;
-  Nanos array_until = 0;
-  Nanos gc_blocked_until = 0;  // when a collection last let go of it
-  PageRegister reg[2];
-  Suspension suspension;
-  Queue host_reads;
-  Queue flush_reads;
-  Queue programs;
-  std::uint32_t promised_programs = 0;  // by flushes that have begun
-  std::uint32_t owed_flush_ops = 0;
-  std::uint32_t overtaken = 0;  // by host reads, while writers wait
-  bool just_collected = false;
-  Collection gc;
-  BlockId open[2] = {kNoBlock, kNoBlock};
-  BlockId first_free = kNoBlock;
-  BlockId last_free = kNoBlock;
-  std::uint32_t free_blocks = 0;
-  bool short_of_space = true;  // the policy's answer for that many
-  std::uint32_t failing_blocks = 0;
-  std::uint32_t failures_in_a_row = 0;
-  std::int64_t spare_pages = 0;  // spare_pages_per_plane, less the blocks that are not good
-  Checkpointing checkpoint;
-};
-
-struct Channel {
-  bool transferring = false;
-  bool held_by_gc = false;
-  Nanos transfer_until = 0;
-  Nanos gc_blocked_until = 0;
-  // Sets of its planes, by depth.
-  std::uint32_t sensed = 0;
-  std::uint32_t wanting = 0;     // would load a page, or collect while holding the channel
-  std::uint32_t host_reads = 0;  // queued or in a register
-  std::uint32_t last_granted = 0;
-  std::uint32_t overtaken = 0;
-};
-
-struct StripeList {
-  std::uint32_t oldest = kNone;
-  std::uint32_t newest = kNone;
-};
-
-struct Group {
-  std::uint32_t collecting = 0;
-  Nanos long_until = 0;  // when the last of its programs, copybacks and erases should end
-  Nanos retry_at = kNever;
-  std::uint32_t waiting_programs = 0;
-  std::uint32_t putting_off = 0;  // a bit for each of its planes whose policy has put work off
-  std::uint32_t flushes = 0;
-  std::int64_t spare_pages = 0;  // the least of its planes'
-  std::uint32_t promised_programs = 0;
-  StripeList partial;  // without GC-tolerant flush, all of them
-  StripeList full;
-};
-
-struct Request {
-  FtlRequest rest;  // what has not been started yet
-  std::uint64_t order;
-  std::uint32_t pending;
-  Status status;
-  std::uint32_t result;
-  Nanos accepted_at;
+// The forecast for one read with a deadline.
+struct Judge {
+  JudgePhase phase = JudgePhase::kIdle;
+  Fifo<std::uint16_t, kFtlRequests> early;  // reads that are judged before they join the line
+  std::uint32_t request = 0;
+  bool is_early = false;
+  FtlRequest rest{};
+  LiveLine live;
+  // The pages that it would fetch. Both are all zeros between forecasts.
+  Ram<std::uint16_t, kMaxPlanes> on_plane;
+  Ram<ChannelFetches, kMaxChannels> on_channel;
+  std::uint64_t channels = 0;  // those that it uses, and that are still to be forecast
+  std::uint32_t planned_pages = 0;
+  Outlook outlook;
+  Nanos backlog_ns = 0;  // for the reads ahead that are not yet queued at their planes
+  Nanos needs = 0;
+  bool meets_gc = false;
 };
 
 // This drive's turns to collect.
@@ -145,27 +90,7 @@ struct Window {
   Nanos period = 0;
   Nanos phase = 0;         // one opens whenever this plus the time is a multiple of the period
   Nanos wake_at = kNever;  // when the next opens, if a plane waits for that
-};
-
-// The controller's own speed, which it learns by watching the time.
-struct Pace {
-  Nanos step_ns = 0;          // the shortest from one step to the next
-  Nanos regeneration_ns = 0;  // the XOR of the latest page that was rebuilt
-  Nanos regenerating_since = 0;
-};
-
-// Numbers of records in card memory: those never used, then those given back.
-struct FreeList {
-  std::uint32_t unused = 0;
-  std::uint32_t end = 0;
-  std::uint32_t returned = kNone;
-
-  bool exhausted() const { return returned == kNone && unused == end; }
-};
-
-struct Scan {
-  std::uint32_t next_page = 0;
-  bool reads_checkpoint = false;
+  std::uint32_t next_plane = 0;  // to wake. Zero unless that is under way
 };
 
 enum class RepairPhase : std::uint8_t { kIdle, kBusy, kWantsSlot, kWantsFlush };
@@ -173,88 +98,178 @@ enum class RepairPhase : std::uint8_t { kIdle, kBusy, kWantsSlot, kWantsFlush };
 struct Repair {
   RepairPhase phase = RepairPhase::kIdle;
   std::uint32_t crc = 0;  // of the page that is being rewritten
+  Members to_read = 0;
+  bool parity_is_wrong = false;
   Fifo<StripeId, 64> waiting;
 };
 
 struct Scrub {
-  std::uint32_t block = 0;        // counted through the whole drive
+  std::uint32_t plane = 0;
+  std::uint32_t block = 0;
   std::uint32_t blocks_left = 0;  // until it has been once round since the last copyback
+  MemberId found = kNoMember;     // the owner of the page that it asked about, until that is read
 };
 
-enum class Mode : std::uint8_t { kStarting, kScanning, kServing };
+// In order.
+enum class RecoveryStage : std::uint8_t {
+  kStart,
+  kHeader,
+  kStamps,
+  kBlocks,
+  kScan,
+  kSortBlocks,
+  kSlots,
+  kConfirm,
+};
 
-constexpr std::uint32_t kVersionCounters = 4096;
+struct Recovery {
+  RecoveryStage stage = RecoveryStage::kStart;
+  bool tables_are_given = false;
+  RunReader<kPageBytes / kLineBytes> reader;
+  std::uint32_t next = 0;       // the block, slot or page to take next
+  std::uint32_t run_first = 0;  // those that the reader has
+  std::uint32_t run_end = 0;
+  std::uint32_t plane = kNone;  // whose checkpoint page it has, or whose blocks are being sorted
+  std::uint32_t reopened = 0;
+  Stamping unfinished{};
+  Ram<Scan, kMaxPlanes> scans;
+  std::uint32_t scanning_planes = 0;
+  std::uint32_t unstarted_planes = 0;
+  std::uint32_t claims = 0;  // pages that have yet to be held against their stamps
+};
+
+// A freed slot's record must be clear in card memory before its page is overwritten.
+struct FreeSlots {
+  Queue usable;
+  Queue cooling;  // usable once confirmation number `cooled_by` has come
+  Queue freed;    // since `cooling` began
+  std::uint32_t cooled_by = 0;
+};
+
+enum class Mode : std::uint8_t { kRecovering, kServing };
+
+constexpr std::uint32_t kOpenBuckets = 2 * kMaxTasks;
 
 struct Ftl {
+  FtlLink dispatch;
+  LaneLink lane;
+  FlashLink flash;
+  MemoryLink memory;
+
   Config config{};
   Striping striping;
   Traits traits{};
   Layout at{};
-  Tables tables{};
+  Sizes sizes{};
   std::uint32_t pages_per_plane = 0;
-  Mode mode = Mode::kStarting;
+  std::uint32_t stripe_lines = 0;  // lines_per_stripe
+  Divisor by_block;                // pages_per_block
+  Divisor by_sections;             // in a block
+  Mode mode = Mode::kRecovering;
   Nanos now = 0;
-  Pace pace;
+  std::uint32_t last_chore = 0;
+  bool flash_goes_first = false;  // the last step left it no time
 
-  Request requests[kFtlRequests] = {};
+  // The header in card memory follows these at the end of each step.
+  std::uint64_t sequence = 0;
+  Lifetime lifetime{};
+  bool traffic_changed = false;
+  bool faults_changed = false;
+  ReadOnly read_only = ReadOnly::kNo;
+  bool lost_a_write = false;  // card memory has refused one
+  std::uint32_t confirmations_asked = 0;
+  std::uint32_t confirmations_heard = 0;
+
+  Ram<Request, kFtlRequests> requests;
   NumberPool<kFtlRequests> free_requests;
   Fifo<std::uint16_t, kFtlRequests> reads;
-  std::uint32_t unplanned_pages = 0;         // of those reads, not yet queued at a plane
+  std::uint32_t unplanned_pages = 0;         // of those reads, not yet given to a task
+  std::uint32_t opening_reads = 0;           // tasks that have yet to queue their pages
+  bool first_read_is_judged = false;         // and waits for that
   Fifo<std::uint16_t, kFtlRequests> writes;  // and trims
   std::uint64_t next_order = 0;
-
   std::uint32_t open_requests = 0;
   Nanos last_reply_at = 0;
   bool writers_stalled = false;
 
+  LargeRam<Task, kBuilt.tasks> tasks;
+  LargeRam<std::uint32_t, kBuilt.tasks> task_links;
+  LargeRam<PageOp, kScratchPages> page_ops;
+  LargeRam<std::uint32_t, kScratchPages> op_links;
   // Reads and flushes have their own tasks, so that neither can use up the other's.
   FreeList read_tasks;
   FreeList flush_tasks;
-  Queue ready_tasks;
-  Queue held_tasks;                   // ready too, and none is a host's
-  std::uint32_t own_ready_tasks = 0;  // those in ready_tasks that are not a host's
+  Queue ready_reads;
+  Queue ready_own;  // the tasks of flushes and the repair
+  Queue opened;     // tasks whose stripe has just come on chip
+  Queue commits;
   std::uint32_t lane_descriptors = 0;
-  std::uint32_t filling_slots = 0;
+  Nanos regeneration_ns = 0;  // the XOR of the latest page that was rebuilt
+  Nanos regenerating_since = 0;
 
-  FreeList free_slots;
+  LargeRam<OpenStripe, kBuilt.tasks> open_stripes;
+  LargeRam<std::uint32_t, kBuilt.tasks> open_links;
+  LargeRam<std::uint16_t, kOpenBuckets> open_buckets;  // an OpenStripe plus one
+  LargeRam<Line, kBuilt.lines> map_lines;
+  LargeRam<Line, kBuilt.lines> stamp_lines;
+  FreeList free_open;
+  LiveLine live;
+
+  LargeRam<Slot, kBuilt.slots> slots;
+  LargeRam<std::uint32_t, kBuilt.slots> slot_links;
+  LargeRam<BufferedStripe, kBuilt.slots> stripes;
+  LargeRam<std::uint32_t, kBuilt.slots> stripe_links;
+  LargeRam<std::uint32_t, kBuilt.buckets> buckets;  // a BufferedStripe plus one
+  LargeRam<std::uint32_t, kBuilt.positions> dirty_slots;
+  FreeSlots free_slots;
   FreeList free_stripes;
   std::uint32_t occupied_slots = 0;
+  std::uint32_t filling_slots = 0;
   std::uint32_t leaving_slots = 0;  // in flushes that are expected to end soon
   bool flush_may_start = false;
 
-  // Bumped when a stripe changes on flash. Stripes share counters, which costs a rare retry.
-  std::uint32_t versions[kVersionCounters] = {};
-
-  Plane planes[kMaxPlanes];
-  Channel channels[kMaxChannels];
-  Group groups[kMaxPlanes];
+  LargeRam<Block, kBuilt.blocks> blocks;
+  Ram<Plane, kMaxPlanes> planes;
+  Ram<Channel, kMaxChannels> channels;
+  Ram<Group, kMaxPlanes> groups;
+  // For each plane's collection.
+  Ram<Line, kMaxPlanes> victim_owners;
+  Ram<FlashOp, kMaxPlanes> staged_ops;
+  Ram<PageContent, kMaxPlanes> copied_contents;
   WorkList<kMaxPlanes> planes_to_schedule;
   WorkList<kMaxChannels> channels_to_schedule;
+  Nanos retry_at = kNever;       // the earliest of the groups'
+  std::uint32_t next_retry = 0;  // a group. Zero unless they are being gone through
 
-  Nanos retry_at = kNever;  // the earliest of the groups'
-
+  Search search;
+  Eviction eviction;
+  Trim trim;
+  Judge judge;
   Window window;
-
   WorkList<kMaxPlanes> checkpoints_due;
+  CheckpointSeek seek;
   Repair repair;
   Scrub scrub;
-
-  Scan scans[kMaxPlanes];
-  std::uint32_t scanning_planes = 0;
+  Recovery recovery;
   Counters counters{};
 
-  Plane& plane(PlaneId id) { return planes[raw(id)]; }
   const Plane& plane(PlaneId id) const { return planes[raw(id)]; }
+  Plane& edit_plane(PlaneId id) { return planes.edit(raw(id)); }
 };
 
 constexpr Nanos earlier(Nanos one, Nanos other) { return one < other ? one : other; }
 constexpr Nanos later(Nanos one, Nanos other) { return one > other ? one : other; }
+constexpr std::uint32_t fewer(std::uint32_t one, std::uint32_t other) {
+  return one < other ? one : other;
+}
 
 inline PlaneId plane_at(const Ftl& ftl, std::uint32_t channel, std::uint32_t depth) {
   return PlaneId(depth * ftl.config.channels + channel);
 }
 
-inline bool is_collecting(const Plane& plane) { return plane.gc.phase != GcPhase::kIdle; }
+inline std::uint16_t on_wire(PlaneId plane) { return static_cast<std::uint16_t>(raw(plane)); }
+
+inline bool is_collecting(const Plane& plane) { return plane.gc.phase >= GcPhase::kCopy; }
 
 // Whether a read could wait for long on this plane.
 inline bool is_in_long_operation(const Plane& plane) {
@@ -266,15 +281,13 @@ inline bool is_forced(const Ftl& ftl, const Plane& plane) {
   return plane.free_blocks < ftl.config.force_below_blocks;
 }
 
-inline bool is_read_only(const Ftl& ftl) { return ftl.tables.header->read_only != ReadOnly::kNo; }
-
-inline Lifetime& lifetime(Ftl& ftl) { return ftl.tables.header->lifetime; }
-
-inline std::uint64_t next_sequence(Ftl& ftl) { return ++ftl.tables.header->sequence; }
+inline bool is_read_only(const Ftl& ftl) { return ftl.read_only != ReadOnly::kNo; }
 
 inline void schedule_group(Ftl& ftl, std::uint32_t group) {
   const std::uint32_t first = group * ftl.striping.width;
-  for (std::uint32_t i = 0; i < ftl.striping.width; ++i) ftl.planes_to_schedule.mark(first + i);
+  for (const auto i : upto<kMaxStripeWidth>(ftl.striping.width)) {
+    ftl.planes_to_schedule.mark(first + i);
+  }
 }
 
 inline LoadView view_load(const Ftl& ftl) {

@@ -10,9 +10,9 @@ namespace ftl {
 
 enum class ReadOnly : std::uint32_t { kNo, kOutOfSpares, kDeadPlane, kDataPathFault };
 
-// A change to one stripe's stamps that has been decided and may not all be stored: see stamps.hpp.
+// A change to one stripe's stamps that has been decided, and may not all be stored: see stamps.hpp.
 struct Stamping {
-  std::uint32_t stripe_plus_one;  // 0 for none. Stored last
+  std::uint32_t stripe_plus_one;  // 0 for none
   std::uint32_t stamp;
   Members members;
   Members holding;
@@ -52,7 +52,7 @@ struct Block {
   BlockState state;
   std::uint8_t has_copies;  // copyback has written to it
   std::uint16_t scrubbed;   // pages that have been checked since
-  // The rest is rebuilt by recovery.
+  // The rest is kept only on chip, and is rebuilt by recovery.
   std::uint16_t valid;
   std::uint16_t next_free;
 };
@@ -65,11 +65,11 @@ struct CheckpointPlace {
 
 // Describes one page of the write buffer.
 struct BufferSlot {
-  std::uint64_t sequence;  // 0 while free. Stored last, so a page counts only once it is whole
+  std::uint64_t sequence;  // 0 while free. The record is stored only once the page is whole
   LogicalPage page;
   std::uint32_t crc;
   std::uint32_t trimmed;  // holds no data, and stands for a trim that parity must still learn of
-  std::uint32_t link;     // not durable: the next free slot, or the request that is filling it
+  std::uint32_t unused;
   std::uint64_t check;
 };
 
@@ -102,71 +102,15 @@ static_assert(sizeof(DurableHeader) == 632 && sizeof(Block) == 24 && sizeof(Buff
 
 // In ordinary card memory.
 
-// A stripe that has pages in the buffer.
-struct BufferedStripe {
-  StripePlace place;
-  Members dirty;
-  Members flushing;     // older copies, if the same page is dirty again
-  std::uint32_t flush;  // its task, while `flushing` is not empty
-  std::uint32_t next_in_bucket;
-  std::uint32_t older;
-  std::uint32_t newer;
-  std::uint64_t written_at;  // a sequence
-};
-
-enum class TaskPhase : std::uint8_t {
-  kPlan,
-  kFetch,
-  kRegenerate,
-  kFoldOld,
-  kParity,
-  kProgramData,
-  kProgramParity,
-};
-
-// The part of a read that falls in one stripe, or the flush of one stripe. It owns a scratch page,
-// a spare record and a PageOp for each position.
-struct Task {
-  StripePlace place;
-  CardAddress target;  // read: where position 0 would go
-  Nanos began;
-  std::uint64_t order;    // read: its request's place in line. flush: its sequence
-  std::uint32_t owner;    // the request, or the BufferedStripe
-  std::uint32_t pending;  // flash operations and jobs
-  std::uint32_t version;
-  std::uint32_t next;
-  Members wanted;   // pages to deliver, or to program
-  Members direct;   // read: fetched straight into the host's buffer
-  Members fetched;  // all that are read from flash
-  Members bad;      // failed their check
-  Members weak;     // passed, with little of ECC's strength to spare
-  Members regenerated;
-  Members live;  // flush: data members that hold data afterwards
-  std::uint32_t counted_pages;
-  std::uint32_t ram_crcs;  // read: what its copies out of RAM should come to, less what they did
-  TaskPhase phase;
-  bool stale;  // its stripe changed on flash while it was being read
-};
-
-// A task's read or program of one position. Its number is task * 32 + position.
-struct PageOp {
-  std::uint32_t next;
-  PhysicalPage programmed;  // where a flush has put the page that the map does not name yet
-};
-
+// Each has a spare record too. A task owns one for each position of its stripe.
 constexpr std::uint32_t kScratchPages = 16384;
 
-constexpr std::uint32_t task_count(const Striping& striping) {
-  return kScratchPages / striping.width;
-}
-
-constexpr std::uint32_t bucket_count(const Config& config) {
-  return 2U << (32 - __builtin_clz(config.buffer_pages));
-}
-
 struct Layout {
-  CardAddress zero_page, scratch, spares, tasks, page_ops, buckets, stripes, stripe_slots;
-  CardAddress map, owners, contents;
+  CardAddress zero_page, scratch, spares;
+  // Both hold a number plus one, so that zeroed memory is an empty drive.
+  CardAddress map;       // for each member, its physical page
+  CardAddress owners;    // for each physical page that is valid, its member
+  CardAddress contents;  // for each physical page, a PageContent: in recovery and with upkeep
   // Capacitor-backed RAM runs from `header` to `end`.
   CardAddress header, blocks, checkpoints, live_stripes, stamps, slots, buffer, end;
 };
@@ -180,7 +124,7 @@ constexpr CardAddress take_table(CardAddress& next, std::uint64_t bytes) {
   return start;
 }
 
-constexpr Layout lay_out(const Config& config, CardAddress next) {
+inline Layout lay_out(const Config& config, CardAddress next) {
   const Striping striping(config);
   const std::uint64_t blocks = std::uint64_t{striping.planes} * config.blocks_per_plane;
   const std::uint64_t pages = blocks * config.pages_per_block;
@@ -189,11 +133,6 @@ constexpr Layout lay_out(const Config& config, CardAddress next) {
   at.zero_page = take_table(next, kPageBytes);
   at.scratch = take_table(next, std::uint64_t{kScratchPages} * kPageBytes);
   at.spares = take_table(next, kScratchPages * sizeof(Spare));
-  at.tasks = take_table(next, task_count(striping) * sizeof(Task));
-  at.page_ops = take_table(next, kScratchPages * sizeof(PageOp));
-  at.buckets = take_table(next, std::uint64_t{bucket_count(config)} * 4);
-  at.stripes = take_table(next, buffered * sizeof(BufferedStripe));
-  at.stripe_slots = take_table(next, buffered * striping.data * 2 * 4);
   at.map = take_table(next, std::uint64_t{striping.stripes} * striping.width * 4);
   at.owners = take_table(next, pages * 4);
   at.contents = take_table(next, pages * sizeof(PageContent) + kPageBytes);
@@ -207,26 +146,6 @@ constexpr Layout lay_out(const Config& config, CardAddress next) {
   at.end = take_table(next, 0);
   return at;
 }
-
-// Under Vitis each of these is an m_axi argument of the top.
-struct Tables {
-  std::uint8_t* card;
-  Spare* spares;
-  Task* tasks;
-  PageOp* page_ops;
-  std::uint32_t* buckets;  // a BufferedStripe plus one
-  BufferedStripe* stripes;
-  std::uint32_t* stripe_slots;
-  std::uint32_t* map;     // for each member, its physical page plus one
-  std::uint32_t* owners;  // for each physical page that is valid, its member plus one
-  PageContent* contents;  // for each physical page, in recovery and with upkeep
-  DurableHeader* header;
-  Block* blocks;
-  CheckpointPlace* checkpoints;
-  std::uint8_t* live_stripes;  // a bit for each stripe that has data on flash
-  std::uint32_t* stamps;       // for each member
-  BufferSlot* slots;
-};
 
 }  // namespace ftl
 }  // namespace omniflash

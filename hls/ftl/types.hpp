@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "hls/common/count.hpp"
+
 namespace omniflash {
 namespace ftl {
 
@@ -26,6 +28,8 @@ constexpr auto kUnmapped = PhysicalPage(kNone);
 constexpr auto kNoBlock = BlockId(kNone);
 constexpr auto kNoMember = MemberId(kNone);
 
+using omniflash::each;
+
 // A set of positions in a stripe. Data comes first, and parity last.
 using Members = std::uint32_t;
 
@@ -39,17 +43,6 @@ constexpr std::uint32_t lowest(Members members) {
 constexpr std::uint32_t count_of(Members members) {
   return static_cast<std::uint32_t>(__builtin_popcount(members));
 }
-
-// For `for (auto position : each(members))`: at most 32 turns.
-struct each {
-  explicit constexpr each(Members members) : rest(members) {}
-  constexpr each begin() const { return *this; }
-  static constexpr each end() { return each(0); }
-  constexpr bool operator!=(each other) const { return rest != other.rest; }
-  constexpr std::uint32_t operator*() const { return lowest(rest); }
-  constexpr void operator++() { rest &= rest - 1; }
-  Members rest;
-};
 
 }  // namespace ftl
 }  // namespace omniflash

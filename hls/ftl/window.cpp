@@ -8,6 +8,7 @@ namespace {
 
 // Allowed for the controller's own steps between one flash operation and the next.
 constexpr Nanos kStepAllowanceNs = 2000;
+constexpr std::uint32_t kPlanesWokenPerStep = 32;
 
 // At most, if nothing comes between its pages.
 Nanos collection_time(const FlashTiming& timing, std::uint32_t copies) {
@@ -23,20 +24,21 @@ std::uint32_t own_window_us(const Config& config) {
 }
 
 // Since the latest of this drive's windows opened.
-Nanos since_opening(const Ftl& ftl) { return (ftl.now + ftl.window.phase) % ftl.window.period; }
+Nanos since_opening(const Ftl& ftl) {
+  return remainder_of(ftl.now + ftl.window.phase, ftl.window.period);
+}
 
 }  // namespace
 
 std::uint32_t set_window(Ftl& ftl, const GcWindow& turns) {
-  wake_waiting_planes(ftl);
-  ftl.window = {};
+  ftl.window = {0, 0, 0, ftl.now};  // the planes that wait are asked again
   if (turns.drives == 0) return 0;
   const std::uint32_t window_us =
       turns.window_us != 0 ? turns.window_us : own_window_us(ftl.config);
   const Nanos length = Nanos{window_us} * 1000;
   const Nanos period = length * turns.drives;
-  const Nanos since = turns.elapsed_ns % period + period - length * turns.position;
-  ftl.window = {length, period, since + period - ftl.now % period};
+  const Nanos since = remainder_of(turns.elapsed_ns, period) + period - length * turns.position;
+  ftl.window = {length, period, since + period - remainder_of(ftl.now, period), ftl.now};
   return window_us;
 }
 
@@ -66,13 +68,15 @@ void note_copy_in_window(const Ftl& ftl, Collection& gc) {
 Nanos next_opening(const Ftl& ftl) { return ftl.now + ftl.window.period - since_opening(ftl); }
 
 void wake_waiting_planes(Ftl& ftl) {
-  ftl.window.wake_at = kNever;
-  for (std::uint32_t number = 0; number < ftl.striping.planes; ++number) {
-#pragma HLS LOOP_TRIPCOUNT max = kMaxPlanes
-    if (!ftl.planes[number].gc.awaits_window) continue;
-    ftl.planes[number].gc.awaits_window = false;
-    ftl.planes_to_schedule.mark(number);
+  const std::uint32_t first = ftl.window.next_plane;
+  if (first == 0) ftl.window.wake_at = kNever;
+  for (const auto turn : upto<kPlanesWokenPerStep>(ftl.striping.planes - first)) {
+    Plane& plane = ftl.planes.edit(first + turn);
+    if (plane.gc.awaits_window) ftl.planes_to_schedule.mark(first + turn);
+    plane.gc.awaits_window = false;
   }
+  const std::uint32_t next = first + kPlanesWokenPerStep;
+  ftl.window.next_plane = next < ftl.striping.planes ? next : 0;
 }
 
 }  // namespace ftl

@@ -16,6 +16,10 @@ Nanos last_chance_to_yield(const Ftl& ftl, std::uint32_t copies);
 // A page is copied, so that much less is left to fit.
 void note_copy_in_window(const Ftl& ftl, Collection& gc);
 Nanos next_opening(const Ftl& ftl);
+inline bool window_has_opened(const Ftl& ftl) {
+  return ftl.window.wake_at <= ftl.now || ftl.window.next_plane != 0;
+}
+// Takes a slice of the planes.
 void wake_waiting_planes(Ftl& ftl);
 
 }  // namespace ftl

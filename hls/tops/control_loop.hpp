@@ -1,7 +1,8 @@
 // What the dispatch and FTL tops share: the time, starting and stopping, and moving records between
-// the kernel's ports and a block's own streams without ever blocking.
+// the kernel's ports and a block's own queues without ever blocking.
 #pragma once
 
+#include "hls/common/count.hpp"
 #include "hls/tops/wire.hpp"
 
 namespace omniflash {
@@ -10,6 +11,9 @@ namespace tops {
 // After the host clears kRun, a top returns once this many passes in a row have found the shell
 // quiet and moved nothing. Ticks wait in the stream's registers, so the first few are old.
 constexpr unsigned kQuietPasses = 64;
+// As many as a step can take from a stream, and as a usual step sends to one.
+constexpr unsigned kRecordsInPerPass = 2;
+constexpr unsigned kRecordsOutPerPass = 32;
 
 // A top loops until it is stopped. It states a trip count of 1, so that reports give one pass.
 class ControlLoop {
@@ -28,18 +32,26 @@ class ControlLoop {
   // While stopping, what arrives is dropped, so that the next start finds the streams empty.
   template <typename Record, typename Inner>
   void receive(In<Record>& port, Inner& inner) {
-    Transfer<Record> transfer;
-    if (!started_ || (running() && inner.full()) || !port.read_nb(transfer)) return;
-    const Record record = unpack<Record>(transfer, port);
-    if (running()) inner.write(record);
-    quiet_passes_ = 0;
+    for (const Turn turn : upto<kRecordsInPerPass>()) {
+#pragma HLS PIPELINE II = 2
+      Transfer<Record> transfer;
+      if (!started_ || (running() && inner.full()) || !port.read_nb(transfer)) return;
+      const Record record = unpack<Record>(transfer, port);
+      if (running()) inner.push(record);
+      quiet_passes_ = 0;
+    }
   }
 
+  // Nothing is sent before the start, when the shell does not yet know where card memory is.
   template <typename Record, typename Inner>
   void send(Inner& inner, Out<Record>& port) {
-    if (inner.empty()) return;
-    if (!port.full()) port.write(pack<Record>(inner.read()));
+    if (!started_ || inner.empty()) return;
     quiet_passes_ = 0;
+    for (const Turn turn : upto<kRecordsOutPerPass>(inner.size())) {
+#pragma HLS PIPELINE II = 2
+      if (port.full()) return;
+      write_record<Record>(port, inner.pop());
+    }
   }
 
  private:

@@ -10,39 +10,27 @@ using namespace omniflash::tops;
 
 namespace {
 
-struct DispatchBlock {
-  DispatchBlock(std::uint8_t* card, const Identity& identity) {
-    state.card = card;
-    state.identity = identity;
-  }
-
-  void pass(In<FetchedCommand>& fetched, Out<FinishedCommand>& finished, Out<Job>& jobs,
-            In<JobDone>& jobs_done) {
+void pass(ControlLoop& loop, dispatch::Dispatch& state, In<FetchedCommand>& fetched,
+          Out<FinishedCommand>& finished, Out<Job>& jobs, In<JobDone>& jobs_done,
+          Out<MemoryRequest>& memory, In<MemoryResponse>& memory_done) {
 #pragma HLS INLINE recursive
-    loop.receive<FetchedCommand>(fetched, queues.fetched);
-    loop.receive<JobDone>(jobs_done, lane.done);
-    DispatchPorts ports{queues, link, lane};
-    if (loop.running()) dispatch::step(state, loop.now(), ports);
-    loop.send<FinishedCommand>(queues.finished, finished);
-    loop.send<Job>(lane.jobs, jobs);
-  }
-
-  ControlLoop loop;
-  dispatch::Dispatch state;
-  QueuePorts queues;
-  FtlLink link;
-  LanePorts lane;
-};
+  loop.receive<FetchedCommand>(fetched, state.fetched);
+  loop.receive<JobDone>(jobs_done, state.lane.done);
+  loop.receive<MemoryResponse>(memory_done, state.memory.responses);
+  if (loop.running()) dispatch::step(state, loop.now());
+  loop.send<MemoryRequest>(state.memory.requests, memory);
+  loop.send<FinishedCommand>(state.finished, finished);
+  loop.send<Job>(state.lane.jobs, jobs);
+}
 
 }  // namespace
 
-extern "C" void omniflash_dispatch(std::uint8_t* card, std::uint64_t capacity_pages,
-                                   std::uint64_t shared_bytes, std::uint32_t stripe_pages,
-                                   In<xclbin::Tick>& ticks, In<FetchedCommand>& fetched,
-                                   Out<FinishedCommand>& finished, Out<Job>& jobs,
-                                   In<JobDone>& jobs_done, Out<FtlRequest>& requests,
-                                   In<FtlReply>& replies) {
-#pragma HLS INTERFACE m_axi port = card bundle = gmem offset = slave
+extern "C" void omniflash_dispatch(std::uint64_t capacity_pages, std::uint64_t shared_bytes,
+                                   std::uint64_t stripe_pages, In<xclbin::Tick>& ticks,
+                                   In<FetchedCommand>& fetched, Out<FinishedCommand>& finished,
+                                   Out<Job>& jobs, In<JobDone>& jobs_done,
+                                   Out<MemoryRequest>& memory, In<MemoryResponse>& memory_done,
+                                   Out<FtlRequest>& requests, In<FtlReply>& replies) {
 #pragma HLS INTERFACE s_axilite port = capacity_pages
 #pragma HLS INTERFACE s_axilite port = shared_bytes
 #pragma HLS INTERFACE s_axilite port = stripe_pages
@@ -52,24 +40,31 @@ extern "C" void omniflash_dispatch(std::uint8_t* card, std::uint64_t capacity_pa
 #pragma HLS INTERFACE axis port = finished
 #pragma HLS INTERFACE axis port = jobs
 #pragma HLS INTERFACE axis port = jobs_done
+#pragma HLS INTERFACE axis port = memory
+#pragma HLS INTERFACE axis port = memory_done
 #pragma HLS INTERFACE axis port = requests
 #pragma HLS INTERFACE axis port = replies
-  DispatchBlock block(card, {capacity_pages, shared_bytes, stripe_pages, {}});
-  while (block.loop.next(ticks)) {
+#pragma HLS INLINE recursive
+  dispatch::Dispatch state;
+#pragma HLS DISAGGREGATE variable = state
+  dispatch::start(state, {capacity_pages, shared_bytes, low_word(stripe_pages), {}});
+  ControlLoop loop;
+  while (loop.next(ticks)) {
 #pragma HLS LOOP_TRIPCOUNT max = 1
-    block.loop.receive<FtlReply>(replies, block.link.replies);
-    block.pass(fetched, finished, jobs, jobs_done);
-    block.loop.send<FtlRequest>(block.link.requests, requests);
+#pragma HLS PIPELINE off
+    loop.receive<FtlReply>(replies, state.ftl.replies);
+    pass(loop, state, fetched, finished, jobs, jobs_done, memory, memory_done);
+    loop.send<FtlRequest>(state.ftl.requests, requests);
   }
 }
 
 // The host gives a capacity of zero, and so every command that needs flash fails its check.
-extern "C" void omniflash_dispatch_only(std::uint8_t* card, std::uint64_t capacity_pages,
-                                        std::uint64_t shared_bytes, std::uint32_t stripe_pages,
-                                        In<xclbin::Tick>& ticks, In<FetchedCommand>& fetched,
-                                        Out<FinishedCommand>& finished, Out<Job>& jobs,
-                                        In<JobDone>& jobs_done) {
-#pragma HLS INTERFACE m_axi port = card bundle = gmem offset = slave
+extern "C" void omniflash_dispatch_only(std::uint64_t capacity_pages, std::uint64_t shared_bytes,
+                                        std::uint64_t stripe_pages, In<xclbin::Tick>& ticks,
+                                        In<FetchedCommand>& fetched, Out<FinishedCommand>& finished,
+                                        Out<Job>& jobs, In<JobDone>& jobs_done,
+                                        Out<MemoryRequest>& memory,
+                                        In<MemoryResponse>& memory_done) {
 #pragma HLS INTERFACE s_axilite port = capacity_pages
 #pragma HLS INTERFACE s_axilite port = shared_bytes
 #pragma HLS INTERFACE s_axilite port = stripe_pages
@@ -79,9 +74,16 @@ extern "C" void omniflash_dispatch_only(std::uint8_t* card, std::uint64_t capaci
 #pragma HLS INTERFACE axis port = finished
 #pragma HLS INTERFACE axis port = jobs
 #pragma HLS INTERFACE axis port = jobs_done
-  DispatchBlock block(card, {capacity_pages, shared_bytes, stripe_pages, {}});
-  while (block.loop.next(ticks)) {
+#pragma HLS INTERFACE axis port = memory
+#pragma HLS INTERFACE axis port = memory_done
+#pragma HLS INLINE recursive
+  dispatch::Dispatch state;
+#pragma HLS DISAGGREGATE variable = state
+  dispatch::start(state, {capacity_pages, shared_bytes, low_word(stripe_pages), {}});
+  ControlLoop loop;
+  while (loop.next(ticks)) {
 #pragma HLS LOOP_TRIPCOUNT max = 1
-    block.pass(fetched, finished, jobs, jobs_done);
+#pragma HLS PIPELINE off
+    pass(loop, state, fetched, finished, jobs, jobs_done, memory, memory_done);
   }
 }

@@ -59,7 +59,7 @@ inline void drain(BeatStream& from_kernel, Stream<KernelStatus, 2>& from_status,
     result.write(pack_beat(beat));
     last = beat.last;
   }
-  status.write(pack(from_status.read()));
+  write_record<KernelStatus>(status, from_status.read());
 }
 
 // The three stages run at once in hardware. C simulation runs them in turn, so there a message and

@@ -24,7 +24,9 @@ using Out = hls::stream<Transfer<Record>>;
 template <int Bits, bool Packing>
 class Wire {
  public:
-  explicit Wire(ap_uint<Bits>& bits) : bits_(bits) {}
+  explicit Wire(const ap_uint<Bits>& bits) : bits_(bits) {}
+
+  ap_uint<Bits> bits() const { return bits_; }
 
   void operator()() {}
 
@@ -43,21 +45,28 @@ class Wire {
   }
 
  private:
-  ap_uint<Bits>& bits_;
+  ap_uint<Bits> bits_;
   int next_ = 0;
 };
 
+// A record that is wider than a transfer goes in two, with its low half first.
 template <typename Record>
-Transfer<Record> pack(Record record) {
+void write_record(Out<Record>& port, Record record) {
 #pragma HLS INLINE recursive
-  Transfer<Record> transfer;
-  transfer.data = 0;
-  transfer.keep = -1;
-  transfer.strb = -1;
-  transfer.last = 1;
-  Wire<wire_bits<Record>(), true> wire(transfer.data);
+  constexpr int kBits = wire_bits<Record>();
+  constexpr int kTransferBits = transfer_bits<Record>();
+  Wire<kBits, true> wire(0);
   fields(wire, record);
-  return transfer;
+  ap_uint<kBits> bits = wire.bits();
+  for (int low = 0; low < kBits; low += kTransferBits) {
+#pragma HLS UNROLL
+    Transfer<Record> transfer;
+    transfer.data = bits.range(low + kTransferBits - 1, low);
+    transfer.keep = -1;
+    transfer.strb = -1;
+    transfer.last = low + kTransferBits == kBits;
+    port.write(transfer);
+  }
 }
 
 // Reads the record that begins with `first`. A second transfer is always right behind it.

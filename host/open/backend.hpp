@@ -23,7 +23,7 @@ namespace sim {
 class CxlTransport;
 }
 
-// Fills a new drive's tables before it starts, and must end with ftl::resume_from_tables.
+// Fills a new drive's tables before it starts, and must end with sim::resume_from_tables.
 struct Preparation : std::function<void(sim::Card&, ftl::Ftl&)> {
   using function::function;
 };

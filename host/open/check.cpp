@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "hls/ftl/repair.hpp"
 #include "host/files/stores.hpp"
 #include "host/open/block_drive.hpp"
 
@@ -12,15 +11,12 @@ namespace {
 constexpr std::uint64_t kReadPages = 256;
 
 // The drive runs until it is idle, even with no stripe to repair, so that its scrub ends too.
-void repair(Backend& backend, Device& device, std::span<const ftl::StripeId> stripes) {
-  ftl::Ftl& ftl = backend.controller().ftl();
+void repair(Backend& backend, std::span<const ftl::StripeId> stripes) {
+  sim::Controller& controller = backend.controller();
   do {
-    for (; !stripes.empty() && !ftl.repair.waiting.full(); stripes = stripes.subspan(1)) {
-      request_repair(ftl, stripes.front());
-    }
-    device.counters();  // any request wakes the FTL
+    stripes = stripes.subspan(controller.request_repairs(stripes, backend.device().now()));
     backend.device().run_until(kNever, 0);
-  } while (!stripes.empty() && !is_read_only(ftl));
+  } while (!stripes.empty() && !controller.is_read_only());
   backend.sync_image();
 }
 
@@ -80,7 +76,7 @@ CheckReport check_image(const std::filesystem::path& path, const CheckOptions& o
   Device& device = drive.device();
   if (options.repair) {
     const std::uint64_t before = report.audit.damaged_pages;
-    repair(backend, device, report.audit.damaged_stripes);
+    repair(backend, report.audit.damaged_stripes);
     report.audit = audit();
     report.repaired_pages = before - std::min(before, report.audit.damaged_pages);
   }

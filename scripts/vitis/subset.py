@@ -1,7 +1,7 @@
 """Compile hls/ as C++14 on its synthesis path, and fail on anything outside the HLS subset.
 
-The verdict comes from the compiler's own call graph and symbol tables, joined over all files. Only
-the rule for loops is read from the text.
+The verdict comes from the compiler's own call graph and symbol tables, joined over all files, and
+from the syntax tree (rules.py). Only an open loop's pragma is read from the text.
 """
 
 import argparse
@@ -13,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+
+from scripts.vitis import rules
 
 STAND_INS = Path(__file__).resolve().parent / "include"
 FLAGS = [
@@ -152,7 +154,7 @@ def check(root: Path, output: Path, headers: Path, jobs: int = 1) -> list[str]:
         faults.update(state_faults(source, compiled))
     for file in files:
         faults.update(loop_faults(file, (root / file).read_text()))
-    return sorted(faults)
+    return sorted(faults | set(rules.check(root)))
 
 
 def main() -> int:

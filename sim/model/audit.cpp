@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/buffer.hpp"
@@ -30,10 +31,11 @@ struct StripeImage {
 
 class Auditor {
  public:
-  Auditor(Card& card, const Ftl& ftl) : card_(card), ftl_(ftl), striping_(ftl.striping) {}
+  Auditor(Card& card, const Ftl& ftl)
+      : card_(card), tables_(card.tables()), ftl_(ftl), striping_(ftl.striping) {}
 
   void check_stripe(StripeId stripe) {
-    if (!is_live(ftl_, stripe)) return;
+    if (!tables_.is_live(stripe)) return;
     StripeImage image;
     for (std::uint32_t position = 0; position < striping_.width; ++position) {
       read_member(stripe, position, image);
@@ -49,7 +51,7 @@ class Auditor {
     audit_.damaged_pages += count_of(image.bad);
     audit_.damaged_stripes.push_back(stripe);
     if (parity_is_right) return;
-    for (const auto position : each(bad_data & ~buffered_members(ftl_, stripe))) {
+    for (const auto position : each(bad_data & ~find_buffered(ftl_, stripe).members())) {
       audit_.lost_pages.push_back(raw(striping_.page_of(stripe, position)));
     }
   }
@@ -60,25 +62,27 @@ class Auditor {
       std::uint32_t owned = 0;
       for (std::uint32_t offset = 0; offset < block.written; ++offset) {
         const PhysicalPage page = page_in(ftl_, BlockId{number}, offset);
-        const MemberId member = owner_of(ftl_, plane, page);
+        const MemberId member = tables_.owner_of(plane, page);
         if (member == kNoMember) continue;
         ++owned;
         // A flush's pages are valid before the map names them.
         const StripeId stripe{raw(member) / striping_.width};
-        const bool named = look_up(ftl_, member) == page && is_live(ftl_, stripe);
-        if (!named && buffered_members(ftl_, stripe) == 0) ++audit_.map_errors;
+        const bool named = tables_.look_up(member) == page && tables_.is_live(stripe);
+        if (!named && find_buffered(ftl_, stripe).members() == 0) ++audit_.map_errors;
       }
-      if (owned != block.valid) ++audit_.map_errors;
+      const Block& stored = tables_.blocks[block_index(ftl_, plane, BlockId{number})];
+      const bool is_stored = std::memcmp(&stored, &block, offsetof(Block, valid)) == 0;
+      if (owned != block.valid || !is_stored) ++audit_.map_errors;
     }
   }
 
   void check_slot(std::uint32_t number) {
-    const BufferSlot& slot = ftl_.tables.slots[number];
+    const BufferSlot& slot = tables_.slots[number];
     if (slot.sequence == 0 || slot.trimmed != 0) return;
     ++audit_.pages;
     if (crc32c_of(&card_.memory()[slot_page(ftl_, number)], kPageBytes) == slot.crc) return;
-    const std::uint32_t entry = find_buffered(ftl_, striping_.stripe_of(slot.page));
-    if (newest_slot(ftl_, entry, raw(slot.page) % striping_.data) == number) {
+    const Buffered buffered = find_buffered(ftl_, striping_.stripe_of(slot.page));
+    if (newest_slot(ftl_, buffered, raw(slot.page) % striping_.data) == number) {
       audit_.lost_pages.push_back(raw(slot.page));
     }
   }
@@ -91,18 +95,19 @@ class Auditor {
  private:
   void read_member(StripeId stripe, std::uint32_t position, StripeImage& image) {
     const MemberId member = striping_.member(stripe, position);
-    if (!is_mapped(ftl_, member)) return;
+    if (!tables_.is_mapped(member)) return;
     image.holding |= bit(position);
     image.bad |= bit(position);
     const PlaneId plane = striping_.plane_of(striping_.place(stripe), position);
-    const PhysicalPage page = look_up(ftl_, member);
+    const PhysicalPage page = tables_.look_up(member);
     if (page == kUnmapped || card_.store().media().is_dead(raw(plane))) return;
-    if (owner_of(ftl_, plane, page) != member) ++audit_.map_errors;
+    if (tables_.owner_of(plane, page) != member) ++audit_.map_errors;
     Page data;
     Spare spare;
-    card_.store().read(drive_page(ftl_, plane, page), reinterpret_cast<std::byte*>(data.data()),
+    card_.store().read(tables_.drive_page(plane, page), reinterpret_cast<std::byte*>(data.data()),
                        spare);
-    if (spare.bit_errors > ftl_.config.ecc_bits || !is_current(ftl_, spare, stripe, position) ||
+    if (spare.bit_errors > ftl_.config.ecc_bits ||
+        !is_current(striping_, spare, stripe, position, tables_.stamps[raw(member)]) ||
         crc_of(data) != spare.crc) {
       return;
     }
@@ -126,6 +131,7 @@ class Auditor {
   }
 
   Card& card_;
+  Tables tables_;
   const Ftl& ftl_;
   const Striping& striping_;
   Audit audit_;

@@ -14,7 +14,7 @@ namespace omniflash::sim {
 struct Audit {
   std::uint64_t stripes = 0;
   std::uint64_t pages = 0;  // data and parity on flash, and data in the buffer
-  // Entries of the map, its reverse and the blocks' counts that contradict each other.
+  // Entries of the map, its reverse and the blocks' records that contradict each other.
   std::uint64_t map_errors = 0;
   // Pages on flash that are missing, unreadable or wrong, and parity that does not match its data.
   std::uint64_t damaged_pages = 0;
@@ -25,7 +25,8 @@ struct Audit {
   bool clean() const { return map_errors == 0 && damaged_pages == 0 && lost_pages.empty(); }
 };
 
-// The FTL must be serving, and may be between any two steps. `progress` gets the share done.
+// The FTL must be serving, and may be between any two steps whose writes have landed. `progress`
+// gets the share done.
 Audit audit_drive(Card& card, const ftl::Ftl& ftl,
                   const std::function<void(double)>& progress = {});
 

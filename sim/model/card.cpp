@@ -36,7 +36,7 @@ Card::Card(const Profile& profile, const CardOptions& options)
 }
 
 void Card::prepare_media() {
-  const ftl::Tables at = tables();
+  const Tables at = tables();
   config_.upkeep = true;
   config_.rated_erases = profile_.rated_erases;
   Media& media = store_->media();
@@ -71,18 +71,11 @@ Card::Card(std::unique_ptr<Image> image, const CardOptions& options)
   });
 }
 
-ftl::Tables Card::tables() const {
+Tables Card::tables() const {
   const ftl::Layout& at = layout_.ftl;
-  return {memory_.at<std::uint8_t>(),
-          memory_.at<Spare>(at.spares),
-          memory_.at<ftl::Task>(at.tasks),
-          memory_.at<ftl::PageOp>(at.page_ops),
-          memory_.at<std::uint32_t>(at.buckets),
-          memory_.at<ftl::BufferedStripe>(at.stripes),
-          memory_.at<std::uint32_t>(at.stripe_slots),
+  return {std::uint64_t{config_.blocks_per_plane} * config_.pages_per_block,
           memory_.at<std::uint32_t>(at.map),
           memory_.at<std::uint32_t>(at.owners),
-          memory_.at<ftl::PageContent>(at.contents),
           memory_.at<ftl::DurableHeader>(at.header),
           memory_.at<ftl::Block>(at.blocks),
           memory_.at<ftl::CheckpointPlace>(at.checkpoints),

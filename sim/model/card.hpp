@@ -6,10 +6,10 @@
 #include <optional>
 
 #include "driver/card_options.hpp"
-#include "hls/ftl/tables.hpp"
 #include "sim/model/image.hpp"
 #include "sim/model/memory_timing.hpp"
 #include "sim/model/nand/page_store.hpp"
+#include "sim/model/tables.hpp"
 #include "sim/profile/profile.hpp"
 
 namespace omniflash::sim {
@@ -41,9 +41,9 @@ class Card {
   // With stand-ins it stops short of the NAND.
   std::span<std::byte> memory() const { return memory_.bytes(); }
   std::span<std::byte> shared_memory() const { return memory().first(options_.shared_bytes); }
-  ftl::Tables tables() const;
   // For the model. The Verilated design has a bus of its own.
   MemoryTiming& memory_timing() { return memory_timing_; }
+  Tables tables() const;
   // Only with flash.
   PageStore& store() { return *store_; }
 

@@ -6,7 +6,7 @@
 
 #include "driver/abi/xclbin.hpp"
 #include "driver/base/error.hpp"
-#include "hls/tops/ftl_arguments.hpp"
+#include "hls/ftl/boot.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::sim {
@@ -14,30 +14,47 @@ namespace {
 
 constexpr std::uint64_t kLargestBufferBytes = std::uint64_t{4} << 30U;  // XRT's limit
 
+// The FTL's other RAMs are as large as any profile needs.
+void check_on_chip(const Profile& profile, const ftl::Sizes& needed) {
+  const auto check = [&](std::uint32_t ftl::Sizes::* size, const char* what, const char* cure) {
+    if (needed.*size <= ftl::kBuilt.*size) return;
+    throw InputError(fmt::format(
+        "profile {} needs on-chip RAM for {} {}, and a card's build has room for {}; lower {}",
+        profile.name, needed.*size, what, ftl::kBuilt.*size, cure));
+  };
+  check(&ftl::Sizes::blocks, "blocks", "blocks_per_plane");
+  check(&ftl::Sizes::slots, "pages of write buffer", "buffer_bytes");
+  check(&ftl::Sizes::positions, "pages of buffered stripes", "buffer_bytes or stripe_width");
+}
+
 }  // namespace
 
+std::map<std::string, std::uint32_t> on_chip_records(const Profile& profile) {
+  const ftl::Sizes sizes = ftl::sizes_for(ftl_config(profile, "pb"));
+  return {{"blocks", sizes.blocks},       {"slots", sizes.slots}, {"buckets", sizes.buckets},
+          {"positions", sizes.positions}, {"tasks", sizes.tasks}, {"lines", sizes.lines}};
+}
+
 FlashPlan plan_flash(const Profile& profile, const CardOptions& options) {
-  tops::FtlBoot boot{ftl_config(profile, options.policy)};
-  boot.layout = ftl::lay_out(boot.config, options.shared_bytes);
+  const ftl::Boot boot{ftl_config(profile, options.policy), options.shared_bytes};
   const ftl::Striping striping(boot.config);
-  CardAddress next = boot.layout.end;
+  CardAddress next = ftl::lay_out(boot.config, boot.first_table).end;
   const CardAddress spares = ftl::take_table(next, profile.raw_pages() * sizeof(Spare));
   const CardAddress boot_at = ftl::take_table(next, sizeof boot);
   const auto boot_bytes = std::as_bytes(std::span(&boot, 1));
-  const tops::TableAddresses tables = tops::table_addresses(boot.layout);
   FlashPlan plan{.card_bytes = ftl::take_table(next, 0),
                  .nand_bytes = profile.raw_pages() * kPageBytes,
                  .capacity_pages = boot.config.capacity_pages,
                  .stripe_pages = striping.data,
                  .boot_at = boot_at,
-                 .boot = {boot_bytes.begin(), boot_bytes.end()},
-                 .tables = {std::begin(tables.at), std::end(tables.at)}};
+                 .boot = {boot_bytes.begin(), boot_bytes.end()}};
   if (std::max(plan.nand_bytes, plan.card_bytes) > kLargestBufferBytes) {
     throw InputError(fmt::format(
         "profile {} needs {} MiB of card memory for its NAND and {} MiB for the rest, and each can "
         "have 4096; use --profile card",
         profile.name, plan.nand_bytes >> 20U, plan.card_bytes >> 20U));
   }
+  check_on_chip(profile, ftl::sizes_for(boot.config));
   plan.emulator = emulator_writes({.channels = profile.channels,
                                    .planes_per_channel = profile.planes_per_channel,
                                    .blocks_per_plane = profile.blocks_per_plane,

@@ -1,11 +1,17 @@
 // Lays out a new drive for a real card, in terms that need nothing of hls/ to carry out.
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "driver/card_options.hpp"
 #include "driver/xrt/module.hpp"
 #include "sim/profile/profile.hpp"
 
 namespace omniflash::sim {
+
+// How many records the profile needs in the FTL's large RAMs, by the names in ftl::Sizes.
+std::map<std::string, std::uint32_t> on_chip_records(const Profile& profile);
 
 // Throws InputError if no card can hold the profile.
 FlashPlan plan_flash(const Profile& profile, const CardOptions& options);

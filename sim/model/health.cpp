@@ -7,7 +7,7 @@ namespace omniflash::sim {
 
 Health read_health(const Card& card) {
   const ftl::Config& config = card.config();
-  const ftl::Tables tables = card.tables();
+  const Tables tables = card.tables();
   Health health{.read_only = tables.header->read_only,
                 .least_erases = ftl::kNone,
                 .rated_erases = card.profile().rated_erases,
@@ -41,7 +41,7 @@ Health read_health(const Card& card) {
 
 std::string find_ram_damage(const Card& card) {
   const ftl::Config& config = card.config();
-  const ftl::Tables tables = card.tables();
+  const Tables tables = card.tables();
   const ftl::DurableHeader& header = *tables.header;
   if (header.stamping.stripe_plus_one > ftl::Striping(config).stripes ||
       header.read_only > ftl::ReadOnly::kDataPathFault || header.sequence >> 62U != 0) {

@@ -6,13 +6,14 @@
 #include <cmath>
 
 #include "driver/base/error.hpp"
+#include "hls/ftl/sizes.hpp"
 
 namespace omniflash::sim {
 namespace {
 
 // Members are numbered in 32 bits, and slots in the 23 of a job's tag.
 constexpr std::uint64_t kMaxRawPages = std::uint64_t{1} << 31U;
-constexpr std::uint64_t kMaxBufferBytes = std::uint64_t{16} << 30U;
+constexpr std::uint64_t kMaxBufferBytes = std::uint64_t{ftl::kMaxSlots} * kPageBytes;
 constexpr double kMaxOperationUs = 1e6;
 constexpr double kOpenBlocks = 2;
 constexpr std::uint32_t kFewestFreeBlocks = ftl::kReserveBlocks + 1;
@@ -66,6 +67,8 @@ ftl::Config geometry_and_timing(const Profile& profile) {
   config.registers = profile.registers;
   config.suspend = profile.suspend;
   config.check_spares = true;
+  config.clock_ps = std::llround(1e6 / profile.clock_mhz);
+  config.memory_latency_clocks = profile.memory_latency_clocks;
   config.timing = {to_ns(profile.read_us),
                    to_ns(profile.program_us),
                    to_ns(std::max(profile.slow_read_us, profile.read_us)),
@@ -145,8 +148,7 @@ struct Checker {
 
 std::uint32_t policy_number(const std::string& policy) {
   for (std::uint32_t number = 0; number < ftl::kMaxPolicies; ++number) {
-    const char* name = ftl::traits_of(number).name;
-    if (name != nullptr && name == policy) return number;
+    if (!policy.empty() && ftl::traits_of(number).name.text == policy) return number;
   }
   throw InputError(fmt::format("no policy is called '{}'; use one of {}", policy,
                                fmt::join(policy_names(), ", ")));
@@ -173,7 +175,8 @@ void check_profile(const Profile& profile) {
 std::vector<std::string> policy_names() {
   std::vector<std::string> names;
   for (std::uint32_t number = 0; number < ftl::kMaxPolicies; ++number) {
-    if (const char* name = ftl::traits_of(number).name) names.emplace_back(name);
+    const std::string name = ftl::traits_of(number).name.text;
+    if (!name.empty()) names.push_back(name);
   }
   return names;
 }

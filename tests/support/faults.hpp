@@ -5,7 +5,6 @@
 #include <cstring>
 #include <string>
 
-#include "hls/ftl/map.hpp"
 #include "sim/model/card.hpp"
 #include "sim/model/nand/nand.hpp"
 #include "tests/support/environment.hpp"
@@ -89,11 +88,12 @@ inline void damage(sim::Card& card, std::uint64_t page, Fault fault, Part part =
 }
 
 // Where one position of a stripe is, counted through the whole drive. It must be on flash.
-inline std::uint64_t locate(const ftl::Ftl& ftl, std::uint32_t stripe, std::uint32_t position) {
+inline std::uint64_t locate(const sim::Card& card, std::uint32_t stripe, std::uint32_t position) {
+  const ftl::Striping striping(card.config());
   const ftl::StripeId id{stripe};
-  const ftl::PhysicalPage page = look_up(ftl, ftl.striping.member(id, position));
+  const ftl::PhysicalPage page = card.tables().look_up(striping.member(id, position));
   if (page == ftl::kUnmapped) throw std::logic_error("that page is not on flash");
-  return drive_page(ftl, ftl.striping.plane_of(ftl.striping.place(id), position), page);
+  return card.tables().drive_page(striping.plane_of(striping.place(id), position), page);
 }
 
 }  // namespace omniflash::test

@@ -36,6 +36,7 @@ class TestDrive {
   }
 
   ftl::Ftl& ftl() { return backend.controller().ftl(); }
+  sim::Tables tables() { return backend.card().tables(); }
   const sim::Nand& nand() { return dynamic_cast<sim::ModelDevice&>(backend.device()).nand(); }
   std::uint32_t capacity() { return ftl().config.capacity_pages; }
 

@@ -114,7 +114,9 @@ def kernel_bench(checked, headers):
     return link_bench("kernels", ["tops/kernels", "kernels/*/*"], checked, headers)
 
 
-@pytest.mark.parametrize("case", ["records", "dispatch_reads", "dispatch_alone", "ftl_writes"])
+@pytest.mark.parametrize(
+    "case", ["records", "dispatch_reads", "dispatch_alone", "ftl_boots", "ftl_writes"]
+)
 def test_control_tops_speak_the_rtls_packing(control_bench, case):
     assert "read while empty" not in run(control_bench, case).stdout
 

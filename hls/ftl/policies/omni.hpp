@@ -37,7 +37,9 @@ struct Omni : TinyTail {
   // most that a read waits before it can be rebuilt. It starts at one transfer, and grows with the
   // square of `excess` / `limit` to a whole program, which is no turns at all.
   static Nanos allowed_overlap(const FlashTiming& timing, Nanos excess, Nanos limit) {
-    return timing.transfer_ns + timing.program_ns * excess / limit * excess / limit;
+    constexpr Nanos kWhole = 256;
+    const Nanos share = divide(excess * kWhole, limit);
+    return timing.transfer_ns + timing.program_ns * share * share / (kWhole * kWhole);
   }
 
   // Programs go before GC, but only until the plane is a block behind.
@@ -74,8 +76,9 @@ struct Omni : TinyTail {
            stripe.timing.transfer_ns;
   }
 
-  // The slowest page is rebuilt if all the others would arrive sooner. Each extra read that joins a
-  // queue is charged a quarter of the transfer by which it delays those behind it.
+  // The slowest page is rebuilt if all the others would arrive, and be folded, sooner. Each extra
+  // read that joins a queue is charged a quarter of the transfer by which it delays those behind
+  // it.
   static Members to_regenerate(const StripeView& stripe) {
     std::uint32_t slowest = lowest(stripe.wanted);
     for (const auto position : each(stripe.wanted)) {
@@ -84,11 +87,12 @@ struct Omni : TinyTail {
     const Members extra = stripe.mapped & ~stripe.wanted;
     if (count_of(extra) == 1) {
       // Parity takes the slowest page's place at no cost, which also evens out the channels.
-      const Nanos parity = arrival(stripe, lowest(extra)) + stripe.timing.transfer_ns / 4;
+      const Nanos parity =
+          arrival(stripe, lowest(extra)) + stripe.timing.transfer_ns / 4 + stripe.rebuild_ns;
       return arrival(stripe, slowest) > parity ? bit(slowest) : 0;
     }
     Nanos rebuilt = 0;
-    Nanos charge = stripe.timing.transfer_ns / 4;
+    Nanos charge = stripe.timing.transfer_ns / 4 + stripe.rebuild_ns;
     for (const auto position : each(stripe.mapped & ~bit(slowest))) {
       if (arrival(stripe, position) > rebuilt) rebuilt = arrival(stripe, position);
       if ((extra & bit(position)) != 0 && stripe.member[position].channel_wait != 0)

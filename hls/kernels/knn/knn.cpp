@@ -14,19 +14,30 @@ constexpr unsigned piece_bytes(unsigned vector_bytes, unsigned beat) {
   return rest < kBeatBytes ? rest : kBeatBytes;
 }
 
+void put_entry(Beat& beat, unsigned place, const KnnEntry& entry) {
+#pragma HLS INLINE
+  const std::uint64_t rest = entry.row | std::uint64_t{entry.query} << 32U;
+  for (unsigned byte = 0; byte < 8; ++byte) {
+#pragma HLS UNROLL
+    const unsigned at = place * sizeof entry + byte;
+    beat.data[at] = static_cast<std::uint8_t>(static_cast<std::uint64_t>(entry.key) >> (8 * byte));
+    beat.data[at + 8] = static_cast<std::uint8_t>(rest >> (8 * byte));
+  }
+}
+
 }  // namespace
 
 template <typename Scorer>
 void Knn<Scorer>::run(KernelPorts& ports) {
   const KernelParams params = ports.params.read();
-  KnnRowReader reader(ports.in);
-  bool ok = (params.word[3] & kKnnResume) != 0 ? suspended_ : start(params, reader);
+  KnnRowReader reader;
+  bool ok = (params.word[3] & kKnnResume) != 0 ? suspended_ : start(params, ports.in, reader);
   activity_ = {shape_, queries_, rows_, 0, {}};
-  while (ok && !reader.at_end()) {
+  while (ok && !reader.at_end(ports.in)) {
 #pragma HLS LOOP_TRIPCOUNT avg = 16384
-    ok = scan_row(reader);
+    ok = scan_row(ports.in, reader);
   }
-  reader.discard_rest();
+  reader.discard_rest(ports.in);
   activity_.rows = rows_ - activity_.rows_before;
   suspended_ = ok && (params.word[3] & kKnnSuspend) != 0;
 
@@ -45,7 +56,7 @@ void Knn<Scorer>::run(KernelPorts& ports) {
 }
 
 template <typename Scorer>
-bool Knn<Scorer>::start(const KernelParams& params, KnnRowReader& reader) {
+bool Knn<Scorer>::start(const KernelParams& params, BeatStream& in, KnnRowReader& reader) {
   if (!knn_can_start(params)) return false;
   shape_ = knn_shape(Scorer::kKernel, params);
   queries_ = params.word[2];
@@ -56,7 +67,7 @@ bool Knn<Scorer>::start(const KernelParams& params, KnnRowReader& reader) {
     for (unsigned beat = 0; beat < kMaxRowBeats && beat * kBeatBytes < bytes; ++beat) {
 #pragma HLS PIPELINE II = 1
       KnnPiece piece;
-      if (!reader.take(piece_bytes(bytes, beat), piece)) return false;
+      if (!reader.take(in, piece_bytes(bytes, beat), piece)) return false;
       scorer_.load(shape_, query, beat, piece);
     }
   }
@@ -64,10 +75,10 @@ bool Knn<Scorer>::start(const KernelParams& params, KnnRowReader& reader) {
 }
 
 template <typename Scorer>
-bool Knn<Scorer>::scan_row(KnnRowReader& reader) {
+bool Knn<Scorer>::scan_row(BeatStream& in, KnnRowReader& reader) {
   KnnPiece piece;
   if (shape_.row_headers) {
-    if (!reader.take(kKnnRowHeaderBytes, piece)) return false;
+    if (!reader.take(in, kKnnRowHeaderBytes, piece)) return false;
     std::uint32_t dimension = 0;
     std::memcpy(&dimension, piece, sizeof dimension);
     if (dimension != shape_.dimension) note_bad_row();
@@ -75,7 +86,7 @@ bool Knn<Scorer>::scan_row(KnnRowReader& reader) {
   const unsigned bytes = knn_vector_bytes(shape_);
   for (unsigned beat = 0; beat < kMaxRowBeats && beat * kBeatBytes < bytes; ++beat) {
 #pragma HLS PIPELINE II = 1
-    if (!reader.take(piece_bytes(bytes, beat), piece)) return false;
+    if (!reader.take(in, piece_bytes(bytes, beat), piece)) return false;
     scorer_.add(shape_, queries_, beat, (beat + 1) * kBeatBytes >= bytes, piece);
   }
   for (unsigned query = 0; query < kKnnMaxQueries && query < queries_; ++query) {
@@ -120,7 +131,7 @@ void Knn<Scorer>::write_lists(BeatStream& out) const {
     for (unsigned place = 0; place < kKnnMaxK && place < listed(); ++place) {
 #pragma HLS PIPELINE II = 1
       const KnnEntry entry = {lists_[query][place].key, lists_[query][place].row, query};
-      std::memcpy(beat.data + filled * sizeof entry, &entry, sizeof entry);
+      put_entry(beat, filled, entry);
       beat.keep = keep_first(++filled * sizeof entry);
       beat.last = query + 1 == queries_ && place + 1 == listed();
       if (filled == kEntriesPerBeat || beat.last) {

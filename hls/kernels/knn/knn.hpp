@@ -31,8 +31,8 @@ class Knn {
     std::uint32_t row;
   };
 
-  bool start(const KernelParams& params, KnnRowReader& reader);
-  bool scan_row(KnnRowReader& reader);
+  bool start(const KernelParams& params, BeatStream& in, KnnRowReader& reader);
+  bool scan_row(BeatStream& in, KnnRowReader& reader);
   void offer(unsigned query, std::int64_t key);
   void note_bad_row();
   void write_lists(BeatStream& out) const;

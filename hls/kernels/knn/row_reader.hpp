@@ -13,17 +13,15 @@ using KnnPiece = std::uint8_t[kBeatBytes];
 
 class KnnRowReader {
  public:
-  explicit KnnRowReader(BeatStream& in) : in_(in) {}
-
-  bool at_end() {
-    if (left_ == 0) refill();
+  bool at_end(BeatStream& in) {
+    if (left_ == 0) refill(in);
     return left_ == 0;
   }
 
   // Gives the next `bytes` bytes and then zeros, or false if the message has fewer.
-  bool take(unsigned bytes, KnnPiece& piece) {
+  bool take(BeatStream& in, unsigned bytes, KnnPiece& piece) {
 #pragma HLS INLINE
-    if (left_ < bytes) refill();
+    if (left_ < bytes) refill(in);
     if (left_ < bytes) return false;
     std::memcpy(piece, window_ + first_, kBeatBytes);
     if (bytes < kBeatBytes) {
@@ -37,19 +35,19 @@ class KnnRowReader {
     return true;
   }
 
-  void discard_rest() {
+  void discard_rest(BeatStream& in) {
     while (!saw_last_) {
 #pragma HLS LOOP_TRIPCOUNT avg = 1
-      saw_last_ = in_.read().last;
+      saw_last_ = in.read().last;
     }
   }
 
  private:
   // What is left always lies in the newer beat, which now becomes the older one.
-  void refill() {
+  void refill(BeatStream& in) {
 #pragma HLS ARRAY_PARTITION variable = window_ complete
     if (saw_last_) return;
-    const Beat beat = in_.read();
+    const Beat beat = in.read();
     std::memcpy(window_, window_ + kBeatBytes, kBeatBytes);
     std::memcpy(window_ + kBeatBytes, beat.data, kBeatBytes);
     first_ -= kBeatBytes;
@@ -57,7 +55,6 @@ class KnnRowReader {
     saw_last_ = beat.last;
   }
 
-  BeatStream& in_;
   std::uint8_t window_[3 * kBeatBytes] = {};  // two beats, and room to read past them
   unsigned first_ = 2 * kBeatBytes;
   unsigned left_ = 0;

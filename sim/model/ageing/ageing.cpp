@@ -7,10 +7,9 @@
 
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/buffer.hpp"
-#include "hls/ftl/map.hpp"
-#include "hls/ftl/recovery.hpp"
 #include "hls/ftl/stamps.hpp"
 #include "sim/model/ageing/occupancy.hpp"
+#include "sim/model/controller.hpp"
 
 namespace omniflash::sim {
 namespace {
@@ -56,37 +55,38 @@ std::vector<StripePlace> choose_stripes(const Ftl& ftl, const AgePlan& plan, std
   return chosen;
 }
 
-Block& use_block(Ftl& ftl, PlaneId plane, std::uint32_t number, std::uint32_t written) {
-  Block& block = block_at(ftl, plane, BlockId{number});
+Block& use_block(const Tables& tables, const Ftl& ftl, PlaneId plane, std::uint32_t number,
+                 std::uint32_t written) {
+  Block& block = tables.blocks[block_index(ftl, plane, BlockId{number})];
   // As if all planes had filled their blocks in step.
   block.opened = 2 + std::uint64_t{number} * ftl.config.pages_per_block * ftl.striping.planes;
   block.claimed = block.written = written;
-  ftl.tables.header->sequence = std::max(ftl.tables.header->sequence, block.opened);
+  tables.header->sequence = std::max(tables.header->sequence, block.opened);
   return block;
 }
 
 // Spreads `stripes` over the first `written` pages of a block.
-void fill_block(Card& card, Ftl& ftl, PlaneId plane, std::uint32_t number, std::uint32_t written,
-                std::span<const StripePlace> stripes) {
+void fill_block(Card& card, const Ftl& ftl, PlaneId plane, std::uint32_t number,
+                std::uint32_t written, std::span<const StripePlace> stripes) {
   const std::uint32_t width = ftl.striping.width;
   const std::uint32_t offset_in_group = raw(plane) % width;
   const auto valid = static_cast<std::uint32_t>(stripes.size());
-  use_block(ftl, plane, number, written).valid = valid;
+  const Tables tables = card.tables();
+  use_block(tables, ftl, plane, number, written).valid = valid;
   for (std::uint32_t i = 0; i < valid; ++i) {
     const StripePlace& place = stripes[i];
     const std::uint32_t position =
         offset_in_group - place.rotation + (offset_in_group < place.rotation ? width : 0);
     const MemberId member = ftl.striping.member(place.stripe, position);
     const PhysicalPage page = page_in(ftl, BlockId{number}, i * written / valid);
-    set_map(ftl, member, page);
-    set_owner(ftl, plane, page, member);
-    if (ftl.config.check_spares) ftl.tables.stamps[raw(member)] = stamp_of(kAgedSequence);
+    tables.place(member, plane, page);
+    if (ftl.config.check_spares) tables.stamps[raw(member)] = stamp_of(kAgedSequence);
     card.store().preload(drive_page(ftl, plane, page), member);
   }
 }
 
-void fill_plane(Card& card, Ftl& ftl, PlaneId plane, std::span<const StripePlace> stripes, Age age,
-                std::mt19937_64& random) {
+void fill_plane(Card& card, const Ftl& ftl, PlaneId plane, std::span<const StripePlace> stripes,
+                Age age, std::mt19937_64& random) {
   const std::uint32_t pages = ftl.config.pages_per_block;
   // Open blocks filled to random depths keep the planes from all starting GC at the same moment.
   const std::size_t host_depth = std::min<std::size_t>(1 + random() % (pages - 1), stripes.size());
@@ -112,30 +112,32 @@ void fill_plane(Card& card, Ftl& ftl, PlaneId plane, std::span<const StripePlace
   }
 }
 
-void fill_buffer(Card& card, Ftl& ftl, std::span<const std::uint32_t> pages) {
+void fill_buffer(Card& card, const Ftl& ftl, std::span<const std::uint32_t> pages) {
+  const Tables tables = card.tables();
   for (std::uint32_t slot = 0; slot < pages.size(); ++slot) {
     std::byte* data = &card.memory()[slot_page(ftl, slot)];
     fill_pattern(data, pages[slot], 0);
-    ftl.tables.slots[slot] = {next_sequence(ftl), LogicalPage{pages[slot]},
-                              crc32c_of(data, kPageBytes)};
+    tables.slots[slot] = {++tables.header->sequence, LogicalPage{pages[slot]},
+                          crc32c_of(data, kPageBytes)};
   }
 }
 
 }  // namespace
 
 void age_drive(Card& card, Ftl& ftl, const AgePlan& plan) {
-  if (plan.age == Age::kNone) return resume_from_tables(ftl);
+  if (plan.age == Age::kNone) return resume_from_tables(card, ftl);
   card.expect_dense_tables();
+  const Tables tables = card.tables();
   std::mt19937_64 random(plan.seed);
   for (std::uint32_t group = 0; group < ftl.striping.groups; ++group) {
     const std::vector<StripePlace> stripes = choose_stripes(ftl, plan, group, random);
-    for (const StripePlace& place : stripes) set_live(ftl, place.stripe, true);
+    for (const StripePlace& place : stripes) tables.make_live(place.stripe);
     for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
       fill_plane(card, ftl, PlaneId{group * ftl.striping.width + i}, stripes, plan.age, random);
     }
   }
   fill_buffer(card, ftl, plan.buffered);
-  resume_from_tables(ftl);
+  resume_from_tables(card, ftl);
 }
 
 }  // namespace omniflash::sim

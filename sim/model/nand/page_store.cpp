@@ -2,9 +2,8 @@
 
 #include <isa-l/crc.h>
 #include <algorithm>
+#include <atomic>
 #include <cstring>
-
-#include "hls/common/memory.hpp"
 
 namespace omniflash::sim {
 
@@ -49,7 +48,7 @@ void PageStore::read(std::uint64_t page, std::byte* data, Spare& spare) const {
 void PageStore::program(std::uint64_t page, const std::byte* data, const Spare& spare) {
   before_change(page);
   std::memcpy(pages_ + page * kPageBytes, data, kPageBytes);
-  order_stores();
+  std::atomic_signal_fence(std::memory_order_seq_cst);
   spares_[page] = spare;
 }
 

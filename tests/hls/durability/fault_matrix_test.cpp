@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "hls/ftl/checkpoint.hpp"
-#include "hls/ftl/repair.hpp"
+#include "hls/ftl/map.hpp"
 #include "tests/hls/durability/rig.hpp"
 
 namespace omniflash::test {
@@ -26,17 +26,21 @@ struct Injury {
 constexpr std::uint32_t kDataPages = 3;
 constexpr std::uint32_t kParity = 3;
 
-std::optional<std::uint64_t> checkpoint_over(const ftl::Ftl& ftl, std::uint32_t position) {
-  const std::uint64_t page = locate(ftl, 0, position);
+std::optional<std::uint64_t> checkpoint_over(Rig& rig, std::uint32_t position) {
+  const ftl::Ftl& ftl = rig.ftl();
+  const std::uint64_t page = locate(rig.card(), 0, position);
   const ftl::PlaneId plane(static_cast<ftl::PlaneId>(page / ftl.pages_per_plane));
   const auto section = section_of(ftl, static_cast<ftl::PhysicalPage>(page % ftl.pages_per_plane));
-  const ftl::PhysicalPage found = find_checkpoint(ftl, plane, section);
+  Line places;
+  std::memcpy(&places, &rig.card().memory()[line_of(place_address(ftl, plane, section.number))],
+              sizeof places);
+  const ftl::PhysicalPage found = find_checkpoint(ftl, plane, section, places);
   if (found == ftl::kUnmapped) return std::nullopt;
   return drive_page(ftl, plane, found);
 }
 
-ftl::Plane& plane_of(Rig& rig, std::uint32_t position) {
-  return rig.ftl().planes[locate(rig.ftl(), 0, position) / rig.ftl().pages_per_plane];
+const ftl::Plane& plane_of(Rig& rig, std::uint32_t position) {
+  return rig.ftl().planes[locate(rig.card(), 0, position) / rig.ftl().pages_per_plane];
 }
 
 // Flash has two versions of the stripe, and checkpoint pages over the newer.
@@ -49,9 +53,9 @@ std::unique_ptr<Rig> prepare(Moment moment) {
   rig->settle();
   std::mt19937_64 random(1);
   const auto ready = [&] {
-    if (!checkpoint_over(rig->ftl(), 0) || !checkpoint_over(rig->ftl(), 1)) return false;
+    if (!checkpoint_over(*rig, 0) || !checkpoint_over(*rig, 1)) return false;
     return moment != Moment::kRegeneration || (plane_of(*rig, 2).array == ftl::ArrayUse::kErase &&
-                                               rig->ftl().groups[0].collecting == 1);
+                                               ftl::count_of(rig->ftl().groups[0].collecting) == 1);
   };
   if (!rig->work(random, 2000, kDataPages, ready)) throw Error("the moment never came");
   return rig;
@@ -61,15 +65,15 @@ void inflict(Rig& rig, Injury injury, std::uint32_t data_position) {
   const bool in_spare = injury.place == Place::kDataSpare || injury.place == Place::kParitySpare;
   const bool in_parity = injury.place == Place::kParity || injury.place == Place::kParitySpare;
   const std::uint64_t page = injury.place == Place::kCheckpoint
-                                 ? checkpoint_over(rig.ftl(), data_position).value()
-                                 : locate(rig.ftl(), 0, in_parity ? kParity : data_position);
+                                 ? checkpoint_over(rig, data_position).value()
+                                 : locate(rig.card(), 0, in_parity ? kParity : data_position);
   damage(rig.card(), page, injury.fault, in_spare ? Part::kSpare : Part::kPage);
 }
 
 void collect_stripe(Rig& rig) {
   const auto pages = [&] {
-    return std::array{locate(rig.ftl(), 0, 0), locate(rig.ftl(), 0, 1),
-                      locate(rig.ftl(), 0, kParity)};
+    return std::array{locate(rig.card(), 0, 0), locate(rig.card(), 0, 1),
+                      locate(rig.card(), 0, kParity)};
   };
   const auto before = pages();
   unsigned moved = 0;
@@ -82,12 +86,12 @@ void collect_stripe(Rig& rig) {
 
 // The page behind the erase is to be rebuilt, so the read fetches all the others.
 void read_around_collection(Rig& rig) {
-  const std::uint32_t parity_plane = locate(rig.ftl(), 0, kParity) / rig.ftl().pages_per_plane;
+  const std::uint32_t parity_plane = locate(rig.card(), 0, kParity) / rig.ftl().pages_per_plane;
   bool parity_was_read = false;
   rig.nand().observe([&](const FlashOp& op) {
     parity_was_read |= op.kind == FlashOpKind::kSense && op.plane == parity_plane &&
                        drive_page(rig.ftl(), ftl::PlaneId{op.plane}, ftl::PhysicalPage{op.page}) ==
-                           locate(rig.ftl(), 0, kParity);
+                           locate(rig.card(), 0, kParity);
   });
   rig.read(2);
   rig.nand().observe({});
@@ -98,7 +102,7 @@ void restart(std::unique_ptr<Rig>& rig, bool by_spares) {
   EXPECT_EQ(rig->wrong_pages, 0U);
   rig = std::make_unique<Rig>(*rig, 1);
   if (by_spares) {
-    std::fill_n(rig->ftl().tables.checkpoints, block_count(rig->ftl().config),
+    std::fill_n(rig->card().tables().checkpoints, block_count(rig->ftl().config),
                 ftl::CheckpointPlace{});
   }
   rig->recover();
@@ -121,8 +125,7 @@ std::unique_ptr<Rig> live_through(Moment moment, std::initializer_list<Injury> i
 
 // No read meets bad parity, so it waits for a scrub, or for this: what `check --repair` does.
 void repair_audited(Rig& rig) {
-  for (const ftl::StripeId stripe : rig.audit().damaged_stripes) request_repair(rig.ftl(), stripe);
-  rig.read(kDataPages);  // any request wakes the FTL
+  rig.request_repairs(rig.audit().damaged_stripes);
   rig.settle();
 }
 

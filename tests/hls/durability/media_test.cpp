@@ -76,7 +76,7 @@ TEST_F(Media, failed_programs_and_erases_retire_their_blocks_and_lose_nothing) {
     EXPECT_EQ(health.lifetime.failed_erases, 4U);
     EXPECT_EQ(health.bad_blocks, 12U);
     EXPECT_EQ(rig->failed_writes, 0U);
-    for (const ftl::Plane& plane : rig->ftl().planes) EXPECT_EQ(plane.failing_blocks, 0U);
+    for (const auto plane : upto<4>()) EXPECT_EQ(rig->ftl().planes[plane].failing_blocks, 0U);
     expect_whole(*rig);
     restart();
     rig->work(random, 300);
@@ -173,13 +173,13 @@ TEST_F(Media, second_dead_plane_in_a_group_gives_errors) {
 TEST_F(Media, read_repairs_a_bad_page_and_retires_its_block) {
   start(roomy_profile());
   rig->settle();
-  const std::uint64_t page = locate(rig->ftl(), 0, 1);
+  const std::uint64_t page = locate(rig->card(), 0, 1);
   damage(rig->card(), page, Fault::kReadError);
   EXPECT_EQ(rig->audit().damaged_pages, 1U);
   EXPECT_EQ(rig->read(1), Status::kSuccess);
   rig->settle();
   EXPECT_EQ(rig->health().lifetime.repaired_pages, 1U);
-  EXPECT_EQ(rig->ftl().tables.blocks[page / 8].state, ftl::BlockState::kRetired);
+  EXPECT_EQ(rig->card().tables().blocks[page / 8].state, ftl::BlockState::kRetired);
   expect_whole(*rig);
 }
 
@@ -188,7 +188,7 @@ TEST_F(Media, repair_never_undoes_a_write_or_a_trim_that_races_it) {
     if (round % 6 == 0) start(roomy_profile({"flush_share=0"}));
     rig->write(0, 3);
     rig->settle();
-    damage(rig->card(), locate(rig->ftl(), 0, 1), Fault::kJunk);
+    damage(rig->card(), locate(rig->card(), 0, 1), Fault::kJunk);
     rig->read(1);
     for (unsigned wait = 0; wait < round % 5; ++wait) rig->read(3 + wait);
     round % 3 == 0 ? rig->write(1) : rig->trim(round % 3 - 1, 4 - round % 3);
@@ -200,11 +200,11 @@ TEST_F(Media, repair_never_undoes_a_write_or_a_trim_that_races_it) {
 TEST_F(Media, page_near_the_ecc_limit_is_rewritten_and_its_block_kept) {
   start(roomy_profile());
   rig->settle();
-  const std::uint64_t page = locate(rig->ftl(), 0, 1);
+  const std::uint64_t page = locate(rig->card(), 0, 1);
   spare_at(rig->card(), page).bit_errors = rig->ftl().config.ecc_bits;
   rig->read(1);
   rig->settle();
-  EXPECT_NE(locate(rig->ftl(), 0, 1), page);
+  EXPECT_NE(locate(rig->card(), 0, 1), page);
   EXPECT_EQ(rig->health().lifetime.refreshed_pages, 1U);
   EXPECT_EQ(rig->health().bad_blocks, 0U);
 }
@@ -213,10 +213,10 @@ TEST_F(Media, idle_scrub_finds_damage_that_copyback_moved) {
   for (const std::uint32_t position : {0, 3}) {
     start(roomy_profile());
     rig->settle();
-    const std::uint64_t page = locate(rig->ftl(), 0, position);
+    const std::uint64_t page = locate(rig->card(), 0, position);
     damage(rig->card(), page, Fault::kJunk);
     ASSERT_TRUE(
-        rig->work(random, 9000, 3, [&] { return locate(rig->ftl(), 0, position) != page; }));
+        rig->work(random, 9000, 3, [&] { return locate(rig->card(), 0, position) != page; }));
     EXPECT_EQ(rig->audit().damaged_pages, 1U);
     EXPECT_EQ(rig->health().lifetime.scrubbed_pages, 0U) << "the host was never idle";
     rig->drain();
@@ -244,7 +244,7 @@ TEST_F(Media, a_drive_worn_out_with_no_scrub_turns_read_only_with_all_its_data) 
       restart();
       for (std::uint32_t stripe = 0; stripe < rig->capacity() / 12; ++stripe) {
         most_errors =
-            std::max(most_errors, spare_at(rig->card(), locate(rig->ftl(), stripe, 3)).bit_errors);
+            std::max(most_errors, spare_at(rig->card(), locate(rig->card(), stripe, 3)).bit_errors);
       }
     }
     EXPECT_GT(most_errors, rig->ftl().config.ecc_bits / 10);
@@ -258,7 +258,7 @@ TEST_F(Media, damaged_page_in_the_buffer_gives_an_error) {
   start(tiny_profile());
   rig->settle();
   const std::uint32_t page = rig->capacity() - 1;
-  const std::uint32_t entry = find_buffered(rig->ftl(), ftl::StripeId{page / 3});
+  const ftl::Buffered entry = find_buffered(rig->ftl(), ftl::StripeId{page / 3});
   rig->card().memory()[slot_page(rig->ftl(), newest_slot(rig->ftl(), entry, page % 3))] ^=
       std::byte{1};
   EXPECT_EQ(rig->read(page), Status::kUnrecoveredRead);
@@ -268,11 +268,11 @@ TEST_F(Media, damaged_page_in_the_buffer_gives_an_error) {
 TEST_F(Media, audit_finds_a_wrong_map_and_wrong_parity) {
   start(tiny_profile());
   rig->settle();
-  const std::uint64_t parity = locate(rig->ftl(), 0, 3);
+  const std::uint64_t parity = locate(rig->card(), 0, 3);
   data_at(rig->card(), parity)[9] ^= std::byte{1};
   spare_at(rig->card(), parity).crc = sim::crc32c_of(data_at(rig->card(), parity), kPageBytes);
   EXPECT_EQ(rig->audit().damaged_pages, 1U);
-  rig->ftl().tables.owners[locate(rig->ftl(), 1, 0)] = 0;
+  rig->card().tables().owners[locate(rig->card(), 1, 0)] = 0;
   EXPECT_GT(rig->audit().map_errors, 0U);
 }
 

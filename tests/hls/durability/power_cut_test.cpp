@@ -1,4 +1,5 @@
-// Power is cut as each NAND operation of a workload starts, and whatever is under way is torn.
+// Power is cut as each NAND operation of a workload starts, and between events while writes to card
+// memory are in flight. Whatever is under way is torn.
 #include <gtest/gtest.h>
 
 #include <iostream>
@@ -37,6 +38,7 @@ struct Tally {
 void survive(Rig& before, std::uint64_t seed, Tally* first_time) {
   std::mt19937_64 random(seed);
   Rig rig(before, random());
+  ASSERT_EQ(sim::find_ram_damage(rig.card()), "");
   const bool in_recovery = random() % 2 == 0;
   std::uint64_t countdown = 1 + random() % 60;
   rig.nand().observe([&](const FlashOp&) {
@@ -81,15 +83,62 @@ TEST_P(PowerCut, loses_no_acknowledged_write_and_leaves_parity_consistent) {
             << tally.later_cuts << " after it\n";
 }
 
+// Calls `cut` with a number for each event after which writes are in flight, until it returns true.
+template <typename Cut>
+bool sweep_writes(Rig& rig, std::uint64_t seed, unsigned commands, Cut cut) {
+  std::mt19937_64 random(seed);
+  std::uint64_t events = 0;
+  rig.recover();
+  return rig.work(random, commands, 0, [&] { return rig.has_writes_in_flight() && cut(++events); });
+}
+
+TEST_P(PowerCut, loses_nothing_whichever_writes_to_card_memory_have_landed) {
+  const CutSample sample(64);
+  Rig rig(tiny_profile(GetParam().changes), GetParam().policy, {.seed = sample.seed});
+  std::uint64_t cuts = 0;
+  sweep_writes(rig, sample.seed, 150, [&](std::uint64_t event) {
+    if (!sample.takes(event)) return false;
+    SCOPED_TRACE(sample.replay(event));
+    ++cuts;
+    EXPECT_NO_THROW(survive(rig, sample.seed_of(event), nullptr));
+    return HasFailure();
+  });
+  EXPECT_GT(rig.ftl().counters.erased_blocks, 10U);
+  EXPECT_GE(cuts, sample.only != 0 ? 0 : 2000 / sample.every);
+  std::cout << cuts << " cuts\n";
+}
+
 INSTANTIATE_TEST_SUITE_P(Sweep, PowerCut, testing::ValuesIn(kDrives),
                          [](const auto& test) { return std::string(test.param.name); });
+
+// The first checks of `survive`.
+bool comes_back_whole(Rig& before, std::uint64_t seed) {
+  Rig rig(before, seed);
+  if (!sim::find_ram_damage(rig.card()).empty()) return false;
+  rig.recover();
+  return rig.audit().clean() && rig.read_all() == 0 && rig.wrong_pages == 0;
+}
+
+class WithoutFence : public testing::TestWithParam<std::uint32_t> {};
+
+// Only cuts just after the missing fence are tried, which finds its fault sooner.
+TEST_P(WithoutFence, the_sweep_finds_a_drive_that_does_not_come_back) {
+  Rig rig(tiny_profile(), "omni", {.ignored_fence = GetParam()});
+  std::uint64_t seen = 0;
+  EXPECT_TRUE(sweep_writes(rig, 1, 2000, [&](std::uint64_t event) {
+    if (std::exchange(seen, rig.ignored_fences()) == rig.ignored_fences()) return false;
+    return !comes_back_whole(rig, event) || !comes_back_whole(rig, ~event);
+  }));
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, WithoutFence, testing::Range(0U, raw(ftl::Fence::kCount)));
 
 TEST(Recovery, keeps_trimmed_pages_trimmed_while_flash_still_has_them) {
   Rig rig(tiny_profile({"flush_share=0"}), "ttflash");
   rig.recover();
   rig.write(0, 6);
   rig.settle();
-  const std::uint64_t old_copy = locate(rig.ftl(), 0, 1);
+  const std::uint64_t old_copy = locate(rig.card(), 0, 1);
   rig.trim(1, 1);  // part of a stripe
   rig.trim(3, 3);  // and a whole one
   rig.settle();
@@ -104,7 +153,7 @@ TEST(Recovery, finishes_a_switch_of_stamps_that_was_half_stored) {
   rig.recover();
   rig.write(0, 3);
   rig.settle();
-  ftl::Tables& tables = rig.ftl().tables;
+  const sim::Tables tables = rig.card().tables();
   tables.header->stamping = {1, tables.stamps[3], ftl::bit(2) | ftl::bit(3),
                              ftl::bit(2) | ftl::bit(3)};
   tables.stamps[2] = tables.stamps[3] = 0;

@@ -56,16 +56,19 @@ Rig::Rig(std::unique_ptr<sim::Card> card, std::span<Promise> promises)
   }
 }
 
-Rig::Rig(const sim::Profile& profile, const std::string& policy)
-    : Rig(std::make_unique<sim::Card>(profile, card_options(policy)), {}) {}
+Rig::Rig(const sim::Profile& profile, const std::string& policy, const sim::Scrambling& how)
+    : Rig(std::make_unique<sim::Card>(profile, card_options(policy)), {}) {
+  controller_.ftl_memory_port().scramble(how);
+}
 
 Rig::Rig(const std::filesystem::path& image, const std::string& policy, std::span<Promise> promises)
     : Rig(std::make_unique<sim::Card>(std::make_unique<sim::Image>(image), card_options(policy)),
           promises) {}
 
 Rig::Rig(Rig& before, std::uint64_t seed)
-    : Rig(before.card().profile(), before.card().options().policy) {
-  cut_power(before.card(), before.nand(), *card_, seed);
+    : Rig(before.card_->profile(), before.card_->options().policy, {.seed = seed}) {
+  cut_power(*before.card_, before.nand(), *card_, seed);
+  before.controller_.ftl_memory_port().tear(card_->memory(), card_->layout().ftl.header, seed);
   std::ranges::copy(before.promises_, promises_.begin());
   last_version_ = before.last_version_;
 }
@@ -217,6 +220,10 @@ void Rig::drain() {
 void Rig::settle() {
   drain();
   while (device_.next_event() != kNever) step();
+}
+
+void Rig::request_repairs(std::span<const ftl::StripeId> stripes) {
+  EXPECT_EQ(controller_.request_repairs(stripes, device_.now()), stripes.size());
 }
 
 void expect_whole(Rig& rig) {

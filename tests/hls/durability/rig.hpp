@@ -1,4 +1,5 @@
 // A tiny model drive that can be stopped at any event, with a record of what each page may hold.
+// Unless it is in an image, its memory reorders whatever no fence orders.
 #pragma once
 
 #include <functional>
@@ -32,7 +33,7 @@ struct Promise {
 
 class Rig {
  public:
-  Rig(const sim::Profile& profile, const std::string& policy);
+  Rig(const sim::Profile& profile, const std::string& policy, const sim::Scrambling& how = {});
   // `promises` must outlive the rig.
   Rig(const std::filesystem::path& image, const std::string& policy, std::span<Promise> promises);
   // The drive after `before` has lost power now.
@@ -59,13 +60,20 @@ class Rig {
   void drain();
   // Runs until the drive has nothing left to do, scrubbing included.
   void settle();
+  void request_repairs(std::span<const ftl::StripeId> stripes);
 
   ftl::Ftl& ftl() { return controller_.ftl(); }
-  sim::Card& card() { return *card_; }
+  // With every write landed that the FTL has sent.
+  sim::Card& card() {
+    controller_.ftl_memory_port().land_all();
+    return *card_;
+  }
+  std::uint64_t ignored_fences() { return controller_.ftl_memory_port().ignored_fences(); }
+  bool has_writes_in_flight() { return controller_.ftl_memory_port().holds_writes(); }
   sim::Nand& nand() { return device_.nand(); }
   sim::Media& media() { return card_->store().media(); }
-  sim::Health health() const { return sim::read_health(*card_); }
-  sim::Audit audit() { return sim::audit_drive(*card_, ftl()); }
+  sim::Health health() { return sim::read_health(card()); }
+  sim::Audit audit() { return sim::audit_drive(card(), ftl()); }
   std::uint32_t capacity() const { return card_->config().capacity_pages; }
 
   std::uint64_t wrong_pages = 0;

@@ -25,11 +25,11 @@ TEST(Deadline, an_idle_read_is_refused_at_once_below_its_sense_and_transfer) {
   drive.settle();
   const TestDrive::Ended refused = read_within(drive, 3, {140 * kUs, 0});
   EXPECT_EQ(refused.status, Status::kBusy);
-  EXPECT_EQ(remaining_ns_of(refused.result), 141 * kUs);
-  EXPECT_LT(refused.latency, kUs);
+  EXPECT_EQ(remaining_ns_of(refused.result), 142 * kUs);
+  EXPECT_LT(refused.latency, 2 * kUs);
   EXPECT_EQ(drive.ftl().counters.busy_reads, 1U);
   EXPECT_EQ(drive.ftl().counters.read_pages, 0U);
-  EXPECT_EQ(read_within(drive, 3, {141 * kUs, 0}).status, Status::kSuccess);
+  EXPECT_EQ(read_within(drive, 3, {142 * kUs, 0}).status, Status::kSuccess);
   EXPECT_EQ(read_within(drive, 100, {5 * kUs, 0}).status, Status::kSuccess) << "never written";
   EXPECT_NE(read_within(drive, 3, kWatch).result & kResultLate, 0U);
   EXPECT_EQ(read_within(drive, 3, {1, 4}).status, Status::kInvalidField);

@@ -7,7 +7,6 @@
 
 #include "driver/base/error.hpp"
 #include "hls/ftl/blocks.hpp"
-#include "hls/ftl/map.hpp"
 #include "host/open/backend.hpp"
 #include "host/replay/replay.hpp"
 #include "sim/model/model_device.hpp"
@@ -69,23 +68,23 @@ sim::Trace random_trace(std::mt19937_64& random, std::uint64_t capacity_pages, i
   return trace;
 }
 
-void expect_map_and_blocks_agree(const ftl::Ftl& ftl) {
+void expect_map_and_blocks_agree(const ftl::Ftl& ftl, const sim::Tables& tables) {
   using namespace ftl;
   std::uint64_t mapped = 0;
   for (std::uint32_t stripe = 0; stripe < ftl.striping.stripes; ++stripe) {
     const StripePlace place = ftl.striping.place(StripeId{stripe});
-    const Members members = mapped_members(ftl, place.stripe);
-    ASSERT_EQ(is_live(ftl, place.stripe), members != 0);
-    mapped += count_of(members);
-    for (const auto position : each(members)) {
+    const std::uint64_t before = mapped;
+    for (const auto position : each(first_members(ftl.striping.width))) {
       const MemberId member = ftl.striping.member(place.stripe, position);
-      ASSERT_EQ(owner_of(ftl, ftl.striping.plane_of(place, position), look_up(ftl, member)),
+      if (!tables.is_mapped(member)) continue;
+      ++mapped;
+      ASSERT_EQ(tables.owner_of(ftl.striping.plane_of(place, position), tables.look_up(member)),
                 member);
     }
+    ASSERT_EQ(tables.is_live(place.stripe), mapped != before);
   }
   std::uint64_t valid = 0;
-  for (std::uint32_t i = 0; i < ftl.striping.planes * ftl.config.blocks_per_plane; ++i)
-    valid += ftl.tables.blocks[i].valid;
+  for (std::uint32_t i = 0; i < ftl.sizes.blocks; ++i) valid += ftl.blocks[i].valid;
   EXPECT_EQ(valid, mapped);
 }
 
@@ -98,7 +97,7 @@ void audit_when_idle(Backend& backend) {
                                counted.metadata_programs);
   EXPECT_EQ(nand.erases, counted.erased_blocks);
   EXPECT_LE(ftl.occupied_slots, ftl.config.flush_above_pages) << "a flush is stuck";
-  expect_map_and_blocks_agree(ftl);
+  expect_map_and_blocks_agree(ftl, backend.card().tables());
 }
 
 TEST(RandomWorkloads, every_read_is_right_and_nand_counts_the_same_programs) {

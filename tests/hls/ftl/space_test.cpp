@@ -95,7 +95,7 @@ TEST(Space, trim_during_a_collection_spares_the_copies_and_stays_trimmed) {
   expect_intact(drive);
   EXPECT_EQ(drive.ftl().counters.gc_programs, copies + 1) << "only the copy that was under way";
   for (std::uint32_t block = 0; block < 16 * 16; ++block)
-    EXPECT_EQ(drive.ftl().tables.blocks[block].valid, 0U);
+    EXPECT_EQ(drive.ftl().blocks[block].valid, 0U);
 }
 
 TEST(Space, write_that_overtakes_the_copy_of_its_page_wins) {
@@ -104,7 +104,7 @@ TEST(Space, write_that_overtakes_the_copy_of_its_page_wins) {
   const ftl::Ftl& ftl = drive.ftl();
   const ftl::BlockId victim = ftl.plane(id).gc.victim;
   for (std::uint32_t offset = 0; offset < 32; ++offset) {
-    const std::uint32_t member = raw(owner_of(ftl, id, page_in(ftl, victim, offset)));
+    const std::uint32_t member = raw(drive.tables().owner_of(id, page_in(ftl, victim, offset)));
     if (member != ftl::kNone && member % 8 != 7) drive.write(member / 8 * 7 + member % 8);
   }
   expect_intact(drive);
@@ -118,7 +118,7 @@ std::uint32_t wear_spread_after_hot_writes(const std::string& allowed) {
   overwrite_at_random(drive, 6000, 8);
   expect_intact(drive);
   const auto [least, most] =
-      std::ranges::minmax(std::span(drive.ftl().tables.blocks, 16), {}, &ftl::Block::erase_count);
+      std::ranges::minmax(std::span(drive.tables().blocks, 16), {}, &ftl::Block::erase_count);
   return most.erase_count - least.erase_count;
 }
 

@@ -161,7 +161,7 @@ std::uint32_t logical_page_of(Place place) {
 
 std::uint64_t locate_member(FileRig& rig, Place place, bool parity) {
   const std::uint32_t page = logical_page_of(place);
-  return locate(rig.ftl(), page / 3, parity ? 3 : page % 3);
+  return locate(rig.backend.card(), page / 3, parity ? 3 : page % 3);
 }
 
 // Churns the last pages of the drive, which the store has not used, until GC moves the page.

@@ -8,7 +8,6 @@
 #include <random>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "hls/tops/dispatch.cpp"
 #include "hls/tops/ftl.cpp"
@@ -32,10 +31,13 @@ void put(In<Record>& port, Record record) {
 template <typename Record>
 Record get(Out<Record>& port) {
   REQUIRE(!port.empty());
-  Transfer<Record> transfer = port.read();
-  std::uint8_t bytes[sizeof(Record)];
-  for (unsigned i = 0; i < sizeof bytes; ++i) {
-    bytes[i] = transfer.data.range(8 * i + 7, 8 * i).to_uint();
+  std::uint8_t bytes[wire_bits<Record>() / 8];
+  constexpr unsigned kBytes = transfer_bits<Record>() / 8;
+  for (unsigned at = 0; at < sizeof bytes; at += kBytes) {
+    Transfer<Record> transfer = port.read();
+    for (unsigned i = 0; i < kBytes; ++i) {
+      bytes[at + i] = transfer.data.range(8 * i + 7, 8 * i).to_uint();
+    }
   }
   Record record;
   std::memcpy(&record, bytes, sizeof record);
@@ -73,7 +75,7 @@ void check_both_ways(std::initializer_list<std::size_t> bools = {}) {
   const auto record = random_record<Record>(bools);
   check_unpack(record);
   Out<Record> port;
-  port.write(pack(record));
+  write_record<Record>(port, record);
   REQUIRE(same(get<Record>(port), record));
 }
 
@@ -85,6 +87,8 @@ void records() {
     check_both_ways<JobDone>();
     check_both_ways<FlashOp>({offsetof(FlashOp, untimed)});
     check_both_ways<FlashDone>();
+    check_both_ways<MemoryRequest>();
+    check_both_ways<MemoryResponse>({offsetof(MemoryResponse, failed)});
     check_both_ways<FtlRequest>();
     check_both_ways<FtlReply>();
     check_both_ways<KernelParams>();
@@ -105,6 +109,29 @@ void drive(In<xclbin::Tick>& ticks, Pass pass) {
   };
 }
 
+// Card memory, behind a port that answers at once.
+struct Memory {
+  explicit Memory(std::size_t size) : bytes(static_cast<std::uint8_t*>(std::calloc(size, 1))) {}
+  ~Memory() { std::free(bytes); }
+
+  void serve() {
+    while (!requests.empty()) {
+      const auto request = get<MemoryRequest>(requests);
+      MemoryResponse response{{}, request.tag, false};
+      if (request.op == MemoryOp::kRead) std::memcpy(&response.data, &bytes[request.address], 64);
+      if (request.op == MemoryOp::kRead || request.op == MemoryOp::kConfirm) put(done, response);
+      for (unsigned i = 0; i < 64 && request.op == MemoryOp::kWrite; ++i) {
+        if ((request.mask >> i & 1U) == 0) continue;
+        bytes[request.address + i] = request.data.word[i / 4] >> (i % 4 * 8);
+      }
+    }
+  }
+
+  std::uint8_t* bytes;
+  Out<MemoryRequest> requests;
+  In<MemoryResponse> done;
+};
+
 struct DispatchBench {
   static constexpr std::uint64_t kShared = 1 << 16;
 
@@ -119,7 +146,7 @@ struct DispatchBench {
     put(fetched, command);
   }
 
-  std::vector<std::uint8_t> card = std::vector<std::uint8_t>(kShared);
+  Memory card{kShared};
   In<xclbin::Tick> ticks;
   In<FetchedCommand> fetched;
   Out<FinishedCommand> finished;
@@ -142,8 +169,8 @@ void dispatch_reads() {
     if (!b.finished.empty()) put<JobDone>(b.jobs_done, {});  // arrives while stopping
     return b.finished.empty();
   });
-  omniflash_dispatch(b.card.data(), 100, b.kShared, 7, b.ticks, b.fetched, b.finished, b.jobs,
-                     b.jobs_done, requests, replies);
+  omniflash_dispatch(100, b.kShared, 7, b.ticks, b.fetched, b.finished, b.jobs, b.jobs_done,
+                     b.card.requests, b.card.done, requests, replies);
   REQUIRE(same(get<FinishedCommand>(b.finished), {kResultMetGc, 42, Status::kSuccess, 3}));
   REQUIRE(b.finished.empty() && b.jobs_done.empty());
 }
@@ -152,35 +179,24 @@ void dispatch_alone() {
   DispatchBench b;
   b.submit(Opcode::kIdentify, 1);
   b.submit(Opcode::kRead, 2);
-  drive(b.ticks, [&] { return b.finished.size() < 2; });
-  omniflash_dispatch_only(b.card.data(), 0, b.kShared, 0, b.ticks, b.fetched, b.finished, b.jobs,
-                          b.jobs_done);
-  REQUIRE(get<FinishedCommand>(b.finished).status == Status::kSuccess);
-  REQUIRE(get<FinishedCommand>(b.finished).status == Status::kInvalidOpcode);
-  Identity identity;
-  std::memcpy(&identity, &b.card[4096], sizeof identity);
-  REQUIRE(identity.shared_bytes == b.kShared && identity.capacity_pages == 0);
-}
-
-// Becomes whichever pointer an argument is, as a buffer's address does on a card.
-struct Buffer {
-  template <typename T>
-  operator T*() const {
-    return reinterpret_cast<T*>(address);
+  drive(b.ticks, [&] {
+    b.card.serve();
+    return b.finished.size() < 2;
+  });
+  omniflash_dispatch_only(0, b.kShared, 0, b.ticks, b.fetched, b.finished, b.jobs, b.jobs_done,
+                          b.card.requests, b.card.done);
+  for (int i = 0; i < 2; ++i) {
+    const auto finished = get<FinishedCommand>(b.finished);
+    REQUIRE(finished.status == (finished.id == 1 ? Status::kSuccess : Status::kInvalidOpcode));
   }
-  std::uint8_t* address;
-};
-
-template <std::size_t... Table, typename... Streams>
-void run_ftl(std::index_sequence<Table...>, const FtlBoot& boot, std::uint8_t* card,
-             Streams&... streams) {
-  const TableAddresses tables = table_addresses(boot.layout);
-  omniflash_ftl(&boot, Buffer{card + tables.at[Table]}..., streams...);
+  Identity identity;
+  std::memcpy(&identity, &b.card.bytes[4096], sizeof identity);
+  REQUIRE(identity.shared_bytes == b.kShared && identity.capacity_pages == 0);
 }
 
 // More pages than the buffer holds go to a drive whose flash and lane answer at once.
 void ftl_writes() {
-  FtlBoot boot{};
+  ftl::Boot boot{{}, 1 << 20};
   ftl::Config& config = boot.config;
   config.channels = 4;
   config.planes_per_channel = 1;
@@ -193,8 +209,10 @@ void ftl_writes() {
   config.gc_below_blocks = 4;
   config.force_below_blocks = 2;
   config.registers = 1;
-  boot.layout = ftl::lay_out(config, 1 << 20);
-  auto* card = static_cast<std::uint8_t*>(std::calloc(boot.layout.end, 1));
+  const ftl::Layout layout = ftl::lay_out(config, boot.first_table);
+  constexpr CardAddress kBootAt = 1 << 19;
+  Memory card(layout.end);
+  std::memcpy(&card.bytes[kBootAt], &boot, sizeof boot);
 
   In<xclbin::Tick> ticks;
   In<FtlRequest> requests;
@@ -208,6 +226,7 @@ void ftl_writes() {
   unsigned programs = 0;
   put<FtlRequest>(requests, {0, 0, kPages, 9, FtlRequestKind::kWrite});
   drive(ticks, [&] {
+    card.serve();
     if (!jobs.empty()) {
       const auto job = get<Job>(jobs);
       if (job.source < kPages * kPageBytes) copied_in += job.source_bytes / kPageBytes;
@@ -220,13 +239,47 @@ void ftl_writes() {
     }
     return replies.empty();
   });
-  run_ftl(std::make_index_sequence<kFtlTables>(), boot, card, ticks, requests, replies, jobs,
-          jobs_done, flash, flash_done);
+  omniflash_ftl(kBootAt, ticks, requests, replies, jobs, jobs_done, flash, flash_done,
+                card.requests, card.done);
   REQUIRE(same(get<FtlReply>(replies), {Status::kSuccess, 9, 0}));
   REQUIRE(copied_in == kPages && programs >= kPages - config.buffer_pages);
-  const auto* map = reinterpret_cast<const std::uint32_t*>(card + boot.layout.map);
+  const auto* map = reinterpret_cast<const std::uint32_t*>(card.bytes + layout.map);
   REQUIRE(std::count(map, map + 80, 0U) <= 80 - (kPages - config.buffer_pages));
-  std::free(card);
+}
+
+// Every field of the record is different, so a field that is out of place shows.
+void ftl_boots() {
+  ftl::Boot boot{{4,
+                  2,
+                  32,
+                  16,
+                  0,
+                  600,
+                  17,
+                  12,
+                  5,
+                  3,
+                  7,
+                  8,
+                  9,
+                  1,
+                  6,
+                  true,
+                  false,
+                  true,
+                  {21, 22, 23, 24, 25, 26, 27},
+                  28,
+                  29},
+                 CardAddress{3} << 32U};
+  static ftl::Ftl state;
+  ftl::ask_for_boot(state, 0);
+  for (std::uint32_t line = 2; line-- > 0;) {
+    MemoryResponse response{{}, line, false};
+    std::memcpy(&response.data, reinterpret_cast<char*>(&boot) + line * 64, line == 0 ? 64 : 48);
+    state.memory.responses.push(response);
+    REQUIRE(ftl::continue_boot(state) == (line == 0));
+  }
+  REQUIRE(same(state.config, boot.config) && state.at.zero_page == boot.first_table);
 }
 
 }  // namespace
@@ -235,6 +288,7 @@ int main(int count, char** arguments) {
   const std::pair<std::string, void (*)()> cases[] = {{"records", records},
                                                       {"dispatch_reads", dispatch_reads},
                                                       {"dispatch_alone", dispatch_alone},
+                                                      {"ftl_boots", ftl_boots},
                                                       {"ftl_writes", ftl_writes}};
   REQUIRE(count == 2);
   for (const auto& named : cases) {

@@ -141,7 +141,7 @@ void Card::start_ftl() {
   int index = xclbin::kFtlFirstTable;
   for (std::byte*& table : tables) table = memory_.at(argument(Unit::kFtl, index++));
   ftl_ = std::make_unique<ftl::Ftl>();
-  ftl::start(*ftl_, boot.config, boot.layout, std::bit_cast<ftl::Tables>(tables));
+  ftl::start(*ftl_, boot.config, boot.layout, std::bit_cast<Tables>(tables));
 }
 
 // Blocks that take no more steps drop the replies to what they had begun, and then return.
