@@ -1,8 +1,11 @@
 import os
 import random
+import resource
 import signal
 import subprocess
 import sys
+
+import pytest
 
 import omniflash
 
@@ -44,7 +47,7 @@ def test_bad_input_is_refused_and_changes_nothing(cli, image, tmp_path):
         (("format", image, "--force", "--profile", "smartssd"), "smartssd"),
         (("get", image, "missing", foreign), "missing: No such file"),
         (("get", image, "kept", image), "the image itself"),
-        (("put", image, tmp_path, "new/name"), "Is a directory"),
+        (("put", image, tmp_path, "kept"), "File exists"),
         (("put", image, foreign, "../out"), "leaves the drive"),
         (("ls", foreign), "not an omniflash image"),
     ]:
@@ -53,6 +56,74 @@ def test_bad_input_is_refused_and_changes_nothing(cli, image, tmp_path):
     with omniflash.open(image) as drive:
         assert drive.listdir() == ["kept"]
         assert f"process {os.getpid()}" in cli("info", image, status=1).stderr
+
+
+def test_ls_takes_about_as_long_as_its_json(cli, image):
+    with omniflash.open(image) as drive:
+        for number in range(5000):
+            drive.open(f"file{number}", "wb").close()
+
+    def cpu_seconds(*options):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        assert "file4999" in cli("ls", image, *options).stdout
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+
+    assert cpu_seconds() < 3 * cpu_seconds("--json")
+
+
+def described(top):
+    return {
+        path.relative_to(top): os.readlink(path)
+        if path.is_symlink()
+        else (path.stat().st_mode, path.stat().st_mtime_ns, path.is_file() and path.read_bytes())
+        for path in top.rglob("*")
+    }
+
+
+@pytest.mark.parametrize("on_image", [True, False])
+def test_a_folder_makes_the_round_trip(cli, image, tmp_path, on_image):
+    source, drive = tmp_path / "source", image if on_image else tmp_path / "directory"
+    (source / "a/empty").mkdir(parents=True)
+    (source / "private").mkdir(0o700)
+    (tmp_path / "directory").mkdir()
+    (source / "a/data").write_bytes(DATA[:70_000])
+    (source / os.fsdecode(b"odd \xff")).write_bytes(b"")
+    (source / "private/run").write_text("#!/bin/sh")
+    (source / "private/run").chmod(0o700)
+    (source / "link").symlink_to("a/data")
+    wanted = described(source)
+    os.mkfifo(source / "pipe")
+    assert "pipe: left out" in cli("put", drive, source, "in/here/").stderr
+    assert cli.json("get", drive, "in/here", tmp_path / "back")["bytes"] == 70_009
+    assert described(tmp_path / "back") == wanted
+
+
+def test_a_folder_is_copied_with_progress_and_not_through_links_or_into_itself(image, tmp_path):
+    (tmp_path / "a").mkdir()
+    for name in ("a/one", "a/two"):
+        (tmp_path / name).write_bytes(DATA[:1000])
+    shares = []
+    with omniflash.open(image) as drive:
+        with pytest.warns(RuntimeWarning) as warned:
+            drive.put("", tmp_path)
+        assert "the image itself" in str(warned[-1].message)
+        (tmp_path / "elsewhere").mkdir()
+        (tmp_path / "back").mkdir()
+        (tmp_path / "back/a").symlink_to("../elsewhere")
+        drive.get("", tmp_path / "back", shares.append)
+    assert shares == [0.5, 1.0]
+    assert os.listdir(tmp_path / "elsewhere") == []
+    assert sorted(os.listdir(tmp_path / "back/a")) == ["one", "two"]
+
+
+def test_what_stat_and_cache_stats_return_prints_its_values(image):
+    with omniflash.open(image) as drive:
+        drive.put("a", b"12345")
+        assert repr(drive.stat("a")).startswith(
+            "FileInfo(kind='file', size=5, stored_bytes=4096, mode=0o644, "
+        )
+        assert "host_bytes=4096" in repr(drive.cache_stats())
+        assert "free_bytes=" in repr(drive.space())
 
 
 def test_a_block_device_holds_no_files(cli, tmp_path):

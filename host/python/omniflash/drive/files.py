@@ -16,6 +16,7 @@ from omniflash.base.atomic import Place, atomic_output, place_of, readers_of, re
 from omniflash.base.streams import flush_all, write_all
 from omniflash.drive.drive_file import DriveFile, byte_view
 from omniflash.drive.file_sources import PIECE_BYTES, pieces_of, size_of
+from omniflash.drive.folders import get_folder, put_folder
 from omniflash.drive.one_thread import bare
 
 if TYPE_CHECKING:
@@ -74,12 +75,15 @@ class Files:
                 file.close()
 
     def put(self, name: Name, source: Any, progress: Progress | None = None) -> int:
-        """Store a path, a binary file, bytes or an array, and return the size.
+        """Store a path, a binary file, bytes, an array or a folder, and return the size.
 
         The file appears whole or not at all, and is durable on return. Missing directories are
-        made. An array is stored as by `numpy.save` if the name ends in .npy.
+        made. An array is stored as by `numpy.save` if the name ends in .npy. A folder's files,
+        directories and symbolic links are added to the directory `name`, each file as by itself.
         """
         name = os.fspath(name)
+        if isinstance(source, str | os.PathLike) and os.path.isdir(source):
+            return put_folder(self, name, os.fspath(source), progress)
         if name.endswith("/"):
             raise _core.InputError(f"{name}: this names a directory; add the file's own name")
         total = size_of(source)
@@ -101,7 +105,12 @@ class Files:
             raise
 
     def get(self, name: Name, target: Name | BinaryIO, progress: Progress | None = None) -> int:
-        """Copy a file to a path, which gets all of it or nothing, or to a binary file."""
+        """Copy a file to a path, which gets all of it or nothing, or to a binary file.
+
+        What a directory holds is added to the folder `target`.
+        """
+        if isinstance(target, str | os.PathLike) and self.stat(name).kind == "directory":
+            return get_folder(self, os.fspath(name), os.fspath(target), progress)
         with self.open(name) as file:
             if not isinstance(target, str | os.PathLike):
                 self._check_stream(target, file)
@@ -219,8 +228,12 @@ class Files:
     def _admit(self, source: object) -> Readers:
         """Return who may read data that is to be stored, and shut all others out of the image."""
         readers = readers_of(*place_of(source))
+        self._keep_image_to(readers)
+        return readers
+
+    def _keep_image_to(self, readers: Readers) -> None:
         if self._image is None or readers.everyone:
-            return readers
+            return
         with open(self._image, "rb", buffering=0) as image:
             mode = stat.S_IMODE(os.fstat(image.fileno()).st_mode)
             if (limited := readers.limit_for(image.fileno(), mode)) != mode:
@@ -232,8 +245,7 @@ class Files:
                         "in it; use an image of your own, or let them read the file"
                     ) from None
                 message = f"{self._image}: now has mode {limited:o}, since it holds a private file"
-                warnings.warn(message, RuntimeWarning, stacklevel=3)
-        return readers
+                warnings.warn(message, RuntimeWarning, stacklevel=4)
 
     def _make_missing(self, directory: str) -> list[str]:
         missing = []

@@ -1,11 +1,15 @@
 import errno
+import lzma
 import mmap
 import os
 import random
 import signal
 import stat
+from pathlib import Path
 
 import pytest
+
+from tests.fixtures import make_store
 
 DATA = random.Random(1).randbytes(700_001)
 
@@ -62,3 +66,31 @@ def test_a_full_drive_gives_enospc_and_keeps_what_it_took(cli, mounted, tmp_path
 
 def test_a_missing_directory_is_bad_input(cli, image, tmp_path):
     assert "No such file" in cli("mount", image, tmp_path / "nowhere", status=2).stderr
+
+
+def test_a_store_of_version_1_opens_whole_and_moves_on_with_its_first_change(
+    cli, mounted, tmp_path
+):
+    image = tmp_path / "old.img"
+    kept = Path(make_store.__file__).with_name("store-v1.img.xz")
+    image.write_bytes(lzma.decompress(kept.read_bytes()))
+    for version, changes in ((1, False), (1, True), (2, False)):
+        assert cli.json("info", image)["format_version"] == version
+        with mounted(image) as root:
+            text = (root / "a/text").stat()
+            assert (text.st_uid, text.st_gid, stat.S_IMODE(text.st_mode)) == (12, 34, 0o4750)
+            assert (text.st_mtime_ns, text.st_nlink) == (make_store.MODIFIED_NS, version)
+            assert sorted(os.listdir(os.fsencode(root))) == [
+                b"a",
+                b"link",
+                b"odd \xff name",
+                b"sparse",
+            ]
+            assert os.readlink(root / "link") == "a/text"
+            assert (root / os.fsdecode(b"odd \xff name")).read_bytes() == make_store.TEXT
+            assert (root / "sparse").read_bytes() == make_store.SPARSE
+            assert (root / "sparse").stat().st_blocks == 8
+            if changes and os.geteuid() != 0:
+                pytest.skip("only root may change these files")
+            if changes:
+                os.link(root / "a/text", root / "a/empty/again")

@@ -5,22 +5,39 @@ import stat
 import sys
 from datetime import UTC, datetime
 
+from rich.cells import cell_len
+
 from omniflash import InputError
 from omniflash.base.atomic import descriptor_of, same_file
-from omniflash.cli.common import Subparsers, print_json, print_table, progress_bar
+from omniflash.cli.common import Subparsers, print_json, progress_bar
 from omniflash.cli.file_options import add_image_command, open_image, printable, readable_size
 
-KIND_BITS = {"file": stat.S_IFREG, "directory": stat.S_IFDIR, "symlink": stat.S_IFLNK}
+MOST_NAME_COLUMNS = 80  # a longer name pushes only its own row along
+KIND_BITS = {
+    "file": stat.S_IFREG,
+    "directory": stat.S_IFDIR,
+    "symlink": stat.S_IFLNK,
+    "fifo": stat.S_IFIFO,
+    "socket": stat.S_IFSOCK,
+    "character device": stat.S_IFCHR,
+    "block device": stat.S_IFBLK,
+}
 
 
 def register(subparsers: Subparsers) -> None:
-    parser = add_image_command(subparsers, "put", "copy a file on to a drive, durably", put)
-    parser.add_argument("source", metavar="SOURCE", help="a file, or - for standard input")
+    parser = add_image_command(
+        subparsers, "put", "copy a file or a folder on to a drive, durably", put
+    )
+    parser.add_argument(
+        "source", metavar="SOURCE", help="a file, a folder, or - for standard input"
+    )
     parser.add_argument("name", metavar="NAME", help="missing directories are made")
 
-    parser = add_image_command(subparsers, "get", "copy a file off a drive", get)
+    parser = add_image_command(subparsers, "get", "copy a file or a directory off a drive", get)
     parser.add_argument("name", metavar="NAME")
-    parser.add_argument("target", metavar="TARGET", help="a file, or - for standard output")
+    parser.add_argument(
+        "target", metavar="TARGET", help="a file, a folder, or - for standard output"
+    )
 
     parser = add_image_command(subparsers, "ls", "list a drive's files", ls)
     parser.add_argument("name", metavar="NAME", nargs="?", default="", help="only this part")
@@ -76,7 +93,7 @@ def ls(options: argparse.Namespace) -> None:
         ]
         print_json({"files": files, "free_bytes": free})
         return
-    rows = (
+    rows = [
         (
             printable(name) + ("/" if info.kind == "directory" else ""),
             "" if info.kind == "directory" else f"{info.size:,}",
@@ -84,9 +101,20 @@ def ls(options: argparse.Namespace) -> None:
             f"{time.astimezone():%Y-%m-%d %H:%M}",
         )
         for (name, info), time in zip(found, times, strict=True)
+    ]
+    print(f"{printable(options.image)}: {readable_size(free)} free")
+    print_columns([("name", "bytes", "mode", "modified"), *rows])
+
+
+def print_columns(rows: list[tuple[str, str, str, str]]) -> None:
+    """A drive may list a million files, and a drawn table takes about a millisecond a row."""
+    names = min(MOST_NAME_COLUMNS, max(cell_len(row[0]) for row in rows))
+    sizes = max(len(row[1]) for row in rows)
+    lines = (
+        f"{name}{' ' * (names - cell_len(name))}  {size:>{sizes}}  {mode:10}  {time}"
+        for name, size, mode, time in rows
     )
-    title = f"{printable(options.image)}: {readable_size(free)} free"
-    print_table(title, ("name", "bytes", "mode", "modified"), rows)
+    print("\n".join(lines))
 
 
 def rm(options: argparse.Namespace) -> None:
