@@ -1,5 +1,6 @@
 #include <nanobind/operators.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 
 #include "driver/base/output_file.hpp"
@@ -27,6 +28,7 @@ const Binding kBinding([](nb::module_& module) {
       .def_static("of_mode", &Readers::of_mode, "mode"_a, "group"_a)
       .def_static("of_file", &Readers::of_file, "descriptor"_a)
       .def_ro("everyone", &Readers::everyone)
+      .def_ro("group", &Readers::group)
       .def("limit_for", &Readers::limit_for, "descriptor"_a, "mode"_a)
       .def(nb::self & nb::self);
   nb::class_<OutputFile>(module, "OutputFile")

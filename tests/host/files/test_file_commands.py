@@ -55,7 +55,7 @@ def test_bad_input_is_refused_and_changes_nothing(cli, image, tmp_path):
     assert foreign.read_bytes() == DATA[:100_000]
     with omniflash.open(image) as drive:
         assert drive.listdir() == ["kept"]
-        assert f"process {os.getpid()}" in cli("info", image, status=1).stderr
+        assert f"process {os.getpid()}" in cli("check", image, status=1).stderr
 
 
 def test_ls_takes_about_as_long_as_its_json(cli, image):
@@ -91,6 +91,8 @@ def test_a_folder_makes_the_round_trip(cli, image, tmp_path, on_image):
     (source / "private/run").write_text("#!/bin/sh")
     (source / "private/run").chmod(0o700)
     (source / "link").symlink_to("a/data")
+    for path in (source / "a/data", source / os.fsdecode(b"odd \xff")):
+        path.chmod(0o600 if on_image else 0o640)  # no copy is more readable than a private image
     wanted = described(source)
     os.mkfifo(source / "pipe")
     assert "pipe: left out" in cli("put", drive, source, "in/here/").stderr

@@ -58,13 +58,20 @@ def source(options: argparse.Namespace) -> "Source":
 @contextmanager
 def computing(options: argparse.Namespace, label: str) -> Iterator[tuple["Drive", "Options"]]:
     """Yield the drive that the options name, and the keywords for an operation on it."""
+    from omniflash.drive.joining import join
+
     check_names(options)
+    # A drive that another process owns runs in its time, on its backend.
+    settings = {"backend": options.backend, "waves": options.waves, "cxl": options.cxl}
+    shared = None if options.drive is None else join(options.drive, settings)
+    if shared:
+        options.backend = shared.link.facts["backend"]
     with (
         omniflash.open(
             options.drive,
             backend=options.backend,
             waves=options.waves,
-            clock=clock_name(options),
+            clock="wall" if shared else clock_name(options),
             host_cores=options.host_cores,
             cxl=options.cxl,
         ) as drive,

@@ -51,11 +51,14 @@ def naming_the_worker(where: str = "") -> Iterator[str]:
 
 
 def open_in_turn(path: Name, settings: drives.Settings, search: Search) -> drives.Drive:
-    """Another search may have the drive. The caller's own process would never let go of it."""
+    """Another search may have the drive. The caller's own process would never let go of it.
+
+    It is not shared, since the search that owned it could end first.
+    """
     deadline = time.monotonic() + search.wait_s
     while True:
         try:
-            return drives.open(path, **settings)
+            return drives.open(path, **settings | drives.Settings(share=False))
         except Error as error:
             owner = str(error).rpartition(": in use by process ")[2].partition(";")[0]
             locked = owner.isdecimal() and int(owner) != search.caller_pid

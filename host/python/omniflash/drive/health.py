@@ -13,7 +13,7 @@ PROGRAM_KINDS = ("host", "gc", "parity", "metadata")
 
 def describe_health(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The `health` of `omniflash info --json`. Every count is since the image was formatted."""
-    return _to_document(_core.read_image_health(path))
+    return health_document(_core.read_image_health(path))
 
 
 def check_image(
@@ -43,7 +43,7 @@ def check_image(
             "unreadable_files": [os.fsdecode(name) for name in report.unreadable_files],
             "store_error": report.store_error or None,
         }
-    return {**document, "health": _to_document(report.health)}
+    return {**document, "health": health_document(report.health)}
 
 
 def health_rows(health: dict[str, Any]) -> list[tuple[str, str]]:
@@ -65,7 +65,7 @@ def health_rows(health: dict[str, Any]) -> list[tuple[str, str]]:
     return rows + [(f"{key.replace('_', ' ')} so far", f"{health[key]:,}") for key in counts]
 
 
-def _to_document(health: _core.Health) -> dict[str, Any]:
+def health_document(health: _core.Health) -> dict[str, Any]:
     counts = dict(health.lifetime)
     written = counts.pop("written_pages")
     programs = {kind: counts.pop(f"{kind}_programs") for kind in PROGRAM_KINDS}

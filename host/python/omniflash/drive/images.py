@@ -1,11 +1,15 @@
 """Making an image file, and looking into one."""
 
 import os
+from collections import Counter
+from contextlib import closing
 from typing import Any
 
 from omniflash import _core
 from omniflash.base.profiles import Overrides, describe_profile, load_profile
-from omniflash.drive.health import describe_health
+from omniflash.drive.files import Files
+from omniflash.drive.health import describe_health, health_document
+from omniflash.drive.joining import join
 from omniflash.serving.nvme import require_local
 
 
@@ -29,7 +33,25 @@ def describe_image(
 ) -> dict[str, Any]:
     """What `omniflash info --json` prints."""
     require_local(path)
+    if os.path.isfile(path) and (shared := join(os.fspath(path), {"waves": waves})):
+        with closing(shared):
+            return {**shared.link.call("describe"), "image": os.fspath(path)}
     summary = _core.summarise_image(path, backend, waves or "")
+    return _document(path, summary, describe_health(path))
+
+
+def describe_drive(drive: _core.Drive, image: str | None) -> dict[str, Any]:
+    """The same of an image that this process has open."""
+    if image is None:
+        raise _core.InputError("this drive is no image of this machine")
+    kinds = Counter(info.kind == "directory" for _, info in Files(drive.files, image).walk())
+    summary = _core.summarise_drive(drive, kinds[False], kinds[True])
+    return _document(image, summary, health_document(_core.drive_health(drive)))
+
+
+def _document(
+    path: str | os.PathLike[str], summary: _core.ImageSummary, health: dict[str, Any]
+) -> dict[str, Any]:
     document: dict[str, Any] = {
         "image": os.fspath(path),
         "kind": "files" if summary.store else "raw",
@@ -48,6 +70,6 @@ def describe_image(
         }
     return {
         **document,
-        "health": describe_health(path),
+        "health": health,
         "profile": describe_profile(summary.profile),
     }

@@ -6,17 +6,20 @@ import os
 import stat
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack, cast
+from functools import partial
+from typing import Any, Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack, cast
 
 from omniflash import _core
 from omniflash._core import InputError
 from omniflash.base.atomic import atomic_output, descriptor_of
-from omniflash.drive import calibration
+from omniflash.drive import calibration, joining
 from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name
+from omniflash.drive.images import describe_drive
 from omniflash.drive.one_thread import OneThread
 from omniflash.drive.operations import (
     Source,
@@ -27,6 +30,10 @@ from omniflash.drive.operations import (
 )
 from omniflash.drive.searching import Searching
 from omniflash.serving.nvme import is_remote
+from omniflash.serving.sharing import addresses
+from omniflash.serving.sharing.client import Computing, SharedDrive
+from omniflash.serving.sharing.link import Link
+from omniflash.serving.sharing.owner import Owner
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -49,6 +56,7 @@ class Settings(TypedDict, total=False):
     clock: Literal["wall", "simulated"]  # simulated time is for one thread at a time
     host_cores: int  # of the simulated host; the default is 4
     direct: bool  # a directory bypasses the page cache; the default, but for a model in wall time
+    share: bool  # serve an image to other processes, or use it through its owner; the default
     timeout: float  # seconds until the host gives up on a command; the default is 30
     policy: str  # the flash controller's; the default is "omni"
     cxl: bool  # card memory takes loads and stores; only on the model
@@ -99,17 +107,46 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
 
 
 class Drive(Searching):
-    """Files and compound operations. In wall time, any number of threads may share it."""
+    """Files and compound operations. In wall time, any number of threads may share it.
 
-    def __init__(self, path: str, **settings: Unpack[Settings]) -> None:
+    So may other processes, if it is an image: they open it too, inherit this, or unpickle it.
+    """
+
+    def __init__(
+        self, path: str, shared: SharedDrive | None = None, /, **settings: Unpack[Settings]
+    ) -> None:
+        check_settings(settings)
         self.path = path
         self._settings = settings
-        self._drive = open_core(path, settings)
-        if settings.get("clock") == "simulated":
-            self._drive = cast(_core.Drive, OneThread(self._drive))
+        self._owner: Owner | None = None
+        self._route: tuple[addresses.Address, str] | None = None  # by which others reach it
         self._lock = threading.Lock()
         self._executor: ThreadPoolExecutor | None = None
-        super().__init__(self._drive, path, settings.get("clock", "wall"))
+        clock = settings.get("clock", "wall")
+        if shared is None and path and clock == "wall":
+            shared = joining.join(path, settings)
+        if shared is not None:
+            self._drive, self._route = cast(_core.Drive, shared), (shared.link.address, shared.root)
+            super().__init__(self._drive, "", clock)
+            # A path here means nothing to the owner's files. Another user cannot open the image.
+            self._folder, image = None, shared.link.facts["image"]
+            self._image = image if image and os.access(image, os.R_OK) else None
+            _shared.add(self)
+            return
+        self._drive = open_core(path, settings)
+        if clock == "simulated":
+            self._drive = cast(_core.Drive, OneThread(self._drive))
+        super().__init__(self._drive, path, clock)
+        serves = clock == "wall" and settings.get("share", True) and not settings.get("read_only")
+        if serves and (address := addresses.of_image(path)):
+            self._sharing().listen(address)
+            self._route = (address, "")
+            _shared.add(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._route is None:
+            raise TypeError("only an image that is shared, in wall time, can go to another process")
+        return _rejoin, (self.path, *self._route, self._settings)
 
     def __enter__(self) -> Self:
         return self
@@ -123,6 +160,9 @@ class Drive(Searching):
             raise _core.Error("an operation's callback cannot close the drive; raise to stop it")
         if self._executor:
             self._executor.shutdown()
+        _shared.discard(self)
+        if self._owner:
+            self._owner.close()
         self._drive.close()
 
     def now(self) -> float:
@@ -142,6 +182,25 @@ class Drive(Searching):
             self._executor = self._executor or ThreadPoolExecutor(SUBMIT_THREADS, "omniflash")
         return self._executor.submit(operation, *arguments, **keywords)
 
+    def _sharing(self) -> Owner:
+        """What serves this drive to other processes."""
+        if self._owner is None:
+            facts = {"image": self._image, "backend": self._settings.get("backend", "model")}
+            describe = partial(describe_drive, self._drive, self._image)
+            self._owner = Owner(self._drive, facts, self._placed, describe)
+            weakref.finalize(self, self._owner.close)
+        return self._owner
+
+    def _enter_child(self) -> None:
+        """A forked child becomes a client. The parent's compiled objects are never touched."""
+        assert self._route is not None
+        self._inherited = self._drive
+        address, root = self._route
+        shared = SharedDrive(Link(address, self.path, bool(self._settings.get("read_only"))), root)
+        self._drive = cast(_core.Drive, shared)
+        self._files, self._compute = self._drive.files, self._drive.compute
+        self._owner, self._executor, self._lock = None, None, threading.Lock()
+
     @contextmanager
     def _ordinary_files(self) -> Iterator[Searching]:
         settings = self._settings.copy()
@@ -150,14 +209,42 @@ class Drive(Searching):
             yield local
 
 
+_shared: "weakref.WeakSet[Drive]" = weakref.WeakSet()
+
+
+def _enter_child() -> None:
+    for drive in list(_shared):
+        drive._enter_child()
+
+
+os.register_at_fork(after_in_child=_enter_child)
+
+
+def _rejoin(path: str, address: addresses.Address, root: str, settings: Settings) -> Drive:
+    link = Link(address, path, bool(settings.get("read_only")))
+    link.session()
+    return Drive(path, SharedDrive(link, root), **settings)
+
+
 class OrdinaryFiles(Drive):
-    """The process's own files, by their own paths. Pipes and devices work too."""
+    """The process's own files, by their own paths. Pipes and devices work too.
+
+    An operation on a file inside a mounted drive runs on that drive.
+    """
+
+    def __init__(self, path: str, **settings: Unpack[Settings]) -> None:
+        super().__init__(path, **settings)
+        self._compute = cast(_core.Compute, Computing(self._compute))
 
     @contextmanager
     def _ordinary_files(self) -> Iterator[Searching]:
         yield self
 
     def _open_source(self, source: Source, mode: str, shaped: bool) -> DriveFile:
+        if isinstance(source, str | os.PathLike) and (
+            mounted := joining.open_in_mount(os.fspath(source), mode, self._settings)
+        ):
+            return DriveFile(cast(_core.File, mounted), os.fspath(source), mode)
         if mode == "rb" and isinstance(source, str | os.PathLike) and is_stream(source, True):
             return self._spool(source, os.fspath(source))
         return super()._open_source(source, mode, shaped)
@@ -192,7 +279,8 @@ def is_stream(path: Name, reading: bool) -> bool:
 def open(path: Name | None = None, **settings: Unpack[Settings]) -> Drive:
     """Open an image, a directory, or an address such as nvme-tcp://HOST:PORT.
 
-    With no path, names are those of ordinary files.
+    With no path, names are those of ordinary files. If another process has the image open, or the
+    directory is inside a mounted drive, that process does the work with its own caches and card.
     """
     if path is None:
         return OrdinaryFiles("", **settings)

@@ -7,6 +7,7 @@ import secrets
 import threading
 import warnings
 import weakref
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -52,11 +53,21 @@ def byte_range(offset: int, size: int | None) -> tuple[int, int]:
     return whole(offset, "offset", most), TO_END if size is None else whole(size, "size", most)
 
 
+class Request(_core.Request):
+    """Keeps what it was given, for an operation that runs in the process that owns the drive."""
+
+    def __init__(
+        self, place: str, explain: bool, progress: Progress | None, write: Write | None
+    ) -> None:
+        super().__init__(place, explain, progress, write)
+        self.place, self.explain, self.progress, self.write = place, explain, progress, write
+
+
 def request(options: Options, write: Write | None = None) -> _core.Request:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     place, explain = options.get("place", "auto"), options.get("explain", False)
-    return _core.Request(str(place), bool(explain), options.get("progress"), write)
+    return Request(str(place), bool(explain), options.get("progress"), write)
 
 
 def printable(name: str) -> str:
@@ -73,6 +84,7 @@ class Operations(Files):
         self._compute = core.compute
         self._opened: weakref.WeakSet[DriveFile] = weakref.WeakSet()
         self._writing = threading.local()  # `active` inside an operation that has a named target
+        self._placed: Counter[str] = Counter()  # bytes so far, for `omniflash top`
         self.clock = clock
 
     def open(self, name: Name, mode: str = "rb") -> DriveFile:
@@ -167,7 +179,8 @@ class Operations(Files):
     def _report(self, done: _core.Report) -> Report:
         for note in done.notes:
             warnings.warn(note, RuntimeWarning, stacklevel=3)
-        return Report.of(done, self.clock)
+        self._placed.update(host_bytes=done.host_bytes, device_bytes=done.device_bytes)
+        return Report.of(done, getattr(done, "clock", self.clock))  # an owner has its own
 
     @contextmanager
     def _source(

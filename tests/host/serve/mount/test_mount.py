@@ -31,7 +31,7 @@ def test_files_links_and_attributes_survive_a_remount(cli, image, mounted):
             assert os.pread(file.fileno(), 99, 0) == b"still here"
         with pytest.raises(OSError, match="not empty"):
             (root / "a").rmdir()
-        assert "in use by process" in cli("ls", image, status=1).stderr
+        assert "in use by process" in cli("check", image, status=1).stderr
     with mounted(image, stop=signal.SIGINT) as root:
         assert sorted(os.listdir(root)) == ["a", "link"]
         assert (root / "link").read_bytes() == DATA[:5000] + b"new" + DATA[5003:]

@@ -1,0 +1,1 @@
+from tests.host.serve.mount.conftest import mounted  # noqa: F401
