@@ -1,4 +1,3 @@
-#include <nanobind/operators.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -30,7 +29,7 @@ const Binding kBinding([](nb::module_& module) {
       .def_ro("everyone", &Readers::everyone)
       .def_ro("group", &Readers::group)
       .def("limit_for", &Readers::limit_for, "descriptor"_a, "mode"_a)
-      .def(nb::self & nb::self);
+      .def("__and__", &Readers::operator&, nb::is_operator());
   nb::class_<OutputFile>(module, "OutputFile")
       .def(nb::init<std::filesystem::path>(), "target"_a)
       .def_prop_ro("path", &OutputFile::path)
