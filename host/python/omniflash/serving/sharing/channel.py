@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 VERSION = 1
 # Reads and writes pass through a window of shared memory. While the client empties one slot of it,
 # the owner fills the next.
-SLOT_BYTES = 1 << 20
-SLOTS = 4
+SLOT_BYTES = 4 << 20
+SLOTS = 2
 WINDOW_BYTES = SLOTS * SLOT_BYTES
 MOST_INLINE_BYTES = 32 << 10  # of JSON; more goes in a memory file of its own
 MOST_FILES = 4
