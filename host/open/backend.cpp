@@ -42,7 +42,7 @@ void check_backend_for_image(const BackendOptions& options) {
   if (options.backend != "xrt") return;
   refuse_on_card(
       "an image holds a simulated drive, and a card's emulated flash lasts only for one command; "
-      "use model or rtl, or compute on ordinary files");
+      "use model or rtl, ordinary files, or --scratch with serve and mount");
 }
 
 void install_rtl_backend(RtlFactory factory) { rtl_factory() = std::move(factory); }

@@ -4,17 +4,19 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/variant.h>
 
 #include "host/open/backend.hpp"
 #include "host/python/bindings/binding.hpp"
 #include "host/python/bindings/calibration.hpp"
+#include "sim/profile/profile.hpp"
 
 namespace omniflash::python {
 namespace {
 
 using namespace nb::literals;
 
-void open_drive(Drive* self, const std::filesystem::path& path,
+void open_drive(Drive* self, const std::variant<sim::Profile, std::filesystem::path>& where,
                 const std::optional<std::string>& backend, const std::string& waves,
                 const std::string& device, const std::string& xclbin, const std::string& policy,
                 bool cxl, bool simulated, unsigned host_cores, bool direct,
@@ -35,7 +37,7 @@ void open_drive(Drive* self, const std::filesystem::path& path,
   options.compute.part_bytes = part_bytes;
   options.compute.calibration = from_figures(calibration);
   const nb::gil_scoped_release unlocked;
-  new (self) Drive(path, options);
+  std::visit([&](const auto& source) { new (self) Drive(source, options); }, where);
 }
 
 const Binding kBinding([](nb::module_& module) {

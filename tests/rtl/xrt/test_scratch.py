@@ -1,6 +1,7 @@
 """`serve --scratch` and `mount --scratch`, on the double of XRT and on the model."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -45,6 +46,29 @@ def fio_verifies(folder, *where):
 def test_fio_verifies_data_over_nbd(backend, tmp_path):
     with running("serve", *SCRATCH, *backend, "--nbd", tmp_path / "s") as server:
         fio_verifies(tmp_path, "--ioengine=nbd", f"--uri={server['uri']}", "--iodepth=8")
+
+
+@pytest.mark.skipif(not os.access("/dev/fuse", os.R_OK | os.W_OK), reason="FUSE is unavailable")
+def test_fio_verifies_data_through_the_mount(backend, tmp_path):
+    directory = tmp_path / "mounted"
+    directory.mkdir()
+    # The caches are too small to keep the data from the flash.
+    caches = ("--host-cache", "64KiB", "--device-cache", "64KiB")
+    with running("mount", *SCRATCH, *backend, *caches, directory):
+        fio_verifies(tmp_path, f"--filename={directory}/file", "--fallocate=none")
+    assert not os.path.ismount(directory) and list(directory.iterdir()) == []
+
+
+def test_in_python_a_scratch_drive_keeps_its_names_from_the_ordinary_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "name").write_bytes(b"ordinary")
+    with omniflash.open(scratch=True, profile="small", overrides=FIELDS) as drive:
+        assert drive.listdir() == []
+        drive.compress(tmp_path.joinpath("name").read_bytes(), "name")
+        assert drive.listdir() == ["name"]
+    assert (tmp_path / "name").read_bytes() == b"ordinary"
+    with pytest.raises(omniflash.InputError, match="either that or a path"):
+        omniflash.open(tmp_path, scratch=True)
 
 
 def test_over_nvme_each_scratch_drive_is_empty_and_has_a_name_of_its_own(backend):

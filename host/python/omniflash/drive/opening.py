@@ -16,6 +16,7 @@ from typing import Any, Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack, ca
 from omniflash import _core
 from omniflash._core import InputError
 from omniflash.base.atomic import atomic_output, descriptor_of
+from omniflash.base.profiles import SCRATCH_PROFILE, Overrides, load_profile
 from omniflash.drive import calibration, joining
 from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name
@@ -63,6 +64,9 @@ class Settings(TypedDict, total=False):
     waves: Name | None  # with "rtl", the FST file to write
     device: int | str | None  # with "xrt", a card's index or PCIe address
     xclbin: Name | None  # with "xrt", what `make bitstream` built
+    scratch: bool  # in place of a path, a new drive that is lost when it is closed
+    profile: Name | None  # of a scratch drive; the default is "card"
+    overrides: Overrides  # changes to that profile
 
 
 def cache_bytes(size: int | str, what: str) -> int:
@@ -72,6 +76,15 @@ def cache_bytes(size: int | str, what: str) -> int:
 def check_settings(settings: Settings) -> None:
     if unknown := settings.keys() - Settings.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
+def source_of(path: str, settings: Settings) -> str | _core.Profile:
+    profile, overrides = settings.get("profile"), settings.get("overrides", ())
+    if settings.get("scratch"):
+        return load_profile(SCRATCH_PROFILE if profile is None else profile, overrides)
+    if profile is not None or overrides:
+        raise InputError("a profile is only for a scratch drive; give scratch=True")
+    return path
 
 
 def open_core(path: str, settings: Settings) -> _core.Drive:
@@ -88,7 +101,7 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
     simulated = clock == "simulated"
     is_image = bool(path) and not is_remote(path) and not stat.S_ISDIR(os.stat(path).st_mode)
     return _core.Drive(
-        path,
+        source_of(path, settings),
         backend,
         waves=waves,
         device="" if settings.get("device") is None else str(settings["device"]),
@@ -100,7 +113,9 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
         direct=bool(settings.get("direct", simulated or backend == "xrt")),
         host_cache=cache_bytes(settings.get("host_cache", 64 << 20), "host_cache"),
         device_cache=cache_bytes(settings.get("device_cache", 16 << 20), "device_cache"),
-        part_bytes=SMALL_PART_BYTES if simulated and is_image else LARGE_PART_BYTES,
+        part_bytes=SMALL_PART_BYTES
+        if simulated and (is_image or settings.get("scratch"))
+        else LARGE_PART_BYTES,
         timeout_ns=math.ceil(min(timeout * 1e9, 2.0**63)),
         calibration=calibration.load() if simulated else _core.shipped_calibration(),
     )
@@ -203,7 +218,7 @@ class Drive(Searching):
 
     @contextmanager
     def _ordinary_files(self) -> Iterator[Searching]:
-        settings = self._settings.copy()
+        settings = self._settings | {"scratch": False, "profile": None, "overrides": ()}
         settings["waves"] = None
         with OrdinaryFiles("", **settings) as local:
             yield local
@@ -264,6 +279,16 @@ class OrdinaryFiles(Drive):
             yield stack.enter_context(super()._target(target, source))
 
 
+class ScratchDrive(Drive):
+    """A new drive, in this process's memory or on a card. No name on it is an ordinary file's."""
+
+    def __init__(self, **settings: Unpack[Settings]) -> None:
+        if settings.get("backend", "model") is None:
+            raise InputError("a scratch drive needs a backend; only a directory can do without")
+        super().__init__("", **settings)
+        self._folder = None
+
+
 def is_stream(path: Name, reading: bool) -> bool:
     try:
         status = os.stat(path)
@@ -281,7 +306,12 @@ def open(path: Name | None = None, **settings: Unpack[Settings]) -> Drive:
 
     With no path, names are those of ordinary files. If another process has the image open, or the
     directory is inside a mounted drive, that process does the work with its own caches and card.
+    With `scratch=True` in place of a path, the drive is new, and is lost when it is closed.
     """
+    if settings.get("scratch"):
+        if path is not None:
+            raise InputError("scratch=True makes a new, empty drive; give either that or a path")
+        return ScratchDrive(**settings)
     if path is None:
         return OrdinaryFiles("", **settings)
     if not os.fspath(path):
