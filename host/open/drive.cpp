@@ -9,6 +9,7 @@
 #include "host/files/stores.hpp"
 #include "host/open/backend.hpp"
 #include "host/open/block_drive.hpp"
+#include "host/open/peak_rates.hpp"
 #include "sim/clock/sim_clock.hpp"
 
 namespace omniflash {
@@ -21,6 +22,18 @@ constexpr std::uint64_t kLeastInFlightBytes = std::uint64_t{4} << 20U;
 constexpr std::uint64_t kLeastPeerBytes = std::uint64_t{1} << 20U;
 // A SmartSSD has 4 GB in all.
 constexpr std::uint64_t kMaxDeviceCacheBytes = std::uint64_t{3} << 30U;
+
+AssumedRates assumed_rates(const sim::Profile& profile, std::uint64_t part_bytes) {
+  sim::Profile unlinked = profile;
+  unlinked.link_gb_per_s = 0;
+  const auto part_ns = static_cast<double>(profile.drive_transfer_ns(part_bytes));
+  const double own_drive = part_ns == 0 ? 0 : static_cast<double>(part_bytes) / part_ns;
+  return {.clock_ghz = profile.clock_mhz / 1e3,
+          .link_gb_per_s = profile.link_gb_per_s,
+          .link_latency_ns = profile.link_latency_us * 1e3,
+          .storage_gb_per_s =
+              profile.has_flash() ? peak_rates(unlinked).peak_read_bytes_per_ns : own_drive};
+}
 
 std::unique_ptr<Clock> make_clock(const DriveOptions& options) {
   if (options.simulated) return std::make_unique<sim::SimClock>(options.host_cores);
@@ -113,6 +126,13 @@ void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& opti
       std::min(compute.in_flight_bytes, std::max(caches.host_bytes / 2, kLeastInFlightBytes));
   if (card_ && backend()->real_card() != nullptr && !device()->transport().peer_memory().empty()) {
     compute.part_bytes = std::max<std::uint64_t>(compute.part_bytes, kLeastPeerBytes);
+  }
+  // A profile says nothing of how fast a simulator runs, or of a relay through the host.
+  if (card_ && !compute.assumed &&
+      (options.simulated ||
+       (backend()->real_card() != nullptr && (device()->identity().capacity_pages != 0 ||
+                                              !device()->transport().peer_memory().empty())))) {
+    compute.assumed = assumed_rates(backend()->profile(), compute.part_bytes);
   }
   compute_ = std::make_unique<Compute>(*clock_, device(), compute);
 }

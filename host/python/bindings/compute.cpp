@@ -7,6 +7,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <future>
+
 #include "host/python/bindings/binding.hpp"
 #include "host/python/bindings/callbacks.hpp"
 
@@ -52,6 +54,25 @@ struct Request {
   RequestOptions options;
 };
 
+// `function` gives (bytes, value). Python needs a real thread's stack, which a fibre's is not.
+HostKernel host_kernel(nb::handle function, bool on_fibres) {
+  if (function.is_none()) return {};
+  return [=](Bytes message, std::vector<std::byte>& output) {
+    std::uint32_t value = 0;
+    const auto call = [&] {
+      const nb::object answer = function(nb::bytes(message.data(), message.size()));
+      const auto data = nb::cast<nb::bytes>(answer[0]);
+      const auto* first = static_cast<const std::byte*>(data.data());
+      output.assign(first, first + data.size());
+      value = nb::cast<std::uint32_t>(answer[1]);
+    };
+    std::async(on_fibres ? std::launch::async : std::launch::deferred, [&] {
+      with_gil(call);
+    }).get();
+    return value;
+  };
+}
+
 template <typename T>
 auto view_of(const std::vector<T>& values) {
   return nb::ndarray<nb::numpy, const T, nb::ndim<1>>(values.data(), {values.size()});
@@ -89,6 +110,8 @@ void bind_results(nb::module_& module) {
       .def_ro("host_bytes", &Report::host_bytes)
       .def_ro("device_bytes", &Report::device_bytes)
       .def_ro("elapsed_ns", &Report::elapsed_ns)
+      .def_ro("host_cpu_ns", &Report::host_cpu_ns)
+      .def_ro("link_bytes", &Report::link_bytes)
       .def_ro("notes", &Report::notes)
       .def_ro("explanations", &Report::explanations);
   nb::class_<CrcResult, Report>(module, "CrcResult")
@@ -163,14 +186,17 @@ void bind_operations(nb::module_& module) {
           "run_kernel",
           [](Compute& self, const File& file, Count offset, Count bytes, std::uint8_t kernel,
              const std::array<std::uint32_t, 4>& words, std::uint32_t message_bytes,
-             std::uint32_t output_capacity, Out out, const Request& request) {
+             std::uint32_t output_capacity, nb::handle host, double host_gb_per_s, bool on_fibres,
+             Out out, const Request& request) {
             const KernelParams params{{words[0], words[1], words[2], words[3]}};
             return self.run_kernel(file, {offset, bytes},
-                                   {KernelId{kernel}, params, message_bytes, output_capacity},
+                                   {KernelId{kernel}, params, message_bytes, output_capacity,
+                                    host_kernel(host, on_fibres), host_gb_per_s},
                                    request.sink(out), request.options);
           },
           "file"_a, "offset"_a, "bytes"_a, "kernel"_a, "params"_a, "message_bytes"_a,
-          "output_capacity"_a, "out"_a.none(), "request"_a, Unlocked());
+          "output_capacity"_a, "host"_a.none(), "host_gb_per_s"_a, "on_fibres"_a, "out"_a.none(),
+          "request"_a, Unlocked());
 }
 
 const Binding kBinding([](nb::module_& module) {

@@ -1,4 +1,4 @@
-// What host work costs in simulated time. Placement never reads this: it times the work itself.
+// What host work costs in simulated time. `auto` assumes the same, until it has timed the work.
 // It is a plain value, which any thread may copy.
 #pragma once
 

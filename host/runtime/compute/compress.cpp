@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "host/kernels/lz4_frame_writer.hpp"
+#include "host/runtime/compute/assumed_costs.hpp"
 #include "host/runtime/compute/compute.hpp"
 #include "host/runtime/compute/engine.hpp"
 #include "host/runtime/compute/output.hpp"
@@ -58,6 +59,7 @@ class CompressPart final : public Part {
         std::vector<std::byte> after;
         if (checksums_) {
           block.kept.from_device(0, block.bytes);
+          crossed_link(block.bytes);
           lz4::append_block_checksum(after, block.kept.bytes().first(block.bytes));
         }
         pieces.push_back(std::move(block));
@@ -97,7 +99,7 @@ class CompressPart final : public Part {
 
 FrameResult Compute::compress(const File& file, ByteRange range, const Sink& sink,
                               const RequestOptions& options) {
-  const Nanos start = clock_.now();
+  const compute::Meter meter(clock_);
   range = compute::clip(range, file);
   FrameResult result;
   result.bytes_in = range.bytes;
@@ -116,14 +118,16 @@ FrameResult Compute::compress(const File& file, ByteRange range, const Sink& sin
                 nullptr,
                 range,
                 {KernelId::kLz4Compress},
-                compute::even_parts(range, part_bytes, make)},
+                compute::even_parts(range, part_bytes, make),
+                compute::assumed_compress(engine_->options().calibration)},
                options, result);
   framing.clear();
   lz4::append_frame_end(framing);
   output.add(framing);
   output.flush();
   result.bytes_out = output.bytes();
-  result.elapsed_ns = clock_.now() - start;
+  result.link_bytes += output.link_bytes();
+  meter.read_into(result);
   return result;
 }
 

@@ -9,9 +9,11 @@
 // file's failure FileError, and any other Error.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "host/kernels/knn.hpp"
 #include "host/runtime/cache/file.hpp"
@@ -60,12 +62,19 @@ struct KnnBase {
   ByteRange rows;    // whole ones
 };
 
-// A kernel that only the device has. The range is cut into messages of `message_bytes`.
+// Does what a kernel does for one message: fills `output`, and returns the status value. Several
+// threads may call it at once.
+using HostKernel = std::function<std::uint32_t(std::span<const std::byte> message,
+                                               std::vector<std::byte>& output)>;
+
+// Any kernel. The range is cut into messages of `message_bytes`.
 struct KernelRequest {
   KernelId kernel = KernelId::kFirstUser;
   KernelParams params{};
   std::uint32_t message_bytes = 64 << 10U;
   std::uint32_t output_capacity = 64 << 10U;  // for each message
+  HostKernel on_host;                         // with one, the work is placed as any other is
+  double host_gb_per_s = 1;                   // what `on_host` is charged in simulated time
 };
 
 class Compute {
@@ -94,7 +103,8 @@ class Compute {
   KnnResult knn(const KnnBase& base, const KnnShape& shape, std::span<const std::byte> queries,
                 const RequestOptions& options = {});
 
-  // Runs on the device whatever the placement, and throws Error if that fails.
+  // A kernel with no host version runs on the device, and throws Error if that fails. The
+  // placement `host` is then refused.
   KernelRun run_kernel(const File& file, ByteRange range, const KernelRequest& request,
                        const Sink& sink, const RequestOptions& options = {});
 

@@ -6,6 +6,7 @@
 
 #include "driver/abi/crc32c.hpp"
 #include "host/kernels/crc32c.hpp"
+#include "host/runtime/compute/assumed_costs.hpp"
 #include "host/runtime/compute/compute.hpp"
 #include "host/runtime/compute/engine.hpp"
 
@@ -61,7 +62,8 @@ CrcResult checksum(Engine& engine, const File& file, const Pin* held, ByteRange 
               held,
               range,
               {KernelId::kCrc32c},
-              even_parts(range, engine.options().part_bytes, make)},
+              even_parts(range, engine.options().part_bytes, make),
+              assumed_crc(engine.options().calibration)},
              options, result);
   return result;
 }
@@ -78,15 +80,15 @@ CrcResult seal(Engine& engine, const File& file, Pin& pin, ByteRange range,
 }  // namespace compute
 
 CrcResult Compute::crc(const File& file, ByteRange range, const RequestOptions& options) {
-  const Nanos start = clock_.now();
+  const compute::Meter meter(clock_);
   CrcResult result =
       compute::checksum(*engine_, file, nullptr, compute::clip(range, file), options);
-  result.elapsed_ns = clock_.now() - start;
+  meter.read_into(result);
   return result;
 }
 
 CrcResult Compute::crc_write(const File& file, ByteRange range, const RequestOptions& options) {
-  const Nanos start = clock_.now();
+  const compute::Meter meter(clock_);
   const ByteRange inside = compute::clip(range, file);
   if (inside.offset != range.offset || (inside.bytes != range.bytes && range.bytes != kToEnd)) {
     throw InputError(
@@ -94,13 +96,13 @@ CrcResult Compute::crc_write(const File& file, ByteRange range, const RequestOpt
   }
   Pin pin = file.pin(inside.offset, inside.bytes + kCrc32cBytes, Access::kWrite);
   CrcResult result = compute::seal(*engine_, file, pin, inside, options);
-  result.elapsed_ns = clock_.now() - start;
+  meter.read_into(result);
   return result;
 }
 
 CrcResult Compute::append_crc(const File& file, std::span<const std::byte> data,
                               const RequestOptions& options) {
-  const Nanos start = clock_.now();
+  const compute::Meter meter(clock_);
   // One write, so that a full drive refuses the whole record. The CRC is then taken wherever the
   // caches have put it.
   std::vector<std::byte> record(data.size() + kCrc32cBytes);
@@ -111,7 +113,7 @@ CrcResult Compute::append_crc(const File& file, std::span<const std::byte> data,
   RequestOptions to_the_end = options;
   to_the_end.progress = nullptr;  // stopping now would leave a record with no CRC
   CrcResult result = compute::seal(*engine_, file, pin, {pin.offset(), data.size()}, to_the_end);
-  result.elapsed_ns = clock_.now() - start;
+  meter.read_into(result);
   return result;
 }
 

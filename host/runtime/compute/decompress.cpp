@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "host/kernels/lz4_frame_decoder.hpp"
+#include "host/runtime/compute/assumed_costs.hpp"
 #include "host/runtime/compute/compute.hpp"
 #include "host/runtime/compute/engine.hpp"
 #include "host/runtime/compute/output.hpp"
@@ -96,25 +97,34 @@ class DecompressPart final : public Part {
 // Each header says where the next one is, so from storage they would come one read latency apart.
 class ReadAhead {
  public:
-  ReadAhead(const Lz4Source& source, Tier tier) : source_(source), tier_(tier) {}
+  ReadAhead(const Lz4Source& source, Tier tier, Report& report)
+      : source_(source), tier_(tier), report_(report) {}
 
   void operator()(std::uint64_t offset, lz4::MutableBytes into) {
     const File& file = source_.file;
     if (offset >= fetched_to_ && into.size() < kPageBytes) {
       const ByteRange ahead = clip({offset / kPageBytes * kPageBytes, kReadAheadBytes}, file);
       if (file.residency(ahead.offset, ahead.bytes).storage_bytes > ahead.bytes / 2) {
+        if (tier_ == Tier::kHost) count_crossing(ahead);
         file.move_to(tier_, ahead.offset, ahead.bytes);
       }
       fetched_to_ = ahead.offset + ahead.bytes;
     }
+    count_crossing({offset, into.size()});
     if (file.read(offset, into) != into.size()) {
       throw Error(fmt::format("{}: the file shrank while it was read", source_.name));
     }
   }
 
  private:
+  void count_crossing(ByteRange range) {
+    const Residency cached = source_.file.residency(range.offset, range.bytes);
+    report_.link_bytes += cached.device_bytes + cached.storage_bytes;
+  }
+
   const Lz4Source& source_;
   Tier tier_;
+  Report& report_;
   std::uint64_t fetched_to_ = 0;
 };
 
@@ -136,14 +146,18 @@ std::unique_ptr<Part> next_part(lz4::FrameReader& reader, bool& ended, OpenFrame
 
 FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
                                 const RequestOptions& options) {
-  const Nanos start = clock_.now();
+  const compute::Meter meter(clock_);
   const Calibration& calibration = engine_->options().calibration;
   FrameResult result;
   result.bytes_in = source.file.size();
   compute::Output output(engine_->device(), sink);
   const bool offloads = engine_->device() != nullptr && options.placement != Placement::kHost;
-  lz4::FrameReader reader(source.name, result.bytes_in,
-                          compute::ReadAhead(source, offloads ? Tier::kDevice : Tier::kHost));
+  // One host core keeps up with the kernel, so `auto` will mostly want the data on the host. From
+  // our flash it passes through the card in any case.
+  const bool to_card =
+      options.placement != Placement::kAuto || compute::has_flash(engine_->device());
+  const Tier ahead = offloads && to_card ? Tier::kDevice : Tier::kHost;
+  lz4::FrameReader reader(source.name, result.bytes_in, compute::ReadAhead(source, ahead, result));
 
   while (const std::optional<lz4::Frame> frame = reader.next_frame()) {
     const std::string why =
@@ -154,7 +168,12 @@ FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
       const auto parts = [&] {
         return next_part(reader, ended, open, engine_->options().lz4_blocks_per_part());
       };
-      engine_->run({source.file, nullptr, {0, result.bytes_in}, {KernelId::kLz4Decompress}, parts},
+      engine_->run({source.file,
+                    nullptr,
+                    {0, result.bytes_in},
+                    {KernelId::kLz4Decompress},
+                    parts,
+                    compute::assumed_decompress(calibration)},
                    options, result);
       open.check.finish(reader.frame_end());
       continue;
@@ -163,7 +182,7 @@ FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
       result.note(fmt::format("{}: the host decompressed a frame that the device cannot take: {}",
                               source.name, why));
     }
-    const auto read = [&, from = compute::ReadAhead(source, Tier::kHost)](
+    const auto read = [&, from = compute::ReadAhead(source, Tier::kHost, result)](
                           std::uint64_t offset, lz4::MutableBytes into) mutable {
       from(offset, into);
       result.host_bytes += into.size();
@@ -179,7 +198,8 @@ FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
   }
   output.flush();
   result.bytes_out = output.bytes();
-  result.elapsed_ns = clock_.now() - start;
+  result.link_bytes += output.link_bytes();
+  meter.read_into(result);
   return result;
 }
 

@@ -22,7 +22,7 @@ namespace {
 // paper. `auto` looks twice as far, so that it has seen more before it moves anything.
 constexpr std::uint64_t kWindowBytes = std::uint64_t{2} << 20U;
 constexpr std::size_t kWindowParts = 32;
-constexpr std::size_t kWindowsInFlight = 4;
+constexpr std::uint64_t kLeastWindowsInFlight = 4;
 // A part counts for at least this share of all that may be in flight, which bounds the threads.
 constexpr std::uint64_t kMaxPartsInFlight = 256;
 
@@ -35,6 +35,7 @@ struct Task {
   FairSemaphore::Share admission;
   Nanos decided_at = 0;
   Nanos finished_at = 0;
+  Nanos helper_ns = 0;  // core time, if another thread ran it
   Side ran_on = Side::kHost;
   std::string note;
   std::exception_ptr error;
@@ -104,7 +105,7 @@ class Engine::Stream {
         work_(work),
         options_(options),
         report_(report),
-        history_(engine.placer_.history(work.kind)),
+        history_(engine.placer_.history(work.kind, work.assumed)),
         mutex_(clock_.make_mutex()),
         finished_(clock_.make_condition()) {}
 
@@ -121,7 +122,7 @@ class Engine::Stream {
   void run() {
     next_ = work_.parts();
     while (next_ || !windows_.empty()) {
-      if (next_ && windows_.size() < kWindowsInFlight) {
+      if (next_ && windows_.size() < windows_in_flight()) {
         launch(windows_.emplace_back(gather()));
       } else {
         retire(windows_.front());
@@ -131,7 +132,13 @@ class Engine::Stream {
   }
 
  private:
-  // Only `auto` weighs core time, which costs a system call to read.
+  // Windows retire in order, so two parts for each core keep all of them busy.
+  std::uint64_t windows_in_flight() const {
+    const std::uint64_t parts = windows_.empty() ? 1 : windows_.back().size();
+    return std::max(kLeastWindowsInFlight, std::uint64_t{2} * clock_.cores() / parts);
+  }
+
+  // Only `auto` weighs core time.
   bool timed() const {
     return options_.placement == Placement::kAuto && engine_.device_ != nullptr;
   }
@@ -179,7 +186,7 @@ class Engine::Stream {
       task->pin = pin;
       task->admission = admission.split(weight(*task));
     }
-    if (runs_inline()) return execute(window.front());
+    if (runs_inline()) return execute(window.front(), false);
     const Nanos start = clock_.now();
     const Nanos before = clock_.work_done();
     for (Task* task : order) hand_off(*task);
@@ -203,7 +210,7 @@ class Engine::Stream {
     task.running = true;
     try {
       (needs_only_a_core(task) ? engine_.core_workers_ : engine_.workers_).start([this, &task] {
-        execute(task);
+        execute(task, true);
       });
     } catch (...) {
       task.running = false;
@@ -262,14 +269,15 @@ class Engine::Stream {
     return order;
   }
 
-  void execute(Task& task) {
+  void execute(Task& task, bool on_helper) {
     Nanos core_ns = 0;
     try {
-      const Nanos before = timed() ? clock_.work_done() : 0;
+      const bool timing = timed() || on_helper;  // it costs a system call
+      const Nanos before = timing ? clock_.work_done() : 0;
       if (!cancelled_) compute(task);
-      if (timed() && !cancelled_ && task.ran_on == task.decision.side) {
-        core_ns = clock_.work_done() - before;
-      }
+      const Nanos used_ns = timing ? clock_.work_done() - before : 0;
+      if (on_helper) task.helper_ns = used_ns;
+      if (timed() && !cancelled_ && task.ran_on == task.decision.side) core_ns = used_ns;
     } catch (...) {
       task.error = std::current_exception();
     }
@@ -300,6 +308,8 @@ class Engine::Stream {
       engine_.placer_.book(Side::kHost, *history_, task.cached, task.booking);
     }
     engine_.sides_.run_on_host(*task.part, *task.pin, task.booking);
+    task.part->crossed_link(task.cached.device_bytes +
+                            (task.stored_in_memory ? 0 : task.cached.storage_bytes));
   }
 
   void wait_for(const Task& task) {
@@ -317,6 +327,8 @@ class Engine::Stream {
       task.part->commit();
       (task.ran_on == Side::kHost ? report_.host_bytes : report_.device_bytes) +=
           task.part->range().bytes;
+      report_.host_cpu_ns += task.helper_ns;
+      report_.link_bytes += task.part->link_bytes();
       if (!task.note.empty()) report_.note(task.note);
     }
     if (timing)
@@ -362,9 +374,10 @@ Engine::Engine(Clock& clock, Device* device, const ComputeOptions& options)
     : clock_(clock),
       device_(device),
       options_(options),
-      placer_(clock, has_flash(device)),
+      placer_(clock, has_flash(device), options.assumed),
       sides_(clock, device, placer_, options.calibration, options.part_bytes),
-      admission_(clock, options.in_flight_bytes),
+      admission_(clock, std::max(options.in_flight_bytes,
+                                 clock.cores() * options.part_bytes + kWindowBytes)),
       launching_(clock, 1),
       workers_(clock),
       core_workers_(clock, clock.cores()) {

@@ -15,6 +15,23 @@ struct Work {
   ByteRange range;
   placement::WorkKind kind;
   PartSource parts;
+  placement::AssumedCost assumed;
+};
+
+// Times an operation, and the core time of its own thread. The engine adds that of its helpers.
+class Meter {
+ public:
+  explicit Meter(Clock& clock) : clock_(clock), start_(clock.now()), work_(clock.work_done()) {}
+
+  void read_into(Report& report) const {
+    report.elapsed_ns = clock_.now() - start_;
+    report.host_cpu_ns += clock_.work_done() - work_;
+  }
+
+ private:
+  Clock& clock_;
+  Nanos start_;
+  Nanos work_;
 };
 
 class Engine {

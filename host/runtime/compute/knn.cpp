@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "host/runtime/compute/assumed_costs.hpp"
 #include "host/runtime/compute/compute.hpp"
 #include "host/runtime/compute/engine.hpp"
 
@@ -115,7 +116,9 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
   const KernelParams params = knn_params(shape, count);
   const placement::WorkKind kind{knn_kernel(shape.type), std::to_array(params.word)};
   const std::uint64_t part_bytes = engine.options().part_bytes / stride * stride;
-  engine.run({base.file, nullptr, rows, kind, even_parts(rows, part_bytes, make)}, options, report);
+  engine.run({base.file, nullptr, rows, kind, even_parts(rows, part_bytes, make),
+              assumed_knn(engine.options().calibration, shape, count)},
+             options, report);
   return searches.answer(base.name);
 }
 
@@ -124,7 +127,7 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
 
 KnnResult Compute::knn(const KnnBase& base, const KnnShape& shape,
                        std::span<const std::byte> queries, const RequestOptions& options) {
-  const Nanos start = clock_.now();
+  const compute::Meter meter(clock_);
   const std::size_t pass_bytes = compute::kQueriesPerPass * knn_vector_bytes(shape);
   // With several passes, checking all the queries first gives a bad one its true number.
   if (queries.size() > pass_bytes) static_cast<void>(KnnSearch(shape, queries));
@@ -147,7 +150,7 @@ KnnResult Compute::knn(const KnnBase& base, const KnnShape& shape,
     all.distances.insert(all.distances.end(), answer.distances.begin(), answer.distances.end());
     done += some.size();
   } while (done < queries.size());
-  result.elapsed_ns = clock_.now() - start;
+  meter.read_into(result);
   return result;
 }
 

@@ -69,8 +69,13 @@ class Part {
   // Merges the result into the operation's: on its thread, and in the parts' order.
   virtual void commit() = 0;
 
+  // Whoever moves data for this part between the host and the drive says so.
+  void crossed_link(std::uint64_t bytes) { link_bytes_ += bytes; }
+  std::uint64_t link_bytes() const { return link_bytes_; }
+
  private:
   ByteRange range_;
+  std::uint64_t link_bytes_ = 0;
 };
 
 // Gives the parts in the file's order, and then null. None is empty.

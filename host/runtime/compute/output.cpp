@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "driver/device.hpp"
+#include "host/runtime/compute/sides.hpp"
 
 namespace omniflash::compute {
 namespace {
@@ -27,6 +27,7 @@ Output::Output(Device* device, const Sink& sink)
 void Output::add(Bytes bytes) {
   if (bytes.empty()) return;
   bytes_ += bytes.size();
+  if (sink_.target<FileSink>() != nullptr) link_bytes_ += bytes.size();
   if (held_.empty()) return sink_(bytes);
   from_host_.insert(from_host_.end(), bytes.begin(), bytes.end());
   hold({{}, bytes.size()});
@@ -74,13 +75,17 @@ bool Output::write_on_card() {
     return false;
   }
   *file_->next += held_bytes_;
+  if (relays_storage(*device_)) link_bytes_ += 2 * held_bytes_;
   return true;
 }
 
 void Output::write_through_host() {
   std::uint64_t taken = 0;
   for (const Held& held : held_) {
-    if (held.buffer) held.buffer.from_device(0, held.bytes);
+    if (held.buffer) {
+      held.buffer.from_device(0, held.bytes);
+      link_bytes_ += 2 * held.bytes;
+    }
     sink_(held.buffer
               ? held.buffer.bytes().first(held.bytes)
               : Bytes(from_host_).subspan(std::exchange(taken, taken + held.bytes), held.bytes));

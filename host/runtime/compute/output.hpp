@@ -26,6 +26,8 @@ class Output {
   // Whether results should stay in card memory. Any thread may ask.
   bool on_card() const { return file_ != nullptr; }
   std::uint64_t bytes() const { return bytes_; }
+  // What the host writes to a file counts at once, though it may wait in the cache.
+  std::uint64_t link_bytes() const { return link_bytes_; }
 
   void add(Bytes bytes);
   void add(DeviceResult result);
@@ -48,6 +50,7 @@ class Output {
   const FileSink* file_;
   std::shared_ptr<void> keeps_card_;
   std::uint64_t bytes_ = 0;
+  std::uint64_t link_bytes_ = 0;
   std::vector<Held> held_;
   std::uint64_t held_bytes_ = 0;
   std::vector<std::byte> from_host_;

@@ -47,6 +47,9 @@ struct Report {
   std::uint64_t host_bytes = 0;
   std::uint64_t device_bytes = 0;
   Nanos elapsed_ns = 0;
+  Nanos host_cpu_ns = 0;  // on all the threads that worked for the operation
+  // The input, queries and output that it sent between the host's memory and the drive.
+  std::uint64_t link_bytes = 0;
   // Why the host did work that was not meant for it. Each cause is given once.
   std::vector<std::string> notes;
   // With RequestOptions::explain, in the file's order.

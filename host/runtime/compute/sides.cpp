@@ -59,6 +59,8 @@ class Sides::HostInput {
     return bytes_;
   }
 
+  bool brought() const { return !bytes_.empty(); }
+
   // For a part that is all in the device cache.
   void fetch_cached() {
     const std::span<std::byte> target = borrow();
@@ -194,8 +196,13 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   DeviceRun run = run_calls(*device_, calibration_, segments, calls);
   scratch = {};
   on_card = {};
+  part.crossed_link(cached.host_bytes + (relays_storage(*device_) ? 2 * cached.storage_bytes : 0));
+  for (const DeviceCall& call : calls) part.crossed_link(call.prefix.size());
+  for (const DeviceResult& result : run.results) part.crossed_link(result.output.size());
   HostInput input(*this, pin, range);
-  if (!part.take_results(run.results, [&] { return input.bytes(); })) return false;
+  const bool taken_up = part.take_results(run.results, [&] { return input.bytes(); });
+  if (input.brought()) part.crossed_link(cached.device_bytes + cached.storage_bytes);
+  if (!taken_up) return false;
 
   // A directory store has loaded the data while staging it, and our flash during the command.
   placer_.moved(booking, placement::kStorage, {start, staged + run.load_ns});

@@ -17,6 +17,11 @@ inline bool has_flash(const Device* device) {
   return device != nullptr && device->identity().capacity_pages != 0;
 }
 
+// Whether the drive's files reach the card only by way of the host's memory.
+inline bool relays_storage(const Device& device) {
+  return !has_flash(&device) && device.transport().peer_memory().empty();
+}
+
 class Sides {
  public:
   Sides(Clock& clock, Device* device, placement::Placer& placer, const Calibration& calibration,

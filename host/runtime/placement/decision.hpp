@@ -31,9 +31,17 @@ struct Terms {
   double storage = 0;  // from storage to this side
   double queue = 0;
   double execute = 0;
-  bool measured = true;  // if not, some term has had no sample yet and counts as zero
+  bool measured = true;  // if not, some term has had no sample yet and is assumed, or else zero
 
   double total() const { return link + storage + queue + execute; }
+};
+
+// What `auto` assumes of a card until it has measured it. A rate of zero makes its term free.
+struct AssumedRates {
+  double clock_ghz = 0;  // the kernels'
+  double link_gb_per_s = 0;
+  double link_latency_ns = 0;
+  double storage_gb_per_s = 0;
 };
 
 enum class Reason : std::uint8_t {
@@ -44,10 +52,11 @@ enum class Reason : std::uint8_t {
   kProbe,      // the side's measurements have grown old
   kSavesCore,  // feeding the device would take more of the busy host than the work itself
   kNoDevice,   // there is none, or it is failing
+  kAssumed,    // it would be the faster, at the assumed rates
 };
 
-constexpr std::array<std::string_view, 7> kReasonNames{
-    "fixed", "cached", "faster", "untried", "probe", "saves a core", "no device"};
+constexpr std::array<std::string_view, 8> kReasonNames{
+    "fixed", "cached", "faster", "untried", "probe", "saves a core", "no device", "assumed"};
 
 struct Decision {
   Side side = Side::kHost;

@@ -56,26 +56,31 @@ Side faster(const Decision& decision, const Residency& cached) {
 }
 
 template <unsigned Memory>
-double term(const Pace<Memory>& pace, std::uint64_t bytes, Terms& terms) {
-  if (bytes != 0 && !pace.known()) terms.measured = false;
-  return pace.time_for(bytes);
+double term(const Pace<Memory>& pace, std::uint64_t bytes, Terms& terms, double assumed_ns = 0) {
+  if (bytes == 0 || pace.known()) return pace.time_for(bytes);
+  terms.measured = false;
+  return assumed_ns;
 }
+
+double time_at(double bytes, double per_ns) { return per_ns == 0 ? 0 : bytes / per_ns; }
 
 }  // namespace
 
-Placer::Placer(Clock& clock, bool storage_on_card)
+Placer::Placer(Clock& clock, bool storage_on_card, const std::optional<AssumedRates>& rates)
     : clock_(clock),
       cores_(clock.cores()),
       storage_on_card_(storage_on_card),
+      rates_(rates),
       mutex_(clock.make_mutex()) {}
 
-std::shared_ptr<History> Placer::history(const WorkKind& kind) {
+std::shared_ptr<History> Placer::history(const WorkKind& kind, const AssumedCost& cost) {
   const std::lock_guard lock(*mutex_);
   if (histories_.size() >= kMaxHistories && !histories_.contains(kind)) {
     std::erase_if(histories_, [](const auto& entry) { return entry.second.use_count() == 1; });
   }
   std::shared_ptr<History>& history = histories_[kind];
   if (!history) history = std::make_shared<History>();
+  if (rates_) history->assumed = cost;
   return history;
 }
 
@@ -115,7 +120,7 @@ void Placer::book(Side side, History& history, const Residency& cached, Booking&
   History::OnSide& on_side = history.sizes[size_class(total_bytes(cached))][index(side)];
   Service service{};
   const std::lock_guard lock(*mutex_);
-  predict(side, on_side, cached, service);
+  predict(side, history, cached, service);
   enqueue(side, on_side, cached, service, booking);
 }
 
@@ -129,8 +134,8 @@ Decision Placer::decide_part(History& history, const Residency& cached, unsigned
   const Nanos now = clock_.now();
   const std::lock_guard lock(*mutex_);
   Decision decision{Side::kHost, Reason::kFaster,
-                    predict(Side::kHost, sides[0], cached, services[0]),
-                    predict(Side::kDevice, sides[1], cached, services[1])};
+                    predict(Side::kHost, history, cached, services[0]),
+                    predict(Side::kDevice, history, cached, services[1])};
   const auto core_time = [&](const History::Route& way) {
     return way.core_time.time_for(bytes) + history.merging.time_for(bytes) +
            (handoffs != 0 ? handoff_core_.time_for(1) : 0);
@@ -147,6 +152,9 @@ Decision Placer::decide_part(History& history, const Residency& cached, unsigned
 
   if (sides[index(Side::kDevice)].failing) {
     decision.reason = Reason::kNoDevice;
+  } else if ((!host.measured || !device.measured) && history.assumed.known()) {
+    decision.side = faster(decision, cached);
+    decision.reason = Reason::kAssumed;
   } else if (!host.measured || !device.measured) {
     // One part is enough to learn from. The rest go where the cost is known, or else to the host.
     const bool try_host = !host.measured && to_host.in_flight == 0;
@@ -167,6 +175,7 @@ Decision Placer::decide_part(History& history, const Residency& cached, unsigned
   History::Route& unused = chose_host ? to_device : to_host;
   const double probe_ns = std::max((chose_host ? device : host).total(),
                                    decision.chosen().total() - decision.chosen().queue);
+  unused.last_used_at = std::min(unused.last_used_at, now);
   const bool probe = ++unused.passed_over > kMinDecisionsBetweenProbes && unused.in_flight == 0 &&
                      now > unused.last_used_at + static_cast<Nanos>(kProbeSpacing * probe_ns);
   if (probe) {
@@ -208,9 +217,7 @@ Side Placer::sooner_in_place(const History& history, const Residency& on_host,
                              const Residency& on_device) const {
   const auto time = [&](Side side, const Residency& cached) {
     Service unused{};
-    return predict(side, history.sizes[size_class(total_bytes(cached))][index(side)], cached,
-                   unused)
-        .total();
+    return predict(side, history, cached, unused).total();
   };
   const std::lock_guard lock(*mutex_);
   return time(Side::kHost, on_host) <= time(Side::kDevice, on_device) ? Side::kHost : Side::kDevice;
@@ -224,19 +231,33 @@ std::uint64_t Placer::bytes_through(Station station, const Residency& cached) co
 
 // The stations of a route work at once on different parts, so a part waits for the longest of
 // their queues, not for the sum.
-Terms Placer::predict(Side side, const History::OnSide& history, const Residency& cached,
+Terms Placer::predict(Side side, const History& history, const Residency& cached,
                       Service& service) const {
   const std::uint64_t bytes = total_bytes(cached);
+  const History::OnSide& known = history.sizes[size_class(bytes)][index(side)];
+  const AssumedCost& cost = history.assumed;
+  const AssumedRates rates = cost.known() ? rates_.value_or(AssumedRates{}) : AssumedRates{};
+  const auto input = static_cast<double>(bytes);
   Terms terms;
   const auto pass = [&](Station station) {
     const std::uint64_t moved = bytes_through(station, cached);
     if (moved == 0) return 0.0;
     terms.queue = std::max(terms.queue, static_cast<double>(queued_ns_[station]));
-    return service[station] = term(movers_[station].pace[size_class(moved)], moved, terms);
+    const double rate = station == kStorage ? rates.storage_gb_per_s : rates.link_gb_per_s;
+    return service[station] = term(movers_[station].pace[size_class(moved)], moved, terms,
+                                   time_at(static_cast<double>(moved), rate));
   };
-  service[kExecute] = terms.execute = term(history.execute, bytes, terms);
+  const double execute_ns = side == Side::kHost
+                                ? input * cost.host_ns
+                                : time_at(input * cost.kernel_clocks, rates.clock_ghz);
+  // A command crosses the link with its descriptors, a doorbell, a completion and a result.
+  const double overhead_ns =
+      known.overhead.known()
+          ? known.overhead.value()
+          : 4 * rates.link_latency_ns + time_at(input * cost.output_bytes, rates.link_gb_per_s);
+  service[kExecute] = terms.execute = term(known.execute, bytes, terms, execute_ns);
   terms.queue = wait_to_execute(side, is_at_hand(side, cached));
-  terms.link = side == Side::kHost ? pass(kFetch) : pass(kSend) + history.overhead.value();
+  terms.link = side == Side::kHost ? pass(kFetch) : pass(kSend) + overhead_ns;
   terms.storage = pass(kStorage);
   return terms;
 }

@@ -1,10 +1,11 @@
 // Predicts what work would take on either side, chooses one, and learns from what it then took.
-// It knows no constant of the device or of the host but the number of cores. Thread-safe.
+// What it has measured replaces what it was told to assume. Thread-safe.
 #pragma once
 
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "driver/abi/kernel.hpp"
 #include "driver/base/clock.hpp"
@@ -30,6 +31,15 @@ struct WorkKind {
   auto operator<=>(const WorkKind&) const = default;
 };
 
+// What `auto` assumes of one kind of work, for each byte of input. All zeros if nothing is known.
+struct AssumedCost {
+  double host_ns = 0;
+  double kernel_clocks = 0;
+  double output_bytes = 0;  // that cross the link after the kernel has made them
+
+  bool known() const { return kernel_clocks != 0; }
+};
+
 // What has been learned about one kind of work.
 struct History {
   // From one tier to one side.
@@ -37,8 +47,8 @@ struct History {
     Pace<8> core_time;
     Fit<32> lateness;      // against the predicted queue, and the time until the part is handed off
     Average<32> fit_gain;  // by how much that has come nearer than the terms alone
-    Nanos last_used_at = 0;
-    unsigned passed_over = 0;  // decisions since then
+    Nanos last_used_at = kNever;  // or first passed over
+    unsigned passed_over = 0;     // decisions since then
     unsigned in_flight = 0;
   };
 
@@ -50,6 +60,7 @@ struct History {
   };
 
   BySize<std::array<OnSide, 2>> sizes;
+  AssumedCost assumed;
   Pace<8> merging;  // core time on the operation's own thread, whichever side a part ran on
 };
 
@@ -77,9 +88,10 @@ struct Interval {
 class Placer {
  public:
   // `storage_on_card` says that stored data reaches the host through card memory and the link.
-  Placer(Clock& clock, bool storage_on_card);
+  // With no rates, or no cost for a kind of work, `auto` must try a side to know it.
+  Placer(Clock& clock, bool storage_on_card, const std::optional<AssumedRates>& rates = {});
 
-  std::shared_ptr<History> history(const WorkKind& kind);
+  std::shared_ptr<History> history(const WorkKind& kind, const AssumedCost& cost = {});
 
   // Every placement but `auto`: one side for a range that will run as `parts` parts. The terms are
   // Equation 1's, and `queue_length` is its Q_len.
@@ -129,8 +141,7 @@ class Placer {
   using Service = std::array<double, kStations>;
 
   std::uint64_t bytes_through(Station station, const Residency& cached) const;
-  Terms predict(Side side, const History::OnSide& history, const Residency& cached,
-                Service& service) const;
+  Terms predict(Side side, const History& history, const Residency& cached, Service& service) const;
   double wait_to_execute(Side side, bool at_hand) const;
   void arrive(Booking& booking);
   void enqueue(Side side, History::OnSide& history, const Residency& cached, const Service& service,
@@ -140,6 +151,7 @@ class Placer {
   Clock& clock_;
   unsigned cores_;
   bool storage_on_card_;
+  std::optional<AssumedRates> rates_;
   std::unique_ptr<Mutex> mutex_;
   std::map<WorkKind, std::shared_ptr<History>> histories_;
   std::array<Mover, kExecute> movers_;

@@ -88,6 +88,8 @@ def report_json(options: argparse.Namespace, report: "Report") -> dict[str, Any]
         "backend": options.backend,
         "clock": report.clock,
         "seconds": report.seconds,
+        "host_cpu_s": report.host_cpu_s,
+        "link_bytes": report.link_bytes,
         "notes": list(report.notes),
     }
     if options.explain:
@@ -99,7 +101,8 @@ def print_report(options: argparse.Namespace, report: "Report") -> None:
     print(
         f"Placed by {options.place}: {report.host_bytes:,} bytes on the host and "
         f"{report.device_bytes:,} on the device, in {report.seconds * 1e3:.3f} ms of "
-        f"{report.clock} time."
+        f"{report.clock} time. It took {report.host_cpu_s * 1e3:.3f} ms of host cores, and "
+        f"{report.link_bytes:,} bytes crossed the link."
     )
     if not report.explanations:
         return

@@ -25,6 +25,7 @@ from omniflash.drive.results import Crc, KernelOutput, Place, Report, Transfer
 # A name, an open file of the drive, or the data itself: a buffer, an array or a binary file.
 Source: TypeAlias = Name | DriveFile | Any
 Target: TypeAlias = Name | BinaryIO
+HostKernel: TypeAlias = Callable[[bytes], tuple[Any, int]]
 Write: TypeAlias = Callable[[bytes], object]
 
 TO_END = 2**64 - 1
@@ -68,6 +69,13 @@ def request(options: Options, write: Write | None = None) -> _core.Request:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     place, explain = options.get("place", "auto"), options.get("explain", False)
     return Request(str(place), bool(explain), options.get("progress"), write)
+
+
+def run_on_host(host: HostKernel, message: bytes) -> tuple[bytes, int]:
+    answer = host(message)
+    if not (isinstance(answer, tuple) and len(answer) == 2):
+        raise InputError("a kernel's host version must return its output and its status value")
+    return bytes(byte_view(answer[0])), whole(answer[1], "the status value", 2**32 - 1)
 
 
 def printable(name: str) -> str:
@@ -154,12 +162,16 @@ class Operations(Files):
         size: int | None = None,
         message_bytes: int = 65536,
         output_bytes: int | None = None,
+        host: HostKernel | None = None,
+        host_gb_per_s: float = 1.0,
         **options: Unpack[Options],
     ) -> KernelOutput:
-        """Run a kernel on the device over a file, cut into messages, and join their outputs.
+        """Run a kernel over a file, cut into messages, and join their outputs.
 
         `params` are up to four 32-bit words. `output_bytes` is the most that one message gives: by
-        default, its own size.
+        default, its own size. `host` does the kernel's work on one message, and returns the output
+        and the status value. With it the work is placed as any other is, and simulated time charges
+        it at `host_gb_per_s`. Without it, the kernel runs on the device.
         """
         if len(params) > 4:
             raise InputError(f"a kernel takes at most 4 parameter words, not {len(params)}")
@@ -167,12 +179,15 @@ class Operations(Files):
         message = whole(message_bytes, "message_bytes", 1 << 20, 1)
         room = message if output_bytes is None else whole(output_bytes, "output_bytes", 2 << 20)
         call = (*byte_range(offset, size), whole(kernel, "the kernel id", 31), words, message, room)
+        on_host = (host and partial(run_on_host, host), host_gb_per_s, self.clock == "simulated")
         kept = io.BytesIO()
         with (
             self._source(source) as file,
             self._target(kept if target is None else target, file) as (out, write),
         ):
-            done = self._compute.run_kernel(file.core, *call, out, request(options, write))
+            done = self._compute.run_kernel(
+                file.core, *call, *on_host, out, request(options, write)
+            )
         data = kept.getvalue() if target is None else None
         return KernelOutput(data, tuple(done.values), self._report(done))
 

@@ -73,6 +73,8 @@ class Report:
     clock: str  # "wall" or "simulated"
     notes: tuple[str, ...]  # why the host did work that was not meant for it
     explanations: tuple[Explanation, ...]  # with `explain=True`
+    host_cpu_s: float  # on that clock, over all the threads that worked for the operation
+    link_bytes: int  # of input, queries and output, between the host's memory and the drive
 
     @classmethod
     def of(cls, core: _core.Report, clock: str) -> Self:
@@ -83,6 +85,8 @@ class Report:
             clock,
             tuple(core.notes),
             tuple(map(Explanation.of, core.explanations)),
+            core.host_cpu_ns / 1e9,
+            core.link_bytes,
         )
 
     @classmethod
@@ -95,6 +99,8 @@ class Report:
             reports[0].clock,
             tuple(dict.fromkeys(note for report in reports for note in report.notes)),
             tuple(each for report in reports for each in report.explanations),
+            sum(report.host_cpu_s for report in reports),
+            sum(report.link_bytes for report in reports),
         )
 
     @property

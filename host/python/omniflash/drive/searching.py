@@ -4,6 +4,7 @@ import io
 import operator
 import os
 import posixpath
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
 
 from omniflash._core import InputError, Readers
 from omniflash.base.atomic import Place, check_outputs, place_of, same_file
+from omniflash.drive import calibration
 from omniflash.drive.drive_file import DriveFile, byte_view
 from omniflash.drive.files import Name, Progress
 from omniflash.drive.operations import Operations, Options, Source, printable, request, whole
@@ -205,6 +207,7 @@ class Searching(Operations):
         mask = None if search.mask is None else search.mask.values[first_row:]
         with self._source(base, shaped=True) as file:
             name = printable(file.name)
+            began = time.perf_counter(), time.thread_time()
             # Both use the one open file, so that a rename cannot come between them.
             with (
                 io.BufferedReader(DriveFile(file.core, name, "rb")) as stream,
@@ -215,11 +218,22 @@ class Searching(Operations):
                 if job.converted is None:
                     found = self._scan(file, name, job, search)
                 else:
+                    moved = file.core.size() + job.converted.stat().st_size
+                    conversion = self._conversion(moved, *began)
                     with self._ordinary_files() as local, local.open(job.converted) as copy:
                         found = local._scan(copy, name, job, search)
+                    found.report = Report.of_all([conversion, found.report])
             if mask is not None:
                 found.ids[:] = mask[: job.rows].nonzero()[0][found.ids]
             return Searched(name, first_row, found, job.words, self._readers(file))
+
+    def _conversion(self, moved: int, wall_began: float, cpu_began: float) -> Report:
+        """What it cost to read a base and write its copy. Simulated time charges a plain copy."""
+        if self.clock == "simulated":
+            seconds = cpu_s = moved / calibration.load()["copy_gb_per_s"] / 1e9
+        else:
+            seconds, cpu_s = time.perf_counter() - wall_began, time.thread_time() - cpu_began
+        return Report(0, 0, seconds, self.clock, (), (), cpu_s, moved)
 
     def _scan(self, file: DriveFile, name: str, job: "Job", search: Search) -> Neighbours:
         rows, metric = job.layout, search.metric or job.metric or "l2"
