@@ -31,14 +31,13 @@ constexpr std::uint32_t kRegisterBytes = 0x2000;
 
 // The shell's registers that exist only on a card. They are write-only. An address is 64 bits,
 // with the low word first, and lies on a page boundary.
-// Vitis wants one for each AXI port, so all four of these take `card`'s address.
-constexpr std::uint32_t kCardForQueues = 0x800;
-constexpr std::uint32_t kCardForData = 0x808;
-constexpr std::uint32_t kCardForPages = 0x810;
-constexpr std::uint32_t kCardForNand = 0x818;
-constexpr std::uint32_t kNandPages = 0x820;  // the second buffer's address
+constexpr std::uint32_t kCard = 0x800;       // the address of `card`, for every AXI port
+constexpr std::uint32_t kNandPages = 0x808;  // the second buffer's
 // Bit 0. While it is clear, dispatch and the FTL take no step, and return once the shell is quiet.
-constexpr std::uint32_t kRun = 0x828;
+constexpr std::uint32_t kRun = 0x810;
+// Vitis gives memory only to a port that has a pointer argument of its own. Those of the other
+// ports are declared from here on, and have no register behind them.
+constexpr std::uint32_t kDeclaredPointers = 0x840;
 
 // The arguments of both dispatch kernels. Their streams follow, and the host sets none of those.
 enum DispatchArgument : std::uint8_t {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "driver/base/clock.hpp"
-#include "driver/emulator.hpp"
+#include "driver/flash_plan.hpp"
 #include "driver/transport.hpp"
 
 namespace omniflash {
@@ -19,17 +19,6 @@ struct CardInfo {
   unsigned index = 0;
   std::string address;   // on the PCIe bus
   std::string platform;  // the name of the card's shell
-};
-
-// Where a new drive lies in card memory. driver/abi/xclbin.hpp explains the two buffers.
-struct FlashPlan {
-  std::uint64_t card_bytes = 0;  // all beyond the shared memory starts as zeros
-  std::uint64_t nand_bytes = 0;
-  std::uint64_t capacity_pages = 0;
-  std::uint32_t stripe_pages = 0;
-  std::vector<RegisterWrite> emulator;
-  CardAddress boot_at = 0;
-  std::vector<std::byte> boot;
 };
 
 struct CardPlan {
@@ -68,7 +57,8 @@ struct XrtModule {
                                               Clock& clock);
 };
 
-// The name of the module's XrtModule. Its number changes whenever this header does.
-constexpr const char* kXrtModuleSymbol = "omniflash_xrt_module_2";
+// The name of the module's XrtModule. Its number changes whenever what this header
+// declares does.
+constexpr const char* kXrtModuleSymbol = "omniflash_xrt_module_3";
 
 }  // namespace omniflash

@@ -116,10 +116,7 @@ void XrtTransport::start(const CardPlan& plan) {
   const int group = shell_.memory_group(0);
   shared_bytes_ = plan.shared_bytes;
   allocate_card(plan.flash ? plan.flash->card_bytes : shared_bytes_, group);
-  for (const std::uint32_t port : {xclbin::kCardForQueues, xclbin::kCardForData,
-                                   xclbin::kCardForPages, xclbin::kCardForNand}) {
-    shell_.write_address(port, card_->bus_address());
-  }
+  shell_.write_address(xclbin::kCard, card_->bus_address());
   if (plan.flash) prepare_flash(*plan.flash, group);
   write_register(xclbin::kRun, 1);
   if (plan.flash) start_ftl(*plan.flash);

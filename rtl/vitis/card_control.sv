@@ -12,21 +12,22 @@ module card_control #(
     input logic        data_taken_i,
     input logic [31:0] data_i,
 
-    output logic [5*64-1:0] bases_o,  // in the order of their registers
-    output logic            run_o,
-    output logic [    63:0] now_o     // nanoseconds since reset
+    output logic [63:0] card_base_o,
+    output logic [63:0] nand_base_o,
+    output logic        run_o,
+    output logic [63:0] now_o         // nanoseconds since reset
 );
 
   localparam int FirstBase = 'h800;
-  localparam int Run = 'h828;
+  localparam int Run = 'h810;
 
   logic has_address_q, has_data_q, writing;
   logic [12:0] address_q;
   logic [31:0] data_q;
-  logic [5*64-1:0] bases_q;
+  logic [2*64-1:0] bases_q;
 
   assign writing = has_address_q && has_data_q;
-  assign bases_o = bases_q;
+  assign {nand_base_o, card_base_o} = bases_q;
 
   always_ff @(posedge clk_i) begin
     if (address_taken_i) address_q <= address_i;
@@ -34,7 +35,7 @@ module card_control #(
     has_address_q <= rst_ni && (address_taken_i || (has_address_q && !writing));
     has_data_q <= rst_ni && (data_taken_i || (has_data_q && !writing));
 
-    for (int word = 0; word < 10; word++) begin
+    for (int word = 0; word < 4; word++) begin
       if (!rst_ni) bases_q[32*word+:32] <= '0;
       else if (writing && address_q == 13'(FirstBase + 4 * word)) bases_q[32*word+:32] <= data_q;
     end

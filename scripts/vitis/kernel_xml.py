@@ -7,19 +7,11 @@ from __future__ import annotations
 
 import re
 import sys
+from itertools import count
 from pathlib import Path
 from xml.etree import ElementTree
 
 ABI = Path(__file__).resolve().parents[2] / "driver/abi/xclbin.hpp"
-# Each pointer argument's register in the ABI, and the port to which it gives memory. The host takes
-# the first one's memory group for all its buffers.
-POINTERS = {
-    "kCardForQueues": "m_axi_queue",
-    "kCardForData": "m_axi_data",
-    "kCardForPages": "m_axi_page",
-    "kCardForNand": "m_axi_nand",
-    "kNandPages": "m_axi_nand",
-}
 
 
 def describe(verilog: str) -> ElementTree.Element:
@@ -51,12 +43,14 @@ def describe(verilog: str) -> ElementTree.Element:
 
     add_bus("s_axi_control", "slave", abi["kRegisterBytes"], 32)
     memories = re.findall(r"output wire (m_axi_\w+)_awvalid", verilog)
+    # The host takes the first argument's memory group for all its buffers.
+    declared = count(int(abi["kDeclaredPointers"], 16), 8)
     for bus in memories:
         add_bus(bus, "master", "0xFFFFFFFFFFFFFFFF", 512)
-    for register, bus in POINTERS.items():
-        if bus in memories:
-            name = re.sub("(?<!^)(?=[A-Z])", "_", register[1:]).lower()
-            add_argument(name, "1", bus, abi[register])
+        offset = abi["kCard"] if bus == memories[0] else hex(next(declared))
+        add_argument(bus.replace("m_axi", "card_for"), "1", bus, offset)
+    if "m_axi_nand" in memories:
+        add_argument("nand_pages", "1", "m_axi_nand", abi["kNandPages"])
     for way, high, stream in re.findall(r"(in|out)put wire \[(\d+):0\] (\w+)_tdata", verilog):
         mode, bits = "read_only" if way == "in" else "write_only", str(int(high) + 1)
         ElementTree.SubElement(

@@ -19,12 +19,12 @@ RECORD_BITS = {
     "job_t": 384,
     "job_done_t": 160,
     "flash_op_t": 256,
-    "flash_done_t": 48,
+    "flash_done_t": 320,
+    "memory_request_t": 704,
+    "memory_response_t": 576,
 }
 WIDEST = 512
 FLASH_ONLY = re.compile("page|flash|nand|ftl")
-# In the order of their base registers. The NAND's pages have the last.
-MEMORY_PORTS = ("m_axi_queue", "m_axi_data", "m_axi_page", "m_axi_nand")
 
 
 def macro_pins(macro: str) -> list[tuple[str, int, str]]:
@@ -32,10 +32,6 @@ def macro_pins(macro: str) -> list[tuple[str, int, str]]:
     body = (TOP / "ports.svh").read_text().partition(f"`define {macro}")[2].partition("\n\n")[0]
     pins = re.findall(r"(input|output) +logic +(?:\[ *(\d+):0\] +)?\S+_([a-z]+)", body)
     return [(direction, int(high or 0) + 1, name) for direction, high, name in pins]
-
-
-def base(number: int) -> str:
-    return f"bases[{64 * number} +: 64]"
 
 
 @dataclass
@@ -59,7 +55,7 @@ class Shell:
         for direction, bits, name in macro_pins("AXI_LITE_PORTS"):
             self.pins[f"s_axil_{name}"] = self.port(direction, bits, f"s_axi_control_{name}")
 
-    def add_memory(self, number: int, bus: str) -> None:
+    def add_memory(self, bus: str) -> None:
         for direction, bits, name in macro_pins("AXI_PORTS"):
             pin = f"{bus}_{name}"
             if not self.has(bus):
@@ -71,7 +67,7 @@ class Shell:
                 self.body += [
                     f"wire [63:0] {pin}_on_card;",
                     f"card_window #(.HasNand(1'b{int('nand' in bus)})) u_{pin} (",
-                    f"    .card_base_i({base(number)}), .nand_base_i({base(len(MEMORY_PORTS))}),",
+                    "    .card_base_i(card_base), .nand_base_i(nand_base),",
                     f"    .address_i({pin}_on_card), .address_o({pin}));",
                 ]
 
@@ -92,8 +88,8 @@ class Shell:
 
     def add_stream(self, stream: str, bits: int) -> None:
         valid, ready, data = (f"{stream}_t{name}" for name in ("valid", "ready", "data"))
+        sends = stream.startswith("m_")
         if not self.has(stream):
-            sends = stream.startswith("m_")
             self.leave_out("output" if sends else "input", 1, valid)
             self.leave_out("input" if sends else "output", 1, ready)
             self.leave_out("output" if sends else "input", bits, data)
@@ -103,13 +99,14 @@ class Shell:
             self.pins.update({valid: valid, ready: ready, data: f"{data}[{bits - 1}:0]"})
             return
         self.pins.update({pin: f"{pin}_whole" for pin in (valid, ready, data)})
+        cell, given, taken = ("splitter", "_whole", "") if sends else ("joiner", "", "_whole")
         self.body += [
             f"wire {valid}_whole, {ready}_whole;",
             f"wire [{bits - 1}:0] {data}_whole;",
-            f"record_splitter #(.Bits({bits})) u_{stream} (",
+            f"record_{cell} #(.Bits({bits})) u_{stream} (",
             "    .clk_i(ap_clk), .rst_ni(ap_rst_n),",
-            f"    .valid_i({valid}_whole), .ready_o({ready}_whole), .data_i({data}_whole),",
-            f"    .valid_o({valid}), .ready_i({ready}), .data_o({data}));",
+            f"    .valid_i({valid}{given}), .ready_o({ready}{given}), .data_i({data}{given}),",
+            f"    .valid_o({valid}{taken}), .ready_i({ready}{taken}), .data_o({data}{taken}));",
         ]
 
     def add_ticks(self, stream: str) -> None:
@@ -131,8 +128,8 @@ def verilog(has_flash: bool, clock_mhz: int) -> str:
         shell.add_stream(stream, RECORD_BITS[record])
     shell.add_ticks("m_axis_dispatch_ticks")
     shell.add_ticks("m_axis_ftl_ticks")
-    for number, bus in enumerate(MEMORY_PORTS):
-        shell.add_memory(number, bus)
+    for bus in re.findall(r"`AXI_PORTS\((\w+)\)", top):
+        shell.add_memory(bus)
     ports = ",\n    ".join(shell.ports)
     body = "\n  ".join(shell.body)
     pins = ",\n      ".join(f".{pin}({net})" for pin, net in shell.pins.items())
@@ -140,8 +137,7 @@ def verilog(has_flash: bool, clock_mhz: int) -> str:
 module omniflash_shell (
     {ports}
 );
-  wire [319:0] bases;
-  wire [63:0] now;
+  wire [63:0] card_base, nand_base, now;
   wire run, idle, waking;
 
   card_control #(.ClockMhz({clock_mhz})) u_control (
@@ -150,7 +146,7 @@ module omniflash_shell (
       .address_i(s_axi_control_awaddr),
       .data_taken_i(s_axi_control_wvalid && s_axi_control_wready),
       .data_i(s_axi_control_wdata),
-      .bases_o(bases), .run_o(run), .now_o(now));
+      .card_base_o(card_base), .nand_base_o(nand_base), .run_o(run), .now_o(now));
 
   {body}
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "driver/card_options.hpp"
-#include "driver/xrt/module.hpp"
+#include "driver/flash_plan.hpp"
 #include "sim/profile/profile.hpp"
 
 namespace omniflash::sim {

@@ -51,10 +51,10 @@ def ports_of(kernel, has_flash, widths):
         ports = {name: (way, int(high) + 1) for way, high, name in streams}
         memories = re.findall(r"output wire (\w+)_arvalid", text)
     else:
-        arguments, body = hls_tops()[kernel]
+        arguments, _ = hls_tops()[kernel]
         streams = [(kind, name) for kind, name in arguments if kind in widths]
         ports = {name: (kind.partition("<")[0].lower(), widths[kind]) for kind, name in streams}
-        memories = [f"m_axi_{bundle}" for bundle in re.findall(r"bundle = (\w+)", body)]
+        memories = []
     return ports | dict.fromkeys(memories, ("memory", None))
 
 
@@ -93,7 +93,7 @@ def test_every_port_is_connected_once_to_its_like(board, has_flash, widths):
     ("old", "new", "fault"),
     [
         ("stream_connect=ftl.flash:", "#", "shell.s_axis_flash is connected 0 times"),
-        ("sp=ftl", "#", "ftl.m_axi_gmem is connected 0 times"),
+        ("sp=shell.m_axi_ftl", "#", "shell.m_axi_ftl is connected 0 times"),
         ("chipscope=ftl:requests", "chipscope=ftl:request", "no port ftl.request to probe"),
         (":ftl.ticks", ":ftl.tick", "no port ftl.tick"),
         ("=ftl.flash:", "=ftl.jobs:", "ftl.jobs and shell.s_axis_flash differ in width"),
@@ -128,17 +128,18 @@ def test_every_argument_has_the_interface_of_its_type(widths):
     for top, (arguments, body) in hls_tops().items():
         modes = {port: mode for mode, port in re.findall(r"INTERFACE (\w+) port = (\w+)", body)}
         assert modes.pop("return") in ("s_axilite", "ap_ctrl_none")
-        assert modes == {
-            name: "axis" if kind in widths else "m_axi" if kind.endswith("*") else "s_axilite"
-            for kind, name in arguments
-        }, top
+        wanted = {name: "axis" if kind in widths else "s_axilite" for kind, name in arguments}
+        assert modes == wanted, top
 
 
-def test_the_ftls_arguments_and_their_addresses_follow_its_tables():
-    tables = (ROOT / "hls/ftl/tables.hpp").read_text().partition("struct Tables {")[2]
-    members = re.findall(r"\* (\w+);", tables.partition("};")[0])
-    arguments, body = hls_tops()["omniflash_ftl"]
-    assert [name for kind, name in arguments if kind.endswith("*")] == ["boot", *members]
-    assert re.findall(r"\w+", re.search(r"tables\{(.*?)\}", body, re.S)[1]) == members
-    addresses = (ROOT / "hls/tops/ftl_arguments.hpp").read_text()
-    assert ["card", *re.findall(r"\bat\.(\w+)", addresses)] == members
+@pytest.mark.parametrize(
+    ("top", "block"),
+    [("dispatch", "Dispatch"), ("dispatch_only", "Dispatch"), ("ftl", "Ftl")],
+)
+def test_a_blocks_scalars_are_those_that_the_host_sets_in_their_order(top, block):
+    abi = (ROOT / "driver/abi/xclbin.hpp").read_text()
+    names = re.findall(rf"^  k{block}(\w+),", abi, re.M)
+    scalars = [("std::uint64_t", re.sub(r"\B[A-Z]", r"_\g<0>", name).lower()) for name in names]
+    arguments, _ = hls_tops()[f"omniflash_{top}"]
+    assert arguments[: len(scalars)] == scalars
+    assert all(kind.startswith(("In<", "Out<")) for kind, _ in arguments[len(scalars) :])

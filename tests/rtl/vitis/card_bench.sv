@@ -1,7 +1,7 @@
 // Drives the cells of rtl/vitis and asserts what they do. The parameters are the
 // constants of driver/abi/xclbin.hpp.
 module card_bench #(
-    parameter int CardForData   = 0,
+    parameter int Card          = 0,
     parameter int NandPages     = 0,
     parameter int Run           = 0,
     parameter int NandWindowBit = 0
@@ -16,15 +16,14 @@ module card_bench #(
   logic address_taken, data_taken, run;
   logic [12:0] address;
   logic [31:0] data;
-  logic [319:0] bases;
-  logic [63:0] now;
+  logic [63:0] card_base, nand_base, now;
 
   // Together and back to back; the address first; the word first; another register; the stop.
   always_comb begin
     {address_taken, address, data_taken, data} = {1'b0, 13'(Run), 1'b0, 32'hFFFF_FFFF};
     case (step)
-      1: {address_taken, address, data_taken, data} = {1'b1, 13'(CardForData), 1'b1, 32'hFFFF_F000};
-      2: {address_taken, address, data_taken, data} = {1'b1, 13'(CardForData + 4), 1'b1, 32'h40};
+      1: {address_taken, address, data_taken, data} = {1'b1, 13'(Card), 1'b1, 32'hFFFF_F000};
+      2: {address_taken, address, data_taken, data} = {1'b1, 13'(Card + 4), 1'b1, 32'h40};
       3: {address_taken, address} = {1'b1, 13'(NandPages + 4)};
       6: {data_taken, data} = {1'b1, 32'h7};
       7: {data_taken, data} = {1'b1, 32'h1};
@@ -42,7 +41,8 @@ module card_bench #(
       .address_i      (address),
       .data_taken_i   (data_taken),
       .data_i         (data),
-      .bases_o        (bases),
+      .card_base_o    (card_base),
+      .nand_base_o    (nand_base),
       .run_o          (run),
       .now_o          (now)
   );
@@ -53,8 +53,8 @@ module card_bench #(
   card_window #(
       .HasNand(1'b1)
   ) u_window (
-      .card_base_i(bases[64+:64]),
-      .nand_base_i(bases[256+:64]),
+      .card_base_i(card_base),
+      .nand_base_i(nand_base),
       .address_i  (on_card),
       .address_o  (on_bus)
   );
@@ -87,8 +87,33 @@ module card_bench #(
       .data_o (half)
   );
 
+  // The halves come with gaps, each holds its number, and the far side stalls.
+  logic offered_q, half_taken, joined_valid;
+  logic [703:0] joined;
+  int halves_q, records_q;
+
+  record_joiner u_joiner (
+      .clk_i,
+      .rst_ni,
+      .valid_i(offered_q),
+      .ready_o(half_taken),
+      .data_i (512'(halves_q)),
+      .valid_o(joined_valid),
+      .ready_i(step % 5 < 2),
+      .data_o (joined)
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (!offered_q || half_taken) offered_q <= step % 3 != 0;
+    if (offered_q && half_taken) halves_q <= halves_q + 1;
+    if (joined_valid && step % 5 < 2) records_q <= records_q + 1;
+    if (!rst_ni) {offered_q, halves_q, records_q} <= '0;
+  end
+
   always_ff @(posedge clk_i) begin
     if (rst_ni) begin
+      if (joined_valid) assert (joined == {192'(2 * records_q + 1), 512'(2 * records_q)});
+      if (step == 300) assert (records_q > 40);
       assert (now == 64'(step * 10 / 3));
       assert (run == (step > 10 && step < 52));
       if (step > 8) assert (on_bus == (step[0] ? 64'h7_0000_1040 : 64'h41_0000_0040));

@@ -11,7 +11,7 @@ from tests.vitis.support import abi_constant
 
 
 def test_vitis_cells():
-    registers = ("CardForData", "NandPages", "Run")
+    registers = ("Card", "NandPages", "Run")
     constants = {name: int(abi_constant(f"k{name}"), 16) for name in registers}
     constants["NandWindowBit"] = re.search(r"<< (\d+)", abi_constant("kNandWindow"))[1]
     sources = [*file_list("rtl/vitis/files.f"), "tests/rtl/vitis/card_bench.sv"]

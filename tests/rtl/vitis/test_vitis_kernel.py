@@ -49,7 +49,7 @@ async def fetches_a_command_from_the_hosts_buffer(dut):
 
     assert await host.read_dword(IDENTITY) == int.from_bytes(b"OMFL", "little")
     assert (await tick())[1:] == (0, 1)
-    await host.write_qword(int(abi_constant("kCardForQueues"), 16), CARD)
+    await host.write_qword(int(abi_constant("kCard"), 16), CARD)
     await host.write_dword(int(abi_constant("kRun"), 16), 1)
     started, run, _ = await tick()
     assert run == 1

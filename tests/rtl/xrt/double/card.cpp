@@ -1,12 +1,8 @@
 #include "tests/rtl/xrt/double/card.hpp"
 
-#include <array>
-#include <bit>
-#include <cstring>
-
 #include "driver/registers.hpp"
+#include "hls/ftl/boot.hpp"
 #include "hls/ftl/ftl.hpp"
-#include "hls/tops/ftl_arguments.hpp"
 
 namespace omniflash::xrt_double {
 namespace {
@@ -23,21 +19,40 @@ constexpr std::uint32_t kApIdle = 4;
 constexpr std::uint32_t kApContinue = 16;
 constexpr std::uint32_t kFirstArgument = 0x10;
 
+template <typename From, typename To>
+void receive(From& stream, To& fifo) {
+  while (!stream.empty() && !fifo.full()) fifo.push(stream.read());
+}
+
+template <typename From, typename To>
+void send(From& fifo, To& stream) {
+  while (!fifo.empty() && !stream.full()) stream.write(fifo.pop());
+}
+
+template <typename From, typename To>
+void pass_on(From& from, To& to) {
+  while (!from.empty() && !to.full()) to.push(from.pop());
+}
+
+template <typename... Streams>
+void drop_all(Streams&... streams) {
+  const auto drop = [](auto& stream) {
+    while (!stream.empty()) stream.read();
+  };
+  (drop(streams), ...);
+}
+
 std::uint64_t wide(std::map<std::uint32_t, std::uint32_t>& registers, std::uint32_t offset) {
   return registers[offset] | std::uint64_t{registers[offset + 4]} << 32U;
 }
 
 }  // namespace
 
-// Each is followed by a reserved word.
+// Each has 64 bits, and is followed by a reserved word.
 std::vector<Argument> arguments_of(Unit unit) {
-  std::vector<std::uint32_t> sizes{8, 8, 8, 4};
-  if (unit == Unit::kFtl) sizes.assign(tops::kFtlTables + 1, 8);
   std::vector<Argument> arguments;
-  std::uint32_t offset = kFirstArgument;
-  for (const std::uint32_t bytes : sizes) {
-    arguments.push_back({offset, bytes});
-    offset += bytes + 4;
+  for (std::uint32_t index = 0; index < (unit == Unit::kFtl ? 1 : 3); ++index) {
+    arguments.push_back({kFirstArgument + 12 * index, 8});
   }
   return arguments;
 }
@@ -79,9 +94,9 @@ void Card::write(Unit unit, std::uint32_t offset, std::uint32_t value) {
   unit == Unit::kShell ? write_shell(offset, value) : write_block(unit, offset, value);
 }
 
-// The registers from kCardForQueues to kRun are rtl/vitis's, which is not in the Verilated top.
+// The registers from kCard to kRun are rtl/vitis's, which is not in the Verilated top.
 void Card::write_shell(std::uint32_t offset, std::uint32_t value) {
-  if (offset >= xclbin::kCardForQueues && offset <= xclbin::kRun) {
+  if (offset >= xclbin::kCard && offset <= xclbin::kRun) {
     require(
         (offset == xclbin::kRun && value == 0) || !(dispatch_block_.running || ftl_block_.running),
         "the shell is set up while an earlier process's blocks are still running");
@@ -106,10 +121,8 @@ void Card::write_block(Unit unit, std::uint32_t offset, std::uint32_t value) {
   require(!target.running, "a block is started while it runs");
   require(!target.done, "a block that has returned does not start until ap_continue");
   require(wrapper_[xclbin::kRun] == 1, "a block that starts without kRun returns at once");
-  for (const std::uint32_t port : {xclbin::kCardForQueues, xclbin::kCardForData,
-                                   xclbin::kCardForPages, xclbin::kCardForNand}) {
-    require(wide(wrapper_, port) == Memory::kAddress, "a port lacks the card buffer's address");
-  }
+  require(wide(wrapper_, xclbin::kCard) == Memory::kAddress,
+          "the shell lacks the buffer's address");
   memory_.require_all_written();
   unit == Unit::kFtl ? start_ftl() : start_dispatch();
   target = {.running = true};
@@ -127,31 +140,40 @@ std::uint64_t Card::argument(Unit unit, int index) {
 void Card::start_dispatch() {
   const auto given = [&](int index) { return argument(Unit::kDispatch, index); };
   dispatch_ = std::make_unique<dispatch::Dispatch>();
-  dispatch_->card = reinterpret_cast<std::uint8_t*>(memory_.at(given(xclbin::kDispatchCard)));
-  dispatch_->identity.capacity_pages = given(xclbin::kDispatchCapacityPages);
-  dispatch_->identity.shared_bytes = given(xclbin::kDispatchSharedBytes);
-  dispatch_->identity.stripe_pages = given(xclbin::kDispatchStripePages);
+  dispatch::start(*dispatch_,
+                  {given(xclbin::kDispatchCapacityPages), given(xclbin::kDispatchSharedBytes),
+                   static_cast<std::uint32_t>(given(xclbin::kDispatchStripePages))});
 }
 
 void Card::start_ftl() {
-  tops::FtlBoot boot;
-  std::memcpy(&boot, memory_.at(argument(Unit::kFtl, xclbin::kFtlBoot)), sizeof boot);
-  require(boot.config.channels - 1 < ftl::kMaxChannels, "the FTL's boot record is rubbish");
-  std::array<std::byte*, tops::kFtlTables> tables{};
-  int index = xclbin::kFtlFirstTable;
-  for (std::byte*& table : tables) table = memory_.at(argument(Unit::kFtl, index++));
   ftl_ = std::make_unique<ftl::Ftl>();
-  ftl::start(*ftl_, boot.config, boot.layout, std::bit_cast<Tables>(tables));
+  ftl::ask_for_boot(*ftl_, argument(Unit::kFtl, xclbin::kFtlBoot));
+  booted_ = false;
+}
+
+// What the blocks have queued goes out even while they stop, as in hls/tops/control_loop.hpp.
+void Card::send_outputs() {
+  if (ftl_block_.running) {
+    send(ftl_->memory.requests, ftl_memory_.requests);
+    send(ftl_->flash.ops, flash_.ops);
+    send(ftl_->lane.jobs, ftl_lane_.jobs);
+  }
+  if (dispatch_block_.running) {
+    send(dispatch_->memory.requests, dispatch_memory_.requests);
+    send(dispatch_->finished, queues_.finished);
+    send(dispatch_->lane.jobs, compute_lane_.jobs);
+  }
+  board_.notice_streams();
 }
 
 // Blocks that take no more steps drop the replies to what they had begun, and then return.
 void Card::drain() {
-  for (int event = 0; board_.next_event() != kNever; ++event) {
+  for (int event = 0;; ++event) {
+    drop_all(flash_.done, ftl_lane_.done, ftl_memory_.responses, dispatch_memory_.responses);
+    send_outputs();
+    if (board_.next_event() == kNever) break;
     if (event == kEventsInPoll) return;
     board_.run(kNever);
-    for (FlashDone done; flash_.done.read_nb(done);) continue;
-    for (JobDone done; ftl_lane_.done.read_nb(done);) continue;
-    board_.notice_streams();
   }
   for (Block* stopped : {&dispatch_block_, &ftl_block_}) {
     if (!stopped->running) continue;
@@ -166,17 +188,24 @@ Nanos Card::step_blocks() {
   const Nanos now = board_.now();
   Nanos wake = kNever;
   if (ftl_block_.running) {
-    FtlPorts ports{link_, ftl_lane_, flash_};
-    wake = ftl::step(*ftl_, now, ports);
+    receive(ftl_lane_.done, ftl_->lane.done);
+    receive(flash_.done, ftl_->flash.done);
+    receive(ftl_memory_.responses, ftl_->memory.responses);
+    if (booted_) {
+      wake = ftl::step(*ftl_, now);
+    } else {
+      booted_ = ftl::continue_boot(*ftl_);
+      if (booted_ || !ftl_->memory.responses.empty()) wake = now;
+    }
+    pass_on(ftl_->dispatch.replies, dispatch_->ftl.replies);
   }
-  DispatchPorts ports{queues_, link_, compute_lane_};
-  wake = std::min(wake, dispatch::step(*dispatch_, now, ports));
-  board_.notice_streams();
-  const bool serving = ftl_block_.running && ftl_->mode == ftl::Mode::kServing;
-  const bool input = !queues_.fetched.empty() || !compute_lane_.done.empty() ||
-                     !link_.replies.empty() || !flash_.done.empty() || !ftl_lane_.done.empty() ||
-                     (serving && !link_.requests.empty());
-  if (input) wake = now;
+  receive(queues_.fetched, dispatch_->fetched);
+  receive(compute_lane_.done, dispatch_->lane.done);
+  receive(dispatch_memory_.responses, dispatch_->memory.responses);
+  wake = std::min(wake, dispatch::step(*dispatch_, now));
+  if (ftl_block_.running) pass_on(dispatch_->ftl.requests, ftl_->dispatch.requests);
+  send_outputs();
+  if (has_input(*dispatch_) || (ftl_block_.running && booted_ && has_input(*ftl_))) wake = now;
   return wake == kNever ? kNever : std::max(wake, now) + kStepNs;
 }
 

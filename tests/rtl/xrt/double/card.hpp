@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "hls/dispatch/dispatch.hpp"
 #include "sim/rtl/board.hpp"
 #include "tests/rtl/xrt/double/bench.hpp"
 #include "tests/rtl/xrt/double/memory.hpp"
@@ -51,6 +52,7 @@ class Card {
   std::uint64_t argument(Unit unit, int index);
   void start_dispatch();
   void start_ftl();
+  void send_outputs();
   Nanos step_blocks();
   bool advance();
   void drain();
@@ -62,12 +64,12 @@ class Card {
   LanePorts compute_lane_;
   LanePorts ftl_lane_;
   FlashPorts flash_;
-  FtlLink link_;
   sim::MemoryPorts dispatch_memory_;
   sim::MemoryPorts ftl_memory_;
   sim::Board board_;
   std::unique_ptr<dispatch::Dispatch> dispatch_;
   std::unique_ptr<ftl::Ftl> ftl_;
+  bool booted_ = false;
   Registers wrapper_;
   Block dispatch_block_;
   Block ftl_block_;
