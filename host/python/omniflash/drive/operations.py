@@ -179,6 +179,8 @@ class Operations(Files):
         message = whole(message_bytes, "message_bytes", 1 << 20, 1)
         room = message if output_bytes is None else whole(output_bytes, "output_bytes", 2 << 20)
         call = (*byte_range(offset, size), whole(kernel, "the kernel id", 31), words, message, room)
+        if host is not None and not isinstance(self.core_files, _core.FileSystem):
+            raise InputError("another process has this drive, and cannot call host=; leave it out")
         on_host = (host and partial(run_on_host, host), host_gb_per_s, self.clock == "simulated")
         kept = io.BytesIO()
         with (
