@@ -22,24 +22,30 @@ constexpr Nanos kSecond = 1'000'000'000;
 std::pair<Nanos, Nanos> sane_times(std::span<const TraceRequest> requests) {
   if (requests.size() < 4) return {0, kNever};
   const std::size_t most = std::clamp<std::size_t>(requests.size() / 100, 1, 1000);
-  std::vector<Nanos> times(requests.size());
-  std::ranges::transform(requests, times.begin(), &TraceRequest::time);
-  if (!std::ranges::is_sorted(times)) std::ranges::sort(times);
+  std::vector<Nanos> sorted;
+  if (!std::ranges::is_sorted(requests, {}, [](auto& request) { return request.time; })) {
+    sorted.resize(requests.size());
+    std::ranges::transform(requests, sorted.begin(), &TraceRequest::time);
+    std::ranges::sort(sorted);
+  }
+  const auto time = [&](std::size_t rank) {
+    return sorted.empty() ? requests[rank].time : sorted[rank];
+  };
   std::size_t low = most;
-  std::size_t high = times.size() - 1 - most;
+  std::size_t high = requests.size() - 1 - most;
   const auto absurd = [&](Nanos gap, bool out_of_order) {
-    const Nanos span = times[high] - times[low];
+    const Nanos span = time(high) - time(low);
     return (gap > 3600 * kSecond && gap / 100 > span) ||
            (out_of_order && gap > 60 * kSecond && gap > span && requests.size() >= 20);
   };
-  while (high + 1 < times.size() &&
-         !absurd(times[high + 1] - times[high], requests.back().time <= times[high])) {
+  while (high + 1 < requests.size() &&
+         !absurd(time(high + 1) - time(high), requests.back().time <= time(high))) {
     ++high;
   }
-  while (low > 0 && !absurd(times[low] - times[low - 1], requests.front().time >= times[low])) {
+  while (low > 0 && !absurd(time(low) - time(low - 1), requests.front().time >= time(low))) {
     --low;
   }
-  return {times[low], times[high]};
+  return {time(low), time(high)};
 }
 
 }  // namespace
@@ -50,6 +56,10 @@ bool append_request(std::vector<TraceRequest>& requests, Nanos time, std::uint64
   const std::uint64_t most = 1'000'000 + 16 * rows;
   const std::uint64_t pieces = (bytes - 1) / kMaxRequestBytes + 1;
   if (repeats > most || requests.size() + pieces * repeats > most) return false;
+  // Room that is never used costs no memory, and growing by four copies a third as much.
+  if (requests.size() == requests.capacity() && requests.size() < std::size_t{1} << 26U) {
+    requests.reserve(4 * requests.size());
+  }
   for (; repeats != 0; --repeats) {
     for (std::uint64_t done = 0; done < bytes; done += kMaxRequestBytes) {
       const auto piece = std::min<std::uint64_t>(bytes - done, kMaxRequestBytes);
@@ -95,6 +105,10 @@ void skip_absurd_times(Trace& trace, std::vector<Origin>& origins) {
   constexpr std::size_t kLinesNamed = 10;
   auto& requests = trace.requests;
   const auto [earliest, latest] = sane_times(requests);
+  if (std::ranges::all_of(requests, [first = earliest, last = latest](auto& r) {
+        return r.time >= first && r.time <= last;
+      }))
+    return;
   std::string lines;
   std::size_t kept = 0;
   for (std::size_t index = 0; index < requests.size(); ++index) {
@@ -107,7 +121,6 @@ void skip_absurd_times(Trace& trace, std::vector<Origin>& origins) {
   }
   requests.resize(kept);
   origins.resize(kept);
-  if (trace.skipped == 0) return;
   if (trace.skipped > kLinesNamed)
     lines += fmt::format(" and {} more", trace.skipped - kLinesNamed);
   trace.warnings.push_back(lines + ": skipped for an absurd time, far from all the others");
@@ -121,7 +134,10 @@ void lay_devices_side_by_side(Trace& trace, const std::vector<Origin>& origins,
     std::uint64_t end = 0;
     std::uint64_t base = 0;
   };
-  std::vector<Extent> extents(std::ranges::max(origins, {}, &Origin::device).device + 1);
+  std::uint32_t last_device = 0;
+  for (const Origin& origin : origins) last_device = std::max(last_device, origin.device);
+  if (last_device == 0) return;
+  std::vector<Extent> extents(last_device + 1);
   for (std::size_t index = 0; index < origins.size(); ++index) {
     const TraceRequest& request = trace.requests[index];
     Extent& extent = extents[origins[index].device];

@@ -88,6 +88,7 @@ void Collector::add(std::uint32_t line, const Record& record) {
                       record.repeats, count(Row::kRequest))) {
     refuse_line(name_, line, kTooManyRequests);
   }
+  origins_.reserve(trace_.requests.capacity());
   while (origins_.size() < trace_.requests.size()) origins_.push_back({line, device_});
 }
 

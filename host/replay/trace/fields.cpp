@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/tokenizer.hpp>
 
+#include "host/replay/trace/scan.hpp"
+
 namespace omniflash::sim {
 namespace {
 
@@ -46,11 +48,14 @@ void Fields::split_plainly(std::string_view line, char separator) {
   while (at != end) {
     const char* const start = at;
     if (separator == kBlanks) {
-      while (at != end && !is_blank(*at)) ++at;
+      at = find_below(at, end, ' ' + 1);  // a line has no control character but the tab
       if (at != start) emplace_back(start, at);
+      while (at != end && at + 1 != end && at[1] == ' ') ++at;
     } else {
-      while (at != end && *at != separator) ++at;
-      push_back(trimmed({start, at}));
+      at = find_byte(at, end, separator);
+      const bool bare = at != start && !is_blank(*start) && !is_blank(at[-1]);
+      const std::string_view field = bare ? std::string_view(start, at) : trimmed({start, at});
+      emplace_back(field.data(), field.size());
     }
     if (at != end) ++at;
   }

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <cstring>
-
 #include "driver/base/error.hpp"
+#include "host/replay/trace/scan.hpp"
 
 namespace omniflash::sim {
 namespace {
@@ -13,29 +12,19 @@ constexpr auto kNowhere = std::string_view::npos;
 
 // The length of the text before its first control character, other than a tab.
 std::size_t printable_length(std::string_view text) {
-  constexpr std::uint64_t kOnes = 0x0101'0101'0101'0101;
-  std::size_t at = 0;
-  for (;; ++at) {
-    // Eight at a time: subtracting a space borrows only from a byte below it.
-    for (std::uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
-      std::memcpy(&word, text.data() + at, sizeof word);
-      if (((word - kOnes * ' ') & ~word & kOnes * 0x80) != 0) break;
-    }
-    while (at < text.size() && static_cast<unsigned char>(text[at]) >= ' ') ++at;
-    if (at == text.size() || text[at] != '\t') return at;
-  }
+  const char* at = find_below(text.begin(), text.end(), ' ');
+  while (at != text.end() && *at == '\t') at = find_below(at + 1, text.end(), ' ');
+  return at - text.begin();
 }
 
 // Text from a page or a spreadsheet has no-break spaces, wide or narrow.
 std::string with_plain_spaces(std::string_view text) {
   std::string plain;
-  for (const char c : text) {
-    plain += c;
-    for (const std::string_view space : {"\xc2\xa0", "\xe2\x80\xaf"}) {
-      if (!plain.ends_with(space)) continue;
-      plain.resize(plain.size() - space.size());
-      plain += ' ';
-    }
+  while (!text.empty()) {
+    const std::size_t space =
+        text.starts_with("\xc2\xa0") ? 2 : (text.starts_with("\xe2\x80\xaf") ? 3 : 0);
+    plain += space != 0 ? ' ' : text[0];
+    text.remove_prefix(space != 0 ? space : 1);
   }
   return plain;
 }
@@ -47,6 +36,8 @@ void refuse_line(std::string_view name, std::uint64_t line, std::string_view cau
 }
 
 void LineSplitter::feed(std::string_view text) {
+  odd_spaces_ = (odd_spaces_ && !partial_.empty()) || text.find('\xa0') != kNowhere ||
+                text.find('\xaf') != kNowhere;
   while (!text.empty()) {
     const auto line = text.substr(0, printable_length(text));
     if (partial_.size() + line.size() > kMaxLineBytes) {
@@ -83,7 +74,7 @@ void LineSplitter::end_line(std::string_view line) {
   // Files that were joined have a byte-order mark in the middle.
   if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
   std::string plain;
-  if (line.find('\xa0') != kNowhere || line.find('\xaf') != kNowhere) {
+  if (odd_spaces_ && (line.find('\xa0') != kNowhere || line.find('\xaf') != kNowhere)) {
     line = plain = with_plain_spaces(line);
   }
   for (const char c : line) {

@@ -35,6 +35,7 @@ class LineSplitter {
   Take take_;
   std::string partial_;  // the start of a line whose end has not come
   bool after_return_ = false;
+  bool odd_spaces_ = false;  // this piece, or partial_, may hold a no-break space
   std::uint32_t number_ = 1;
 };
 

@@ -22,6 +22,16 @@ std::optional<Integer> parse_whole(std::string_view text, int base = 10) {
   return value;
 }
 
+// Takes up to 18 digits, which cannot overflow. Nearly every field is no more than this.
+inline std::int64_t take_number(std::string_view& text) {
+  const std::size_t most = std::min<std::size_t>(text.size(), 18);
+  std::int64_t value = 0;
+  std::size_t at = 0;
+  for (; at < most && is_digit(text[at]); ++at) value = value * 10 + (text[at] - '0');
+  text.remove_prefix(at);
+  return value;
+}
+
 bool has_hex_prefix(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && to_lower(text[1]) == 'x';
 }
@@ -168,6 +178,9 @@ std::optional<std::uint64_t> parse_hex(std::string_view text) {
 }
 
 std::optional<std::uint64_t> parse_count(std::string_view text, Mark mark) {
+  std::string_view rest = text;
+  const std::int64_t plain = take_number(rest);
+  if (rest.empty() && !text.empty()) return plain;
   if (const auto count = parse_whole<std::uint64_t>(text)) return count;
   if (has_hex_prefix(text)) return parse_hex(text);
   if (mark == Mark::kUnsettled) {
@@ -179,7 +192,15 @@ std::optional<std::uint64_t> parse_count(std::string_view text, Mark mark) {
 }
 
 std::optional<Stamp> parse_stamp(std::string_view text, Mark mark) {
-  if (const auto whole = parse_whole<std::int64_t>(text)) return Stamp{.whole = *whole};
+  std::string_view rest = text;
+  const std::int64_t whole = take_number(rest);
+  if (rest.empty() && !text.empty()) return Stamp{.whole = whole};
+  if (rest.size() > 1 && rest.size() <= 10 && take(rest, static_cast<char>(mark))) {
+    const auto places = static_cast<std::uint8_t>(rest.size());
+    auto billionths = static_cast<std::uint32_t>(take_number(rest));
+    for (int place = places; place < 9; ++place) billionths *= 10;
+    if (rest.empty()) return Stamp{.whole = whole, .billionths = billionths, .places = places};
+  }
   if (mark == Mark::kUnsettled) {
     return only_meaning(parse_stamp(text, Mark::kPoint), parse_stamp(text, Mark::kComma));
   }

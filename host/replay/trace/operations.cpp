@@ -34,6 +34,8 @@ std::optional<Action> parse_rwbs(std::string_view text) {
 }
 
 std::optional<Action> parse_word(std::string_view text) {
+  if (text.size() == 1 && to_lower(text[0]) == 'r') return Action::kRead;
+  if (text.size() == 1 && to_lower(text[0]) == 'w') return Action::kWrite;
   if (is_word(text, "read")) return Action::kRead;
   if (is_word(text, "write")) return Action::kWrite;
   if (const auto action = parse_rwbs(text)) return action;
@@ -52,6 +54,7 @@ std::optional<std::uint64_t> parse_flag(std::string_view text) {
 }
 
 std::optional<Action> one_is_read(std::string_view text) {
+  if (text == "1" || text == "0") return text[0] == '1' ? Action::kRead : Action::kWrite;
   const auto flag = parse_flag(text);
   if (!flag || *flag > 1) return std::nullopt;
   return *flag == 1 ? Action::kRead : Action::kWrite;

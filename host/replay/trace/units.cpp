@@ -18,12 +18,6 @@ constexpr double kTypicalPerSecond = 1e3;
 constexpr std::uint32_t kOddlyLargeBytes = 2U << 20U;
 constexpr std::array kTimeUnits{kNanoseconds, kMicroseconds, kMilliseconds, kSeconds};
 
-template <typename Predicate>
-double share_of(const std::vector<TraceRequest>& requests, Predicate holds) {
-  return static_cast<double>(std::ranges::count_if(requests, holds)) /
-         static_cast<double>(requests.size());
-}
-
 double share_divisible(const Trial& trial, std::uint64_t Record::* field, std::uint64_t by) {
   return trial.share([=](const Record& record) { return record.*field % by == 0; });
 }
@@ -118,13 +112,20 @@ Units choose_units(const Detection& found, const TraceOptions& options, Trace& t
 
 void doubt_units(const Units& units, Trace& trace) {
   const auto& requests = trace.requests;
-  const auto moves = [](const TraceRequest& r) { return r.op != TraceOp::kTrim; };
-  if (share_of(requests, [&](auto& r) { return moves(r) && r.bytes >= kOddlyLargeBytes; }) > 0.5 &&
-      units.size != kBytes) {
+  std::size_t large = 0;
+  std::size_t small = 0;
+  std::uint64_t moved = 0;
+  for (const TraceRequest& request : requests) {
+    const std::uint32_t bytes = request.op == TraceOp::kTrim ? 0 : request.bytes;
+    large += bytes >= kOddlyLargeBytes ? 1 : 0;
+    small += request.bytes < kSectors.scale ? 1 : 0;
+    moved += bytes;
+  }
+  if (large * 2 > requests.size() && units.size != kBytes) {
     trace.warnings.emplace_back(
         "most requests are 2 MiB or more, which is implausible; try --address-unit bytes");
   }
-  if (share_of(requests, [](auto& r) { return r.bytes < 512; }) > 0.5) {
+  if (small * 2 > requests.size()) {
     trace.warnings.emplace_back(
         "most requests are under 512 bytes, which is implausible; try --address-unit sectors");
   }
@@ -136,8 +137,7 @@ void doubt_units(const Units& units, Trace& trace) {
   }
   if (requests.size() < kEnoughRequests * 10 || requests.back().time == 0) return;
   const double seconds = static_cast<double>(requests.back().time) / 1e9;
-  double bytes = 0;
-  for (const TraceRequest& request : requests) bytes += moves(request) ? request.bytes : 0;
+  const auto bytes = static_cast<double>(moved);
   const double rate = static_cast<double>(requests.size()) / seconds;
   const bool fast = rate > kFastRate || bytes / seconds > kMostBytesPerSecond;
   if (!fast && rate >= kSlowRate) return;

@@ -39,7 +39,7 @@ def unpacked(
                 continue
             # One at a time, or an archive's end would hide the checksum of what is around it.
             for archives in (False, True):
-                only_file = _OnlyFile(stream, archives, name)
+                only_file = _OnlyFile(stream, archives, origin)
                 stream = origin.layer(only_file.read)
                 if only_file.packed:
                     break
@@ -63,6 +63,10 @@ class _Origin:
         if self.observe:
             self.observe(piece)
         return piece
+
+    def fetch_bytes(self) -> int:
+        """Little at first, since what is read ahead raises the limit; then more, for speed."""
+        return min(max(self.stored_bytes // 8, FETCH_BYTES), 8 * FETCH_BYTES)
 
     def layer(self, read: Callable[[int], bytes]) -> io.BufferedReader:
         return io.BufferedReader(_Layer(self, read), FETCH_BYTES)
@@ -100,10 +104,10 @@ class _Layer(io.RawIOBase):
 
 
 class _OnlyFile:
-    def __init__(self, stream: io.BufferedReader, archives: bool, name: str) -> None:
+    def __init__(self, stream: io.BufferedReader, archives: bool, origin: _Origin) -> None:
         self._stream = stream
-        self._name = name
-        self._unpacker = _core.Unpacker(lambda: stream.read(FETCH_BYTES), archives)
+        self._name = name = origin.name
+        self._unpacker = _core.Unpacker(lambda: stream.read(origin.fetch_bytes()), archives)
         member = self._next_file()
         self._open = member is not None
         self.packed = self._unpacker.packed
