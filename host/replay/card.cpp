@@ -1,8 +1,6 @@
 #include "host/replay/card.hpp"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <random>
 #include <string>
 #include <vector>
@@ -25,17 +23,17 @@ constexpr Nanos kLongestSleepNs = 100'000'000;
 void check_replay_on_card(const ReplayOptions& options) {
   list_cards();
   if (options.drives != 1) throw InputError("--backend xrt: an array of drives needs a simulator");
-  if (options.age == sim::Age::kPaper) {
+  if (options.age == Ageing::kPaper || options.age == Ageing::kSettled) {
     throw InputError(
-        "--backend xrt: only a simulator can start from --age paper; use --age steady or none, "
-        "and a profile that fits, such as --profile card");
+        "--backend xrt: only a simulator can start from --age paper or settled; use --age steady "
+        "or none, and a profile that fits, such as --profile card");
   }
   if (options.fill != 1) throw InputError("--backend xrt: a card is aged full; leave out --fill");
 }
 
-Counters age_by_writing(Transport& transport, Clock& clock, const ReplayOptions& options) {
+void age_by_writing(Transport& transport, Clock& clock, const ReplayOptions& options) {
   Device device(transport, clock, {.queue_pairs = 1, .ring_entries = 2});
-  if (options.age == sim::Age::kNone) return device.counters();
+  if (options.age == Ageing::kNone) return;
 
   std::vector<std::byte> data(std::size_t{kPagesPerFill} * kPageBytes);
   std::uint32_t writes = 0;
@@ -50,24 +48,12 @@ Counters age_by_writing(Transport& transport, Clock& clock, const ReplayOptions&
   }
   std::mt19937_64 random(options.seed);
   for (std::uint32_t count = 0; count < capacity; ++count) write(random() % capacity, 1);
-  return device.counters();
-}
-
-Counters counted_since(const Counters& start, const Counters& now) {
-  using Words = std::array<std::uint64_t, sizeof(Counters) / sizeof(std::uint64_t)>;
-  Words words{};
-  std::ranges::transform(std::bit_cast<Words>(now), std::bit_cast<Words>(start), words.begin(),
-                         std::minus{});
-  auto counted = std::bit_cast<Counters>(words);
-  counted.free_blocks = now.free_blocks;
-  counted.buffered_pages = now.buffered_pages;
-  return counted;
 }
 
 std::optional<Completion> spin_for_completion(Transport& transport, QueuePair& pair, Clock& clock,
-                                              Nanos due, const std::function<void()>& idle) {
+                                              Nanos due, const std::function<void(double)>& idle) {
   while (pair.outstanding() == 0 && clock.now() + kNearlyDueNs < due) {
-    idle();
+    if (idle) idle(0);
     clock.sleep_until(std::min(due - kNearlyDueNs, clock.now() + kLongestSleepNs));
   }
   const Nanos patience = DeviceOptions{}.timeout_ns;

@@ -18,15 +18,14 @@ struct ReplayOptions;
 void check_replay_on_card(const ReplayOptions& options);
 
 // Unless the age is none, writes every page in order and then as many again at random, each with
-// version 0 of its pattern. Returns the counters at the end.
-Counters age_by_writing(Transport& transport, Clock& clock, const ReplayOptions& options);
-
-// What has been counted since `start`, with the levels of `now`.
-Counters counted_since(const Counters& start, const Counters& now);
+// version 0 of its pattern. It needs this much of the card's memory.
+constexpr std::uint64_t kAgeingSharedBytes = std::uint64_t{4} << 20U;
+void age_by_writing(Transport& transport, Clock& clock, const ReplayOptions& options);
 
 // The next completion, unless `due` comes first. A sleep would be counted as latency, so it sleeps
-// and calls `idle` only while nothing is in flight or nearly due. Throws Error if the card stops.
+// and calls `idle`, if there is one, only while nothing is in flight or nearly due. Throws Error if
+// the card stops.
 std::optional<Completion> spin_for_completion(Transport& transport, QueuePair& pair, Clock& clock,
-                                              Nanos due, const std::function<void()>& idle);
+                                              Nanos due, const std::function<void(double)>& idle);
 
 }  // namespace omniflash

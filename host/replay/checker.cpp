@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/model/nand/pattern.hpp"
-
 namespace omniflash {
 
 ReplayChecker::ReplayChecker(std::uint32_t capacity_pages, bool aged, std::size_t bytes)

@@ -7,9 +7,16 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "host/replay/replay.hpp"
 #include "sim/model/nand/mapping.hpp"
+#include "sim/model/nand/pattern.hpp"
 
 namespace omniflash {
+
+// How much of each page a replay carries.
+inline std::size_t carried_bytes(Checking checking) {
+  return checking == Checking::kWholePages ? kPageBytes : sizeof(sim::StandIn);
+}
 
 class ReplayChecker {
  public:

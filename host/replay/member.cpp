@@ -6,9 +6,12 @@
 #include <utility>
 
 #include "driver/commands.hpp"
+#include "host/replay/checker.hpp"
 
 namespace omniflash {
 namespace {
+
+using Part = ReplayTarget::Part;
 
 template <typename Visit>
 void each_command(std::uint64_t offset, std::uint64_t bytes, Visit visit) {
@@ -38,46 +41,58 @@ class ReplayMember::Slot {
     member_.slot_freed_->notify_all();
   }
 
-  CardAddress address() const { return member_.drive_.buffer_of(id_); }
   std::byte* page(std::uint64_t index) const {
     return member_.drive_.data_of(id_) + index * kPageBytes;
   }
 
-  // Throws unless it succeeds or is busy.
-  Completion run(Command command) const {
+  // Takes a Part or a Command. Throws unless it succeeds or is busy.
+  Completion run(const auto& command) {
+    DriveUnderTest& drive = member_.drive_;
     Answer& answer = member_.answers_[id_];
-    command.id = id_;
-    const std::lock_guard lock(*member_.mutex_);
-    member_.drive_.pair().submit(command);
+    link_ns_ = member_.cross(drive.outbound(), sizeof(Command));
+    std::unique_lock lock(*member_.mutex_);
+    drive.submit(id_, command);
     member_.submitted_->notify_all();
     while (!answer.completion) answer.arrived->wait_until(*member_.mutex_, kNever);
     const Completion completion = *std::exchange(answer.completion, std::nullopt);
+    lock.unlock();
+    link_ns_ += member_.cross(drive.inbound(), sizeof(Completion));
     const Status status = status_of(completion);
     if (status == Status::kSuccess || status == Status::kBusy) return completion;
     throw Error(std::string(describe(status)));
   }
 
+  // Waits for a read's data, and returns where the read's time went.
+  ByCause<Nanos> fetch(std::uint32_t pages) const {
+    ByCause<Nanos> causes = member_.drive_.causes(id_);
+    causes[static_cast<std::size_t>(Cause::kLink)] =
+        link_ns_ + member_.cross(member_.drive_.inbound(), std::size_t{pages} * kPageBytes);
+    return causes;
+  }
+
  private:
   ReplayMember& member_;
   std::uint16_t id_ = 0;
+  Nanos link_ns_ = 0;
 };
 
 ReplayMember::ReplayMember(const ReplayOptions& options, const array::Layout& layout,
-                           unsigned position, Clock& clock, const ReplayDrive::Describe& describe,
-                           ReplayResult& result, MetGc met_gc)
-    : drive_(options, position, clock, describe, result),
+                           unsigned position, Clock& clock, const Preparation& age, OnRead on_read)
+    : drive_(options,
+             {static_cast<std::uint16_t>(options.profile.fields().queue_depth), kMaxTransferPages},
+             clock, age),
       clock_(clock),
       layout_(layout),
       position_(position),
-      carried_bytes_(carried_bytes(options)),
-      met_gc_(std::move(met_gc)),
+      carried_bytes_(carried_bytes(options.checking)),
+      on_read_(std::move(on_read)),
       mutex_(clock.make_mutex()),
       slot_freed_(clock.make_condition()),
       submitted_(clock.make_condition()) {
-  if (options.age != sim::Age::kNone) {
+  if (options.age != Ageing::kNone) {
     aged_.assign(layout.drive_page(layout.stripes), true);
   }
-  for (std::uint16_t slot = drive_.depth(); slot-- > 0;) {
+  for (std::uint16_t slot = drive_.queue().slots; slot-- > 0;) {
     free_slots_.push_back(slot);
     answers_.push_back({clock.make_condition()});
   }
@@ -90,18 +105,24 @@ ReplayMember::~ReplayMember() {
   submitted_->notify_all();
 }
 
+Nanos ReplayMember::cross(sim::Link& link, std::size_t bytes) {
+  if (link.is_free()) return 0;
+  const Nanos now = clock_.now();
+  const Nanos arrives = link.book(now, bytes);
+  clock_.sleep_until(arrives);
+  return arrives - now;
+}
+
 void ReplayMember::take_completions() {
-  QueuePair& pair = drive_.pair();
   std::unique_lock lock(*mutex_);
   while (!stopping_) {
-    if (pair.outstanding() == 0) {
+    if (drive_.idle()) {
       submitted_->wait_until(*mutex_, kNever);
       continue;
     }
     lock.unlock();
-    drive_.transport().wait(pair.bit(), kNever);
+    const Completion completion = drive_.completion_before(kNever).value();
     lock.lock();
-    const Completion completion = pair.poll().value();
     answers_[completion.id].completion = completion;
     answers_[completion.id].arrived->notify_all();
   }
@@ -118,18 +139,16 @@ void ReplayMember::read(std::uint64_t offset, std::span<std::byte> target) {
 std::optional<Nanos> ReplayMember::try_read(std::uint64_t offset, std::span<std::byte> target,
                                             Deadline deadline) {
   std::optional<Nanos> wait_ns;
-  each_command(offset, target.size(), [&](std::uint64_t first, std::uint32_t pages, auto at) {
+  each_command(offset, target.size(), [&](std::uint32_t first, std::uint32_t pages, auto at) {
     if (wait_ns) return;
-    const Slot slot(*this);
-    Command command = io_command(Opcode::kRead, first, pages, slot.address());
-    command.io.deadline = deadline;
-    const Completion completion = slot.run(command);
+    const Nanos began = clock_.now();
+    Slot slot(*this);
+    const Completion completion = slot.run(Part{sim::TraceOp::kRead, first, pages, deadline});
     if (status_of(completion) == Status::kBusy) {
       wait_ns = remaining_ns_of(completion.result);
       return;
     }
-    if ((completion.result & kResultMetGc) != 0) met_gc_(first);
-    drive_.transport().from_device(slot.address(), pages * kPageBytes);
+    on_read_({first, began, completion.result, slot.fetch(pages)});
     for (std::uint32_t i = 0; i < pages; ++i) {
       std::byte* data = &target[at + i * kPageBytes];
       std::memcpy(data, slot.page(i), carried_bytes_);
@@ -142,26 +161,26 @@ std::optional<Nanos> ReplayMember::try_read(std::uint64_t offset, std::span<std:
 
 void ReplayMember::write(std::uint64_t offset, std::span<const std::byte> source) {
   note_changed(offset, source.size());
-  each_command(offset, source.size(), [&](std::uint64_t first, std::uint32_t pages, auto at) {
-    const Slot slot(*this);
+  each_command(offset, source.size(), [&](std::uint32_t first, std::uint32_t pages, auto at) {
+    Slot slot(*this);
     for (std::uint32_t i = 0; i < pages; ++i) {
       std::memcpy(slot.page(i), &source[at + i * kPageBytes], carried_bytes_);
     }
-    drive_.transport().to_device(slot.address(), pages * kPageBytes);
-    slot.run(io_command(Opcode::kWrite, first, pages, slot.address()));
+    cross(drive_.outbound(), std::size_t{pages} * kPageBytes);
+    slot.run(Part{sim::TraceOp::kWrite, first, pages});
   });
 }
 
 void ReplayMember::trim(std::uint64_t offset, std::uint64_t bytes) {
   note_changed(offset, bytes);
-  each_command(offset, bytes, [&](std::uint64_t first, std::uint32_t pages, auto) {
-    Slot(*this).run(io_command(Opcode::kWriteZeroes, first, pages, 0));
+  each_command(offset, bytes, [&](std::uint32_t first, std::uint32_t pages, auto) {
+    Slot(*this).run(Part{sim::TraceOp::kTrim, first, pages});
   });
 }
 
 std::uint32_t ReplayMember::set_gc_window(const GcWindow& turns) {
   const Nanos asked_at = clock_.now();
-  const Slot slot(*this);
+  Slot slot(*this);
   GcWindow now = turns;
   now.elapsed_ns += clock_.now() - asked_at;
   return slot.run(window_command(now)).result;

@@ -7,21 +7,26 @@
 
 #include "host/block/array/layout.hpp"
 #include "host/block/block_device.hpp"
-#include "host/replay/drive.hpp"
+#include "host/replay/drive_under_test.hpp"
 
 namespace omniflash {
 
 class ReplayMember final : public block::BlockDevice {
  public:
-  // Called with the first page of each read that waited for a collection.
-  using MetGc = std::function<void(std::uint64_t)>;
+  struct Read {
+    std::uint64_t first_page;
+    Nanos began;
+    std::uint32_t result;
+    ByCause<Nanos> causes;
+  };
+  using OnRead = std::function<void(const Read&)>;
 
+  // `on_read` is called as each read that the drive has served ends.
   ReplayMember(const ReplayOptions& options, const array::Layout& layout, unsigned position,
-               Clock& clock, const ReplayDrive::Describe& describe, ReplayResult& result,
-               MetGc met_gc);
+               Clock& clock, const Preparation& age, OnRead on_read);
   ~ReplayMember() override;
 
-  ReplayDrive& drive() { return drive_; }
+  DriveUnderTest& drive() { return drive_; }
 
   std::uint64_t size_bytes() const override;
   void read(std::uint64_t offset, std::span<std::byte> target) override;
@@ -40,15 +45,17 @@ class ReplayMember final : public block::BlockDevice {
   };
 
   void take_completions();
+  // Waits while the bytes cross, and returns for how long.
+  Nanos cross(sim::Link& link, std::size_t bytes);
   void note_changed(std::uint64_t offset, std::uint64_t bytes);
   void relabel(std::uint64_t page, std::byte* data) const;
 
-  ReplayDrive drive_;
+  DriveUnderTest drive_;
   Clock& clock_;
   array::Layout layout_;
   unsigned position_;
   std::size_t carried_bytes_;
-  MetGc met_gc_;
+  OnRead on_read_;
   std::vector<bool> aged_;  // for each page: it is as the ageing left it
 
   std::unique_ptr<Mutex> mutex_;

@@ -1,25 +1,28 @@
 #include "host/replay/replay.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include <ctime>
-#include <optional>
 
 #include "driver/base/error.hpp"
 #include "driver/base/wall_clock.hpp"
-#include "driver/commands.hpp"
+#include "host/replay/ageing.hpp"
 #include "host/replay/array.hpp"
 #include "host/replay/card.hpp"
-#include "host/replay/checker.hpp"
-#include "host/replay/drive.hpp"
-#include "host/replay/schedule.hpp"
+#include "host/replay/jobs/job_load.hpp"
+#include "host/replay/lone_drive.hpp"
+#include "host/replay/loop.hpp"
+#include "host/replay/settling.hpp"
+#include "host/replay/trace_load.hpp"
 #include "sim/clock/sim_clock.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash {
 namespace {
 
-constexpr Nanos kLongestDeadlineNs = ~std::uint32_t{0};
+// A job's requests beyond these wait in the host, as they would for Linux's queue.
+constexpr std::uint64_t kMostSlots = 1024;
+// Of the progress that is reported, settling stands for this much.
+constexpr double kSettlingShare = 0.9;
 
 Nanos thread_cpu_ns() {
   timespec time{};
@@ -27,187 +30,98 @@ Nanos thread_cpu_ns() {
   return time.tv_sec * Nanos{1000000000} + time.tv_nsec;
 }
 
-class Replayer {
- public:
-  Replayer(const ReplaySchedule& schedule, const ReplayOptions& options, ReplayDrive& drive,
-           Clock& clock, ReplayResult& result)
-      : schedule_(schedule),
-        options_(options),
-        drive_(drive),
-        transport_(drive.transport()),
-        clock_(clock),
-        result_(result),
-        capacity_(result.capacity_pages),
-        pair_(drive.pair()),
-        slots_(drive.depth()) {
-    for (std::uint16_t slot = drive.depth(); slot-- > 0;) free_slots_.push_back(slot);
-    if (options.checking == Checking::kNone) return;
-    checker_.emplace(capacity_, options.age != sim::Age::kNone, carried_bytes(options));
+void check_options(const ReplayOptions& options, const Load::Shape& load) {
+  if (options.deadline_ns != 0 && options.drives != 1) {
+    throw InputError("--deadline is for one drive; an array sets its own");
   }
-
-  void run() {
-    const std::function<void()> idle = [this] { report_progress(); };
-    start_ = clock_.now();
-    take_next_request();
-    while (!sent_all() || pair_.outstanding() != 0) {
-      const Nanos due = sent_all() || pair_.full() ? kNever : start_ + rest_.arrival;
-      if (const std::optional<Completion> completion = drive_.completion_before(due, idle)) {
-        complete(*completion);
-      } else {
-        submit();
-      }
-    }
-    drive_.collect_results(start_);
-    result_.verified_pages = checker_ ? checker_->checked_pages() : 0;
-    result_.mismatches = checker_ ? checker_->mismatches() : 0;
+  if (!(options.fill > 0 && options.fill <= 1)) throw InputError("--fill must be in (0, 1]");
+  if (options.age != Ageing::kSettled) return;
+  if (options.drives != 1) throw InputError("--age settled is for one drive; use --age steady");
+  if (load.trims && (options.checking != Checking::kNone || options.backend == "rtl")) {
+    throw InputError(
+        "--age settled cannot give trimmed stripes the contents that --verify and --backend rtl "
+        "check; use --age steady");
   }
+}
 
- private:
-  struct Slot {
-    std::uint64_t request = 0;
-    ScheduledRequest part{};
-    Nanos waited_ns = 0;  // for this place in the queue
-    std::vector<std::uint32_t> versions;
+DriveUnderTest::Queue queue_for(const Load::Shape& load, const ReplayOptions& options) {
+  const std::uint32_t pages = std::min(load.most_pages, kMaxTransferPages);
+  const std::uint64_t commands = std::uint64_t{load.depth} * ((load.most_pages - 1) / pages + 1);
+  const std::uint64_t slots = load.depth == 0 ? options.profile.fields().queue_depth : commands;
+  return {static_cast<std::uint16_t>(std::min(slots, kMostSlots)), pages};
+}
+
+ReplayOptions reporting_between(double from, double to, ReplayOptions options) {
+  if (options.progress) {
+    options.progress = [=, report = options.progress](double share) {
+      report(from + (to - from) * share);
+    };
+  }
+  return options;
+}
+
+ReplayResult run(Load& load, const ReplayOptions& given, std::uint32_t capacity_pages) {
+  check_options(given, load.shape());
+  const sim::Profile profile = replayed_profile(given);
+  const ftl::Striping striping(sim::ftl_config(profile, given.policy));
+  ReplayResult result{.capacity_pages = capacity_pages,
+                      .stripe_width = profile.stripe_width,
+                      .filled_share = static_cast<double>(striping.stripes) * striping.width /
+                                      static_cast<double>(profile.raw_pages())};
+  // With no writes, a drive is as settled as it will ever be.
+  const bool settles = given.age == Ageing::kSettled && load.shape().writes;
+  result.settling.converged = given.age == Ageing::kSettled;
+  const ReplayOptions options = reporting_between(settles ? kSettlingShare : 0, 1, given);
+  sim::SimClock simulated;
+  WallClock wall;
+  Clock& clock = options.backend == "xrt" ? static_cast<Clock&>(wall) : simulated;
+  const Nanos began = thread_cpu_ns();
+  const auto measure = [&](ReplayTarget& target) {
+    result.ageing_cpu_ns = thread_cpu_ns() - began;
+    run_load(load, target, clock, options, result);
+    result.replay_cpu_ns = thread_cpu_ns() - began - result.ageing_cpu_ns;
   };
-
-  bool sent_all() const { return taken_ == schedule_.size() && rest_.pages == 0; }
-
-  void report_progress() const {
-    if (!options_.progress) return;
-    options_.progress(static_cast<double>(taken_ - 1) / static_cast<double>(schedule_.size()));
+  if (options.drives != 1) {
+    measure(*make_array_target(load, options, clock, result.touched_share));
+    return result;
   }
+  DriveUnderTest drive(
+      options, queue_for(load.shape(), options), clock,
+      settles ? settled_ageing(load, reporting_between(0, kSettlingShare, given), result.settling)
+              : table_ageing(options, 0, describing(load), result.touched_share));
+  LoneDrive target(drive, clock);
+  measure(target);
+  if (options.inspect) options.inspect(drive.backend());
+  return result;
+}
 
-  // Passes over trims that cover no whole page, which end at once.
-  void take_next_request() {
-    while (rest_.pages == 0 && !sent_all()) {
-      const std::uint64_t index = taken_++;
-      rest_ = schedule_.at(index);
-      result_.arrival_ns[index] = rest_.arrival;
-      result_.op[index] = static_cast<std::uint8_t>(rest_.op);
-      if (index == schedule_.size() * 3 / 4)
-        result_.free_blocks_at_three_quarters = drive_.free_blocks();
-      if (index % kRequestsPerProgress == 0) report_progress();
-    }
-  }
-
-  // A request that is too long for one command, or wraps, goes as several.
-  void submit() {
-    const std::uint16_t id = free_slots_.back();
-    free_slots_.pop_back();
-    Slot& slot = slots_[id];
-    slot.request = taken_ - 1;
-    slot.part = rest_;
-    slot.part.pages = std::min({rest_.pages, kMaxTransferPages, capacity_ - rest_.first_page});
-    if (checker_) begin_checks(slot, drive_.data_of(id));
-
-    Opcode opcode = rest_.op == sim::TraceOp::kRead ? Opcode::kRead : Opcode::kWriteZeroes;
-    if (rest_.op == sim::TraceOp::kWrite) {
-      opcode = Opcode::kWrite;
-      transport_.to_device(drive_.buffer_of(id), slot.part.pages * kPageBytes);
-    }
-    Command command = io_command(opcode, rest_.first_page, slot.part.pages, drive_.buffer_of(id));
-    command.id = id;
-    if (opcode == Opcode::kRead && options_.deadline_ns != 0) {
-      slot.waited_ns = clock_.now() - start_ - rest_.arrival;
-      const Nanos left = options_.deadline_ns - std::min(slot.waited_ns, options_.deadline_ns - 1);
-      command.io.deadline = {static_cast<std::uint32_t>(std::min(left, kLongestDeadlineNs)),
-                             kDeadlineAdvisory};
-    }
-    pair_.submit(command);
-    rest_.first_page = (rest_.first_page + slot.part.pages) % capacity_;
-    rest_.pages -= slot.part.pages;
-    take_next_request();
-  }
-
-  void complete(const Completion& completion) {
-    const Slot& slot = slots_[completion.id];
-    if (status_of(completion) != Status::kSuccess) {
-      throw Error(fmt::format("request {} failed under policy {}: {}", slot.request + 1,
-                              options_.policy, describe(status_of(completion))));
-    }
-    if (slot.part.op == sim::TraceOp::kRead) {
-      transport_.from_device(drive_.buffer_of(completion.id), slot.part.pages * kPageBytes);
-    }
-    if (checker_) end_checks(slot, drive_.data_of(completion.id));
-    result_.latency_ns[slot.request] = clock_.now() - start_ - slot.part.arrival;
-    if ((completion.result & kResultMetGc) != 0) result_.met_gc[slot.request] = 1;
-    if (slot.part.op == sim::TraceOp::kRead && options_.deadline_ns != 0) {
-      if ((completion.result & kResultLate) != 0) result_.predicted_late[slot.request] = 1;
-      Nanos& predicted = result_.predicted_ns[slot.request];
-      predicted = std::max(predicted, slot.waited_ns + remaining_ns_of(completion.result));
-    }
-    free_slots_.push_back(completion.id);
-  }
-
-  void begin_checks(Slot& slot, std::byte* data) {
-    slot.versions.clear();
-    for (std::uint32_t i = 0; i < slot.part.pages; ++i, data += kPageBytes) {
-      const std::uint32_t page = slot.part.first_page + i;
-      std::byte* contents = slot.part.op == sim::TraceOp::kWrite ? data : nullptr;
-      slot.versions.push_back(slot.part.op == sim::TraceOp::kRead
-                                  ? checker_->begin_read(page)
-                                  : checker_->begin_write(page, contents));
-    }
-  }
-
-  void end_checks(const Slot& slot, const std::byte* data) {
-    for (std::uint32_t i = 0; i < slot.part.pages; ++i, data += kPageBytes) {
-      const std::uint32_t page = slot.part.first_page + i;
-      slot.part.op == sim::TraceOp::kRead ? checker_->end_read(page, slot.versions[i], data)
-                                          : checker_->end_write(page, slot.versions[i]);
-    }
-  }
-
-  const ReplaySchedule& schedule_;
-  const ReplayOptions& options_;
-  ReplayDrive& drive_;
-  Transport& transport_;
-  Clock& clock_;
-  ReplayResult& result_;
-  std::uint32_t capacity_;
-  QueuePair& pair_;
-  std::vector<Slot> slots_;
-  std::vector<std::uint16_t> free_slots_;
-  std::optional<ReplayChecker> checker_;
-  ScheduledRequest rest_{};  // what is not yet sent of the newest request
-  std::uint64_t taken_ = 0;
-  Nanos start_ = 0;
-};
+std::uint32_t capacity_pages(const ReplayOptions& options) {
+  if (options.backend == "xrt") check_replay_on_card(options);
+  if (options.drives != 1) return array_capacity_pages(options);
+  return sim::ftl_config(replayed_profile(options), options.policy).capacity_pages;
+}
 
 }  // namespace
 
 ReplayResult replay(const sim::Trace& trace, const ReplayOptions& options) {
-  const bool on_card = options.backend == "xrt";
-  if (on_card) check_replay_on_card(options);
-  if (options.deadline_ns != 0 && options.drives != 1) {
-    throw InputError("--deadline is for one drive; an array sets its own");
-  }
-  ReplayResult result{.stripe_width = replayed_profile(options).stripe_width};
-  const Nanos began = thread_cpu_ns();
-  const auto aged = [&] { result.ageing_cpu_ns = thread_cpu_ns() - began; };
-  const auto ended = [&] { result.replay_cpu_ns = thread_cpu_ns() - began - result.ageing_cpu_ns; };
-  if (options.drives != 1) {
-    replay_array(trace, options, result, aged);
-    ended();
-    return result;
-  }
-  result.capacity_pages = sim::ftl_config(replayed_profile(options), options.policy).capacity_pages;
-  const ReplaySchedule schedule(trace, result.capacity_pages, options.speed, options.repeat);
-  result.make_room(schedule.size());
-  if (options.deadline_ns != 0) {
-    result.predicted_late.resize(schedule.size());
-    result.predicted_ns.resize(schedule.size());
-  }
-  sim::SimClock simulated;
-  WallClock wall;
-  Clock& clock = on_card ? static_cast<Clock&>(wall) : simulated;
-  const auto describe = [&](const auto& config, auto& plan) { schedule.describe(config, plan); };
-  ReplayDrive drive(options, 0, clock, describe, result);
-  aged();
-  Replayer(schedule, options, drive, clock, result).run();
-  ended();
-  if (options.inspect) options.inspect(drive.backend());
-  return result;
+  const std::uint32_t capacity = capacity_pages(options);
+  TraceLoad load(trace, capacity, options.speed, options.repeat);
+  return run(load, options, capacity);
 }
+
+ReplayResult replay(std::span<const ReplayJob> jobs, const ReplayOptions& options) {
+  if (options.speed != 1 || options.repeat != 1) {
+    throw InputError("--speed and --repeat are for a trace; a job has rate_iops and runtime");
+  }
+  const std::uint32_t capacity = capacity_pages(options);
+  JobLoad load(jobs, capacity, options.seed);
+  return run(load, options, capacity);
+}
+
+std::uint64_t replay_capacity_bytes(const ReplayOptions& options) {
+  return std::uint64_t{capacity_pages(options)} * kPageBytes;
+}
+
+bool policy_uses_parity(const std::string& policy) { return sim::policy_traits(policy).uses_rain; }
 
 }  // namespace omniflash

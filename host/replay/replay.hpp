@@ -1,97 +1,154 @@
-// Replays a trace on a new drive under one policy, through the driver's queue pair, in simulated
-// time or, on a card, in wall time. One host thread sends each request at its arrival or, if the
-// queue is full, as soon as it can.
+// Replays a trace, or runs jobs, on a new drive under one policy: in simulated time or, on a card,
+// in wall time.
+//
+// A call makes its own drive, and destroys it before it returns. It only reads its arguments, and
+// keeps none, so any number of threads may replay at once and share them. A card takes one replay
+// at a time. On a simulator, the same arguments give the same result.
+//
+// Each function throws InputError for a workload or an option that cannot run, and Error if a
+// command fails. What `progress` throws passes through.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "driver/abi/command.hpp"
-#include "host/block/array/band_read.hpp"
-#include "host/block/array/rota.hpp"
-#include "host/block/array/status.hpp"
+#include "host/open/options.hpp"
+#include "host/replay/result.hpp"
 #include "host/replay/trace/trace.hpp"
-#include "sim/model/ageing/ageing.hpp"
-#include "sim/model/controller.hpp"
-#include "sim/profile/profile.hpp"
 
 namespace omniflash {
 
 class Backend;
 
+// A generated workload, as one process of fio would issue it.
+struct ReplayJob {
+  enum class Mix : std::uint8_t { kReadsAndWrites, kTrims, kTrimThenWrite };
+
+  enum class Spread : std::uint8_t {
+    kEachOnce,  // in a random order, and then again in another; needs one size of request
+    kUniform,
+    kZipf,    // the block of rank k is chosen in proportion to k^-skew
+    kPareto,  // a share `skew` of the blocks takes all but that share of the requests
+    kZoned,
+  };
+
+  // Every multiple of `least` up to `most` is equally likely.
+  struct Sizes {
+    std::uint32_t least = kPageBytes;
+    std::uint32_t most = kPageBytes;
+    double weight = 1;
+  };
+
+  struct Direction {
+    std::vector<Sizes> sizes = {Sizes{}};
+    std::uint32_t alignment = kPageBytes;  // of a random offset
+    double random_share = 0;               // the rest follow the request before
+    double bytes_per_s = 0;                // 0 for no limit
+  };
+
+  // Jobs of one name are reported together.
+  std::string name;
+  Mix mix = Mix::kReadsAndWrites;
+  double read_share = 1;
+  std::array<Direction, 3> directions;  // reads, writes and trims
+
+  // Where.
+  std::uint64_t first_byte = 0;
+  std::uint64_t span_bytes = 0;
+  Spread spread = Spread::kEachOnce;
+  double skew = 0;
+  // From the start of the span, each zone's share of the requests and of the span.
+  std::vector<std::pair<double, double>> zones;
+  std::uint64_t skip_bytes = 0;  // after each sequential request
+  std::uint32_t run_length = 1;  // requests from one random offset
+  bool run_stays = false;        // they all have that offset
+  std::uint64_t seed = 0;        // joins the replay's own
+
+  // How fast.
+  std::uint32_t depth = 1;
+  bool poisson = false;
+  // After this many requests it waits for them to end, and then for `think_ns`.
+  std::uint32_t think_requests = 1;
+  Nanos think_ns = 0;
+
+  // When. A job ends at the first of its three limits, and needs one; 0 is none.
+  std::uint32_t group = 0;  // a group starts when the one before it has ended
+  bool ends_group = false;
+  Nanos delay_ns = 0;
+  Nanos ramp_ns = 0;  // not measured, and not a part of `runtime_ns`
+  Nanos runtime_ns = 0;
+  std::uint64_t most_bytes = 0;
+  std::uint64_t most_requests = 0;
+};
+
+enum class Ageing : std::uint8_t {
+  kNone,
+  kPaper,    // each plane at its GC threshold, with victims 25-30% valid
+  kSteady,   // as uniform random writes would leave it
+  kSettled,  // as the workload's own writes do leave it
+};
+
 enum class Checking : std::uint8_t {
   kNone,
-  kStandIns,    // as quick as kNone, and as good at catching a page from the wrong place
+  kStandIns,    // nearly as quick, and as good at catching a page from the wrong place
   kWholePages,  // also exercises CRCs and spare records
 };
 
+// How much of ReplayResult::requests is filled. Only with kTotals does memory stay constant.
+enum class Keep : std::uint8_t { kTotals, kLatencies, kEverything };
+
 struct ReplayOptions {
-  sim::Profile profile;
+  DriveProfile profile{"ttflash"};
   std::string policy = "omni";
   std::string backend = "model";
   std::string waves;
-  sim::Age age = sim::Age::kPaper;
-  double fill = 1;
+  // A policy with no parity exports the room that parity would take, so its flash is as full.
+  bool equal_fill = false;
+
+  Ageing age = Ageing::kPaper;
+  double fill = 1;  // with kSteady, the share of the capacity that holds data
+  // Where settled drives are kept for later calls of the same build. With none, they are not.
+  std::filesystem::path cache;
+  std::uint64_t seed = 0;
+
+  // For a trace.
   double speed = 1;
   std::uint32_t repeat = 1;
+
   Checking checking = Checking::kNone;
-  std::uint64_t seed = 0;
-  // Called now and then with the share done. It may throw, to stop the run.
-  std::function<void(double)> progress;
+  Keep keep = Keep::kLatencies;
+  // Flash operations between these two times are recorded.
+  std::pair<Nanos, Nanos> window;
   // On one drive: every read carries what is left of this since its arrival. The drive only says
   // whether it would have refused the read.
   Nanos deadline_ns = 0;
+
   // More than one are a RAID-5 array.
   unsigned drives = 1;
-  array::Tactics tactics;
-  array::Windows windows = array::Windows::kStatic;
-  // For tests: called with a lone drive after the last request has ended.
+  std::string gc_windows = "static";  // "dynamic" or "off"
+  bool fast_fail = true;              // a drive may refuse a read, which is then rebuilt
+  bool shortest_wait = true;          // of those that refuse, the slowest is left out
+
+  // Called now and then, on the caller's thread, with the share done.
+  std::function<void(double)> progress;
+  // For the library's own tests: called with a lone drive after the last request has ended.
   std::function<void(Backend&)> inspect;
 };
 
-constexpr std::uint64_t kRequestsPerProgress = 4096;
-
-// An array's drives are added up, and their planes are numbered one drive after another.
-struct ReplayResult {
-  void make_room(std::uint64_t requests) {
-    arrival_ns.resize(requests);
-    latency_ns.resize(requests);
-    op.resize(requests);
-    met_gc.resize(requests);
-  }
-
-  // For each request, in order of arrival.
-  std::vector<Nanos> arrival_ns;
-  std::vector<Nanos> latency_ns;  // from its arrival, so with any wait for a queue slot
-  std::vector<std::uint8_t> op;   // a sim::TraceOp
-  std::vector<std::uint8_t> met_gc;
-  // With a deadline: the drive's verdict, and the latency that it expected.
-  std::vector<std::uint8_t> predicted_late;
-  std::vector<Nanos> predicted_ns;
-
-  std::uint64_t capacity_pages = 0;
-  // For an array.
-  array::Counts array;
-  std::uint32_t window_us = 0;  // at the end
-  std::uint64_t asked_read_pages = 0;
-  std::uint64_t asked_written_pages = 0;
-
-  Counters counters{};
-  std::uint64_t free_blocks_at_start = 0;
-  std::uint64_t free_blocks_at_three_quarters = 0;
-  std::vector<sim::CollectionRecord> collections;  // on the requests' time line; none on a card
-  std::uint32_t stripe_width = 0;                  // 0 under a policy that runs without RAIN
-  double touched_share = 0;  // of the stripes, which ageing fills whatever `fill` says
-  std::uint64_t verified_pages = 0;
-  std::uint64_t mismatches = 0;
-  // This thread's CPU time.
-  Nanos ageing_cpu_ns = 0;
-  Nanos replay_cpu_ns = 0;
-};
-
-// Throws InputError for options that cannot run, and Error if a command fails.
+// Each request is sent at its time or, if the queue is full, as soon as it has room.
 ReplayResult replay(const sim::Trace& trace, const ReplayOptions& options);
+// Each job keeps its own depth, whatever the profile's queue_depth, and must lie in the capacity.
+ReplayResult replay(std::span<const ReplayJob> jobs, const ReplayOptions& options);
+
+// What the drive or the array would export. It makes no drive.
+std::uint64_t replay_capacity_bytes(const ReplayOptions& options);
+// Whether a replay gives this policy's drive its parity.
+bool policy_uses_parity(const std::string& policy);
 
 }  // namespace omniflash

@@ -1,7 +1,6 @@
 #include "sim/model/sim_transport.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <mutex>
 #include <stdexcept>
@@ -15,9 +14,9 @@ SimTransport::SimTransport(SimDevice& device, const Card& card, Clock& clock, bo
       host_copy_(card_copy_.size()),
       stand_ins_from_(card.options().stand_ins_from.value_or(card_copy_.size())),
       follows_clock_(realtime || clock.simulated()),
-      link_bytes_per_ns_(clock.simulated() ? card.profile().link_gb_per_s : 0),
-      link_latency_ns_(clock.simulated() ? std::llround(card.profile().link_latency_us * 1000) : 0),
       lead_(device.now() - clock.now()),
+      to_device_(card.profile(), clock),
+      from_device_(to_device_),
       mutex_(clock.make_mutex()),
       rung_(clock.make_condition()) {}
 
@@ -38,19 +37,15 @@ void SimTransport::write_register(std::uint32_t offset, std::uint32_t value) {
   if (waiters_ != 0) rung_->notify_all();
 }
 
-// Transfers share the bandwidth in turn, and their latencies overlap.
-void SimTransport::cross_link(CardAddress address, std::size_t bytes, Nanos& busy_until,
+void SimTransport::cross_link(CardAddress address, std::size_t bytes, Link& link,
                               std::uint64_t& total) {
   if (address > card_copy_.size() || bytes > card_copy_.size() - address) {
     throw std::out_of_range("a sync reaches past the shared card memory");
   }
   total += bytes;
   ++traffic_.transfers;
-  if (link_bytes_per_ns_ == 0 && link_latency_ns_ == 0) return;
-  busy_until = std::max(busy_until, clock_.now());
-  if (link_bytes_per_ns_ != 0)
-    busy_until += std::llround(static_cast<double>(bytes) / link_bytes_per_ns_);
-  const Nanos arrival = busy_until + link_latency_ns_;
+  if (link.is_free()) return;
+  const Nanos arrival = link.book(clock_.now(), bytes);
   mutex_->unlock();
   clock_.sleep_until(arrival);
   mutex_->lock();
@@ -69,14 +64,14 @@ void SimTransport::copy(std::byte* target, const std::byte* source, CardAddress 
 
 void SimTransport::to_device(CardAddress address, std::size_t bytes) {
   const std::lock_guard lock(*mutex_);
-  cross_link(address, bytes, to_device_busy_until_, traffic_.to_device_bytes);
+  cross_link(address, bytes, to_device_, traffic_.to_device_bytes);
   catch_up();
   copy(card_copy_.data(), memory().data(), address, bytes);
 }
 
 void SimTransport::from_device(CardAddress address, std::size_t bytes) {
   const std::lock_guard lock(*mutex_);
-  cross_link(address, bytes, from_device_busy_until_, traffic_.from_device_bytes);
+  cross_link(address, bytes, from_device_, traffic_.from_device_bytes);
   catch_up();
   copy(memory().data(), card_copy_.data(), address, bytes);
 }

@@ -7,6 +7,7 @@
 #include "driver/base/clock.hpp"
 #include "driver/transport.hpp"
 #include "sim/model/card.hpp"
+#include "sim/model/link.hpp"
 #include "sim/model/sim_device.hpp"
 
 namespace omniflash::sim {
@@ -36,7 +37,7 @@ class SimTransport final : public Transport {
 
  private:
   void catch_up();
-  void cross_link(CardAddress address, std::size_t bytes, Nanos& busy_until, std::uint64_t& total);
+  void cross_link(CardAddress address, std::size_t bytes, Link& link, std::uint64_t& total);
   void copy(std::byte* target, const std::byte* source, CardAddress address,
             std::size_t bytes) const;
 
@@ -46,12 +47,10 @@ class SimTransport final : public Transport {
   Mapping host_copy_;
   CardAddress stand_ins_from_;
   bool follows_clock_;
-  double link_bytes_per_ns_;
-  Nanos link_latency_ns_;
   Nanos lead_;  // the device's time less the clock's, modulo 2^64
   // The two directions of the link are independent.
-  Nanos to_device_busy_until_ = 0;
-  Nanos from_device_busy_until_ = 0;
+  Link to_device_;
+  Link from_device_;
   LinkTraffic traffic_;
   unsigned waiters_ = 0;
   std::unique_ptr<Mutex> mutex_;

@@ -14,6 +14,8 @@ _HOMES = {
     "format_image": "drive.images",
     "describe_image": "drive.images",
     "replay": "replaying.replay",
+    "sweep": "replaying.sweeps",
+    "probe": "replaying.probing",
     **dict.fromkeys(("open_raw", "RawDrive", "Busy"), "drive.raw"),
     **dict.fromkeys(("crc", "compress", "decompress", "knn", "run_kernel"), "drive.ordinary"),
 }
@@ -34,8 +36,10 @@ __all__ = [
     "knn",
     "open",
     "open_raw",
+    "probe",
     "replay",
     "run_kernel",
+    "sweep",
 ]
 
 if TYPE_CHECKING:
@@ -45,7 +49,9 @@ if TYPE_CHECKING:
     from omniflash.drive.opening import Drive, open
     from omniflash.drive.ordinary import compress, crc, decompress, knn, run_kernel
     from omniflash.drive.raw import Busy, RawDrive, open_raw
+    from omniflash.replaying.probing import probe
     from omniflash.replaying.replay import replay
+    from omniflash.replaying.sweeps import sweep
 
     __version__: str
 else:

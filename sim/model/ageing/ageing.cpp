@@ -67,7 +67,7 @@ Block& use_block(const Tables& tables, const Ftl& ftl, PlaneId plane, std::uint3
 
 // Spreads `stripes` over the first `written` pages of a block.
 void fill_block(Card& card, const Ftl& ftl, PlaneId plane, std::uint32_t number,
-                std::uint32_t written, std::span<const StripePlace> stripes) {
+                std::uint32_t written, std::span<const StripePlace> stripes, bool with_contents) {
   const std::uint32_t width = ftl.striping.width;
   const std::uint32_t offset_in_group = raw(plane) % width;
   const auto valid = static_cast<std::uint32_t>(stripes.size());
@@ -81,12 +81,13 @@ void fill_block(Card& card, const Ftl& ftl, PlaneId plane, std::uint32_t number,
     const PhysicalPage page = page_in(ftl, BlockId{number}, i * written / valid);
     tables.place(member, plane, page);
     if (ftl.config.check_spares) tables.stamps[raw(member)] = stamp_of(kAgedSequence);
-    card.store().preload(drive_page(ftl, plane, page), member);
+    if (with_contents) card.store().preload(drive_page(ftl, plane, page), member);
   }
 }
 
 void fill_plane(Card& card, const Ftl& ftl, PlaneId plane, std::span<const StripePlace> stripes,
-                Age age, std::mt19937_64& random) {
+                const AgePlan& plan, std::mt19937_64& random) {
+  const Age age = plan.age;
   const std::uint32_t pages = ftl.config.pages_per_block;
   // Open blocks filled to random depths keep the planes from all starting GC at the same moment.
   const std::size_t host_depth = std::min<std::size_t>(1 + random() % (pages - 1), stripes.size());
@@ -95,7 +96,7 @@ void fill_plane(Card& card, const Ftl& ftl, PlaneId plane, std::span<const Strip
   const std::size_t in_closed = stripes.size() - host_depth - gc_depth;
   std::uint32_t number = 0;
   const auto fill_next = [&](std::uint32_t written, std::uint32_t valid) {
-    fill_block(card, ftl, plane, number++, written, stripes.first(valid));
+    fill_block(card, ftl, plane, number++, written, stripes.first(valid), plan.with_contents);
     stripes = stripes.subspan(valid);
   };
   Occupancy occupancy;
@@ -112,11 +113,12 @@ void fill_plane(Card& card, const Ftl& ftl, PlaneId plane, std::span<const Strip
   }
 }
 
-void fill_buffer(Card& card, const Ftl& ftl, std::span<const std::uint32_t> pages) {
+void fill_buffer(Card& card, const Ftl& ftl, const AgePlan& plan) {
+  const std::vector<std::uint32_t>& pages = plan.buffered;
   const Tables tables = card.tables();
   for (std::uint32_t slot = 0; slot < pages.size(); ++slot) {
     std::byte* data = &card.memory()[slot_page(ftl, slot)];
-    fill_pattern(data, pages[slot], 0);
+    if (plan.with_contents) fill_pattern(data, pages[slot], 0);
     tables.slots[slot] = {++tables.header->sequence, LogicalPage{pages[slot]},
                           crc32c_of(data, kPageBytes)};
   }
@@ -133,10 +135,10 @@ void age_drive(Card& card, Ftl& ftl, const AgePlan& plan) {
     const std::vector<StripePlace> stripes = choose_stripes(ftl, plan, group, random);
     for (const StripePlace& place : stripes) tables.make_live(place.stripe);
     for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
-      fill_plane(card, ftl, PlaneId{group * ftl.striping.width + i}, stripes, plan.age, random);
+      fill_plane(card, ftl, PlaneId{group * ftl.striping.width + i}, stripes, plan, random);
     }
   }
-  fill_buffer(card, ftl, plan.buffered);
+  fill_buffer(card, ftl, plan);
   resume_from_tables(card, ftl);
 }
 

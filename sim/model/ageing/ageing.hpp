@@ -29,6 +29,8 @@ struct AgePlan {
   std::vector<StripeUse> uses;
   // Distinct logical pages to leave in the write buffer, oldest first.
   std::vector<std::uint32_t> buffered;
+  // Without, every page holds zeros, which take no memory. Only a card of stand-ins allows that.
+  bool with_contents = true;
 };
 
 // Every page that gets data holds version 0 of its pattern. Leaves the FTL serving.

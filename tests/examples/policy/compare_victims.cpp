@@ -15,8 +15,8 @@ int main(int count, char** policies) {
         {i * 30000000, stripe * 7 * kPageBytes, 7 * kPageBytes, sim::TraceOp::kWrite});
   }
   for (int i = 1; i < count; ++i) {
-    ReplayOptions options{sim::load_profile("small"), policies[i]};
-    options.age = sim::Age::kSteady;
+    ReplayOptions options{DriveProfile("small"), policies[i]};
+    options.age = Ageing::kSteady;
     std::printf("%llu\n",
                 static_cast<unsigned long long>(replay(trace, options).counters.gc_programs));
   }

@@ -110,13 +110,13 @@ TEST(RandomWorkloads, every_read_is_right_and_nand_counts_the_same_programs) {
     const std::vector<std::string> changes = random_drive(random);
     ReplayOptions options{fullest_profile(changes, pick(random, {0.3, 0.9})),
                           policies[seed % policies.size()]};
-    options.age = pick(random, {sim::Age::kNone, sim::Age::kPaper, sim::Age::kSteady});
+    options.age = pick(random, {Ageing::kNone, Ageing::kPaper, Ageing::kSteady});
     options.checking = seed % 4 == 0 ? Checking::kWholePages : Checking::kStandIns;
     options.seed = seed;
     options.inspect = audit_when_idle;
     SCOPED_TRACE(fmt::format("seed {}: {} {}", seed, options.policy, fmt::join(changes, " ")));
     const sim::Trace trace =
-        random_trace(random, options.profile.raw_pages(), seed % 4 == 0 ? 600 : 2000);
+        random_trace(random, options.profile.fields().raw_pages(), seed % 4 == 0 ? 600 : 2000);
     ReplayResult result;
     ASSERT_NO_THROW(result = replay(trace, options));
     EXPECT_GT(result.verified_pages, 0U);

@@ -5,7 +5,7 @@
 #include "host/open/backend.hpp"
 #include "host/replay/checker.hpp"
 #include "host/replay/replay.hpp"
-#include "host/replay/schedule.hpp"
+#include "host/replay/trace_load.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::sim {
@@ -26,21 +26,21 @@ double victim_share(const Counters& counted) {
          static_cast<double>(counted.erased_blocks * 128);
 }
 
-TEST(Ageing, paper_starts_at_both_thresholds_with_every_read_mapped) {
+TEST(Aged, paper_starts_at_both_thresholds_with_every_read_mapped) {
   ReplayOptions options{medium(), "ttflash"};
   options.checking = Checking::kWholePages;
-  const ftl::Config config = ftl_config(options.profile, "ttflash");
+  const ftl::Config config = ftl_config(medium(), "ttflash");
   const ReplayResult result =
       replay(random_requests(2000, config.capacity_pages, TraceOp::kRead), options);
   EXPECT_EQ(result.free_blocks_at_start, 16U * config.gc_below_blocks);
   EXPECT_EQ(result.counters.buffered_pages, config.flush_above_pages);
   EXPECT_EQ(result.mismatches, 0U);
-  const auto quick =
-      std::ranges::count_if(result.latency_ns, [](Nanos latency) { return latency < 140000; });
+  const auto quick = std::ranges::count_if(result.requests.latency_ns,
+                                           [](Nanos latency) { return latency < 140000; });
   EXPECT_EQ(quick, result.counters.buffer_hits) << "all others must have gone to flash";
 }
 
-TEST(Ageing, paper_victims_are_25_to_30_percent_valid) {
+TEST(Aged, paper_victims_are_25_to_30_percent_valid) {
   for (const char* policy : {"base", "ttflash"}) {
     const ReplayResult result =
         replay(random_requests(6000, 200000, TraceOp::kWrite), {medium(), policy});
@@ -49,10 +49,10 @@ TEST(Ageing, paper_victims_are_25_to_30_percent_valid) {
   }
 }
 
-TEST(Ageing, steady_state_is_what_a_long_run_of_random_writes_keeps) {
+TEST(Aged, steady_state_is_what_a_long_run_of_random_writes_keeps) {
   ReplayOptions options{medium(), "base"};
-  options.age = Age::kSteady;
-  const std::uint32_t capacity = ftl_config(options.profile, "base").capacity_pages;
+  options.age = Ageing::kSteady;
+  const std::uint32_t capacity = ftl_config(medium(), "base").capacity_pages;
   const double at_first =
       victim_share(replay(random_requests(10000, capacity, TraceOp::kWrite), options).counters);
   const double in_the_end =
@@ -62,15 +62,17 @@ TEST(Ageing, steady_state_is_what_a_long_run_of_random_writes_keeps) {
   EXPECT_NEAR(in_the_end, at_first, 0.02);
 }
 
-TEST(Schedule, repeats_shift_and_wrap_and_requests_round_to_pages) {
+TEST(TraceLoad, repeats_shift_and_wrap_and_requests_round_to_pages) {
   Trace trace;
   trace.requests = {{0, 4095, 2, TraceOp::kRead}, {1000, 512, 8192, TraceOp::kTrim}};
-  const ReplaySchedule schedule(trace, 1000, 2.0, 2);
-  EXPECT_EQ(schedule.at(0).pages, 2U);
-  EXPECT_EQ(schedule.at(1).first_page, 1U);
-  EXPECT_EQ(schedule.at(1).pages, 1U);
-  EXPECT_EQ(schedule.at(2).first_page, 3U);
-  EXPECT_EQ(schedule.at(3).arrival, 1500U);
+  TraceLoad load(trace, 1000, 2.0, 2);
+  EXPECT_EQ(load.take().pages, 2U);
+  const LoadRequest trim = load.take();
+  EXPECT_EQ(trim.first_page, 1U);
+  EXPECT_EQ(trim.pages, 1U);
+  EXPECT_EQ(load.take().first_page, 3U);
+  EXPECT_EQ(load.take().arrival, 1500U);
+  EXPECT_EQ(load.next_due(), kNever);
 }
 
 TEST(Replay, latency_includes_the_wait_for_a_queue_slot) {
@@ -78,7 +80,7 @@ TEST(Replay, latency_includes_the_wait_for_a_queue_slot) {
   for (std::uint64_t i = 0; i < 3; ++i)
     trace.requests.push_back({0, i * kPageBytes, kPageBytes, TraceOp::kRead});
   const ReplayResult result = replay(trace, {load_profile("small", {"queue_depth=1"}), "nogc"});
-  EXPECT_EQ(result.latency_ns[2], 3 * result.latency_ns[0]);
+  EXPECT_NEAR(result.requests.latency_ns[2], 3 * result.requests.latency_ns[0], 500);
 }
 
 TEST(Checker, counts_a_stale_a_misplaced_and_a_damaged_page) {

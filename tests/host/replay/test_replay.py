@@ -32,7 +32,12 @@ def test_json_has_the_promised_keys_and_the_default_policies(cli, mixed):
     document = cli.json("replay", mixed, *SMALL)
     assert {"clock", "backend", "version", "seed", "profile", "trace_sha256"} <= document.keys()
     assert (document["clock"], document["backend"]) == ("simulated", "model")
-    assert list(document["runs"]) == ["base", "ttflash", "omni", "nogc"]
+    assert list(document["runs"]) == ["base", "ttflash", "omni", "nogc", "omni-nogc"]
+    tails = {name: run["read_us"]["p99.99"] for name, run in document["runs"].items()}
+    assert document["runs"]["omni"]["tail_over"] == {
+        "nogc": tails["omni"] / tails["nogc"],
+        "itself_with_no_gc": tails["omni"] / tails["omni-nogc"],
+    }
     for run in document["runs"].values():
         assert run.keys() >= RUN_KEYS
         assert list(run["read_us"]) == ["mean", "p50", *TAIL, "max"]
@@ -49,12 +54,14 @@ def test_overwriting_the_drive_several_times_regenerates_and_never_mismatches(cl
         assert (run["verified_pages"], run["mismatches"]) == (120_000, 0)
 
 
-def test_whole_pages_and_stand_ins_give_the_same_latencies(mixed):
+def test_whole_pages_and_stand_ins_give_nearly_the_same_latencies(mixed):
+    """Checking a spare costs the controller a few clocks."""
     plain, verified = (
         omniflash.replay(mixed, "omni", profile="small", verify=verify)["omni"]
         for verify in (False, True)
     )
-    assert np.array_equal(plain.latency_us, verified.latency_us)
+    assert np.median(abs(plain.latency_us - verified.latency_us)) < 1
+    assert plain.read_us.mean() == pytest.approx(verified.read_us.mean(), rel=0.02)
 
 
 def test_a_seed_repeats_a_run_and_another_changes_it(mixed):

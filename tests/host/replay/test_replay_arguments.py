@@ -45,7 +45,7 @@ def test_an_empty_profile_does_not_pass_for_the_default_drive(trace, tmp_path):
 
 def test_waves_do_not_overwrite_the_trace(trace, capsys):
     assert main(["replay", str(trace), "--backend", "rtl", "--waves", str(trace)]) == 2
-    assert "would overwrite the trace" in capsys.readouterr().err
+    assert f"would overwrite {trace}" in capsys.readouterr().err
 
 
 def test_waves_of_several_policies_need_a_file_name(trace):

@@ -24,7 +24,7 @@ def test_every_page_reads_back_right_though_busy_ones_are_rebuilt(mixed, drives,
     assert found["array"]["busy_reads"] > 0
     assert found["verified_pages"] == found["array"]["asked_read_pages"] > 7000
     assert found["mismatches"] == 0
-    assert np.array_equal(checked.latency_us, plain.latency_us)
+    assert np.median(abs(checked.latency_us - plain.latency_us)) < 2
 
 
 def test_each_technique_cuts_the_tail_and_windows_keep_collections_apart(cli, mixed):

@@ -8,8 +8,7 @@ import numpy as np
 
 from omniflash import InputError
 from omniflash.replaying.replay import replay
-from omniflash.replaying.runs import READ
-from omniflash.traces import Trace
+from omniflash.traces import READ, Trace
 
 ENOUGH_READS = 100_000
 TAIL = ("p99", "p99.9", "p99.99")

@@ -115,18 +115,28 @@ class Attempts(Generic[Result]):
 
 
 def run_all(
-    client: Client, tasks: Sequence[Task[Result]], wait_s: float, progress: Progress | None = None
+    client: Client,
+    tasks: Sequence[Task[Result]],
+    wait_s: float,
+    progress: Progress | None = None,
+    finished: Callable[[int, Result], None] | None = None,
 ) -> list[Result]:
-    """Return the results in order. The first error is raised, and drops what has not begun."""
+    """Return the results in order. The first error is raised, and drops what has not begun.
+
+    `finished` is given each task's index and result as it comes.
+    """
     news = threading.Event()
     everything = [Attempts(client, task, wait_s, news) for task in tasks]
     unfinished = everything
+    index_of = {each: index for index, each in enumerate(everything)}
     try:
         while unfinished:
             workers = workers_of(client)
             loads = Counter(each.address for each in unfinished)
             for each in unfinished:
                 each.advance(workers, loads)
+                if each.results and finished is not None:
+                    finished(index_of[each], each.results[0])
             unfinished = [each for each in unfinished if not each.results]
             if progress is not None:
                 progress(1 - len(unfinished) / len(everything))

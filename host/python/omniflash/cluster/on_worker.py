@@ -1,26 +1,24 @@
 """What runs in a worker's process."""
 
 import os
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from distributed import get_worker
 from numpy.typing import NDArray
 
-from omniflash._core import Error, InputError
+from omniflash._core import Error
 from omniflash.drive import opening as drives
 from omniflash.drive import searching
 from omniflash.drive.files import Name
 from omniflash.drive.results import Neighbours, Place
 from omniflash.drive.searching import Metric
-from omniflash.replaying.replay import replay
+from omniflash.replaying.cells import Cell
+from omniflash.replaying.runners import fingerprint
 from omniflash.serving.nvme import is_remote
-from omniflash.traces import named_trace
 from omniflash.vectors import Reading, load_queries
 from omniflash.vectors.rows import Columns
 
@@ -82,18 +80,13 @@ def search_drive(
         return [(worker, drive._search_one(name, asked).found) for name in names]
 
 
-def hash_trace(path: str, seed: int, how: dict[str, Any]) -> str:
+def check_cells(cells: Sequence[Cell]) -> list[tuple[str, str]]:
+    """They have one workload."""
     with naming_the_worker():
-        return named_trace(path, seed, **how).sha256
+        workload = cells[0].source.open()
+        return [fingerprint(cell, workload) for cell in cells]
 
 
-def replay_once(
-    path: str, sha256: str, profile_toml: str, policy: str, keywords: dict[str, Any]
-) -> dict[str, Any]:
-    with naming_the_worker(), tempfile.TemporaryDirectory(prefix="omniflash-") as folder:
-        profile = Path(folder, "profile.toml")
-        profile.write_text(profile_toml, encoding="utf-8")
-        document = replay(path, policy, profile=profile, **keywords).document()
-        if document["trace_sha256"] != sha256:
-            raise InputError(f"{path}: differs between workers, or changed during the sweep")
-        return document
+def run_cell(cell: Cell) -> dict[str, Any]:
+    with naming_the_worker():
+        return cell.run(cell.source.open(), lambda _: None)

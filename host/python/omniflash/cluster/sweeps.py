@@ -1,22 +1,66 @@
-"""Replays every combination of traces, profiles and policies, one task each."""
+"""Sweeps of replays on Dask, one task for each run."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from distributed import Client
+
 from omniflash._core import InputError
-from omniflash.base.profiles import Overrides, load_profile
 from omniflash.cluster.connecting import Scheduler, connect_for
 from omniflash.cluster.dispatch import Task, check_wait, run_all
-from omniflash.cluster.on_worker import hash_trace, replay_once
+from omniflash.cluster.on_worker import check_cells, run_cell
 from omniflash.drive.files import Name, Progress
-from omniflash.replaying.replay import (
-    DEFAULT_POLICIES,
-    check_array,
-    check_options,
-    resolve_policies,
-)
+from omniflash.replaying.cells import Cell, WorkloadSource
+from omniflash.replaying.runners import Finished
+from omniflash.replaying.settings import DEFAULT_POLICIES
+from omniflash.replaying.sweeps import Vary, axes_of, ground_of, run_grid
+from omniflash.traces import Trace
+
+
+class OnDask:
+    """Workers read files by their paths. Profiles, and jobs that were read already, are sent."""
+
+    def __init__(self, scheduler: Scheduler, workers: int | None, wait: float) -> None:
+        check_wait(wait)
+        self.scheduler, self.workers, self.wait = scheduler, workers, wait
+        self.connection = ExitStack()
+        self.client: Client | None = None
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def connected(self, tasks: int) -> Client:
+        if self.client is None:
+            connecting = connect_for(tasks, self.scheduler, self.workers)
+            self.client = self.connection.enter_context(connecting)
+        return self.client
+
+    def fingerprints(self, cells: Sequence[Cell]) -> list[tuple[str, str]]:
+        """A bad trace is found before hours go into the others."""
+        sharing: dict[WorkloadSource, list[Cell]] = {}
+        for cell in cells:
+            sharing.setdefault(cell.source, []).append(for_a_worker(cell))
+        tasks = [Task(source.name, partial(check_cells, it)) for source, it in sharing.items()]
+        found = run_all(self.connected(len(cells)), tasks, self.wait)
+        prints = dict(zip(sharing, map(iter, found), strict=True))
+        return [next(prints[cell.source]) for cell in cells]
+
+    def run(self, cells: Sequence[Cell], finished: Finished, progress: Progress | None) -> None:
+        tasks = [Task(cell.label, partial(run_cell, for_a_worker(cell))) for cell in cells]
+        run_all(self.connected(len(cells)), tasks, self.wait, progress, finished)
+
+
+def for_a_worker(cell: Cell) -> Cell:
+    given = cell.source.given
+    if isinstance(given, Trace) or given == "-":
+        raise InputError("workers cannot read standard input or memory; save the trace to a file")
+    if isinstance(given, str | os.PathLike) and (given != "synthetic" or os.path.isfile(given)):
+        return replace(cell, source=replace(cell.source, given=os.path.abspath(given)))
+    return cell
 
 
 def sweep(
@@ -24,69 +68,23 @@ def sweep(
     policy: str | Sequence[str] = DEFAULT_POLICIES,
     profiles: Name | Iterable[Name] = "ttflash",
     *,
-    overrides: Overrides = (),
-    age: str = "paper",
-    fill: float | None = None,
-    speed: float = 1.0,
-    repeat: int = 1,
-    verify: bool = False,
-    seed: int = 0,
-    deadline: float | str | None = None,
-    drives: int = 1,
-    gc_windows: str | None = None,
-    format: str | None = None,
-    time_unit: str | None = None,
-    address_unit: str | None = None,
-    columns: str | Sequence[str] | None = None,
+    vary: Vary = (),
+    seeds: int = 1,
     scheduler: Scheduler = None,
     workers: int | None = None,
     wait: float = 60,
     progress: Progress | None = None,
+    **options: Any,
 ) -> list[dict[str, Any]]:
-    """Return a row for each trace, profile and policy, in that order.
+    """Return a row for each trace, profile, point of `vary`, policy and seed, in that order.
 
-    A row has `trace`, `profile`, `policy`, `trace_sha256` and `warnings`, and the keys of a run in
-    `omniflash replay --json`. Workers read the traces by their paths; profiles are sent to them.
-    The other keywords are those of `omniflash.replay` and of `knn`.
+    The rows and the other keywords are those of `omniflash.sweep`. With no `scheduler` it starts a
+    local cluster.
     """
-    paths = {name: trace_path(name) for name in names_of(traces, "trace")}
-    if not isinstance(overrides, Mapping | str):
-        overrides = list(overrides)
-    loaded = {name: load_profile(name, overrides) for name in names_of(profiles, "profile")}
-    policies = {name: resolve_policies(policy, drive) for name, drive in loaded.items()}
-    check_options(age, fill, speed, repeat, seed)
-    check_array(drives, gc_windows, deadline)
-    check_wait(wait)
-    how = {"format": format, "time_unit": time_unit, "address_unit": address_unit}
-    reading: dict[str, Any] = {**how, "columns": columns}
-    keywords = {"age": age, "fill": fill, "speed": speed, "repeat": repeat, "verify": verify}
-    keywords |= {
-        "seed": seed,
-        "deadline": deadline,
-        "drives": drives,
-        "gc_windows": gc_windows,
-        **reading,
-    }
-    cells = [(trace, name, it) for trace in paths for name in loaded for it in policies[name]]
-
-    with connect_for(len(cells), scheduler, workers) as client:
-        # A bad trace is found before hours go into the others.
-        checks = [Task(name, partial(hash_trace, it, seed, reading)) for name, it in paths.items()]
-        hashes = dict(zip(paths, run_all(client, checks, wait), strict=True))
-
-        def task(trace: str, profile: str, policy: str) -> Task[dict[str, Any]]:
-            given = (paths[trace], hashes[trace], loaded[profile].to_toml(), policy, keywords)
-            return Task(f"{trace} on {profile} under {policy}", partial(replay_once, *given))
-
-        documents = run_all(client, [task(*cell) for cell in cells], wait, progress)
-    return [
-        {
-            **dict(zip(("trace", "profile", "policy"), cell, strict=True)),
-            **{key: document[key] for key in ("trace_sha256", "warnings")},
-            **document["runs"][cell[-1]],
-        }
-        for cell, document in zip(cells, documents, strict=True)
-    ]
+    named = {"trace": names_of(traces, "trace"), "profile": names_of(profiles, "profile")}
+    ground = ground_of(named["trace"][0], policy, seeds, **options)
+    runner = OnDask(scheduler, workers, wait)
+    return run_grid(ground, axes_of(named) | axes_of(vary), runner, progress).rows
 
 
 def names_of(given: Name | Iterable[Name], what: str) -> list[str]:
@@ -97,9 +95,3 @@ def names_of(given: Name | Iterable[Name], what: str) -> list[str]:
         if not isinstance(name, str | os.PathLike):
             raise InputError(f"a sweep takes each {what} by its name, not as {type(name).__name__}")
     return [os.fspath(name) for name in names]
-
-
-def trace_path(name: str) -> str:
-    if name == "-":
-        raise InputError("workers cannot read standard input; save the trace to a file")
-    return name if name == "synthetic" and not os.path.isfile(name) else os.path.abspath(name)

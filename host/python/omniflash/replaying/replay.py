@@ -1,83 +1,39 @@
-"""Replays a block trace under several flash policies."""
+"""Replays a block trace, or runs a job file, under several flash policies."""
 
 import math
 import os
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from omniflash import InputError, _core
-from omniflash.base.arguments import deadline_ns, integer, utf8
-from omniflash.base.profiles import Overrides, describe_profile, load_profile
-from omniflash.replaying.runs import Replay, Run
-from omniflash.traces import Trace, named_trace
+from omniflash._core import Keep
+from omniflash.base.arguments import utf8
+from omniflash.base.profiles import Overrides, describe_profile
+from omniflash.replaying.parallel import Progress, machine_memory, run_in_threads, worker_count
+from omniflash.replaying.run import Run, Window
+from omniflash.replaying.runs import Replay
+from omniflash.replaying.settings import (
+    DEFAULT_POLICIES,
+    Settings,
+    drive_for,
+    parse_deadline,
+    policy_list,
+    split_overrides,
+    with_job_options,
+)
+from omniflash.replaying.workloads import Source, Workload, files_among, open_workload
+from omniflash.traces import Trace
 
 __all__ = ["Replay", "Run", "replay"]
 
-DEFAULT_POLICIES = ("base", "ttflash", "omni", "nogc")
 MAX_REQUESTS = 2**31
-MIN_DRIVES, MAX_DRIVES = 3, 32
-# Policies run side by side only while their drives fit in this together.
-PARALLEL_MEMORY_BYTES = 768 << 20
-TABLE_BYTES_PER_PAGE = 12
-# What each policy keeps of a request: its arrival, its latency and two flags.
-RESULT_BYTES_PER_REQUEST = 18
-
-
-def resolve_policies(policy: str | Sequence[str], profile: _core.Profile) -> list[str]:
-    """Split `base,omni` or expand `all`, and refuse a policy before any run has been spent."""
-    given = utf8(policy if isinstance(policy, str) else ",".join(policy), "--policy").split(",")
-    names: list[str] = []
-    for name in filter(None, (name.strip().lower() for name in given)):
-        names += _core.policy_names() if name == "all" else [name]
-    if not names:
-        raise InputError(f"--policy names no policy; use {', '.join(_core.policy_names())} or all")
-    for name in names:
-        _core.check_policy(profile, name)
-    return list(dict.fromkeys(names))
-
-
-def check_options(age: str, fill: float | None, speed: float, repeat: int, seed: int) -> None:
-    if age not in _core.Age.__members__:
-        raise InputError(f"--age is {age!r}; use paper, steady or none")
-    if fill is not None and age != "steady":
-        raise InputError("--fill applies only to --age steady")
-    if fill is not None and not 0 < fill <= 1:
-        raise InputError(f"--fill is {fill}; it is a share of the capacity, above 0 and up to 1")
-    if not (math.isfinite(speed) and speed > 0):
-        raise InputError(f"--speed is {speed}; it must be above 0, and 2 is twice as fast")
-    if integer(repeat, "--repeat") < 1:
-        raise InputError(f"--repeat is {repeat}; it must be at least 1")
-    if not 0 <= integer(seed, "--seed") < 2**64:
-        raise InputError(f"--seed is {seed}; it must be from 0 to 2^64 - 1")
-
-
-def check_array(drives: int, gc_windows: str | None, deadline: float | str | None) -> None:
-    if integer(drives, "--drives") != 1 and not MIN_DRIVES <= drives <= MAX_DRIVES:
-        raise InputError(f"--drives is {drives}; use 1, or {MIN_DRIVES} to {MAX_DRIVES} for RAID-5")
-    if drives == 1 and gc_windows is not None:
-        raise InputError("--gc-windows is for an array; add --drives")
-    if drives != 1 and deadline is not None:
-        raise InputError("--deadline is for one drive; an array sets its own")
-    parse_deadline(deadline)
-
-
-def parse_deadline(deadline: float | str | None) -> tuple[int, float | None]:
-    """Nanoseconds, or else a percentile."""
-    if deadline is None:
-        return 0, None
-    text = str(deadline).strip().lower()
-    try:
-        number = float(text.removeprefix("p"))
-    except ValueError:
-        number = None
-    if number is None or (text.startswith("p") and not 0 < number <= 100):
-        raise InputError(f"--deadline is {deadline!r}; give microseconds, or a percentile like p95")
-    return (0, number) if text.startswith("p") else (deadline_ns(number, "--deadline"), None)
+# What each policy keeps of a request.
+BYTES_PER_REQUEST = {Keep.latencies: 18, Keep.everything: 66}
 
 
 def percentile_deadline_ns(run: Run, percentile: float) -> int:
@@ -87,34 +43,17 @@ def percentile_deadline_ns(run: Run, percentile: float) -> int:
     return 1000 * math.ceil(np.percentile(run.read_us, percentile))
 
 
-def machine_memory() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-
-
-def check_length(requests: int, repeat: int, policies: int) -> None:
+def check_length(requests: int, repeat: int, policies: int, keep: Keep) -> None:
     """Refuse at once what would otherwise end with the kernel killing the process."""
     if requests * repeat > MAX_REQUESTS:
         raise InputError(f"--repeat {repeat} makes more than {MAX_REQUESTS:,} requests")
-    needed = requests * repeat * policies * RESULT_BYTES_PER_REQUEST
+    needed = requests * repeat * policies * BYTES_PER_REQUEST[keep]
     memory = machine_memory()
     if needed > memory:
         raise InputError(
             f"the latencies of {requests * repeat:,} requests need {needed / 2**30:.1f} GiB, and "
             f"this machine has {memory / 2**30:.1f}; lower --repeat or run fewer policies"
         )
-
-
-def worker_count(profile: dict[str, Any], whole_pages: bool, drives: int = 1) -> int:
-    fields = ("channels", "planes_per_channel", "blocks_per_plane", "pages_per_block")
-    pages: int = max(1, math.prod(profile[name] for name in fields))
-    tables = drives * pages * TABLE_BYTES_PER_PAGE
-    if drives > 1 and tables > machine_memory():
-        raise InputError(
-            f"the tables of {drives} drives need {tables / 2**30:.1f} GiB, and this machine has "
-            f"{machine_memory() / 2**30:.1f}; lower --drives or use a smaller profile"
-        )
-    drive_bytes = drives * pages * (4096 if whole_pages else TABLE_BYTES_PER_PAGE)
-    return max(1, min(len(os.sched_getaffinity(0)), PARALLEL_MEMORY_BYTES // drive_bytes))
 
 
 def waves_file(waves: str | os.PathLike[str] | None, policy: str, several: bool) -> str:
@@ -126,105 +65,115 @@ def waves_file(waves: str | os.PathLike[str] | None, policy: str, several: bool)
     return str(path.with_stem(f"{path.stem}-{policy}") if several else path)
 
 
+def what_to_keep(workload: Workload, settings: Settings, latencies: bool) -> Keep:
+    """The summary of a trace, a deadline or an array is made from single records."""
+    if latencies:
+        return Keep.everything
+    singly = isinstance(workload, Trace) or settings.deadline is not None or settings.drives > 1
+    return Keep.latencies if singly else Keep.totals
+
+
+def run_policy(
+    workload: Workload,
+    drive: _core.Profile,
+    policy: str,
+    settings: Settings,
+    progress: Progress,
+    latencies: bool = False,
+    waves: str = "",
+) -> Run:
+    """One run, on the caller's thread."""
+    keep = what_to_keep(workload, settings, latencies)
+
+    def run(deadline_ns: int, first: float, last: float) -> Run:
+        options = settings.cached(drive, policy)
+        options.deadline_ns, options.waves = deadline_ns, waves
+        # Only the first run has anybody waiting for it.
+        reports = [lambda share: progress(first + share * (last - first))]
+
+        def again(wanted: Keep, window: Window) -> _core.ReplayResult:
+            options.keep, options.window = wanted, window
+            report = reports.pop() if reports else lambda _: None
+            if isinstance(workload, Trace):
+                return _core.replay(workload.native, options, report)
+            jobs = workload.jobs(_core.replay_capacity_bytes(options))
+            return _core.replay_jobs(jobs, options, report)
+
+        return Run(options, describe_profile(drive), again, keep)
+
+    fixed_ns, percentile = parse_deadline(settings.deadline)
+    if percentile is None:
+        return run(fixed_ns, 0, 1)
+    return run(percentile_deadline_ns(run(0, 0, 0.5), percentile), 0.5, 1)
+
+
+def check_workload(
+    workload: Workload, drive: _core.Profile, policies: list[str], settings: Settings, keep: Keep
+) -> None:
+    if isinstance(workload, Trace):
+        return check_length(len(workload), settings.repeat, len(policies), keep)
+    if (settings.speed, settings.repeat) != (1, 1):
+        raise InputError("--speed and --repeat are for a trace; a job has rate_iops and runtime")
+    for policy in policies:
+        workload.jobs(_core.replay_capacity_bytes(settings.native(drive, policy)))
+
+
 def replay(
-    trace: str | os.PathLike[str] | Trace,
+    trace: Source,
     policy: str | Sequence[str] = DEFAULT_POLICIES,
     *,
     profile: str | os.PathLike[str] = "ttflash",
     overrides: Overrides = (),
     age: str = "paper",
     fill: float | None = None,
+    equal: str = "capacity",
     speed: float = 1.0,
     repeat: int = 1,
     verify: bool = False,
     seed: int = 0,
+    seeds: int = 1,
     deadline: float | str | None = None,
     drives: int = 1,
     gc_windows: str | None = None,
     fast_fail: bool = True,
     shortest_wait: bool = True,
+    latencies: bool = False,
     backend: str = "model",
     waves: str | os.PathLike[str] | None = None,
     progress: Callable[[float], None] | None = None,
-    format: str | None = None,
-    time_unit: str | None = None,
-    address_unit: str | None = None,
-    columns: str | Sequence[str] | None = None,
+    **reading: Any,
 ) -> Replay:
-    """Replay a trace on a new drive for each policy, in simulated time or a card's wall time.
+    """Run a trace or a job file on a new drive for each policy, in simulated time or on a card.
 
-    The arguments are those of `omniflash replay`, with `overrides` for `--set`. The result maps
-    each policy to a Run, whose `read_us` and `write_us` are NumPy arrays. Look at its `warnings`.
-    `fast_fail` and `shortest_wait` turn off an array's ways around a busy drive, to measure them.
+    The arguments are those of `omniflash replay`, with `overrides` for `--set`; `reading` has
+    `format` and the other options of `traces.read_trace`. The result maps each policy to a Run,
+    whose `read_us` and `write_us` are NumPy arrays. Look at its `warnings`. With `latencies`, all
+    that is known of each request is kept at once. `fast_fail` and `shortest_wait` turn off an
+    array's ways around a busy drive, to measure them.
     """
-    drive = load_profile(profile, overrides)
-    policies = resolve_policies(policy, drive)
-    check_options(age, fill, speed, repeat, seed)
-    check_array(drives, gc_windows, deadline)
-    fixed_ns, percentile = parse_deadline(deadline)
-    windows = utf8(gc_windows or "static", "--gc-windows")
-    if not isinstance(trace, Trace):
-        trace = named_trace(
-            trace,
-            int(seed),
-            format=format,
-            columns=columns,
-            time_unit=time_unit,
-            address_unit=address_unit,
-        )
-    repeat, seed, drives = int(repeat), int(seed), int(drives)  # JSON cannot hold NumPy's integers
-    check_length(len(trace), repeat, len(policies))
-    fields = describe_profile(drive)
-    requests, filled = trace.native, fill or 1.0
-    shares = dict.fromkeys(policies, 0.0)
-    stopping = threading.Event()
+    settings = Settings(
+        *(age, fill, equal, speed, repeat, verify, seed, deadline),
+        *(drives, gc_windows, fast_fail, shortest_wait, backend),
+    )
+    all_seeds, policies = settings.seeds(seeds), policy_list(policy)
+    fields, job_options = split_overrides(overrides)
+    drive = drive_for(profile, fields, policies, settings)
+    files = {name: waves_file(waves, name, len(policies) > 1) for name in policies}
+    workload = with_job_options(open_workload(trace, settings.seed, **reading), job_options)
+    check_workload(workload, drive, policies, settings, what_to_keep(workload, settings, latencies))
 
-    def run(name: str) -> Run:
-        if percentile is None:
-            return run_once(name, fixed_ns, 0.0, 1.0)
-        within_ns = percentile_deadline_ns(run_once(name, 0, 0.0, 0.5), percentile)
-        return run_once(name, within_ns, 0.5, 1.0)
+    def first_seed(name: str, report: Progress) -> Run:
+        return run_policy(workload, drive, name, settings, report, latencies, files[name])
 
-    def run_once(name: str, within_ns: int, from_share: float, to_share: float) -> Run:
-        def report(share: float) -> None:
-            if stopping.is_set():
-                raise CancelledError
-            shares[name] = from_share + share * (to_share - from_share)
-            if progress is not None:
-                progress(sum(shares.values()) / len(shares))
+    def later_seed(name: str, later: int, report: Progress) -> dict[str, Any]:
+        again = open_workload(trace, later) if workload.synthetic else workload
+        return run_policy(again, drive, name, replace(settings, seed=later), report).summary()
 
-        native = _core.replay(
-            trace=requests,
-            profile=drive,
-            policy=name,
-            backend=backend,
-            waves=waves_file(waves, name, len(policies) > 1),
-            age=_core.Age[age],
-            fill=filled,
-            speed=speed,
-            repeat=repeat,
-            verify=bool(verify),
-            seed=seed,
-            progress=report,
-            deadline_ns=within_ns,
-            drives=drives,
-            fast_fail=bool(fast_fail),
-            shortest_wait=bool(shortest_wait),
-            gc_windows=windows,
-        )
-        report(1.0)
-        return Run(name, native, fields, drives, within_ns)
-
-    workers = 1 if backend == "xrt" else worker_count(fields, verify or backend == "rtl", drives)
-    with ThreadPoolExecutor(workers) as pool:
-        futures = {name: pool.submit(run, name) for name in policies}
-        try:
-            for future in as_completed(futures.values()):
-                future.result()
-        finally:
-            stopping.set()
-            pool.shutdown(cancel_futures=True)
-    runs = {name: future.result() for name, future in futures.items()}
+    tasks: list[Callable[[Progress], Any]] = [partial(first_seed, name) for name in policies]
+    tasks += [partial(later_seed, name, later) for later in all_seeds[1:] for name in policies]
+    described = describe_profile(drive)
+    done = iter(run_in_threads(tasks, worker_count(described, settings), progress))
+    runs, *others = ({name: next(done) for name in policies} for _ in all_seeds)
     return Replay(
-        runs, trace, fields, backend, age, filled, speed, repeat, seed, None, drives, windows
+        runs, workload, described, settings, later_seeds=others, sources=files_among(trace, profile)
     )

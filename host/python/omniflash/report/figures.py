@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import matplotlib.style
@@ -14,8 +14,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator, PercentFormatter
 
 from omniflash.replaying.runs import Replay
+from omniflash.replaying.statistics import interval
 from omniflash.report.series import Array, cdf_points, gc_map, latency_over_time
-from omniflash.report.style import PROGRAM_COLOURS, duration, policy_looks
+from omniflash.report.style import CAUSE_COLOURS, PROGRAM_COLOURS, duration, policy_looks
 from omniflash.traces import READ, WRITE
 
 PAGE_INCHES = 10.0
@@ -84,11 +85,13 @@ def inline_svg(draw: Callable[[Figure, Replay], None], result: Replay) -> str:
 
 
 def main_op(result: Replay) -> int:
-    return READ if (result.trace.op == READ).any() else WRITE
+    return READ if any(map(len, result.values())) else WRITE
 
 
 def time_edges(result: Replay) -> Array:
-    end_s = max(float((run.arrival_s + run.latency_us / 1e6).max()) for run in result.values())
+    end_s = max(
+        float((run.arrival_s + run.latency_us / 1e6).max(initial=0)) for run in result.values()
+    )
     return np.linspace(0, max(end_s, 1e-6), TIME_BINS + 1)
 
 
@@ -137,6 +140,35 @@ def cdfs(figure: Figure, result: Replay) -> None:
         axes.set_title(title)
     if lines := both[main_op(result)].lines:
         figure.legend(handles=list(lines), loc="outside lower center", ncols=8, handlelength=3)
+
+
+def draw_causes(axes: Axes, bars: Mapping[str, Sequence[Mapping[str, float]]]) -> None:
+    """For each label, a bar of the causes' shares, from each seed's µs, and the total beside it."""
+    totals = [interval(sum(seed.values()) for seed in seeds) for seeds in bars.values()]
+    places, left = np.arange(len(bars)), np.zeros(len(bars))
+    for cause, (label, colour) in CAUSE_COLOURS.items():
+        shares = [[it[cause] / sum(it.values()) for it in seeds] for seeds in bars.values()]
+        widths = np.array([np.mean(seeds) for seeds in shares])
+        axes.barh(places, widths, 0.62, left=left, color=colour, label=label)
+        left += widths
+    for place, total in enumerate(filter(None, totals)):
+        margin = "" if total.margin is None else f" ± {duration(total.margin)}"
+        axes.text(1.02, place, duration(total.mean) + margin, va="center")
+    axes.set(xlim=(0, 1), yticks=places, yticklabels=list(bars))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.invert_yaxis()
+    axes.grid(False)
+
+
+def causes(figure: Figure, result: Replay) -> None:
+    figure.set_figheight(1.4 + 0.3 * len(result))
+    seeds = result.summaries()
+    titles = {"mean": "The mean read", "tail": "The slowest 0.1%"}
+    for axes, (part, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
+        bars = {name: [it[name]["why"][part] for it in seeds if it[name]["why"]] for name in result}
+        draw_causes(axes, {name: whys for name, whys in bars.items() if whys})
+        axes.set_title(title)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=8)
 
 
 def policy_panels(figure: Figure, result: Replay, inches: float, ylabel: str) -> list[Axes]:

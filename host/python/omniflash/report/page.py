@@ -12,6 +12,7 @@ from omniflash.report import figures, tables
 from omniflash.report.contract import Score, score_workload
 from omniflash.report.style import policy_looks
 from omniflash.report.tables import Table
+from omniflash.traces import Trace
 
 # The page can load nothing and run nothing, whatever a name in it holds.
 CONTENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -82,10 +83,13 @@ def rule_row(score: Score) -> Html:
     )
 
 
-def contract_section(result: Replay) -> Html:
+def workload_section(result: Replay) -> Html:
     trace, profile = result.trace, result.profile
+    if not isinstance(trace, Trace):
+        note = "With every [global] setting written out."
+        return section("The jobs", note, element("pre", element("code", trace.text())))
     scores, scored = score_workload(
-        trace, profile["channels"], profile["pages_per_block"], result.speed
+        trace, profile["channels"], profile["pages_per_block"], result.settings.speed
     )
     part = "one pass of the trace" if scored == len(trace) else f"the first {scored:,} requests"
     return section(
@@ -98,10 +102,17 @@ def contract_section(result: Replay) -> Html:
 
 def heading(result: Replay, clock: str) -> Html:
     profile = result.profile
-    kind = "A synthetic workload" if result.trace.synthetic else "A trace"
-    passes = f", {result.repeat:,} times" if result.repeat > 1 else ""
-    pace = f" at {result.speed:g}× speed" if result.speed != 1 else ""
-    array = f"a RAID-5 array of {result.drives} drives of " if result.drives > 1 else ""
+    kind = "A job file"
+    if isinstance(trace := result.trace, Trace):
+        kind = "A synthetic workload" if trace.synthetic else "A trace"
+        kind += f" of {len(trace):,} requests"
+    passes = f", {result.settings.repeat:,} times" if result.settings.repeat > 1 else ""
+    pace = f" at {result.settings.speed:g}× speed" if result.settings.speed != 1 else ""
+    array = (
+        f"a RAID-5 array of {result.settings.drives} drives of "
+        if result.settings.drives > 1
+        else ""
+    )
     where = " from a simulated drive, not measurements of hardware" if clock == "simulated" else ""
     return element(
         "header",
@@ -109,7 +120,7 @@ def heading(result: Replay, clock: str) -> Html:
         element("h1", PurePath(result.trace.name).name),
         element(
             "p",
-            f"{kind} of {len(result.trace):,} requests, replayed{pace}{passes} on "
+            f"{kind}, replayed{pace}{passes} on "
             f"{array}profile {profile['name']}: {profile['channels']} channels of "
             f"{profile['planes_per_channel']} planes. ",
             element("strong", f"Latencies are in {clock} time{where}."),
@@ -132,9 +143,13 @@ def sections(result: Replay, extra_tables: Sequence[Table]) -> Iterable[Html]:
         "under 0.1 µs is drawn there.",
         figure(figures.cdfs, result, "Read and write latency CDFs for each policy"),
     )
+    if any(run["why"] for run in document["runs"].values()):
+        bars = figure(figures.causes, result, "The causes of read latency for each policy")
+        yield table_section(tables.why_table(document), bars, colours=colours)
     yield table_section(tables.write_table(document), colours=colours)
+    yield table_section(tables.throughput_table(document), colours=colours)
     if rows := tables.extra_rows(list(document["runs"].values())):
-        title = "The array" if result.drives > 1 else "Predictions of late reads"
+        title = "The array" if result.settings.drives > 1 else "Predictions of late reads"
         yield table_section((title, "", ["", *result], rows))
     yield section(
         "Latency over time",
@@ -154,7 +169,7 @@ def sections(result: Replay, extra_tables: Sequence[Table]) -> Iterable[Html]:
         label = "Programs by cause, and erases by plane, for each policy"
         by_plane.append(figure(figures.wear, result, label))
     yield table_section(tables.wear_table(result, document), *by_plane, colours=colours)
-    yield contract_section(result)
+    yield workload_section(result)
     yield from map(table_section, extra_tables)
     yield section(
         "How to reproduce this",

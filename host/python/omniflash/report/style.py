@@ -1,9 +1,8 @@
 """Colours and number formats that the tables and the figures share."""
 
+from collections.abc import Iterable
 from itertools import cycle
 from typing import Any, NamedTuple
-
-from omniflash.replaying.runs import Replay
 
 
 class Look(NamedTuple):
@@ -20,9 +19,11 @@ LOOKS = {
     "ttflash": Look("#0072b2", (0, (4, 1, 1, 1))),
     "omni": Look("#009e73", "solid"),
     "preempt": Look("#8c6d31", (0, (8, 2))),
+    "suspend": Look("#6a3d9a", (0, (6, 1, 1, 1, 1, 1))),
     "nogc": Look("#444444", (0, (1, 1))),
+    "omni-nogc": Look("#7fcbb2", (0, (2, 1))),
 }
-SPARE_COLOURS = ("#6a3d9a", "#b2182b", "#7f8c00", "#17939f")
+SPARE_COLOURS = ("#b2182b", "#7f8c00", "#17939f")
 
 PROGRAM_COLOURS = {
     "host": ("host", "#9db4c8"),
@@ -30,11 +31,21 @@ PROGRAM_COLOURS = {
     "parity": ("parity", "#3d5a80"),
     "metadata": ("metadata", "#1c2128"),
 }
+CAUSE_COLOURS = {
+    "queue": ("queue", "#444444"),
+    "link": ("link", "#cc79a7"),
+    "controller": ("controller", "#f0e442"),
+    "flash": ("flash", "#9db4c8"),
+    "behind_read": ("behind a read", "#0072b2"),
+    "behind_program": ("behind a program", "#e69f00"),
+    "behind_gc": ("behind GC", "#d55e00"),
+    "regeneration": ("regeneration", "#009e73"),
+}
 
 
-def policy_looks(result: Replay) -> list[Look]:
+def policy_looks(policies: Iterable[str]) -> list[Look]:
     spare = cycle(SPARE_COLOURS)
-    return [LOOKS.get(policy) or Look(next(spare), "solid") for policy in result]
+    return [LOOKS.get(policy) or Look(next(spare), "solid") for policy in policies]
 
 
 def duration(us: float) -> str:

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from omniflash.replaying.runs import Replay
-from omniflash.report.style import duration
+from omniflash.replaying.run import STATISTICS
+from omniflash.replaying.runs import IDEAL, Replay
+from omniflash.report.style import CAUSE_COLOURS, duration
+from omniflash.traces import Trace
 
 Table: TypeAlias = tuple[str, str, Sequence[str], Iterable[Sequence[object]]]
 """A title, a note, the header and the rows."""
 Document: TypeAlias = dict[str, Any]
 """What `Replay.document()` returns, which is slow enough to ask for only once."""
 
-STATISTICS = ("mean", "p50", "p99", "p99.9", "p99.99", "max")
-IDEAL = "nogc"
+YARDSTICKS = {IDEAL: f"p99.99 ÷ {IDEAL}", "itself_with_no_gc": "p99.99 ÷ itself with no GC"}
 NONE = "–"
 
 
@@ -26,29 +27,57 @@ def ratio(value: float, of: float, style: str) -> str:
     return style.format(value / of) if of else NONE
 
 
+def times(factor: float | None) -> str:
+    return NONE if factor is None else f"{factor:,.2f}×"
+
+
 def read_table(document: Document) -> Table:
     runs = document["runs"]
-    header = ["Policy", *STATISTICS, "Blocked by GC"]
+    yardsticks = [key for key in YARDSTICKS if any(key in it["tail_over"] for it in runs.values())]
+    rows = [
+        [policy, *latency_cells(run, "read"), *(times(run["tail_over"].get(k)) for k in yardsticks)]
+        for policy, run in runs.items()
+    ]
+    note = (
+        f"{next(iter(runs.values()))['reads']:,} reads. Latency runs from a request's arrival to "
+        "its completion, so it includes waiting for a queue slot."
+    )
+    return (
+        "Read latency",
+        note,
+        ["Policy", *STATISTICS, *map(YARDSTICKS.__getitem__, yardsticks)],
+        rows,
+    )
+
+
+def why_table(document: Document) -> Table:
+    rows = [
+        [policy, part, *(duration(run["why"][part][cause]) for cause in CAUSE_COLOURS)]
+        for policy, run in document["runs"].items()
+        for part in run["why"] or ()
+    ]
+    note = (
+        "Each read's latency is split into causes that add up to it. The tail is the mean of the "
+        "slowest 0.1% of the reads."
+    )
+    header = ["Policy", "Of the", *(label for label, _ in CAUSE_COLOURS.values())]
+    return "Why reads were slow", note, header, rows
+
+
+def throughput_table(document: Document) -> Table:
     rows = [
         [
             policy,
-            *latency_cells(run, "read"),
-            ratio(run["gc_blocked_reads"], run["reads"], "{:.3%}"),
+            name,
+            *(f"{it[f'{kind}_iops']:,.0f}" for kind in ("read", "write")),
+            *(f"{it[f'{kind}_mb_per_s']:,.1f}" for kind in ("read", "write")),
+            *(latency_cells(it, kind)[STATISTICS.index("p99.9")] for kind in ("read", "write")),
         ]
-        for policy, run in runs.items()
+        for policy, run in document["runs"].items()
+        for name, it in [("all", run), *(run["jobs"].items() if len(run["jobs"]) > 1 else ())]
     ]
-    first = next(iter(runs.values()))
-    if IDEAL in runs and first["reads"]:
-        header.append(f"p99.99 ÷ {IDEAL}")
-        for row, run in zip(rows, runs.values(), strict=True):
-            row.append(
-                ratio(run["read_us"]["p99.99"], runs[IDEAL]["read_us"]["p99.99"], "{:,.2f}×")
-            )
-    note = (
-        f"{first['reads']:,} reads. Latency runs from a request's arrival in the trace to its "
-        "completion, so it includes waiting for a queue slot."
-    )
-    return "Read latency", note, header, rows
+    header = ["Policy", "Job", "Reads/s", "Writes/s", "Read MB/s", "Written MB/s"]
+    return "Throughput", "Over the measured stretch.", [*header, "Read p99.9", "Write p99.9"], rows
 
 
 def write_table(document: Document) -> Table:
@@ -59,14 +88,26 @@ def write_table(document: Document) -> Table:
 
 
 def wear_table(result: Replay, document: Document) -> Table:
-    header = ["Policy", "Amplification", "Erases", "Most in a block", "Valid in victims"]
+    header = [
+        "Policy",
+        "Amplification",
+        "WAF",
+        "Spare",
+        "Steady",
+        "Erases",
+        "Most in a block",
+        "Valid in victims",
+    ]
     header += ["Free at start", "Free at end", "Pages regenerated"]
     rows = []
     for (policy, run), summary in zip(result.items(), document["runs"].values(), strict=True):
         rows.append(
             [
                 policy,
-                f"{summary['write_amplification']:.2f}×" if summary["programs"]["host"] else NONE,
+                times(summary["write_amplification"]),
+                times(summary["waf"]),
+                f"{summary['spare_share']:.1%}",
+                "yes" if summary["steady"] else "no",
                 f"{summary['erases']:,}",
                 f"{run.erase_counts.max():,}" if result.clock == "simulated" else NONE,
                 f"{summary['victim_valid_share']:.1%}" if summary["erases"] else NONE,
@@ -77,7 +118,8 @@ def wear_table(result: Replay, document: Document) -> Table:
         )
     note = (
         "Amplification is all pages programmed over those programmed for the host, after the "
-        "write buffer has absorbed overwrites. Erases are those of this run, without the ageing."
+        "write buffer has absorbed overwrites; WAF is over what the host wrote. Spare flash holds "
+        "neither data nor parity. Erases are those of this run, without the ageing."
     )
     return "Write amplification and wear", note, header, rows
 
@@ -110,20 +152,28 @@ def extra_rows(runs: Sequence[dict[str, Any]]) -> list[list[str]]:
     return [[label, *(cells[label] for cells in columns)] for label in next(iter(columns), ())]
 
 
+def trace_facts(trace: Trace) -> list[tuple[str, str]]:
+    found = trace.summary()
+    return [
+        ("Format", found["format"]),
+        ("Requests", f"{found['requests']:,}, {found['reads'] / found['requests']:.1%} reads"),
+        ("Length", f"{found['duration_s']:,.2f} s"),
+        ("Read", f"{found['read_bytes'] / 2**20:,.1f} MiB"),
+        ("Written", f"{found['write_bytes'] / 2**20:,.1f} MiB"),
+    ]
+
+
 def run_facts(result: Replay, document: Document) -> list[tuple[str, str]]:
-    trace = result.trace.summary()
-    fill = f" at {result.fill:.0%} full" if result.age == "steady" else ""
+    settings, workload = result.settings, result.trace
+    fill = f" at {document['fill']:.0%} full" if document["fill"] else ""
     facts = [
-        ("Trace", result.trace.name),
-        ("Format", trace["format"]),
-        ("Requests", f"{trace['requests']:,}, {trace['reads'] / trace['requests']:.1%} reads"),
-        ("Length", f"{trace['duration_s']:,.2f} s"),
-        ("Read", f"{trace['read_bytes'] / 2**20:,.1f} MiB"),
-        ("Written", f"{trace['write_bytes'] / 2**20:,.1f} MiB"),
-        ("SHA-256", trace["sha256"]),
-        ("Speed, repeats", f"{result.speed:g}×, {result.repeat}"),
-        ("Ageing, seed", f"{result.age}{fill}, {result.seed}"),
-        ("Backend, clock", f"{result.backend}, {document['clock']}"),
+        ("Workload", workload.name),
+        *(trace_facts(workload) if isinstance(workload, Trace) else ()),
+        ("SHA-256", workload.sha256),
+        ("Speed, repeats", f"{settings.speed:g}×, {settings.repeat}"),
+        ("Ageing, seed", f"{settings.age}{fill}, {settings.seed}"),
+        ("Policies have equal", settings.equal),
+        ("Backend, clock", f"{settings.backend}, {document['clock']}"),
         ("omniflash", document["version"]),
     ]
     for policy, run in document["runs"].items():

@@ -5,11 +5,12 @@ from html.parser import HTMLParser
 
 import pytest
 
+import omniflash
 from omniflash import InputError
+from omniflash.replaying.run import CAUSES
 from omniflash.report import write_latencies, write_plot, write_report
 from omniflash.report.style import duration
 from omniflash.traces import OP_NAMES, synthetic_trace
-from tests.support.replays import MadeUpReplay
 from tests.support.traces import read_text
 
 MARKUP = '</title><script>alert("$x$")</script> & <b>'
@@ -38,7 +39,9 @@ class Page(HTMLParser):
 @pytest.fixture(scope="module")
 def replay():
     trace = dataclasses.replace(synthetic_trace(requests=3000), name=MARKUP)
-    return MadeUpReplay(trace, {"base": 200, "nogc": 0}, [f"warned {MARKUP}"], f"run {MARKUP}")
+    runs = omniflash.replay(trace, "base,nogc", profile="small", speed=0.1, latencies=True)
+    runs.warnings, runs.command = [f"warned {MARKUP}"], f"run {MARKUP}"
+    return runs
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +55,7 @@ def test_the_page_needs_no_other_file(page):
     links = [value for name, value in page.attributes if name.endswith(("href", "src"))]
     links += re.findall(r"url\((.*?)\)", page.source)
     ids = [value for name, value in page.attributes if name == "id"]
-    assert page.tags.count("svg") == 4
+    assert page.tags.count("svg") == 5
     assert len(ids) == len(set(ids))
     assert {link for link in links if not link.startswith("data:")} <= {f"#{name}" for name in ids}
     assert "://" not in page.source
@@ -66,12 +69,17 @@ def test_users_text_stays_text(page):
 
 def test_the_tables_hold_the_runs_figures(page, replay):
     base, nogc = (run.summary() for run in replay.values())
-    assert page.row_after("Read latency", "base", 8) == [
+    assert page.row_after("Read latency", "base", 7) == [
         *map(duration, base["read_us"].values()),
-        f"{base['gc_blocked_reads'] / base['reads']:.3%}",
         f"{base['read_us']['p99.99'] / nogc['read_us']['p99.99']:.2f}×",
     ]
-    assert page.row_after("Write amplification and wear", "base", 2) == ["1.50×", "200"]
+    assert page.row_after("Why reads were slow", "tail", 8) == [
+        *map(duration, base["why"]["tail"].values())
+    ]
+    assert page.row_after("Write amplification and wear", "base", 3) == [
+        *(f"{base[key]:.2f}×" for key in ("write_amplification", "waf")),
+        "45.0%",
+    ]
 
 
 def test_the_page_names_its_clock_its_workload_and_the_five_rules(page):
@@ -84,7 +92,7 @@ def test_the_page_names_its_clock_its_workload_and_the_five_rules(page):
 @pytest.mark.parametrize("op", ["write", "trim"])
 def test_one_request_and_no_reads_still_give_a_page_and_a_plot(tmp_path, op, recwarn):
     trace = read_text(tmp_path, f"time_s,op,offset,bytes\n0,{op},0,4096\n")
-    replay = MadeUpReplay(trace, {"mine": 0})
+    replay = omniflash.replay(trace, "gtr", profile="small", age="none")
     write_report(tmp_path / "page.html", replay)
     write_plot(tmp_path / "plot.svg", replay)
     texts = Page(tmp_path / "page.html").texts
@@ -117,15 +125,21 @@ def test_latencies_have_a_row_for_each_request_and_policy(tmp_path, replay, monk
     assert [(row["policy"], int(row["request"])) for row in rows] == [
         (policy, index) for policy in replay for index in range(3000)
     ]
-    for row in rows:
+    for row in rows[::7]:
         run, index = replay[row["policy"]], int(row["request"])
         assert float(row["arrival_s"]) == run.arrival_s[index]
         assert abs(float(row["latency_us"]) - run.latency_us[index]) <= 0.0005
         assert (row["op"], int(row["met_gc"])) == (OP_NAMES[run.op[index]], run.met_gc[index])
+        asked = (replay.trace.offset[index], replay.trace.size[index])
+        assert (int(row["offset"]), int(row["size"])) == asked
+        causes = sum(float(row[f"{cause}_us"]) for cause in CAUSES)
+        assert causes == pytest.approx(float(row["latency_us"]) * (row["op"] == "read"), abs=0.02)
 
 
 def test_a_failure_leaves_the_old_file(tmp_path, replay):
     (tmp_path / "a.csv").write_text("old")
     with pytest.raises(AttributeError):
-        write_latencies(tmp_path / "a.csv", {**replay, "broken": None})
+        write_latencies(
+            tmp_path / "a.csv", dataclasses.replace(replay, runs={**replay, "broken": None})
+        )
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -5,7 +5,7 @@ import sys
 from contextlib import redirect_stdout
 from typing import Any
 
-from omniflash import Error, InputError
+from omniflash import InputError
 from omniflash.cli.commands.knn import add_search_options, print_neighbours
 from omniflash.cli.common import (
     Subparsers,
@@ -17,8 +17,7 @@ from omniflash.cli.common import (
 )
 from omniflash.cli.compute import PLACEMENTS
 from omniflash.cli.file_options import printable
-from omniflash.cli.replay_options import add_run_options
-from omniflash.cli.trace_options import OPTIONS, add_trace_format_options
+from omniflash.cli.sweep_options import add_dask_options, add_sweep_options, run_sweep
 
 
 def register(subparsers: Subparsers) -> None:
@@ -41,17 +40,10 @@ def register(subparsers: Subparsers) -> None:
     add("--backend", choices=("model", "rtl", "xrt"), default="model")
 
     sweeping = add_command(commands, "sweep", "replay traces × profiles × policies", sweep)
-    add = sweeping.add_argument
-    add("traces", metavar="FILE", nargs="+", help="block traces that the workers can read")
-    add("--profile", metavar="NAME|FILE", action="append", help="may be repeated; default ttflash")
-    add("--set", metavar="FIELD=VALUE", action="append", default=[], help="in every profile")
-    add_run_options(sweeping)
-    add_trace_format_options(sweeping)
+    add_sweep_options(sweeping)
 
-    for add in (searching.add_argument, sweeping.add_argument):
-        add("--scheduler", metavar="ADDRESS", help="of a Dask cluster; by default a local one")
-        add("--workers", metavar="N", type=int, help="processes of the local cluster")
-        add("--wait", metavar="SECONDS", type=float, default=60, help="for a missing worker")
+    for parser in (searching, sweeping):
+        add_dask_options(parser)
 
 
 def chosen(options: argparse.Namespace, *names: str) -> dict[str, Any]:
@@ -90,38 +82,6 @@ def knn(options: argparse.Namespace) -> None:
 
 
 def sweep(options: argparse.Namespace) -> None:
-    from omniflash import __version__, cluster
+    from omniflash.cluster.sweeps import OnDask
 
-    keywords = chosen(options, "age", "fill", "speed", "repeat", "verify", "seed", *OPTIONS)
-    keywords |= chosen(options, "deadline", "drives", "gc_windows")
-    with progress_bar("Replaying") as progress:
-        rows = cluster.sweep(
-            options.traces,
-            options.policy,
-            options.profile or "ttflash",
-            overrides=options.set,
-            progress=progress,
-            **keywords,
-        )
-    for message in dict.fromkeys(
-        f"{printable(row['trace'])} on {printable(row['profile'])}: {warning}"
-        for row in rows
-        for warning in row["warnings"]
-    ):
-        warn(message)
-    if options.json:
-        setup = {"clock": "simulated", "version": __version__, "seed": options.seed}
-        print_json(setup | {"runs": rows})
-    else:
-        header = ["trace", "profile", "policy", *rows[0]["read_us"], "write amplification"]
-        print_table("Read latency in µs of simulated time", header, map(sweep_row, rows))
-    if mismatches := sum(row["mismatches"] for row in rows):
-        raise Error(f"{mismatches:,} pages read back wrong; --json shows in which runs")
-
-
-def sweep_row(row: dict[str, Any]) -> list[str]:
-    return [
-        *(printable(row[key]) for key in ("trace", "profile", "policy")),
-        *("-" if us is None else f"{us:,.1f}" for us in row["read_us"].values()),
-        f"{row['write_amplification']:.2f}",
-    ]
+    run_sweep(options, OnDask(**chosen(options)), rows_key="runs")

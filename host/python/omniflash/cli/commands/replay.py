@@ -6,14 +6,16 @@ from omniflash.cli.common import Subparsers, add_command, print_json
 from omniflash.cli.replay_options import (
     add_replay_options,
     check_verified,
-    print_replay,
     replay_from_options,
 )
 from omniflash.cli.replay_outputs import write_outputs
+from omniflash.cli.replay_table import print_replay
 
 
 def register(subparsers: Subparsers) -> None:
-    parser = add_command(subparsers, "replay", "compare flash policies on a block trace", run)
+    parser = add_command(
+        subparsers, "replay", "compare flash policies on a block trace or a fio job file", run
+    )
     add_replay_options(parser)
 
 

@@ -16,10 +16,10 @@ from omniflash.cli.common import (
 from omniflash.cli.replay_options import (
     add_replay_options,
     check_verified,
-    print_replay,
     replay_from_options,
 )
 from omniflash.cli.replay_outputs import write_outputs
+from omniflash.cli.replay_table import print_replay
 
 if TYPE_CHECKING:
     from omniflash.report.tables import Table

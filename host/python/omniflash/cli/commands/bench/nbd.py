@@ -81,11 +81,11 @@ def report_iops(
 
 
 def run_tails(options: argparse.Namespace) -> None:
-    from omniflash.base.profiles import load_profile
     from omniflash.bench.nbd import measure_tails
-    from omniflash.replaying.replay import resolve_policies
+    from omniflash.replaying.settings import Settings, drive_for, policy_list
 
-    policies = resolve_policies(options.policy, load_profile(options.profile, options.overrides))
+    policies = policy_list(options.policy)
+    drive_for(options.profile, options.overrides, policies, Settings())
     setup = {key: getattr(options, key) for key in ("seconds", "read_iops", "write_iops")}
     with progress_bar("bench nbd-tail") as progress:
         runs = measure_tails(

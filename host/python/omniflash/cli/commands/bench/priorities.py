@@ -63,7 +63,7 @@ def measure(
 ) -> dict[str, Any]:
     import numpy as np
 
-    from omniflash.replaying.runs import latency_statistics
+    from omniflash.replaying.run import latency_statistics
 
     foreground, background, priorities = RUNS[name]
     result = _core.run_contention(

@@ -1,8 +1,10 @@
 """`omniflash bench replay`: what a replay costs on this machine."""
 
 import argparse
+import os
 import resource
-from typing import Any
+import tempfile
+from typing import TYPE_CHECKING, Any
 
 from omniflash.cli.common import (
     Subparsers,
@@ -14,6 +16,9 @@ from omniflash.cli.common import (
 )
 from omniflash.cli.trace_options import add_trace_options, trace_from_options
 
+if TYPE_CHECKING:
+    from omniflash.traces import Trace
+
 REPEATS = (1, 10)
 
 
@@ -21,38 +26,52 @@ def register(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "replay", "the CPU time and memory of a replay", run)
     add_trace_options(parser, optional=True)
     parser.add_argument("--policy", default="ttflash,omni", metavar="A,B,...|all")
-    parser.add_argument("--age", choices=("paper", "steady"), default="paper")
+    parser.add_argument("--age", choices=("paper", "steady", "settled"), default="paper")
+    parser.add_argument("--repeats", type=int, nargs="+", default=REPEATS, metavar="N")
     add_profile_options(parser, "ttflash")
 
 
-def run(options: argparse.Namespace) -> None:
+def measure(
+    options: argparse.Namespace, trace: "Trace", policy: str, repeat: int
+) -> dict[str, Any]:
+    """One drive at a time, and with an empty cache."""
     from omniflash.replaying.replay import replay
 
-    trace = trace_from_options(options)
     settings = {"profile": options.profile, "overrides": options.overrides, "age": options.age}
-    rows: list[dict[str, Any]] = []
-    for repeat in REPEATS:
-        with progress_bar(f"Replaying ×{repeat}") as progress:
-            result = replay(trace, options.policy, repeat=repeat, progress=progress, **settings)
-        for policy, replayed in result.items():
-            native = replayed.native
-            pages = native.counters.read_pages + native.counters.written_pages
-            rows.append(
-                {
-                    "policy": policy,
-                    "repeat": repeat,
-                    "pages": pages,
-                    "ageing_cpu_s": native.ageing_cpu_ns / 1e9,
-                    "replay_cpu_s": native.replay_cpu_ns / 1e9,
-                    "pages_per_cpu_s": pages * 1e9 / native.replay_cpu_ns,
-                }
-            )
+    with progress_bar(f"Replaying ×{repeat}") as progress, tempfile.TemporaryDirectory() as cache:
+        os.environ["OMNIFLASH_CACHE"] = cache
+        native = replay(trace, policy, repeat=repeat, progress=progress, **settings)[policy].native
+    pages = native.counters.read_pages + native.counters.written_pages
+    return {
+        "policy": policy,
+        "repeat": repeat,
+        "pages": pages,
+        "ageing_cpu_s": native.ageing_cpu_ns / 1e9,
+        "replay_cpu_s": native.replay_cpu_ns / 1e9,
+        "pages_per_cpu_s": pages * 1e9 / native.replay_cpu_ns,
+        "settling_pages_per_cpu_s": native.settling.written_pages * 1e9 / native.ageing_cpu_ns,
+    }
+
+
+def run(options: argparse.Namespace) -> None:
+    from omniflash.replaying.settings import policy_list
+
+    trace, policies = trace_from_options(options), policy_list(options.policy)
+    rows = [measure(options, trace, it, repeat) for repeat in options.repeats for it in policies]
     peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     if options.json:
         return print_json({"clock": "cpu", "runs": rows, "peak_memory_bytes": peak_bytes})
     print_table(
         f"Replay of {trace.name} on profile {options.profile}, in this machine's CPU time",
-        ["policy", "repeat", "host pages", "ageing, s", "replay, s", "pages a second"],
+        [
+            "policy",
+            "repeat",
+            "host pages",
+            "ageing, s",
+            "replay, s",
+            "pages a second",
+            "in settling",
+        ],
         (
             [
                 row["policy"],
@@ -61,6 +80,7 @@ def run(options: argparse.Namespace) -> None:
                 f"{row['ageing_cpu_s']:.2f}",
                 f"{row['replay_cpu_s']:.2f}",
                 f"{row['pages_per_cpu_s']:,.0f}",
+                f"{row['settling_pages_per_cpu_s']:,.0f}" if options.age == "settled" else "-",
             ]
             for row in rows
         ),

@@ -1,0 +1,21 @@
+// Profiles and policies by name, for the rooms that may not reach into the simulator.
+#pragma once
+
+#include "host/open/options.hpp"
+#include "sim/profile/ftl_config.hpp"
+
+namespace omniflash::profiles {
+
+using sim::load_profile;
+using sim::parse_profile;
+using sim::policy_names;
+using sim::Profile;
+using sim::shipped_profiles;
+using sim::to_toml;
+
+// It is the same under every policy, and `pb` runs on any drive.
+inline std::uint32_t capacity_pages(const Profile& profile) {
+  return sim::ftl_config(profile, "pb").capacity_pages;
+}
+
+}  // namespace omniflash::profiles

@@ -1,0 +1,16 @@
+// Ages a drive by sending it a load's own writes, through the controller, until write amplification
+// stops moving. The drive gets all the idle time that it wants, so no timing shapes the result.
+#pragma once
+
+#include "host/open/backend.hpp"
+#include "host/replay/load.hpp"
+#include "host/replay/replay.hpp"
+
+namespace omniflash {
+
+// Settles a drive of its own, or finds one in the cache. The result makes a new drive like it.
+// The load must have writes.
+Preparation settled_ageing(const Load& load, const ReplayOptions& options,
+                           ReplayResult::Settling& settling);
+
+}  // namespace omniflash
