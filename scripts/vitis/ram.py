@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from scripts.vitis.syntax import Cursor, Kind, TypeKind, cindex, parse, text_of
+from scripts.vitis.syntax import Cursor, Kind, Type, TypeKind, parse, text_of
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOCK_BITS = 72
@@ -39,7 +39,7 @@ class Ram:
         return math.ceil(self.bits / BLOCK_BITS) * math.ceil(depth / BLOCK_DEPTH[self.storage])
 
 
-def bits_of(kind: cindex.Type) -> int:
+def bits_of(kind: Type) -> int:
     """Without padding, as AGGREGATE packs a record. A union is as wide as its memory."""
     kind = kind.get_canonical()
     if kind.kind == TypeKind.CONSTANTARRAY:
@@ -49,7 +49,7 @@ def bits_of(kind: cindex.Type) -> int:
     return 1 if kind.kind == TypeKind.BOOL else 8 * int(kind.get_size())
 
 
-def rams_in(kind: cindex.Type) -> Iterator[Ram]:
+def rams_in(kind: Type) -> Iterator[Ram]:
     for member in kind.get_canonical().get_fields():
         inner = member.type.get_canonical()
         if storage := STORAGE.get(inner.get_declaration().spelling):

@@ -107,7 +107,7 @@ def keeps_its_place(path: Lineage) -> bool:
     if user.kind == Kind.UNARY_OPERATOR:
         return bool(re.search(r"^(\+\+|--|&)|(\+\+|--)$", text_of(user)))
     if user.kind in (Kind.MEMBER_REF_EXPR, Kind.ARRAY_SUBSCRIPT_EXPR):
-        return is_first
+        return bool(is_first)
     if user.kind == Kind.VAR_DECL:
         return user.type.get_canonical().kind in REFERENCES
     if user.kind == Kind.RETURN_STMT:
@@ -117,7 +117,7 @@ def keeps_its_place(path: Lineage) -> bool:
         return False
     arguments, parameters = list(user.get_arguments()), list(callee.get_arguments())
     if len(arguments) > len(parameters):  # an operator that is a member
-        return arguments[0] == used
+        return bool(arguments[0] == used)
     return callee.kind != Kind.CONSTRUCTOR and any(
         argument == used and parameter.type.kind in REFERENCES
         for argument, parameter in zip(arguments, parameters, strict=False)
@@ -137,7 +137,7 @@ def choice_faults(path: Lineage) -> Iterator[str]:
 def has_constant_bound(loop: Cursor) -> bool:
     parts = children(loop)
     if loop.kind == Kind.CXX_FOR_RANGE_STMT:
-        return parts[1].type.get_canonical().kind == TypeKind.CONSTANTARRAY
+        return bool(parts[1].type.get_canonical().kind == TypeKind.CONSTANTARRAY)
     if loop.kind != Kind.FOR_STMT or len(parts) != 4 or parts[1].kind != Kind.BINARY_OPERATOR:
         return False
     return operator_of(parts[1]) in ("<", "<=") and is_constant(children(parts[1])[1])

@@ -4,10 +4,12 @@ import subprocess
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 from clang import cindex  # type: ignore[import-untyped, unused-ignore]
 
-Cursor = cindex.Cursor
+Cursor: TypeAlias = cindex.Cursor
+Type: TypeAlias = cindex.Type
 Kind = cindex.CursorKind
 TypeKind = cindex.TypeKind
 
@@ -85,7 +87,7 @@ def operator_of(cursor: Cursor) -> str:
     return next((t.spelling for t in cursor.get_tokens() if t.extent.start.offset >= left), "")
 
 
-def element_of(kind: cindex.Type) -> cindex.Type:
+def element_of(kind: Type) -> Type:
     """The type inside any arrays."""
     kind = kind.get_canonical()
     while kind.get_array_element_type().kind != TypeKind.INVALID:
