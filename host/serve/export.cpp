@@ -49,6 +49,8 @@ Export::Export(const ServeOptions& options) : options_(options) {
   }
   array::Options running = array_options(options);
   running.rebuild_progress = progress_bar("rebuilding", "the array is rebuilt");
+  running.mend_progress =
+      progress_bar("checking parity", "the array was not closed, and is recovered");
   running.scan_progress = [this, bar = progress_bar("looking for data", "")](double share) {
     if (ending_) throw Error("the server is stopping");
     bar(share);

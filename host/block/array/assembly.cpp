@@ -55,11 +55,22 @@ std::optional<Superblock> choose_newest(const std::vector<Candidate>& candidates
   return best;
 }
 
+// Flushes and regions change without a new generation, so any member may know most of them.
+void add_what_members_know(Superblock& newest, const std::vector<Candidate>& candidates) {
+  const Superblock chosen = newest;
+  for (const Candidate& candidate : candidates) {
+    if (!candidate.follows(chosen)) continue;
+    newest.flushes = std::max(newest.flushes, candidate.label->flushes);
+    newest.common_flushes = std::max(newest.common_flushes, candidate.label->common_flushes);
+    newest.unflushed |= candidate.label->unflushed;
+  }
+}
+
 std::string why_no_member(const Superblock& label, const Superblock& newest) {
   if (label.array_id != newest.array_id) {
     return fmt::format("is foreign: it belongs to array {}, not {}", id_of(label), id_of(newest));
   }
-  if (label.generation < newest.generation) {
+  if (label.generation < newest.generation || label.flushes < newest.common_flushes) {
     return fmt::format("is stale: it was member {}, and the array has gone on without it",
                        label.position);
   }
@@ -182,7 +193,8 @@ Superblock shape_for(unsigned drives, std::uint64_t pages, const Options& option
 Assembly assemble(std::vector<Disk> drives, const Options& options, bool may_create) {
   std::vector<Candidate> all(drives.size());
   std::ranges::transform(drives, all.begin(), examine);
-  const std::optional<Superblock> newest = choose_newest(all);
+  std::optional<Superblock> newest = choose_newest(all);
+  if (newest) add_what_members_know(*newest, all);
   std::vector<Candidate> others = all;
   Assembly assembly = newest ? take_members(others, *newest) : Assembly{};
   const std::string too_few = newest ? why_too_few(assembly) : "none of the drives is in an array";

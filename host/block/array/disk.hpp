@@ -36,6 +36,7 @@ struct Options {
   std::function<void(const std::string&)> warn = [](const std::string&) {};
   Progress rebuild_progress = [](double) {};  // ends with 1, and must not throw
   Progress scan_progress = [](double) {};     // while a drive is read to see whether it is blank
+  Progress mend_progress = [](double) {};     // while an array that was not closed is opened
 };
 
 }  // namespace omniflash::array

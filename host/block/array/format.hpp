@@ -16,11 +16,15 @@
 
 namespace omniflash::array {
 
-constexpr std::uint32_t kFormatVersion = 1;
+constexpr std::uint32_t kFormatVersion = 2;
 constexpr std::uint32_t kMaxChunkPages = 256;
 constexpr std::uint32_t kMaxLogSlots = 256;
 // An array is made in two steps. Until the second, its drives are still free.
 constexpr std::uint64_t kUnfinishedGeneration = 1;
+
+// An array's stripes are cut into 64 regions, and this has a bit for each.
+using RegionSet = std::uint64_t;
+constexpr unsigned kRegions = 64;
 
 using Page = std::array<std::byte, kPageBytes>;
 
@@ -48,7 +52,12 @@ struct Superblock {
   DriveSet rebuilding = 0;      // the member, if any, that is whole only below `rebuilt_stripes`
   std::uint32_t dirty = 0;      // 1 while a write may be in flight
   std::uint32_t reserved = 0;
+  // Zero in version 1.
+  std::uint64_t flushes = 0;         // that had writes to cover, and that this drive has begun
+  std::uint64_t common_flushes = 0;  // of those, how many every member has ended
+  RegionSet unflushed = 0;           // where a crash of the host may leave parity behind its data
 
+  std::uint64_t stripes_per_region() const { return (stripes + kRegions - 1) / kRegions; }
   // A header, and a band as large as a stripe with its parity.
   std::uint64_t slot_pages() const { return 1 + std::uint64_t{drives} * chunk_pages; }
   Layout layout() const {
@@ -61,7 +70,8 @@ struct Superblock {
   bool follows(const Superblock& newest) const {
     return array_id == newest.array_id && position < newest.drives &&
            has(newest.members, position) &&
-           (token == newest.token || token == newest.previous_token);
+           (token == newest.token || token == newest.previous_token) &&
+           flushes >= newest.common_flushes;
   }
 };
 
@@ -85,7 +95,7 @@ struct LogHeader {
   }
 };
 
-static_assert(sizeof(Superblock) == 104 && sizeof(LogHeader) == 48, "fixed by the format");
+static_assert(sizeof(Superblock) == 128 && sizeof(LogHeader) == 48, "fixed by the format");
 
 Page encode(Superblock superblock);
 // Nothing if the page is no superblock. Throws InputError if it is a damaged or a newer one.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cerrno>
+#include <mutex>
 #include <random>
 #include <utility>
 
@@ -92,6 +93,49 @@ std::shared_ptr<const View> Roster::view_to_change() {
   return published_;
 }
 
+std::shared_ptr<const View> Roster::view_to_change(std::uint64_t first_stripe,
+                                                   std::uint64_t end_stripe) {
+  const std::lock_guard lock(*mutex_);
+  require_running();
+  const std::uint64_t size = superblock_.stripes_per_region();
+  const RegionSet regions = ~RegionSet{0} << first_stripe / size &
+                            ~RegionSet{0} >> (kRegions - 1 - (end_stripe - 1) / size);
+  lately_changed_ |= regions;
+  const bool news = (regions & ~superblock_.unflushed) != 0;
+  if (news) superblock_.unflushed |= regions;
+  if (news && changing_ && !(write_superblocks(now_.present) && flush_drives())) commit();
+  begin_changes();
+  return published_;
+}
+
+RegionSet Roster::take_quiet_regions() {
+  const std::lock_guard lock(*mutex_);
+  return ~std::exchange(lately_changed_, 0);
+}
+
+// A cut can fall between the drives, so a member that is one flush behind proves nothing. That all
+// of them have it is said afterwards, and needs no flush of its own.
+void Roster::flush(RegionSet quiet) {
+  std::unique_lock lock(*mutex_);
+  require_running();
+  const bool changed = changed_.exchange(false);
+  if (changed) {
+    ++superblock_.flushes;
+    if (!write_superblocks(now_.present)) commit();
+  }
+  const std::uint64_t number = superblock_.flushes;
+  const auto view = published_;
+  lock.unlock();
+  change(*view, view->present, [](unsigned, block::BlockDevice& drive) { drive.flush(); });
+  lock.lock();
+  require_running();
+  const RegionSet settled = changing_ ? superblock_.unflushed & quiet & ~lately_changed_ : 0;
+  if (!changed && settled == 0) return;
+  superblock_.common_flushes = std::max(superblock_.common_flushes, number);
+  superblock_.unflushed &= ~settled;
+  if (!write_superblocks(now_.present)) commit();
+}
+
 Status Roster::status() const {
   const std::lock_guard lock(*mutex_);
   return status_;
@@ -160,9 +204,19 @@ void Roster::note_rebuilt(const View& view, std::uint64_t stripes, bool save) {
 void Roster::close() {
   const std::lock_guard lock(*mutex_);
   if (!status_.failure.empty()) return;
-  if (changing_) superblock_.dirty = 0;
+  if (changing_) {
+    // No drive may say that nothing is in flight before all have been flushed.
+    if (!flush_drives()) commit();
+    superblock_.dirty = 0;
+    superblock_.unflushed = 0;
+    ++superblock_.flushes;
+  }
   // A rebuild's progress is saved too.
   if (changing_ || now_.rebuilding != 0) commit();
+  if (changing_) {
+    superblock_.common_flushes = superblock_.flushes;
+    if (!write_superblocks(now_.present)) commit();
+  }
   const auto flush = [](unsigned, block::BlockDevice& drive) { drive.flush(); };
   status_.failure = "it has been closed";
   for (const auto& failure : attempt(workers_, now_, now_.present, flush)) {
@@ -206,6 +260,8 @@ void Roster::drop(unsigned position, const std::string& reason) {
 void Roster::commit() {
   // Otherwise a cut could leave these two steps behind.
   write_superblocks(std::exchange(behind_, 0));
+  // What the new superblocks say must be true of every drive.
+  flush_drives();
   do {
     require_running();
     superblock_.members = now_.present;
@@ -213,17 +269,26 @@ void Roster::commit() {
     if (superblock_.rebuilding == 0) superblock_.rebuilt_stripes = 0;
     ++superblock_.generation;
     superblock_.previous_token = std::exchange(superblock_.token, random_word());
-  } while (!write_superblocks(now_.present));
+  } while (!write_superblocks(now_.present) || !flush_drives());
   publish();
 }
 
 bool Roster::write_superblocks(DriveSet drives) {
-  const Failures failures =
-      attempt(workers_, now_, drives, [&](unsigned position, block::BlockDevice& drive) {
-        Superblock label = superblock_;
-        label.position = position;
-        drive.write(0, encode(label));
-      });
+  if (drives != 0) superblock_.version = kFormatVersion;
+  return apply(drives, [&](unsigned position, block::BlockDevice& drive) {
+    Superblock label = superblock_;
+    label.position = position;
+    drive.write(0, encode(label));
+  });
+}
+
+bool Roster::flush_drives() {
+  return apply(now_.present, [](unsigned, block::BlockDevice& drive) { drive.flush(); });
+}
+
+// False if a drive failed, and has been dropped.
+bool Roster::apply(DriveSet drives, const Change& change) {
+  const Failures failures = attempt(workers_, now_, drives, change);
   for (unsigned position = 0; position < superblock_.drives; ++position) {
     if (failures[position]) drop(position, *failures[position]);
   }

@@ -2,10 +2,12 @@
 //
 // No write goes on without a member until every other member's superblock says that it is out. The
 // loss of a second stops the array and is not recorded, so the array opens again if that one
-// returns.
+// returns. A superblock that others depend on is flushed, since a crash of the host takes each
+// drive back to a moment of its own.
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -24,6 +26,7 @@ struct View {
   DriveSet rebuilding = 0;
   std::uint64_t rebuilt_stripes = 0;
 
+  bool whole() const { return (missing | rebuilding) == 0; }
   // Those that cannot be read at `stripe`.
   DriveSet absent(std::uint64_t stripe) const {
     return missing | (stripe < rebuilt_stripes ? 0 : rebuilding);
@@ -41,7 +44,16 @@ class Roster {
   // Both throw once the array has stopped.
   std::shared_ptr<const View> view() const;
   std::shared_ptr<const View> view_to_change();
+  // The same, once the drives know that these stripes may change with no flush.
+  std::shared_ptr<const View> view_to_change(std::uint64_t first_stripe, std::uint64_t end_stripe);
+  // After each change, before it is answered.
+  void note_changed() { changed_ = true; }
   Status status() const;
+
+  // The regions that have not changed since the last call. Nothing may be in flight.
+  RegionSet take_quiet_regions();
+  // Flushes every member, and makes any older copy of one stale. `quiet` is as the last call gave.
+  void flush(RegionSet quiet);
 
   // Applies `change` to each of `drives` that is present. One that throws is dropped, and if the
   // array cannot spare it, this throws.
@@ -65,6 +77,8 @@ class Roster {
   void drop(unsigned position, const std::string& reason);
   void commit();
   bool write_superblocks(DriveSet drives);
+  bool flush_drives();
+  bool apply(DriveSet drives, const Change& change);
   void publish();
 
   WorkerPool& workers_;
@@ -77,6 +91,8 @@ class Roster {
   std::shared_ptr<const View> published_;
   DriveSet behind_;
   bool changing_ = false;
+  RegionSet lately_changed_ = 0;
+  std::atomic<bool> changed_ = false;  // since the last flush began
 };
 
 // An array that is not open.

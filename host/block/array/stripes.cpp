@@ -17,6 +17,10 @@ constexpr std::uint64_t kStripesPerTrim = 4096;
 // The grain at which a rebuild tells data from holes.
 constexpr std::size_t kHoleBytes = std::size_t{16} * kPageBytes;
 
+// A region stays marked as unflushed until it has been quiet so long, since marking costs a flush.
+constexpr Nanos kQuietNs = 5'000'000'000;
+constexpr std::uint64_t kMendPages = 256;
+
 struct Held : Claim {
   Held(RangeLock& lock, Pages pages, LockMode mode) : Claim(lock) {
     const std::lock_guard guard(lock.mutex());
@@ -181,7 +185,7 @@ void Stripes::patch(const Band& band, std::size_t offset, std::span<const std::b
 }
 
 void Stripes::write_claimed(const Band& band, std::span<const std::byte> source) {
-  const auto view = roster_.view_to_change();
+  const auto view = roster_.view_to_change(band.stripe, band.stripe + 1);
   const LogHeader header{.stripe = band.stripe,
                          .first_row = band.first_row,
                          .rows = band.rows,
@@ -204,7 +208,17 @@ void Stripes::write_claimed(const Band& band, std::span<const std::byte> source)
   const std::uint64_t slot = band.stripe % slot_count();
   const Held held(slots_, {slot, slot + 1}, LockMode::kExclusive);
   log(*roster_.view(), header, record);
+  const DriveSet parity_drive = only(layout_.parity_drive(band.stripe));
+  flush_unless_whole(parity_drive);
   store(*roster_.view(), band, record);
+  flush_unless_whole(parity_drive | layout_.data_drives(band));
+  roster_.note_changed();
+}
+
+void Stripes::flush_unless_whole(DriveSet drives) {
+  const auto view = roster_.view();
+  if (view->whole()) return;
+  roster_.change(*view, drives, [](unsigned, block::BlockDevice& drive) { drive.flush(); });
 }
 
 // `view` must be taken after the slot: a stopped array may need the record that is in it.
@@ -238,12 +252,15 @@ void Stripes::trim(std::uint64_t first_stripe, std::uint64_t end_stripe) {
     if (slots.end > slot_count()) slots = {0, slot_count()};
     const Held held_rows(rows_, pages_of(first, end), LockMode::kExclusive);
     const Held held_slots(slots_, slots, LockMode::kExclusive);
-    const auto view = roster_.view_to_change();
+    const auto view = roster_.view_to_change(first, end);
     workers_.for_each(records, [&](std::size_t i) {
       Page record;
       log(*view, {.kind = LogHeader::Kind::kTrim, .stripe = first + i, .end_stripe = end}, record);
     });
+    flush_unless_whole(all_of(layout_.drives));
     discard(*roster_.view(), first, end);
+    flush_unless_whole(all_of(layout_.drives));
+    roster_.note_changed();
   }
 }
 
@@ -255,14 +272,47 @@ void Stripes::discard(const View& view, std::uint64_t first_stripe, std::uint64_
 }
 
 void Stripes::flush() {
+  RegionSet quiet = 0;
+  if (clock_.now() >= next_sweep_) {
+    next_sweep_ = clock_.now() + kQuietNs;
+    exclusively([&] { quiet = roster_.take_quiet_regions(); });
+  }
   const Held held(rows_, {0, 1}, LockMode::kShared);
-  const auto view = roster_.view();
-  roster_.change(*view, view->present, [](unsigned, block::BlockDevice& drive) { drive.flush(); });
+  roster_.flush(quiet);
 }
 
 void Stripes::recover() {
-  roster_.view_to_change();
+  const Superblock found = roster_.status().superblock;
+  const DriveSet lost = roster_.view_to_change()->missing & found.members;
+  if (lost != 0 && found.unflushed != 0) {
+    options_.warn(fmt::format(
+        "the array was not closed, and member {} has gone too; if the host crashed, rows that were "
+        "written after the last flush may be wrong",
+        std::countr_zero(lost)));
+  }
   workers_.for_each(slot_count(), [&](std::size_t slot) { redo_slot(slot); });
+  const std::uint64_t step = std::max<std::uint64_t>(kMendPages / layout_.chunk_pages, 1);
+  const std::uint64_t size = found.stripes_per_region();
+  for (RegionSet rest = found.unflushed; rest != 0; rest &= rest - 1) {
+    const std::uint64_t start = std::countr_zero(rest) * size;
+    const std::uint64_t end = std::min(start + size, layout_.stripes);
+    for (std::uint64_t first = start; first < end; first += step) {
+      mend_parity(first, std::min(first + step, end));
+    }
+    options_.mend_progress(1 - (std::popcount(rest) - 1.0) / std::popcount(found.unflushed));
+  }
+  roster_.flush(~RegionSet{0});
+}
+
+// A stripe with two bad pages must not keep the array from opening.
+void Stripes::mend_parity(std::uint64_t first_stripe, std::uint64_t end_stripe) {
+  if (!roster_.view()->whole()) return;
+  try {
+    check(first_stripe, end_stripe - first_stripe, true);
+  } catch (const Error&) {
+    if (end_stripe - first_stripe == 1) return;
+    for (auto stripe = first_stripe; stripe < end_stripe; ++stripe) mend_parity(stripe, stripe + 1);
+  }
 }
 
 // A record that is torn was still being logged, so its change had not begun. It is erased, or the

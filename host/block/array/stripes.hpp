@@ -4,6 +4,10 @@
 // that drive is lost, so is the parity, and there is nothing to keep right. Each stripe has one
 // slot, so a record is always the last change to its stripe: doing it again is safe at any time,
 // and nothing has to clear a whole one.
+//
+// A crash of the host may take back what was not flushed, by a different amount on each drive. A
+// whole array then works its parity out again, in the regions that the superblocks name. One that
+// lacks a member cannot, so it flushes each record before its change, and the change after.
 #pragma once
 
 #include <atomic>
@@ -34,7 +38,8 @@ class Stripes {
   void trim(std::uint64_t first_stripe, std::uint64_t end_stripe);
   void flush();
 
-  // Does every logged change again. Nothing else may be in flight.
+  // Does every logged change again, and mends the parity of unflushed regions. Nothing else may be
+  // in flight.
   void recover();
   // Gives the member in rebuilding its next `count` stripes.
   void rebuild(std::uint64_t count, bool save);
@@ -57,6 +62,8 @@ class Stripes {
   void log(const View& view, const LogHeader& header, std::span<std::byte> record);
   void store(const View& view, const Band& band, std::span<const std::byte> record);
   void discard(const View& view, std::uint64_t first_stripe, std::uint64_t end_stripe);
+  void flush_unless_whole(DriveSet drives);
+  void mend_parity(std::uint64_t first_stripe, std::uint64_t end_stripe);
   void redo_slot(std::uint64_t slot);
   std::uint64_t check_rows(Pages pages, bool repair);
   void repair_page(std::uint64_t stripe, DriveSet drives, std::uint64_t page,
@@ -73,6 +80,7 @@ class Stripes {
   // A page number stands for that row of every drive. Rows are claimed before slots.
   RangeLock rows_;
   RangeLock slots_;
+  std::atomic<Nanos> next_sweep_ = 0;
   std::atomic<std::uint64_t> bands_read_ = 0;
   std::atomic<std::uint64_t> twice_busy_reads_ = 0;
   std::atomic<std::uint64_t> busy_reads_ = 0;

@@ -81,6 +81,7 @@ TEST(Array, trims_free_the_drives_pages_and_a_rebuild_keeps_the_holes) {
   rig.drives[2] = rig.blank();
   rig.open();
   rig.finish_rebuild();
+  for (const auto& drive : rig.drives) drive->flushes = 0;
   rig.array->flush();
   for (unsigned i = 0; i < 3; ++i) {
     const auto& mapped = rig.drives[i]->mapped;
@@ -315,6 +316,38 @@ TEST(ArrayAssembly, refuses_copies_that_are_old_duplicated_or_served_apart) {
   EXPECT_THAT(refusal(rig, with_copy(1, only(1))), HasSubstr("copy does not match"));
 }
 
+TEST(ArrayAssembly, refuses_a_member_that_has_fallen_behind_at_any_flush_or_at_the_close) {
+  for (const bool closes : {false, true}) {
+    Rig rig;
+    rig.open();
+    rig.fill();
+    rig.array->flush();
+    const auto copy = std::make_shared<RamDrive>(*rig.drives[1]);
+    rig.write(0, 1);
+    closes ? rig.array->close() : rig.array->flush();
+    std::vector<Disk> offered = rig.offer_all(only(1));
+    offered.insert(offered.begin(), {"copy", copy});
+    EXPECT_THAT(refusal(rig, offered), HasSubstr("copy is stale"));
+    rig.open();
+    EXPECT_TRUE(rig.matches_model());
+  }
+}
+
+TEST(ArrayAssembly, a_region_is_no_longer_marked_once_it_is_flushed_and_quiet) {
+  Rig rig;
+  rig.open();
+  const auto marked = [&] { return assemble(rig.offer_all(), rig.options).superblock.unflushed; };
+  rig.fill();
+  rig.array->flush();
+  EXPECT_EQ(marked(), 0xFFFU);
+  rig.write(0, 1);
+  rig.wait(6'000'000'000);
+  rig.array->flush();
+  EXPECT_EQ(marked(), 1U);
+  rig.array->close();
+  EXPECT_EQ(marked(), 0U);
+}
+
 TEST(ArrayAssembly, refuses_what_is_foreign_damaged_newer_small_or_too_few) {
   Rig rig;
   Rig other;
@@ -329,7 +362,7 @@ TEST(ArrayAssembly, refuses_what_is_foreign_damaged_newer_small_or_too_few) {
   };
   EXPECT_THAT(with([&](Bytes& bytes) { bytes = other.drives[0]->bytes; }),
               HasSubstr("a is foreign"));
-  EXPECT_THAT(with([](Bytes& bytes) { bytes[8] = std::byte{2}; }), HasSubstr("newer omniflash"));
+  EXPECT_THAT(with([](Bytes& bytes) { bytes[8] = std::byte{3}; }), HasSubstr("newer omniflash"));
   EXPECT_THAT(with([](Bytes& bytes) { bytes[4095] = std::byte{1}; }), HasSubstr("damaged"));
   EXPECT_THAT(with([](Bytes& bytes) { bytes.resize(8192); }), HasSubstr("a is smaller"));
   EXPECT_THAT(with([](Bytes& bytes) { bytes.assign(8192, {}); }), HasSubstr("larger drive"));

@@ -247,7 +247,6 @@ TEST(ArrayPowerCut, finds_the_write_hole_once_the_log_is_taken_away) {
   }
   for (const auto& [fault, seeds] : faults) fmt::print("{}: {} seeds\n", fault, seeds);
   EXPECT_GT(faults["a page is neither old nor new"], 5U);
-  EXPECT_GT(faults["a stripe's parity is wrong"], 2U);
 }
 
 }  // namespace
