@@ -9,6 +9,13 @@
 
 namespace omniflash {
 
+// How a simulated card takes its image.
+enum class ImageUse : std::uint8_t {
+  kWrite,   // alone. A file that may not be written is opened to be read
+  kRead,    // beside other readers. The drive refuses writes
+  kRepair,  // alone, and even if records are lost: for `check --repair`
+};
+
 struct CardOptions {
   std::string policy = "omni";
   std::uint64_t shared_bytes = std::uint64_t{256} << 20U;  // card memory that the host may use

@@ -8,7 +8,8 @@ namespace ftl {
 
 // In capacitor-backed RAM. These records are part of the image format.
 
-enum class ReadOnly : std::uint32_t { kNo, kOutOfSpares, kDeadPlane, kDataPathFault };
+// The last is never saved: it is set before the start, for an image that is only to be read.
+enum class ReadOnly : std::uint32_t { kNo, kOutOfSpares, kDeadPlane, kDataPathFault, kProtected };
 
 // A change to one stripe's stamps that has been decided, and may not all be stored: see stamps.hpp.
 struct Stamping {

@@ -19,7 +19,9 @@ class FlashStore final : public FlashNames {
       : FlashNames(clock, device),
         device_(device),
         io_(device, options.copy_bytes_per_ns),
-        persist_(std::move(options.persist)) {}
+        persist_(std::move(options.persist)) {
+    if (options.read_only) volume().refuse_changes();
+  }
 
   void reserve(FileId file, std::uint64_t first_page, std::uint64_t pages) override {
     auto lock = volume().lock_for_change();

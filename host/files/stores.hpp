@@ -21,6 +21,8 @@ struct FlashOptions {
   double copy_bytes_per_ns = 8.0;
   // Ends every sync. A simulated card writes its image to the host's disk here.
   std::function<void()> persist;
+  // Every change then throws EROFS, before it reaches a cache or the catalog.
+  bool read_only = false;
 };
 
 // Replays the journal. Throws InputError if the flash holds no file store that this version reads.

@@ -69,6 +69,7 @@ void Volume::drop_leftovers() {
 }
 
 std::unique_lock<Mutex> Volume::lock_for_change() {
+  if (read_only_) throw FileError(EROFS, "the image is open only for reading");
   std::unique_lock held = lock();
   if (waiting_.size() > kMaxWaitingBytes) {
     held.unlock();

@@ -23,6 +23,9 @@ class Volume {
   // Replays the journal, and writes nothing.
   Volume(Clock& clock, Device& device);
 
+  // Before any other call.
+  void refuse_changes() { read_only_ = true; }
+
   // Locks the catalog. What is logged under one lock is committed together.
   std::unique_lock<Mutex> lock() { return std::unique_lock(*mutex_); }
   // The same for a change. It commits first if much is waiting, and throws if the journal failed.
@@ -70,7 +73,8 @@ class Volume {
   std::vector<PageRange> freed_;  // by the waiting records
   std::uint64_t freeing_pages_ = 0;
   bool changed_ = false;
-  bool untrimmed_ = false;              // the last owner did not close it
+  bool untrimmed_ = false;  // the last owner did not close it
+  bool read_only_ = false;
   std::optional<std::string> failure_;  // why the journal could not be written
   std::atomic<bool> use_committed_ = false;
 };

@@ -66,11 +66,14 @@ Backend::Backend(const sim::Profile& profile, const BackendOptions& options, Clo
 Backend::Backend(const std::filesystem::path& image, const BackendOptions& options, Clock& clock) {
   if (nvme::is_remote(image.native())) {
     if (clock.simulated()) throw InputError(image.string() + ": a remote drive runs in wall time");
+    if (options.image_use == ImageUse::kRead)
+      throw InputError("only an image can be opened read-only");
     remote_ = std::make_unique<nvme::RemoteTransport>(image, options.card.shared_bytes, clock);
     return;
   }
   check_backend_for_image(options);
-  card_ = std::make_unique<sim::Card>(std::make_unique<sim::Image>(image), options.card);
+  card_ = std::make_unique<sim::Card>(std::make_unique<sim::Image>(image, options.image_use),
+                                      options.card);
   profile_ = card_->profile();
   start(options, clock, {});
 }
@@ -120,7 +123,7 @@ bool Backend::raw() const {
 
 // A remote drive's target does this as a part of every flush.
 void Backend::sync_image() const {
-  if (card_ && card_->image() != nullptr) card_->image()->sync();
+  if (transport_) transport_->sync_image();
 }
 
 void Backend::set_device_clock_mhz(double clock_mhz) {

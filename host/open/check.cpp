@@ -1,9 +1,11 @@
 #include "host/open/check.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/files/stores.hpp"
 #include "host/open/block_drive.hpp"
+#include "sim/model/image/state.hpp"
 
 namespace omniflash {
 namespace {
@@ -66,15 +68,23 @@ void check_files(Store& store, CheckReport& report) {
 }  // namespace
 
 CheckReport check_image(const std::filesystem::path& path, const CheckOptions& options) {
-  BlockDrive drive(path, {.backend = options.backend, .device = std::nullopt, .allow_files = true});
+  BackendOptions opening = options.backend;
+  opening.image_use = options.repair ? ImageUse::kRepair : ImageUse::kRead;
+  BlockDrive drive(path, {.backend = opening, .device = std::nullopt, .allow_files = true});
   Backend& backend = drive.backend();
+  sim::Card& card = backend.card();
   const auto audit = [&] {
-    return sim::audit_drive(backend.card(), backend.controller().ftl(), options.progress);
+    return sim::audit_drive(card, backend.controller().ftl(), options.progress);
   };
-  CheckReport report{.audit = audit(), .has_files = !backend.raw()};
+  CheckReport report{.audit = audit(),
+                     .damaged_records = card.image()->damage().records,
+                     .doubts = card.keeper()->doubts(),
+                     .has_files = !backend.raw()};
   drive.start_driver();
   Device& device = drive.device();
   if (options.repair) {
+    card.image()->begin_changes();
+    report.repaired_records = std::exchange(report.damaged_records, 0);
     const std::uint64_t before = report.audit.damaged_pages;
     repair(backend, report.audit.damaged_stripes);
     report.audit = audit();
@@ -87,12 +97,13 @@ CheckReport check_image(const std::filesystem::path& path, const CheckOptions& o
   } catch (const DeviceError& error) {
     report.store_error = std::string("its journal cannot be read: ") + error.what();
   }
-  report.health = sim::read_health(backend.card());
+  report.health = sim::read_health(card);
   return report;
 }
 
 sim::Health read_image_health(const std::filesystem::path& path) {
-  return sim::read_health(sim::Card(std::make_unique<sim::Image>(path), {.policy = "pb"}));
+  return sim::read_health(
+      sim::Card(std::make_unique<sim::Image>(path, ImageUse::kRead), {.policy = "pb"}));
 }
 
 }  // namespace omniflash

@@ -13,7 +13,7 @@
 namespace omniflash {
 
 struct CheckOptions {
-  bool repair = false;  // have the drive rewrite what parity can rebuild
+  bool repair = false;  // rewrite what can be rebuilt, and save what is left of the rest
   BackendOptions backend;
   std::function<void(double share)> progress;
 };
@@ -21,13 +21,21 @@ struct CheckOptions {
 struct CheckReport {
   sim::Audit audit;  // after any repair
   std::uint64_t repaired_pages = 0;
+  // Copies of the image's own records that fail their checksum.
+  std::uint64_t damaged_records = 0;
+  std::uint64_t repaired_records = 0;
+  // Sentences on what a repair had to guess.
+  std::vector<std::string> doubts;
   sim::Health health;
   bool has_files = false;
   std::uint64_t files = 0;
   std::string store_error;  // why the file store cannot be opened, if it cannot
   std::vector<std::string> unreadable_files;
 
-  bool clean() const { return audit.clean() && store_error.empty() && unreadable_files.empty(); }
+  bool clean() const {
+    return audit.clean() && damaged_records == 0 && doubts.empty() && store_error.empty() &&
+           unreadable_files.empty();
+  }
 };
 
 // Throws as Backend does if the image cannot be opened at all.

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <mutex>
 
+#include "driver/base/process.hpp"
 #include "driver/base/wall_clock.hpp"
 #include "host/files/stores.hpp"
+#include "host/nvme/address.hpp"
 #include "host/open/backend.hpp"
 #include "host/open/block_drive.hpp"
 #include "host/open/peak_rates.hpp"
@@ -61,7 +63,9 @@ std::unique_ptr<BlockDrive> card_for_files(const Source& source, const DriveOpti
 }  // namespace
 
 Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
-    : clock_(make_clock(options)), closing_(clock_->make_mutex()) {
+    : home_(std::make_unique<HomeProcess>()),
+      clock_(make_clock(options)),
+      closing_(clock_->make_mutex()) {
   std::error_code ignored;
   if (path.empty() || std::filesystem::is_directory(path, ignored)) {
     const sim::Profile profile = sim::load_profile("smartssd");
@@ -81,15 +85,21 @@ Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
     throw InputError(fmt::format(
         "{}: is a block device and holds no files; format one without --raw", path.string()));
   }
+  DriveOptions opened = options;
+  if (!nvme::is_remote(path.native()) && backend()->card().image()->read_only()) {
+    opened.backend.image_use = ImageUse::kRead;
+  }
   try {
-    start_runtime(flash_store(options), options);
+    start_runtime(flash_store(opened), opened);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path.string(), error.what()));
   }
 }
 
 Drive::Drive(const DriveProfile& profile, const DriveOptions& options)
-    : clock_(make_clock(options)), closing_(clock_->make_mutex()) {
+    : home_(std::make_unique<HomeProcess>()),
+      clock_(make_clock(options)),
+      closing_(clock_->make_mutex()) {
   if (!profile.fields().has_flash()) {
     throw InputError(
         fmt::format("profile {} has no flash to keep files in", profile.fields().name));
@@ -100,7 +110,7 @@ Drive::Drive(const DriveProfile& profile, const DriveOptions& options)
 }
 
 Drive::~Drive() {
-  if (home_.inherited()) abandon(compute_, files_, card_, closing_, clock_);
+  if (home_->inherited()) abandon(compute_, files_, card_, closing_, clock_);
 }
 
 Device* Drive::device() const { return card_ ? &card_->device() : nullptr; }
@@ -108,8 +118,10 @@ Device* Drive::device() const { return card_ ? &card_->device() : nullptr; }
 Backend* Drive::backend() const { return card_ ? &card_->backend() : nullptr; }
 
 std::unique_ptr<Store> Drive::flash_store(const DriveOptions& options) {
+  const bool read_only = options.backend.image_use == ImageUse::kRead;
   const auto persist = [backend = backend()] { backend->sync_image(); };
-  return open_flash_store(*clock_, *device(), {options.compute.calibration.copy, persist});
+  return open_flash_store(*clock_, *device(),
+                          {options.compute.calibration.copy, persist, read_only});
 }
 
 void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& options) {
@@ -138,7 +150,7 @@ void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& opti
 }
 
 void Drive::close() {
-  if (home_.inherited()) return;
+  if (home_->inherited()) return;
   const std::lock_guard lock(*closing_);
   std::exception_ptr failure;
   try {

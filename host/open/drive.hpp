@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <memory>
 
-#include "driver/base/process.hpp"
 #include "driver/device.hpp"
 #include "host/open/options.hpp"
 #include "host/runtime/cache/file_system.hpp"
@@ -13,6 +12,7 @@
 namespace omniflash {
 
 class Backend;
+class HomeProcess;
 class BlockDrive;
 
 struct DriveOptions {
@@ -58,7 +58,7 @@ class Drive {
   std::unique_ptr<Store> flash_store(const DriveOptions& options);
   void start_runtime(std::unique_ptr<Store> store, const DriveOptions& options);
 
-  HomeProcess home_;
+  std::unique_ptr<HomeProcess> home_;
   std::unique_ptr<Clock> clock_;
   std::unique_ptr<Mutex> closing_;
   std::unique_ptr<BlockDrive> card_;

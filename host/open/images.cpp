@@ -47,11 +47,14 @@ void format_image(const std::filesystem::path& path, const sim::Profile& profile
 }
 
 ImageSummary summarise_image(const std::filesystem::path& path, const BackendOptions& backend) {
-  const BlockDrive drive(path, {.backend = backend, .allow_files = true});
+  BackendOptions reading = backend;
+  reading.image_use = ImageUse::kRead;
+  const BlockDrive drive(path, {.backend = reading, .allow_files = true});
   Device& device = drive.device();
   const Counters counters = device.counters();
   ImageSummary summary{drive.backend().profile(), device.identity().capacity_pages * kPageBytes,
-                       counters.free_blocks, counters.buffered_pages};
+                       counters.free_blocks, counters.buffered_pages,
+                       drive.backend().card().image()->version()};
   try {
     if (drive.holds_files())
       summary.store = summarise_store(device, *open_flash_store(drive.clock(), device));

@@ -29,6 +29,7 @@ struct ImageSummary {
   std::uint64_t capacity_bytes = 0;
   std::uint64_t free_blocks = 0;
   std::uint64_t buffered_pages = 0;
+  std::uint32_t image_version = 0;
   std::optional<StoreSummary> store;  // none on a block device
 };
 

@@ -44,6 +44,7 @@ struct BackendOptions {
   bool realtime = false;          // in wall time, completions wait for the modelled time
   CardOptions card;               // the policy, and how much card memory the host may use
   CardChoice xrt;
+  ImageUse image_use = ImageUse::kWrite;
 };
 
 }  // namespace omniflash

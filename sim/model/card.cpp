@@ -1,9 +1,5 @@
 #include "sim/model/card.hpp"
 
-#include <sys/mman.h>
-
-#include "driver/base/error.hpp"
-#include "sim/model/health.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::sim {
@@ -43,32 +39,17 @@ void Card::prepare_media() {
   media.wear_as({profile_.rated_erases, profile_.bad_block_share}, at.blocks, at.header->sequence);
   if (at.header->sequence != 0 || profile_.bad_block_share == 0) return;
   for (std::uint32_t block = 0; block < ftl::block_count(config_); ++block) {
-    if (media.left_factory_bad(block)) at.blocks[block].state = ftl::BlockState::kFactoryBad;
+    if (!media.left_factory_bad(block)) continue;
+    at.blocks[block].state = ftl::BlockState::kFactoryBad;
+    wrote(layout_.ftl.blocks + block * sizeof(ftl::Block), sizeof(ftl::Block));
   }
 }
 
 Card::Card(std::unique_ptr<Image> image, const CardOptions& options)
     : Card(image->profile(), {options.policy, options.shared_bytes}) {
-  image_ = std::move(image);
-  memory_.attach_file(layout_.ftl.header, image_->descriptor(), Image::kHeaderBytes);
-  if (const std::string damage = find_ram_damage(*this); !damage.empty()) {
-    throw InputError(image_->path().string() + ": the image is damaged in " + damage +
-                     "; restore it from a copy");
-  }
+  keeper_ = std::make_unique<image::Keeper>(*this, std::move(image));
+  store_->keep_in(*keeper_);
   prepare_media();
-  store_->on_first_change([this](std::uint64_t page) {
-    const auto allocate = [&](CardAddress table, std::uint64_t item_bytes) {
-      image_->allocate(Image::kHeaderBytes + table - layout_.ftl.header + page * item_bytes,
-                       config_.pages_per_block * item_bytes);
-    };
-    allocate(layout_.nand_spares, sizeof(Spare));
-    allocate(layout_.nand_pages, kPageBytes);
-    // One call costs much less than a fault for each page, and if it fails the faults remain.
-    std::byte* block = memory_.at<std::byte>(layout_.nand_pages) + page * kPageBytes;
-    const std::size_t bytes = std::size_t{config_.pages_per_block} * kPageBytes;
-    madvise(block, bytes, MADV_WILLNEED);
-    madvise(block, bytes, MADV_POPULATE_WRITE);
-  });
 }
 
 Tables Card::tables() const {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "driver/card_options.hpp"
-#include "sim/model/image.hpp"
+#include "sim/model/image/keeper.hpp"
 #include "sim/model/memory_timing.hpp"
 #include "sim/model/nand/page_store.hpp"
 #include "sim/model/tables.hpp"
@@ -27,8 +27,8 @@ class Card {
  public:
   // A new drive in memory, or a card with no flash.
   Card(const Profile& profile, const CardOptions& options);
-  // The drive in an image. From the capacitor-backed RAM up, card memory is the file. Throws
-  // InputError, with the file unchanged, if that RAM's records are damaged.
+  // The drive in an image. Its flash stays in the file, and its capacitor-backed RAM is loaded.
+  // Throws InputError, with the file unchanged, if that RAM's records are lost.
   Card(std::unique_ptr<Image> image, const CardOptions& options);
 
   const Profile& profile() const { return profile_; }
@@ -36,7 +36,9 @@ class Card {
   const CardLayout& layout() const { return layout_; }
   const CardOptions& options() const { return options_; }
   bool has_flash() const { return profile_.has_flash(); }
-  const Image* image() const { return image_.get(); }
+  // Null for a drive in memory.
+  image::Keeper* keeper() const { return keeper_.get(); }
+  Image* image() const { return keeper_ ? &keeper_->image() : nullptr; }
 
   // With stand-ins it stops short of the NAND.
   std::span<std::byte> memory() const { return memory_.bytes(); }
@@ -46,6 +48,20 @@ class Card {
   Tables tables() const;
   // Only with flash.
   PageStore& store() { return *store_; }
+
+  // An image learns of the drive's life only through these. The first comes before the controller
+  // reads or writes card memory, and throws Error if something else has changed its tables there.
+  void audit(CardAddress address, std::uint64_t bytes) const {
+    if (keeper_ && address >= layout_.ftl.map) keeper_->audit(address, bytes);
+  }
+  // After any part of the card has written to card memory.
+  void wrote(CardAddress address, std::uint64_t bytes) const {
+    if (keeper_ && address >= layout_.ftl.map) keeper_->wrote(address, bytes);
+  }
+  // Before the controller takes a write or a trim.
+  void host_changes(std::uint64_t trimmed_pages) const {
+    if (keeper_) keeper_->host_changes(trimmed_pages);
+  }
 
   // For ageing, which is about to fill the map and NAND directly.
   void expect_dense_tables() const;
@@ -58,10 +74,10 @@ class Card {
   CardOptions options_;
   ftl::Config config_;
   CardLayout layout_;
-  std::unique_ptr<Image> image_;
   Mapping memory_;
   MemoryTiming memory_timing_{profile_};
   std::optional<PageStore> store_;
+  std::unique_ptr<image::Keeper> keeper_;
 };
 
 }  // namespace omniflash::sim

@@ -24,7 +24,10 @@ bool send_out(From& fifo, To& stream) {
 }  // namespace
 
 Controller::Controller(Card& card)
-    : dispatch_block_(card), ftl_block_(card), added_clocks_(card.profile().step_cycles) {
+    : card_(card),
+      dispatch_block_(card),
+      ftl_block_(card),
+      added_clocks_(card.profile().step_cycles) {
   set_clock_mhz(card.profile().clock_mhz);
   Identity identity{.shared_bytes = card.shared_memory().size()};
   if (card.has_flash()) {
@@ -65,7 +68,10 @@ void Controller::publish_ftl() {
 
 void Controller::publish_dispatch() {
   while (!dispatch_.ftl.requests.empty()) {
-    ftl_->dispatch.requests.push(dispatch_.ftl.requests.pop());
+    const FtlRequest& request = dispatch_.ftl.requests.pop();
+    if (request.kind == FtlRequestKind::kWrite) card_.host_changes(0);
+    if (request.kind == FtlRequestKind::kTrim) card_.host_changes(request.pages);
+    ftl_->dispatch.requests.push(request);
   }
   send_out(dispatch_.finished, queues.finished);
   const bool jobs_wait = send_out(dispatch_.lane.jobs, compute_lane.jobs);

@@ -128,6 +128,7 @@ class Controller {
   void note_collection_op(const FlashOp& op, Nanos now);
   void note_collection_end(const FlashDone& done, Nanos now);
 
+  const Card& card_;
   dispatch::Dispatch dispatch_;
   std::unique_ptr<ftl::Ftl> ftl_;
   Block dispatch_block_;

@@ -1,6 +1,7 @@
 #include "sim/model/health.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 namespace omniflash::sim {
@@ -12,6 +13,7 @@ Health read_health(const Card& card) {
                 .least_erases = ftl::kNone,
                 .rated_erases = card.profile().rated_erases,
                 .lifetime = tables.header->lifetime};
+  if (health.read_only == ftl::ReadOnly::kProtected) health.read_only = ftl::ReadOnly::kNo;
   std::int64_t most_bad = 0;
   std::uint64_t erases = 0;
   for (std::uint32_t plane = 0; plane < ftl::Striping(config).planes; ++plane) {
@@ -40,14 +42,27 @@ Health read_health(const Card& card) {
 }
 
 std::string find_ram_damage(const Card& card) {
+  const ftl::Layout& at = card.layout().ftl;
+  return find_ram_damage(card, at.header, at.buffer - at.header);
+}
+
+std::string find_ram_damage(const Card& card, CardAddress address, std::uint64_t bytes) {
   const ftl::Config& config = card.config();
+  const ftl::Layout& at = card.layout().ftl;
+  const auto in_range = [&](CardAddress table, std::uint64_t size, std::uint64_t count) {
+    const auto within = [&](CardAddress edge) {
+      return std::clamp(edge, table, table + size * count) - table;
+    };
+    return std::views::iota(within(address) / size, (within(address + bytes) + size - 1) / size);
+  };
   const Tables tables = card.tables();
   const ftl::DurableHeader& header = *tables.header;
-  if (header.stamping.stripe_plus_one > ftl::Striping(config).stripes ||
-      header.read_only > ftl::ReadOnly::kDataPathFault || header.sequence >> 62U != 0) {
+  if (!in_range(at.header, sizeof header, 1).empty() &&
+      (header.stamping.stripe_plus_one > ftl::Striping(config).stripes ||
+       header.read_only > ftl::ReadOnly::kProtected || header.sequence >> 62U != 0)) {
     return "the controller's header";
   }
-  for (std::uint32_t number = 0; number < ftl::block_count(config); ++number) {
+  for (const auto number : in_range(at.blocks, sizeof(ftl::Block), ftl::block_count(config))) {
     const ftl::Block& block = tables.blocks[number];
     const bool in_use = block.opened != 0;
     if (block.written > block.claimed || block.claimed > (in_use ? config.pages_per_block : 0) ||
@@ -55,7 +70,7 @@ std::string find_ram_damage(const Card& card) {
       return "the record of block " + std::to_string(number);
     }
   }
-  for (std::uint32_t number = 0; number < config.buffer_pages; ++number) {
+  for (const auto number : in_range(at.slots, sizeof(ftl::BufferSlot), config.buffer_pages)) {
     const ftl::BufferSlot& slot = tables.slots[number];
     if (slot.sequence != 0 && (slot.check != ftl::check_of(slot, slot.sequence) ||
                                raw(slot.page) >= config.capacity_pages)) {

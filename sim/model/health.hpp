@@ -29,5 +29,7 @@ Health read_health(const Card& card);
 // Empty if the records in capacitor-backed RAM are ones that the FTL could have left there at some
 // moment, or else what is wrong with the first that is not.
 std::string find_ram_damage(const Card& card);
+// The same for the records that lie, in whole or part, in a range of card memory.
+std::string find_ram_damage(const Card& card, CardAddress address, std::uint64_t bytes);
 
 }  // namespace omniflash::sim

@@ -16,7 +16,8 @@ constexpr std::uint64_t beats_for(std::uint64_t bytes) {
 }  // namespace
 
 Lane::Lane(Card& card, LanePorts& ports, bool for_ftl)
-    : card_(card.memory()),
+    : owner_(card),
+      card_(card.memory()),
       memory_(card.memory_timing()),
       ports_(ports),
       for_ftl_(for_ftl),
@@ -141,7 +142,10 @@ void Lane::finish() {
     if (done.status.code == KernelCode::kOk) done.status.code = KernelCode::kOutputTooLarge;
     job.output = job.output.first(job.capacity);
   }
-  if (!job.output.empty()) std::memmove(&card_[job.target], job.output.data(), job.output.size());
+  if (!job.output.empty()) {
+    std::memmove(&card_[job.target], job.output.data(), job.output.size());
+    owner_.wrote(job.target, job.output.size());
+  }
   done.output_bytes = job.output.size();
   ports_.done.write(done);
   due_ = ends_ == starts_ ? kNever : started_[ends_ % kLaneJobs].due;

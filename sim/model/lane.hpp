@@ -48,6 +48,7 @@ class Lane {
   std::uint64_t run_kernel(Started& job);
   std::uint64_t run_on_stand_ins(Started& job);
 
+  const Card& owner_;
   std::span<std::byte> card_;
   MemoryTiming& memory_;
   LanePorts& ports_;

@@ -1,7 +1,6 @@
 #include "sim/model/memory_port.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -19,26 +18,13 @@ constexpr double kAnswerClocks = 3;
 // A scrambled read takes up to this many latencies longer.
 constexpr Nanos kMostReadDelays = 3;
 
-template <unsigned Bytes>
-void copy_top(std::byte* to, const std::byte* from, unsigned first, unsigned& end) {
-  for (; end - first >= Bytes; end -= Bytes) {
-    std::memcpy(to + end - Bytes, from + end - Bytes, Bytes);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-  }
-}
-
-// A process can be killed between any two stores, which a card's line cannot. So a record goes in
-// stores of 16 bytes where it has them, and its first bytes, which make it count, go last.
 void copy_masked(std::byte* line, const MemoryRequest& write) {
   const auto* data = reinterpret_cast<const std::byte*>(&write.data);
   for (std::uint64_t mask = write.mask; mask != 0;) {
     const unsigned first = std::countr_zero(mask);
-    unsigned end = first + std::countr_one(mask >> first);
+    const unsigned end = first + std::countr_one(mask >> first);
     mask = end == kLineBytes ? 0 : mask >> end << end;
-    copy_top<16>(line, data, first, end);
-    copy_top<8>(line, data, first, end);
-    copy_top<4>(line, data, first, end);
-    copy_top<1>(line, data, first, end);
+    std::memcpy(line + first, data + first, end - first);
   }
 }
 
@@ -92,6 +78,7 @@ void MemoryPort::take_read(const MemoryRequest& request) {
   response.tag = request.tag;
   response.failed = !is_in_card(request);
   if (response.failed) return;
+  card_.audit(request.address, kLineBytes);
   std::memcpy(&response.data, &memory_[request.address], kLineBytes);
   if (!scrambling_) return;
   for (const Held& held : held_) {
@@ -137,7 +124,11 @@ void MemoryPort::deliver(MemoryLink& link, Nanos now) {
   }
 }
 
-void MemoryPort::land(const MemoryRequest& write) { copy_masked(&memory_[write.address], write); }
+void MemoryPort::land(const MemoryRequest& write) {
+  card_.audit(write.address, kLineBytes);
+  copy_masked(&memory_[write.address], write);
+  card_.wrote(write.address, kLineBytes);
+}
 
 // Lands those among the first `writes` that are still held.
 void MemoryPort::land_held(std::uint64_t writes) {

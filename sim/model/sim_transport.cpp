@@ -9,6 +9,7 @@ namespace omniflash::sim {
 
 SimTransport::SimTransport(SimDevice& device, const Card& card, Clock& clock, bool realtime)
     : device_(device),
+      card_(card),
       clock_(clock),
       card_copy_(device.shared_memory()),
       host_copy_(card_copy_.size()),
@@ -22,6 +23,21 @@ SimTransport::SimTransport(SimDevice& device, const Card& card, Clock& clock, bo
 
 void SimTransport::catch_up() {
   if (follows_clock_) device_.run_until(clock_.now() + lead_, 0);
+  save_before_answering();
+}
+
+// The host sees no completion until what it stands for would survive a kill.
+void SimTransport::save_before_answering() {
+  if (card_.image() != nullptr && device_.pending() != 0) card_.image()->acknowledge();
+}
+
+void SimTransport::sync_image() {
+  if (card_.image() == nullptr) return;
+  {
+    const std::lock_guard lock(*mutex_);
+    card_.keeper()->give_back_trimmed_space();
+  }
+  card_.image()->sync();
 }
 
 std::uint32_t SimTransport::read_register(std::uint32_t offset) {
@@ -87,6 +103,7 @@ bool SimTransport::wait(std::uint32_t queues, Nanos deadline) {
     } else {
       device_.run_until(kNever, queues);
     }
+    save_before_answering();
     if ((device_.pending() & queues) != 0) break;
     if (clock_.now() >= deadline) return false;
     if (follows_clock_ && device_.next_event() != kNever) {

@@ -32,16 +32,20 @@ class SimTransport final : public Transport {
   std::span<std::byte> peer_memory() override { return card_copy_; }
   bool wait(std::uint32_t queues, Nanos deadline) override;
 
+  // Waits until the host's disk has the card's image, if it has one. The device runs on meanwhile.
+  void sync_image();
   LinkTraffic traffic();
   Nanos to_clock_time(Nanos device_time) const { return device_time - lead_; }
 
  private:
   void catch_up();
+  void save_before_answering();
   void cross_link(CardAddress address, std::size_t bytes, Link& link, std::uint64_t& total);
   void copy(std::byte* target, const std::byte* source, CardAddress address,
             std::size_t bytes) const;
 
   SimDevice& device_;
+  const Card& card_;
   Clock& clock_;
   std::span<std::byte> card_copy_;
   Mapping host_copy_;

@@ -67,8 +67,7 @@ CardBus::Burst CardBus::decode(BusPort port, CardAddress address, unsigned beats
   return {first, beats, first == nullptr ? kDecodeError : kOkay};
 }
 
-// The store computes an aged page only when it is read, and an image gets its disk space a block at
-// a time.
+// The store computes an aged page only when it is read, and an image keeps its pages in its file.
 void CardBus::tell_page_store(CardAddress address, std::uint64_t bytes, bool writes) {
   const CardLayout& layout = card_.layout();
   if (address < layout.nand_spares) return;
@@ -93,6 +92,7 @@ std::uint8_t CardBus::read_data(BusPort port, void* data) {
   if (burst.next == nullptr) {
     std::memset(data, 0, kBeatBytes);
   } else {
+    card_.audit(burst.next - card_.memory().data(), kBeatBytes);
     std::memcpy(data, burst.next, kBeatBytes);
     burst.next += kBeatBytes;
   }
@@ -114,6 +114,7 @@ void CardBus::write_data(BusPort port, const void* data, std::uint64_t keep, boo
   }
   Burst& burst = writes.front();
   if (burst.next != nullptr) {
+    card_.audit(burst.next - card_.memory().data(), kBeatBytes);
     if (keep == ~std::uint64_t{0}) {
       std::memcpy(burst.next, data, kBeatBytes);
     } else {
@@ -126,6 +127,8 @@ void CardBus::write_data(BusPort port, const void* data, std::uint64_t keep, boo
   ++beats_;
   enqueue(channel_of(port, true), 1);
   if (++burst.moved != burst.beats) return;
+  const std::uint64_t bytes = std::uint64_t{burst.beats} * kBeatBytes;
+  if (burst.next != nullptr) card_.wrote(burst.next - bytes - card_.memory().data(), bytes);
   at(port).responses.push_back(burst);
   writes.pop_front();
 }

@@ -19,7 +19,7 @@ using namespace nb::literals;
 void open_drive(Drive* self, const std::variant<sim::Profile, std::filesystem::path>& where,
                 const std::optional<std::string>& backend, const std::string& waves,
                 const std::string& device, const std::string& xclbin, const std::string& policy,
-                bool cxl, bool simulated, unsigned host_cores, bool direct,
+                bool cxl, bool simulated, unsigned host_cores, bool direct, bool read_only,
                 std::uint64_t host_cache, std::uint64_t device_cache, std::uint64_t part_bytes,
                 Nanos timeout_ns, const Figures& calibration) {
   DriveOptions options{.card = backend.has_value(),
@@ -31,6 +31,7 @@ void open_drive(Drive* self, const std::variant<sim::Profile, std::filesystem::p
   options.backend.waves = waves;
   options.backend.xrt = {device, xclbin};
   options.backend.card.policy = policy;
+  if (read_only) options.backend.image_use = ImageUse::kRead;
   options.device.timeout_ns = timeout_ns;
   options.caches.host_bytes = host_cache;
   options.caches.device_bytes = device_cache;
@@ -44,8 +45,8 @@ const Binding kBinding([](nb::module_& module) {
   module.def("parse_size", &sim::parse_size);
   nb::class_<Drive>(module, "Drive")
       .def("__init__", open_drive, "path"_a, "backend"_a.none(), "waves"_a, "device"_a, "xclbin"_a,
-           "policy"_a, "cxl"_a, "simulated"_a, "host_cores"_a, "direct"_a, "host_cache"_a,
-           "device_cache"_a, "part_bytes"_a, "timeout_ns"_a, "calibration"_a)
+           "policy"_a, "cxl"_a, "simulated"_a, "host_cores"_a, "direct"_a, "read_only"_a,
+           "host_cache"_a, "device_cache"_a, "part_bytes"_a, "timeout_ns"_a, "calibration"_a)
       .def_prop_ro("files", &Drive::files, nb::rv_policy::reference_internal)
       .def_prop_ro("compute", &Drive::compute, nb::rv_policy::reference_internal)
       .def("now_ns", [](const Drive& self) { return self.clock().now(); })

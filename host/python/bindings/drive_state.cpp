@@ -24,6 +24,7 @@ ImageSummary summarise(const Drive& drive, std::uint64_t files, std::uint64_t di
           .capacity_bytes = device.identity().capacity_pages * kPageBytes,
           .free_blocks = counters.free_blocks,
           .buffered_pages = counters.buffered_pages,
+          .image_version = drive.backend()->card().image()->version(),
           .store = StoreSummary{files::Journal(device).version(), drive.files().space(), files,
                                 directories}};
 }

@@ -223,6 +223,7 @@ void bind_images(nb::module_& module) {
       .def_ro("capacity_bytes", &ImageSummary::capacity_bytes)
       .def_ro("free_blocks", &ImageSummary::free_blocks)
       .def_ro("buffered_pages", &ImageSummary::buffered_pages)
+      .def_ro("image_version", &ImageSummary::image_version)
       .def_ro("store", &ImageSummary::store);
   module.def(
       "format_image",

@@ -16,15 +16,18 @@ using Bytes = nb::ndarray<Byte, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 void open_raw(BlockDrive* self, const std::filesystem::path& path, const std::string& backend,
-              const std::string& policy, bool realtime) {
-  const BackendOptions options{.backend = backend, .realtime = realtime, .card = {policy}};
+              const std::string& policy, bool realtime, bool read_only) {
+  const BackendOptions options{.backend = backend,
+                               .realtime = realtime,
+                               .card = {policy},
+                               .image_use = read_only ? ImageUse::kRead : ImageUse::kWrite};
   const nb::gil_scoped_release unlocked;
   new (self) BlockDrive(path, {options});
 }
 
 const Binding kBinding([](nb::module_& module) {
   nb::class_<BlockDrive>(module, "RawDrive")
-      .def("__init__", open_raw, "path"_a, "backend"_a, "policy"_a, "realtime"_a)
+      .def("__init__", open_raw, "path"_a, "backend"_a, "policy"_a, "realtime"_a, "read_only"_a)
       .def("size_bytes", [](BlockDrive& self) { return self.blocks().size_bytes(); })
       .def(
           "try_read",

@@ -28,15 +28,6 @@ Mapping::~Mapping() {
   if (data_ != nullptr) munmap(data_, size_);
 }
 
-void Mapping::attach_file(std::uint64_t offset, int descriptor, std::uint64_t file_offset) {
-  if (mmap(data_ + offset, size_ - offset, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-           descriptor, static_cast<off_t>(file_offset)) == MAP_FAILED) {
-    throw Error(fmt::format("cannot map the image: {}", std::strerror(errno)));
-  }
-  // Neighbours in the file belong to other planes, and most of them are holes.
-  madvise(data_ + offset, size_ - offset, MADV_RANDOM);
-}
-
 void Mapping::expect_dense(std::uint64_t offset, std::uint64_t bytes) const {
   madvise(data_ + offset, bytes, MADV_HUGEPAGE);
 }

@@ -21,8 +21,6 @@ class Mapping {
     return reinterpret_cast<T*>(data_ + offset);
   }
 
-  // Puts a file behind the range from `offset` on, so that every store there is in the file.
-  void attach_file(std::uint64_t offset, int descriptor, std::uint64_t file_offset);
   // A hint that most of the range is about to be written.
   void expect_dense(std::uint64_t offset, std::uint64_t bytes) const;
 

@@ -2,8 +2,10 @@
 
 #include <isa-l/crc.h>
 #include <algorithm>
-#include <atomic>
 #include <cstring>
+
+#include "sim/model/image/format.hpp"
+#include "sim/model/image/keeper.hpp"
 
 namespace omniflash::sim {
 
@@ -21,23 +23,15 @@ PageStore::PageStore(const ftl::Config& config, std::byte* pages, Spare* spares)
              sizeof(StandIn)),
       media_(config) {}
 
-void PageStore::on_first_change(BeforeBlock hook) {
-  before_block_ = std::move(hook);
-  changed_blocks_.assign(cells_.bytes().size() / sizeof(StandIn) / pages_per_block_, false);
-}
-
-void PageStore::before_change(std::uint64_t page) {
-  if (!before_block_ || changed_blocks_[page / pages_per_block_]) return;
-  before_block_(page - page % pages_per_block_);
-  changed_blocks_[page / pages_per_block_] = true;
-}
-
-bool PageStore::is_erased(std::uint64_t page) {
-  before_change(page);
+bool PageStore::is_erased(std::uint64_t page) const {
+  if (keeper_ != nullptr) {
+    return page % pages_per_block_ >= keeper_->image().fill(page / pages_per_block_).pages;
+  }
   return spares_[page].kind == PageKind::kErased;
 }
 
 void PageStore::read(std::uint64_t page, std::byte* data, Spare& spare) const {
+  if (keeper_ != nullptr) return keeper_->image().read(page, data, spare);
   if (has_preloaded_ && aged_member(page) != 0) {
     return compute_aged(ftl::MemberId{aged_member(page) - 1}, data, spare);
   }
@@ -46,17 +40,14 @@ void PageStore::read(std::uint64_t page, std::byte* data, Spare& spare) const {
 }
 
 void PageStore::program(std::uint64_t page, const std::byte* data, const Spare& spare) {
-  before_change(page);
+  if (keeper_ != nullptr) return keeper_->program(page, data, spare);
   std::memcpy(pages_ + page * kPageBytes, data, kPageBytes);
-  std::atomic_signal_fence(std::memory_order_seq_cst);
   spares_[page] = spare;
 }
 
 void PageStore::erase(std::uint64_t first_page) {
-  if (holds_whole_pages()) {
-    before_change(first_page);
-    std::fill_n(spares_ + first_page, pages_per_block_, Spare{});
-  }
+  if (keeper_ != nullptr) return keeper_->image().erase(first_page / pages_per_block_);
+  if (holds_whole_pages()) std::fill_n(spares_ + first_page, pages_per_block_, Spare{});
   if (has_preloaded_ || !holds_whole_pages())
     std::fill_n(&stand_in(first_page), pages_per_block_, 0);
 }
@@ -78,13 +69,12 @@ void PageStore::preload(std::uint64_t page, ftl::MemberId member) {
 }
 
 void PageStore::before_direct_read(std::uint64_t page) {
-  if (!has_preloaded_ || aged_member(page) == 0) return;
-  read(page, pages_ + page * kPageBytes, spares_[page]);
-  aged_member(page) = 0;
+  const bool aged = has_preloaded_ && aged_member(page) != 0;
+  if (aged || keeper_ != nullptr) read(page, pages_ + page * kPageBytes, spares_[page]);
+  if (aged) aged_member(page) = 0;
 }
 
 void PageStore::before_direct_write(std::uint64_t page) {
-  before_change(page);
   if (has_preloaded_) aged_member(page) = 0;
 }
 

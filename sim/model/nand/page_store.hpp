@@ -3,8 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <vector>
 
 #include "driver/abi/ports.hpp"
 #include "hls/ftl/config.hpp"
@@ -14,6 +12,10 @@
 
 namespace omniflash::sim {
 
+namespace image {
+class Keeper;
+}
+
 // Of every aged page: older than anything that the FTL writes.
 constexpr std::uint64_t kAgedSequence = 1;
 
@@ -21,24 +23,20 @@ std::uint32_t crc32c_of(const std::byte* data, std::size_t bytes);
 
 class PageStore {
  public:
-  // Called once for each block, before this object first changes it, with the number of its first
-  // page.
-  using BeforeBlock = std::function<void(std::uint64_t)>;
-
   // With null `pages` and `spares`, it holds a stand-in for each page and no spare records.
   PageStore(const ftl::Config& config, std::byte* pages, Spare* spares);
 
   bool holds_whole_pages() const { return pages_ != nullptr; }
-  void on_first_change(BeforeBlock hook);
+  // From now on the pages are in an image, and card memory holds only copies for the RTL.
+  void keep_in(image::Keeper& keeper) { keeper_ = &keeper; }
   Media& media() { return media_; }
 
   // An erased page has a spare of zeros, and data that mean nothing. `data` may be null.
   void read(std::uint64_t page, std::byte* data, Spare& spare) const;
-  // The spare goes last, so that a killed process leaves no spare without its page.
   void program(std::uint64_t page, const std::byte* data, const Spare& spare);
   void erase(std::uint64_t first_page);
   // Whether a page can be programmed. Only with whole pages.
-  bool is_erased(std::uint64_t page);
+  bool is_erased(std::uint64_t page) const;
 
   StandIn& stand_in(std::uint64_t page) { return cells_.at<StandIn>()[page]; }
 
@@ -52,7 +50,6 @@ class PageStore {
 
  private:
   std::uint32_t& aged_member(std::uint64_t page) const { return cells_.at<std::uint32_t>()[page]; }
-  void before_change(std::uint64_t page);
   void compute_aged(ftl::MemberId member, std::byte* data, Spare& spare) const;
 
   ftl::Striping striping_;
@@ -62,8 +59,7 @@ class PageStore {
   // For each page its stand-in or, with whole pages, one more than the member preloaded there.
   Mapping cells_;
   bool has_preloaded_ = false;
-  BeforeBlock before_block_;
-  std::vector<bool> changed_blocks_;
+  image::Keeper* keeper_ = nullptr;
   Media media_;
 };
 

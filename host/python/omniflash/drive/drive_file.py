@@ -33,6 +33,7 @@ class DriveFile(io.RawIOBase):
 
     def __init__(self, core: _core.File, name: str, mode: str) -> None:
         self._core: _core.File | None = core
+        self._process = os.getpid()
         self._position = core.size() if "a" in mode else 0
         self.name = name
         self.mode = mode
@@ -125,7 +126,7 @@ class DriveFile(io.RawIOBase):
         core, self._core = self._core, None
         super().close()
         try:
-            if core is not None and self.writable():
+            if core is not None and self.writable() and self._process == os.getpid():
                 core.flush()
         except OSError as error:
             if error.errno != errno.EBADF:  # the drive has closed, and flushed it then

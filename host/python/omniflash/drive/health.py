@@ -36,6 +36,9 @@ def check_image(
         "damaged_pages": report.audit.damaged_pages,
         "repaired_pages": report.repaired_pages,
         "lost_pages": report.audit.lost_pages,
+        "damaged_records": report.damaged_records,
+        "repaired_records": report.repaired_records,
+        "doubts": report.doubts,
     }
     if report.has_files:
         document |= {

@@ -6,6 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from omniflash import _core
+from omniflash.base.atomic import refuse_sources
 from omniflash.base.profiles import Overrides, describe_profile, load_profile
 from omniflash.drive.files import Files
 from omniflash.drive.health import describe_health, health_document
@@ -25,6 +26,8 @@ def format_image(
 ) -> None:
     """Make a sparse image that holds an empty file store, or with `raw` a block device."""
     require_local(path)
+    if os.path.isfile(profile):
+        refuse_sources(path, [profile])
     _core.format_image(path, load_profile(profile, overrides), raw, force, backend, waves or "")
 
 
@@ -55,6 +58,7 @@ def _document(
     document: dict[str, Any] = {
         "image": os.fspath(path),
         "kind": "files" if summary.store else "raw",
+        "image_version": summary.image_version,
         "capacity_bytes": summary.capacity_bytes,
         "disk_bytes": os.stat(path).st_blocks * 512,
         "free_blocks": summary.free_blocks,

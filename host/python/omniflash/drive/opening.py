@@ -58,6 +58,7 @@ class Settings(TypedDict, total=False):
     host_cores: int  # of the simulated host; the default is 4
     direct: bool  # a directory bypasses the page cache; the default, but for a model in wall time
     share: bool  # serve an image to other processes, or use it through its owner; the default
+    read_only: bool  # an image refuses writes, and other processes may read it too
     timeout: float  # seconds until the host gives up on a command; the default is 30
     policy: str  # the flash controller's; the default is "omni"
     cxl: bool  # card memory takes loads and stores; only on the model
@@ -100,6 +101,8 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
         raise InputError(f"{printable(waves)}: the name of the waves file must be UTF-8")
     simulated = clock == "simulated"
     is_image = bool(path) and not is_remote(path) and not stat.S_ISDIR(os.stat(path).st_mode)
+    if settings.get("read_only") and not is_image:
+        raise InputError("only an image can be opened read-only")
     return _core.Drive(
         source_of(path, settings),
         backend,
@@ -111,6 +114,7 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
         simulated=simulated,
         host_cores=whole(settings.get("host_cores", 4), "the number of host cores", MOST_CORES, 1),
         direct=bool(settings.get("direct", simulated or backend == "xrt")),
+        read_only=bool(settings.get("read_only")),
         host_cache=cache_bytes(settings.get("host_cache", 64 << 20), "host_cache"),
         device_cache=cache_bytes(settings.get("device_cache", 16 << 20), "device_cache"),
         part_bytes=SMALL_PART_BYTES
@@ -135,6 +139,7 @@ class Drive(Searching):
         self._settings = settings
         self._owner: Owner | None = None
         self._route: tuple[addresses.Address, str] | None = None  # by which others reach it
+        self._process = os.getpid()
         self._lock = threading.Lock()
         self._executor: ThreadPoolExecutor | None = None
         clock = settings.get("clock", "wall")
@@ -173,7 +178,7 @@ class Drive(Searching):
         """Wait for what was submitted, make everything durable, and let go of the image."""
         if getattr(self._writing, "active", False):  # it would wait for its own caller
             raise _core.Error("an operation's callback cannot close the drive; raise to stop it")
-        if self._executor:
+        if self._executor and self._process == os.getpid():
             self._executor.shutdown()
         _shared.discard(self)
         if self._owner:
@@ -193,6 +198,8 @@ class Drive(Searching):
         """Start any method without waiting for it: `drive.submit(drive.crc, "a.bin")`."""
         if self.clock == "simulated":
             raise InputError("submit needs wall time: simulated time is for one thread at a time")
+        if self._process != os.getpid():  # its threads were not copied
+            raise _core.Error("this drive was opened by the parent process; open it in the child")
         with self._lock:
             self._executor = self._executor or ThreadPoolExecutor(SUBMIT_THREADS, "omniflash")
         return self._executor.submit(operation, *arguments, **keywords)
@@ -215,11 +222,13 @@ class Drive(Searching):
         self._drive = cast(_core.Drive, shared)
         self._files, self._compute = self._drive.files, self._drive.compute
         self._owner, self._executor, self._lock = None, None, threading.Lock()
+        self._process = os.getpid()
 
     @contextmanager
     def _ordinary_files(self) -> Iterator[Searching]:
         settings = self._settings | {"scratch": False, "profile": None, "overrides": ()}
         settings["waves"] = None
+        settings["read_only"] = False
         with OrdinaryFiles("", **settings) as local:
             yield local
 

@@ -89,12 +89,16 @@ def open_raw(
     backend: str = "model",
     policy: str = "omni",
     realtime: bool = True,
+    read_only: bool = False,
 ) -> RawDrive:
     """Open an image made by `omniflash format --raw`.
 
     Without `realtime` nothing waits for the modelled time, and the drive's clock stands still
     between commands, so a busy drive stays busy until a read with no deadline has waited for it.
+    With `read_only` it refuses writes, and other processes may read the image too.
     """
     return RawDrive(
-        _core.RawDrive(os.fspath(path), utf8(backend, "backend"), utf8(policy, "policy"), realtime)
+        _core.RawDrive(
+            os.fspath(path), utf8(backend, "backend"), utf8(policy, "policy"), realtime, read_only
+        )
     )

@@ -16,7 +16,7 @@ from tests.fixtures import make_array
 from tests.host.serve.nbd.conftest import TINY
 from tests.support.nbd import Client
 
-FIXTURE = Path(make_array.__file__).with_name("array-v1.tar.xz")
+FIXTURES = Path(make_array.__file__).parent
 
 
 def blank(*names):
@@ -88,13 +88,15 @@ def test_bad_input_names_its_cause_and_changes_no_drive(cli, arguments, cause):
 
 
 @pytest.mark.parametrize("without", [None, "0.img", "2.img"])
-def test_an_array_of_format_1_opens_after_its_power_cut(without):
-    with tarfile.open(FIXTURE) as archive:
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_array_of_each_format_opens_after_its_power_cut(without, version):
+    with tarfile.open(FIXTURES / f"array-v{version}.tar.xz") as archive:
         for name in make_array.DRIVES:
             with open(name, "wb") as image:
                 shutil.copyfileobj(archive.extractfile(name), image)
     drives = [name for name in make_array.DRIVES if name != without]
-    assert contents(drives, len(make_array.DATA)) == make_array.DATA
+    for _ in range(2):  # the first brings it to the newest formats
+        assert contents(drives, len(make_array.DATA)) == make_array.DATA
 
 
 def test_the_superblock_is_as_the_manual_describes_it():
@@ -103,4 +105,4 @@ def test_the_superblock_is_as_the_manual_describes_it():
         stripes = client.size // (2 * 8192)
     with omniflash.open_raw("b") as member:
         fields = struct.unpack_from("<8sI4x16x24x2Q8I", member.read(0, 4096))
-    assert fields == (b"OMNIARRY", 1, stripes, 0, 3, 2, 16, 1, 0b111, 0, 0, 0)
+    assert fields == (b"OMNIARRY", 2, stripes, 0, 3, 2, 16, 1, 0b111, 0, 0, 0)

@@ -1,0 +1,187 @@
+#include "sim/model/image/salvage.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "hls/ftl/stamps.hpp"
+#include "sim/model/health.hpp"
+#include "sim/model/image/spares.hpp"
+
+namespace omniflash::sim::image {
+namespace {
+
+// The sound copies on flash of one member, by their sequences.
+using Copies = std::map<std::uint64_t, Spare>;
+
+class Salvage {
+ public:
+  Salvage(Card& card, Image& image)
+      : card_(card),
+        image_(image),
+        damage_(image.damage()),
+        config_(card.config()),
+        at_(card.layout().ftl),
+        striping_(config_) {}
+
+  std::vector<std::string> run() {
+    if (damage_.lost_root || damage_.lost_log) {
+      doubts_.emplace_back(
+          "the image's last changes may be lost, so pages may read as they were before them");
+    }
+    ftl::DurableHeader& header = *card_.tables().header;
+    if (is_lost(at_.header, sizeof header) || is_impossible(at_.header, sizeof header)) header = {};
+    for (std::uint32_t block = 0; block < ftl::block_count(config_); ++block) mend_block(block);
+    mend_slots();
+    read_spares();
+    mend_stamps();
+    header.sequence = std::max(header.sequence, last_sequence_);
+    return doubts_;
+  }
+
+ private:
+  bool is_lost(CardAddress address, std::uint64_t bytes) const {
+    const auto has = [&](CardAddress byte) {
+      return std::ranges::binary_search(damage_.lost_table_pages, (byte - at_.header) / kPageBytes);
+    };
+    return has(address) || has(address + bytes - 1);
+  }
+
+  bool is_impossible(CardAddress address, std::uint64_t bytes) const {
+    return !find_ram_damage(card_, address, bytes).empty();
+  }
+
+  // A block's record and its fill each tell how much of it is programmed. If neither can, it is
+  // taken as full: the stamps leave out whatever is stale in it.
+  void mend_block(std::uint32_t number) {
+    ftl::Block& block = card_.tables().blocks[number];
+    const CardAddress address = at_.blocks + std::uint64_t{number} * sizeof block;
+    const bool lost = is_lost(address, sizeof block) || is_impossible(address, sizeof block);
+    if (is_lost(at_.buffer + std::uint64_t{number} * sizeof(Fill), sizeof(Fill))) {
+      const auto pages = static_cast<std::uint16_t>(lost ? config_.pages_per_block : block.claimed);
+      image_.set_fill(number, {pages, Fill::kChanged});
+    }
+    const std::uint16_t pages = image_.fill(number).pages;
+    if (lost)
+      block = {.opened = pages != 0 ? kAgedSequence : 0, .claimed = pages, .written = pages};
+    last_sequence_ = std::max(last_sequence_, block.opened);
+  }
+
+  void mend_slots() {
+    std::uint32_t dropped = 0;
+    for (std::uint32_t number = 0; number < config_.buffer_pages; ++number) {
+      ftl::BufferSlot& slot = card_.tables().slots[number];
+      const CardAddress address = at_.slots + std::uint64_t{number} * sizeof slot;
+      if (is_lost(address, sizeof slot) || is_impossible(address, sizeof slot)) {
+        slot = {};
+        ++dropped;
+      }
+      last_sequence_ = std::max(last_sequence_, slot.sequence);
+    }
+    if (dropped == 0) return;
+    doubts_.push_back(fmt::format(
+        "up to {} pages in the write buffer are lost, and nothing says which they were; they read "
+        "as they were before their last write",
+        dropped));
+  }
+
+  bool has_lost_stamps(std::uint32_t stripe) const {
+    const std::uint64_t bytes = std::uint64_t{striping_.width} * sizeof(std::uint32_t);
+    return is_lost(at_.stamps + stripe * bytes, bytes);
+  }
+
+  void read_spares() {
+    for (std::uint32_t block = 0; block < ftl::block_count(config_); ++block) {
+      for (std::uint32_t offset = 0; offset < card_.tables().blocks[block].written; ++offset) {
+        const std::uint64_t page = std::uint64_t{block} * config_.pages_per_block + offset;
+        Spare spare;
+        image_.read(page, nullptr, spare);
+        const std::optional<std::uint32_t> member = member_named(striping_, spare);
+        if (!member || spare.bit_errors > config_.ecc_bits || spare.sequence >> 61U != 0) continue;
+        last_sequence_ = std::max(last_sequence_, spare.sequence);
+        if (!has_lost_stamps(*member / striping_.width)) continue;
+        Page data;
+        image_.read(page, data.data(), spare);
+        if (checksum(data) == spare.crc) copies_[*member][spare.sequence] = spare;
+      }
+    }
+  }
+
+  // Parity is programmed last, so the newest tells which flush was the last to end, and what each
+  // member held after it. A stripe that lacks more than parity can rebuild was trimmed, and has
+  // since been partly erased or given back.
+  void stamp_from_flash(std::uint32_t stripe, std::span<std::uint32_t> stamps) {
+    const std::uint32_t first = stripe * striping_.width;
+    const Copies& parities = copies_[first + striping_.width - 1];
+    std::ranges::fill(stamps, 0);
+    if (parities.empty()) return;
+    const Spare& parity = parities.rbegin()->second;
+    stamps.back() = ftl::stamp_of(parity.sequence);
+    unsigned missing = 0;
+    for (std::uint32_t position = 0; position + 1 < striping_.width; ++position) {
+      if ((parity.members & ftl::bit(position)) == 0) continue;
+      std::optional<std::uint64_t> found;
+      for (const auto& [sequence, spare] : copies_[first + position]) {
+        if (sequence <= parity.sequence && spare.crc == parity.member_crc[position])
+          found = sequence;
+      }
+      stamps[position] = ftl::stamp_of(found.value_or(parity.sequence));
+      missing += found ? 0 : 1;
+    }
+    if (missing > 1) std::ranges::fill(stamps, 0);
+  }
+
+  void mend_stamps() {
+    std::uint64_t guessed = 0;
+    for (std::uint32_t stripe = 0; stripe < striping_.stripes; ++stripe) {
+      const std::span stamps(card_.tables().stamps + std::uint64_t{stripe} * striping_.width,
+                             striping_.width);
+      if (has_lost_stamps(stripe)) {
+        stamp_from_flash(stripe, stamps);
+        guessed += striping_.data;
+      }
+      auto& live = reinterpret_cast<std::uint8_t&>(card_.memory()[at_.live_stripes + stripe / 8]);
+      const unsigned bit = 1U << stripe % 8;
+      const bool has_data = std::ranges::count(stamps, 0U) != std::ssize(stamps);
+      if (has_data != ((live & bit) != 0)) live ^= bit;
+    }
+    if (guessed == 0) return;
+    doubts_.push_back(fmt::format(
+        "the stamps of {} pages were rebuilt from flash, so one that was trimmed may have its old "
+        "contents, and one that is damaged too may be older or zeros",
+        guessed));
+  }
+
+  Card& card_;
+  Image& image_;
+  const Damage& damage_;
+  const ftl::Config& config_;
+  const ftl::Layout& at_;
+  ftl::Striping striping_;
+  std::map<std::uint32_t, Copies> copies_;  // of the members whose stamps are lost
+  std::uint64_t last_sequence_ = kAgedSequence;
+  std::vector<std::string> doubts_;
+};
+
+}  // namespace
+
+std::string describe(const Damage& damage, const Card& card) {
+  if (damage.lost_root) return "both copies of its root";
+  if (damage.lost_log) return "both copies of its log";
+  const ftl::Layout& at = card.layout().ftl;
+  const CardAddress address = at.header + std::uint64_t{damage.lost_table_pages[0]} * kPageBytes;
+  const std::map<CardAddress, const char*> tables{{at.header, "controller's header"},
+                                                  {at.blocks, "block records"},
+                                                  {at.checkpoints, "checkpoint places"},
+                                                  {at.live_stripes, "live bits"},
+                                                  {at.stamps, "stamps"},
+                                                  {at.slots, "buffer slots"},
+                                                  {at.buffer, "fills"}};
+  return fmt::format("both copies of a page of its {}",
+                     std::prev(tables.upper_bound(address))->second);
+}
+
+std::vector<std::string> salvage(Card& card, Image& image) { return Salvage(card, image).run(); }
+
+}  // namespace omniflash::sim::image

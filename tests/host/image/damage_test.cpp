@@ -1,0 +1,255 @@
+// Damaged sectors in a closed image. OMNIFLASH_SECTOR_EVERY=1 tries every sector of the flash too,
+// and `make fuzz` runs many more of the seeded cases.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <algorithm>
+
+#include "host/open/check.hpp"
+#include "host/open/drive.hpp"
+#include "sim/model/image/header.hpp"
+#include "sim/model/image/load.hpp"
+#include "tests/host/image/host_disk.hpp"
+#include "tests/host/image/subjects.hpp"
+#include "tests/support/environment.hpp"
+
+namespace omniflash::test {
+namespace {
+
+using sim::image::Layout;
+using testing::HasSubstr;
+
+struct Reading {
+  unsigned wrong = 0;
+  unsigned failed = 0;
+};
+
+class Damage : public WithFolder {
+ protected:
+  // Without `close`, it is taken as it is after a sync, with its log.
+  void make(Kind which, bool close = true) {
+    kind = which;
+    image = Subject::format(kind, folder)[0];
+    {
+      const auto subject = Subject::open(kind, {image});
+      versions.assign(subject->items(), 0);
+      for (std::uint32_t version = 1; version < 400; ++version) {
+        const auto first = static_cast<std::uint32_t>(random() % subject->items());
+        const auto count = std::min<std::uint32_t>(1 + random() % 6, subject->longest_run(first));
+        subject->write(first, count, version % 9 == 0 ? 0 : version);
+        std::fill_n(&versions[first], count, version % 9 == 0 ? 0 : version);
+      }
+      subject->sync();
+      sound = Contents::of(image);
+    }
+    if (close) sound = Contents::of(image);
+  }
+
+  Reading read_all() const {
+    Reading reading;
+    try {
+      const auto subject = Subject::open(kind, {image});
+      for (std::uint32_t item = 0; item < versions.size(); ++item) {
+        try {
+          reading.wrong += subject->read(item) != versions[item] ? 1 : 0;
+        } catch (const Error&) {
+          ++reading.failed;
+        }
+      }
+    } catch (const Error&) {
+      reading.failed = versions.size();
+    }
+    return reading;
+  }
+
+  void spoil(Contents& file, std::uint64_t sector, bool zero) {
+    if (zero) {
+      file.sectors.erase(sector);
+    } else {
+      file.sectors[sector][random() % kSectorBytes] ^= static_cast<char>(1U << random() % 8);
+    }
+  }
+
+  bool is_page_of_flash(std::uint64_t sector) const {
+    return sector * kSectorBytes >= layout.pages && sector * kSectorBytes < layout.end_of_version_1;
+  }
+
+  void expect_any_one_sector_loses_nothing(std::uint64_t every) {
+    std::vector<std::uint64_t> sectors;
+    for (const auto& [number, sector] : sound.sectors) {
+      if (random() % (is_page_of_flash(number) ? every * every : every) == 0) {
+        sectors.push_back(number);
+      }
+    }
+    // And some that hold only zeros.
+    for (unsigned i = 0; i < 200 / every; ++i)
+      sectors.push_back(random() % (sound.size / kSectorBytes));
+    unsigned noticed = 0;
+    for (std::size_t turn = 0; turn < 2 * sectors.size() && !HasFailure(); ++turn) {
+      SCOPED_TRACE(fmt::format("sector {}, zeroed {}", sectors[turn / 2], turn % 2 == 0));
+      Contents file = sound;
+      spoil(file, sectors[turn / 2], turn % 2 == 0);
+      file.save(image);
+      const Reading reading = read_all();
+      EXPECT_EQ(reading.wrong + reading.failed, 0U);
+      if (check_image(image).clean()) continue;
+      ++noticed;
+      EXPECT_TRUE(check_image(image, {.repair = true}).clean());
+      EXPECT_TRUE(check_image(image).clean());
+    }
+    fmt::print("{} sectors, each zeroed and flipped; `check` noticed {} times\n", sectors.size(),
+               noticed);
+    EXPECT_GT(noticed, sectors.size() / 8);
+  }
+
+  // Zeroes both copies of the page of the tables that holds `offset`.
+  void lose_table_page(std::uint64_t offset) {
+    sound.save(image);
+    sim::image::State state(layout);
+    std::vector<std::byte> buffer(std::size_t{layout.buffer_pages} * kPageBytes);
+    load(sim::image::File(image, true), state, buffer);
+    Contents file = sound;
+    for (const unsigned copy : {0U, 1U}) {
+      const auto frame = state.places[layout.table_place(copy, offset / kPageBytes)].frame;
+      ASSERT_NE(frame, 0U);
+      for (unsigned i = 0; i < 8; ++i) spoil(file, layout.frame_at(frame) / kSectorBytes + i, true);
+    }
+    file.save(image);
+  }
+
+  const Layout layout{tiny_profile()};
+  const ftl::Layout ram = sim::Card(tiny_profile(), {}).layout().ftl;
+  const std::uint64_t sector_every = from_environment("OMNIFLASH_SECTOR_EVERY", 5);
+  std::mt19937_64 random{from_environment("OMNIFLASH_SEED", 1)};
+  Kind kind{};
+  std::filesystem::path image;
+  std::vector<std::uint32_t> versions;
+  Contents sound;
+};
+
+TEST_F(Damage, any_one_sector_of_a_closed_image_loses_no_file) {
+  make(Kind::kFiles);
+  expect_any_one_sector_loses_nothing(sector_every);
+}
+
+TEST_F(Damage, any_one_sector_of_an_image_that_was_only_synced_loses_no_page) {
+  make(Kind::kRaw, false);
+  expect_any_one_sector_loses_nothing(3 * sector_every - 2);
+}
+
+TEST_F(Damage, ten_sectors_at_once_give_no_wrong_bytes) {
+  make(Kind::kFiles);
+  std::array<std::vector<std::uint64_t>, 2> pools;  // all sectors, and those of records alone
+  for (const auto& [number, sector] : sound.sectors) {
+    pools[0].push_back(number);
+    if (!is_page_of_flash(number)) pools[1].push_back(number);
+  }
+  const std::uint64_t cases = from_environment("FUZZ_CASES", 100);
+  unsigned whole = 0;
+  unsigned whole_after_repair = 0;
+  for (std::uint64_t turn = 0; turn < cases && !HasFailure(); ++turn) {
+    SCOPED_TRACE(turn);
+    Contents file = sound;
+    const std::vector<std::uint64_t>& pool = pools[turn % 2];
+    for (unsigned i = 0; i < 10; ++i) spoil(file, pool[random() % pool.size()], random() % 2 == 0);
+    file.save(image);
+    Reading reading = read_all();
+    EXPECT_EQ(reading.wrong, 0U);
+    whole += reading.failed == 0 ? 1 : 0;
+    try {
+      const CheckReport report = check_image(image, {.repair = true});
+      reading = read_all();
+      EXPECT_TRUE(reading.wrong == 0 || !report.doubts.empty());
+      EXPECT_TRUE(reading.failed == 0 || !report.clean());
+      whole_after_repair += reading.wrong + reading.failed == 0 ? 1 : 0;
+    } catch (const InputError& error) {
+      EXPECT_THAT(error.what(), testing::AnyOf(HasSubstr("header"), HasSubstr("not an omniflash")));
+    }
+  }
+  fmt::print("{} cases: {} lost nothing, and {} after a repair\n", cases, whole,
+             whole_after_repair);
+}
+
+TEST_F(Damage, a_table_with_no_copy_left_is_named_and_then_rebuilt_from_flash) {
+  make(Kind::kFiles);
+  const std::pair<CardAddress, const char*> tables[] = {{ram.header, "header"},
+                                                        {ram.blocks, "block records"},
+                                                        {ram.checkpoints, "checkpoint places"},
+                                                        {ram.live_stripes, "live bits"},
+                                                        {ram.stamps, "stamps"},
+                                                        {ram.buffer, "fills"}};
+  for (const auto& [address, name] : tables) {
+    SCOPED_TRACE(name);
+    lose_table_page(address - ram.header);
+    EXPECT_THAT([&] { check_image(image); }, testing::ThrowsMessage<InputError>(HasSubstr(name)));
+    EXPECT_EQ(check_image(image, {.repair = true}).doubts.size(), address == ram.stamps ? 1U : 0U);
+    Reading reading = read_all();
+    EXPECT_EQ(reading.wrong + reading.failed, 0U);
+    {
+      const auto subject = Subject::open(kind, {image});
+      for (unsigned turn = 0; turn < 600; ++turn) subject->write(turn % 7, 1, versions[turn % 7]);
+    }
+    reading = read_all();
+    EXPECT_EQ(reading.wrong + reading.failed, 0U);
+  }
+}
+
+TEST_F(Damage, a_repair_says_so_when_it_cannot_tell_which_writes_are_lost) {
+  make(Kind::kRaw);
+  lose_table_page(ram.slots - ram.header);
+  EXPECT_EQ(read_all().failed, versions.size());
+  const CheckReport report = check_image(image, {.repair = true});
+  EXPECT_THAT(report.doubts, testing::ElementsAre(HasSubstr("pages in the write buffer are lost")));
+  EXPECT_FALSE(report.clean());
+  const Reading reading = read_all();
+  EXPECT_EQ(reading.failed, 0U);
+  EXPECT_LE(reading.wrong, layout.buffer_pages);
+}
+
+// So that damage gets past the header's checksum, to the profile's parser.
+void reseal(Contents& file) {
+  std::vector<Sector> header(sim::image::kHeaderBytes / kSectorBytes);
+  std::fill_n(&file.sectors[0][12], 4, 0);
+  for (std::size_t i = 0; i < header.size(); ++i) header[i] = file.sectors[i];
+  const std::uint32_t crc = sim::image::checksum(std::as_bytes(std::span(header)));
+  std::memcpy(&file.sectors[0][12], &crc, sizeof crc);
+}
+
+// Version 1's tables have no checksums, so its damage goes deepest.
+TEST_F(Damage, a_fuzzed_image_is_refused_untouched_or_works_without_a_crash_or_a_hang) {
+  make(Kind::kFiles, false);
+  const std::array files{sound, Contents::of(fixture("image-v1.img"))};
+  const std::uint64_t first = from_environment("FUZZ_SEED", 0);
+  const std::uint64_t cases = from_environment("FUZZ_CASES", 100);
+  std::uint64_t refused = 0;
+  for (std::uint64_t seed = first; seed < first + cases && !HasFailure(); ++seed) {
+    SCOPED_TRACE("replay with FUZZ_CASES=1 FUZZ_SEED=" + std::to_string(seed));
+    random.seed(seed);
+    Contents file = files[seed % 2];
+    std::vector<std::uint64_t> pool;
+    for (const auto& [number, sector] : file.sectors) {
+      if (seed % 8 < 2 ? number < 8 : !is_page_of_flash(number)) pool.push_back(number);
+    }
+    for (std::uint64_t count = 1 + random() % 12; count != 0; --count) {
+      char& byte = file.sectors[pool[random() % pool.size()]][random() % kSectorBytes];
+      const std::uint64_t choices[] = {byte ^ 1U << random() % 8, 0, 0xFF, random()};
+      byte = static_cast<char>(choices[random() % 4]);
+    }
+    if (seed % 8 < 2) reseal(file);
+    file.save(image);
+    const Contents before = Contents::of(image);
+    try {
+      check_image(image);
+      Drive drive(image, {.simulated = true});
+      drive.files().open("new", OpenMode::kCreate).write(0, std::vector<std::byte>(100'000));
+    } catch (const InputError&) {
+      ++refused;
+      EXPECT_TRUE(Contents::of(image) == before);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a page that is lost, or a full drive
+    }
+  }
+  EXPECT_TRUE(cases < 100 || (refused > cases / 20 && refused < cases / 2)) << refused;
+}
+
+}  // namespace
+}  // namespace omniflash::test
