@@ -2,11 +2,13 @@
 #pragma once
 
 #include "host/open/options.hpp"
+#include "sim/model/flash_plan.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::profiles {
 
 using sim::load_profile;
+using sim::on_chip_records;
 using sim::parse_profile;
 using sim::policy_names;
 using sim::Profile;

@@ -2,15 +2,15 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string.h>
 
+#include "host/open/profiles.hpp"
 #include "host/python/bindings/binding.hpp"
-#include "sim/model/flash_plan.hpp"
 
 namespace omniflash::python {
 namespace {
 
 const Binding kBinding([](nb::module_& module) {
   module.def("on_chip_records", [](const std::string& profile) {
-    return sim::on_chip_records(sim::load_profile(profile));
+    return profiles::on_chip_records(profiles::load_profile(profile));
   });
 });
 
