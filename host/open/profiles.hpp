@@ -10,6 +10,7 @@ namespace omniflash::profiles {
 using sim::load_profile;
 using sim::on_chip_records;
 using sim::parse_profile;
+using sim::parse_size;
 using sim::policy_names;
 using sim::Profile;
 using sim::shipped_profiles;

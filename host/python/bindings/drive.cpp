@@ -1,4 +1,5 @@
 #include "host/open/drive.hpp"
+#include "host/open/profiles.hpp"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
@@ -9,14 +10,13 @@
 #include "host/open/backend.hpp"
 #include "host/python/bindings/binding.hpp"
 #include "host/python/bindings/calibration.hpp"
-#include "sim/profile/profile.hpp"
 
 namespace omniflash::python {
 namespace {
 
 using namespace nb::literals;
 
-void open_drive(Drive* self, const std::variant<sim::Profile, std::filesystem::path>& where,
+void open_drive(Drive* self, const std::variant<profiles::Profile, std::filesystem::path>& where,
                 const std::optional<std::string>& backend, const std::string& waves,
                 const std::string& device, const std::string& xclbin, const std::string& policy,
                 bool cxl, bool simulated, unsigned host_cores, bool direct, bool read_only,
@@ -42,7 +42,7 @@ void open_drive(Drive* self, const std::variant<sim::Profile, std::filesystem::p
 }
 
 const Binding kBinding([](nb::module_& module) {
-  module.def("parse_size", &sim::parse_size);
+  module.def("parse_size", &profiles::parse_size);
   nb::class_<Drive>(module, "Drive")
       .def("__init__", open_drive, "path"_a, "backend"_a.none(), "waves"_a, "device"_a, "xclbin"_a,
            "policy"_a, "cxl"_a, "simulated"_a, "host_cores"_a, "direct"_a, "read_only"_a,

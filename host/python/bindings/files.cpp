@@ -28,6 +28,20 @@ std::span<const std::byte> bytes_of(const Source& data) {
   return std::as_bytes(std::span(data.data(), data.size()));
 }
 
+// Reads into the object that is returned, which nobody else can see yet.
+nb::bytes read_bytes(const File& file, std::uint64_t offset, std::size_t size) {
+  auto data =
+      nb::steal<nb::bytes>(PyBytes_FromStringAndSize(nullptr, static_cast<Py_ssize_t>(size)));
+  if (!data.is_valid()) throw nb::python_error();
+  const std::span target(PyBytes_AsString(data.ptr()), size);
+  std::size_t got = 0;
+  {
+    const nb::gil_scoped_release unlocked;
+    got = file.read(offset, std::as_writable_bytes(target));
+  }
+  return got == size ? data : nb::bytes(target.data(), got);
+}
+
 nb::str decoded(std::string_view name) {
   return nb::steal<nb::str>(PyUnicode_DecodeFSDefault(std::string(name).c_str()));
 }
@@ -137,6 +151,7 @@ void bind_file(nb::module_& module) {
             return self.read(offset, std::as_writable_bytes(std::span(data.data(), data.size())));
           },
           "offset"_a, "data"_a.noconvert(), Unlocked())
+      .def("read_bytes", read_bytes, "offset"_a, "size"_a)
       .def(
           "write",
           [](const File& self, std::uint64_t offset, const Source& data) {

@@ -59,14 +59,12 @@ class DriveFile(io.RawIOBase):
 
     def pread(self, size: int, offset: int) -> bytes:
         """Read up to `size` bytes at `offset`."""
-        buffer = bytearray(max(0, min(non_negative(size, "size"), self.size() - offset)))
-        return bytes(memoryview(buffer)[: self.pread_into(buffer, offset)])
+        size = max(0, min(non_negative(size, "size"), self.size() - offset))
+        return self._for_reading().read_bytes(non_negative(offset, "offset"), size)
 
     def pread_into(self, buffer: Any, offset: int) -> int:
         """Fill a buffer or an array from `offset`, and return how many bytes the file had."""
-        if not self.readable():
-            raise io.UnsupportedOperation("file not open for reading")
-        return self.core.read(non_negative(offset, "offset"), byte_view(buffer))
+        return self._for_reading().read(non_negative(offset, "offset"), byte_view(buffer))
 
     def pwrite(self, data: Any, offset: int) -> int:
         view = byte_view(data)
@@ -82,10 +80,13 @@ class DriveFile(io.RawIOBase):
         self._position += count
         return count
 
-    def readall(self) -> bytes:
-        data = self.pread(WHOLE_FILE, self._position)
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = self.pread(WHOLE_FILE if size is None or size < 0 else size, self._position)
         self._position += len(data)
         return data
+
+    def readall(self) -> bytes:
+        return self.read()
 
     def write(self, data: Any) -> int:
         view = byte_view(data)
@@ -131,6 +132,11 @@ class DriveFile(io.RawIOBase):
         except OSError as error:
             if error.errno != errno.EBADF:  # the drive has closed, and flushed it then
                 raise
+
+    def _for_reading(self) -> _core.File:
+        if not self.readable():
+            raise io.UnsupportedOperation("file not open for reading")
+        return self.core
 
     def _for_writing(self) -> _core.File:
         if not self.writable():

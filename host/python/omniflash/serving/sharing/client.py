@@ -125,6 +125,10 @@ class SharedFile:
     def move_to(self, tier: _core.Tier, offset: int, size: int) -> None:
         self._call("move_to", tier.name, offset, size)
 
+    def read_bytes(self, offset: int, size: int) -> bytes:
+        buffer = memoryview(bytearray(size))
+        return bytes(buffer[: self.read(offset, buffer)])
+
     def read(self, offset: int, data: memoryview) -> int:
         link, number, total = self.link, self.number, 0
         starts = range(0, len(data), SLOT_BYTES)
