@@ -12,6 +12,7 @@ from omniflash.cli.common import (
     print_json,
     print_table,
     progress_bar,
+    warn,
 )
 
 ROWS = {
@@ -80,6 +81,11 @@ def sweep(options: argparse.Namespace) -> list[dict[str, Any]]:
 def run(options: argparse.Namespace) -> None:
     plotted = options.plot is not None
     rows = sweep(options) if plotted else measure(options, [[]])
+    if not rows[0]["steady"]:
+        warn(
+            "this drive is too large to use up its free space first, so its steady writes are "
+            "overstated; lower blocks_per_plane"
+        )
     if options.json:
         return print_json({"clock": "simulated", "rows": rows} if plotted else rows[0])
     print_table(
