@@ -50,9 +50,9 @@ std::uint64_t wide(std::map<std::uint32_t, std::uint32_t>& registers, std::uint3
 
 // Each has 64 bits, and is followed by a reserved word.
 std::vector<Argument> arguments_of(Unit unit) {
-  std::vector<Argument> arguments;
-  for (std::uint32_t index = 0; index < (unit == Unit::kFtl ? 1 : 3); ++index) {
-    arguments.push_back({kFirstArgument + 12 * index, 8});
+  std::vector<Argument> arguments(unit == Unit::kFtl ? 1 : 3);
+  for (std::uint32_t index = 0; index < arguments.size(); ++index) {
+    arguments[index] = {kFirstArgument + 12 * index, 8};
   }
   return arguments;
 }
