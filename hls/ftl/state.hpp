@@ -183,7 +183,7 @@ struct Ftl {
   Ram<Request, kFtlRequests> requests;
   NumberPool<kFtlRequests> free_requests;
   Fifo<std::uint16_t, kFtlRequests> reads;
-  std::uint32_t unplanned_pages = 0;         // of those reads, not yet given to a task
+  std::uint32_t unplanned_pages = 0;         // of all reads, not yet queued at a plane
   std::uint32_t opening_reads = 0;           // tasks that have yet to queue their pages
   bool first_read_is_judged = false;         // and waits for that
   Fifo<std::uint16_t, kFtlRequests> writes;  // and trims
