@@ -71,10 +71,15 @@ constexpr Field kFields[] = {
     {"drive_gb_per_s", &Profile::drive_gb_per_s},
 };
 
+void refuse_text_for_number(const toml::node& node) {
+  if (node.is_string()) throw InputError("is text; write a bare number, with no quotes or unit");
+}
+
 // Each throws an InputError that says what the value should have been.
 void read_value(const toml::node& node, std::uint32_t& value) {
+  refuse_text_for_number(node);
   const auto number = node.is_number() ? node.value<std::uint32_t>() : std::nullopt;
-  if (!number) throw InputError("must be a whole number, not negative");
+  if (!number) throw InputError("must be a whole number from 0 to 4294967295");
   value = *number;
 }
 
@@ -86,15 +91,16 @@ void read_value(const toml::node& node, std::uint64_t& value) {
 }
 
 void read_value(const toml::node& node, double& value) {
+  refuse_text_for_number(node);
   const auto number = node.value<double>();
   if (!number || !std::isfinite(*number) || *number < 0) {
-    throw InputError("must be a plain number, not negative");
+    throw InputError("must be a finite number, 0 or more");
   }
   value = *number;
 }
 
 void read_value(const toml::node& node, bool& value) {
-  if (!node.is_boolean()) throw InputError("must be true or false");
+  if (!node.is_boolean()) throw InputError("must be true or false, with no quotes");
   value = node.ref<bool>();
 }
 

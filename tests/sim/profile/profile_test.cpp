@@ -103,6 +103,14 @@ TEST(Profile, file_names_the_line_of_a_bad_value) {
               ThrowsMessage<InputError>(HasSubstr("mine.toml:3: read_us")));
 }
 
+TEST(Profile, quoted_value_is_refused_for_its_quotes) {
+  for (const char* line : {"channels = '8'", "read_us = \"40\"", "suspend = 'true'"}) {
+    EXPECT_THAT([&] { parse_profile(line, "mine.toml"); },
+                ThrowsMessage<InputError>(HasSubstr("no quotes")))
+        << line;
+  }
+}
+
 TEST(Profile, byte_order_mark_and_crlf_change_nothing) {
   EXPECT_EQ(to_toml(parse_profile("\xEF\xBB\xBF"
                                   "based_on = 'fast'\r\nread_us = 9\r\n",
