@@ -68,4 +68,5 @@ def _numbering(sample: NDArray[np.float64]) -> NDArray[np.intp]:
         found |= (steps == 1).all(axis=0)
     if len(sample) >= RISE_AMONG_FRACTIONS and whole.sum() == 1:  # as after rows were filtered
         found |= (steps > 0).all(axis=0)
+        found[0] |= len(np.unique(sample[:, 0])) == len(sample)  # or sorted, or shuffled
     return np.flatnonzero(found & whole)

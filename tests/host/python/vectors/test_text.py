@@ -121,6 +121,16 @@ def test_a_column_that_may_be_no_feature_is_asked_about(saved, heading, first, s
     assert omniflash.knn(path, kept, 1, columns=[0, 1, 2]).ids.tolist() == [[5]]
 
 
+def test_shuffled_row_numbers_are_asked_about_and_a_feature_that_repeats_is_not(saved):
+    def base(numbers):
+        return saved("b.csv", "".join(f"{it},{at}.5,0.25\n" for at, it in enumerate(numbers)))
+
+    shuffled = [at * 7 % 30 for at in range(30)]
+    with pytest.raises(InputError, match=r"column 1 numbers the rows.* --columns 2-3"):
+        omniflash.knn(base(shuffled), [7, 1.5, 0.25], 1)
+    assert omniflash.knn(base(it // 2 for it in shuffled), [3, 1.5, 0.25], 1).ids.tolist() == [[1]]
+
+
 def test_headers_put_the_queries_columns_in_the_bases_order(saved):
     base, queries = saved("b.csv", "x,y,z\n" + CSV), saved("q.csv", "Z,X,Y\n6,4,5.25\n")
     assert omniflash.knn(base, queries, 1).distances.tolist() == [[0]]
