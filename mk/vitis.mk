@@ -150,7 +150,7 @@ $(XCLBIN): $(LINKED:%=$(OUT)/%.xo) $(LINK_CONFIGS) | need-vitis
 	  $(if $(filter hw,$(TARGET)),--vivado.prop run.impl_1.STEPS.ROUTE_DESIGN.TCL.POST=$(SCRIPTS)/after_route.tcl) \
 	  $(LINK_FLAGS) -o $@ $(filter %.xo,$^)
 
-# XRT renamed xbutil in 2024.2.
+# XRT renamed xbutil in 2024.2. Older ones insist on --device, where `default` is the only card.
 XBUTIL ?= $(if $(shell command -v xrt-smi),xrt-smi,xbutil)
 
 flash: | $(filter bitstream,$(MAKECMDGOALS)) ## Load the xclbin on a card; takes DEVICE=, and what `bitstream` took
@@ -158,7 +158,7 @@ flash: | $(filter bitstream,$(MAKECMDGOALS)) ## Load the xclbin on a card; takes
 	@$(PYTHON) $(SCRIPTS)/need.py $(XBUTIL)
 	@test -f $(XCLBIN) || { echo "error: there is no $(XCLBIN);" \
 	  "run make bitstream BOARD=$(BOARD) KERNELS=$(KERNELS) FLASH=$(FLASH) ILA=$(ILA)" >&2; exit 1; }
-	$(XBUTIL) program $(addprefix --device ,$(DEVICE)) --user $(XCLBIN)
+	$(XBUTIL) program --device $(or $(DEVICE),default) --user $(XCLBIN)
 	@echo "Next: export OMNIFLASH_XCLBIN=$(XCLBIN); omniflash selftest --backend xrt"
 
 VITIS_HLS := $(if $(filter 1,$(UNIFIED)),vitis-run --mode hls --tcl,vitis_hls -f)

@@ -14,6 +14,7 @@ from tests.vitis.support import BOARDS, BUILDS, KERNELS, ROOT, abi_constant, hls
 
 PROGRAMS = ["v++", "vivado", "vitis_hls", "vitis-run", "platforminfo", "emconfigutil", "xbutil"]
 REGISTERS = ROOT / "driver/abi/registers.rdl"
+PROGRAM_ONLY_CARD = "xbutil program --device default --user"
 AREA = {"lut": 1000, "ff": 2000, "bram": 2.5, "uram": 4, "dsp": 5}
 
 
@@ -128,18 +129,18 @@ def test_each_variant_has_its_own_folder_and_flash_finds_it(vendor):
     assert "constraints/common/ila.cfg" in vendor.calls("v++ -l")[0]
     probed = vendor.folder / "u50-hw-rtl-noflash-ila"
     vendor.make("flash")
-    assert vendor.calls("xbutil") == [f"xbutil program --user {probed}/omniflash.xclbin"]
+    assert vendor.calls("xbutil") == [f"{PROGRAM_ONLY_CARD} {probed}/omniflash.xclbin"]
     whole = shutil.copytree(probed, vendor.folder / "u50-hw-rtl")
     for choice, folder in ("FLASH=0", probed), ("ILA=0", whole), ("BOARD=u50", whole):
         vendor.make("flash", choice)
-        assert vendor.calls("xbutil") == [f"xbutil program --user {folder}/omniflash.xclbin"]
+        assert vendor.calls("xbutil") == [f"{PROGRAM_ONLY_CARD} {folder}/omniflash.xclbin"]
 
 
 def test_flash_by_itself_takes_the_only_build_and_never_chooses_among_two(vendor):
     vendor.make("bitstream", "BOARD=smartssd", "KERNELS=hls")
     vendor.make("flash")
     xclbin = vendor.folder / "smartssd-hw-hls/omniflash.xclbin"
-    assert vendor.calls("xbutil") == [f"xbutil program --user {xclbin}"]
+    assert vendor.calls("xbutil") == [f"{PROGRAM_ONLY_CARD} {xclbin}"]
     shutil.copytree(xclbin.parent, vendor.folder / "u50-hw-rtl")
     assert "BOARD is not set" in vendor.error("flash")
 

@@ -98,7 +98,10 @@ record {*}$argv
 switch -- [lindex $argv 0] {
   vivado - vitis_hls - vitis-run { source [lindex $argv end] }
   platforminfo { if {![string match xilinx_* [lindex $argv end]]} { exit 1 } }
-  xbutil { need [option $argv --user] }
+  xbutil {
+    if {"--device" ni $argv} { error "no device is named" }
+    need [option $argv --user]
+  }
   v++ {
     set words $argv
     if {"--mode" in $argv} { set words [split [slurp [option $argv --config]] "=\n"] }
