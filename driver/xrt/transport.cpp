@@ -21,7 +21,7 @@ constexpr Nanos kStopPatienceNs = 5'000'000'000;
 // What PCIe returns for a device that does not answer.
 constexpr std::uint32_t kNoAnswer = 0xFFFF'FFFF;
 constexpr const char* kResetCure =
-    "reset the card with `xrt-smi reset`, or before XRT 2024.2 `xbutil reset`";
+    "reset the card with `xrt-smi reset --device BDF`, which before XRT 2024.2 is `xbutil reset`";
 
 // In the name of a SmartSSD's platform. No other card has a drive beside it.
 constexpr const char* kSmartSsd = "_u2_";

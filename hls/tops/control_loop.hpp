@@ -2,6 +2,8 @@
 // the kernel's ports and a block's own queues without ever blocking.
 #pragma once
 
+#include <type_traits>
+
 #include "hls/common/count.hpp"
 #include "hls/tops/wire.hpp"
 
@@ -13,7 +15,7 @@ namespace tops {
 constexpr unsigned kQuietPasses = 64;
 // As many as a step can take from a stream, and as a usual step sends to one.
 constexpr unsigned kRecordsInPerPass = 2;
-constexpr unsigned kRecordsOutPerPass = 32;
+constexpr unsigned kTransfersOutPerPass = 64;
 
 // A top loops until it is stopped. It states a trip count of 1, so that reports give one pass.
 class ControlLoop {
@@ -43,14 +45,21 @@ class ControlLoop {
   }
 
   // Nothing is sent before the start, when the shell does not yet know where card memory is.
+  // It never waits, even between the halves of a record: the memory port may have no room until
+  // this loop has taken its responses.
   template <typename Record, typename Inner>
   void send(Inner& inner, Out<Record>& port) {
+    constexpr bool kWide = takes_two_transfers<Record>();
+    static_assert(!kWide || std::is_same<Record, MemoryRequest>::value,
+                  "half_sent_ is for one port");
     if (!started_ || inner.empty()) return;
     quiet_passes_ = 0;
-    for (const Turn turn : upto<kRecordsOutPerPass>(inner.size())) {
-#pragma HLS PIPELINE II = 2
-      if (port.full()) return;
-      write_record<Record>(port, inner.pop());
+    for (const Turn turn : upto<kTransfersOutPerPass>()) {
+#pragma HLS PIPELINE II = 1
+      if (inner.empty() || port.full()) return;
+      port.write(pack<Record>(inner.front(), kWide && half_sent_));
+      if (kWide) half_sent_ = !half_sent_;
+      if (!kWide || !half_sent_) inner.drop();
     }
   }
 
@@ -58,6 +67,7 @@ class ControlLoop {
   xclbin::Tick tick_{};
   unsigned quiet_passes_ = 0;
   bool started_ = false;
+  bool half_sent_ = false;
 };
 
 }  // namespace tops

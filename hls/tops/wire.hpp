@@ -49,24 +49,35 @@ class Wire {
   int next_ = 0;
 };
 
+template <typename Record>
+constexpr bool takes_two_transfers() {
+  return wire_bits<Record>() > transfer_bits<Record>();
+}
+
 // A record that is wider than a transfer goes in two, with its low half first.
 template <typename Record>
-void write_record(Out<Record>& port, Record record) {
+Transfer<Record> pack(Record record, bool high_half) {
 #pragma HLS INLINE recursive
   constexpr int kBits = wire_bits<Record>();
   constexpr int kTransferBits = transfer_bits<Record>();
   Wire<kBits, true> wire(0);
   fields(wire, record);
   ap_uint<kBits> bits = wire.bits();
-  for (int low = 0; low < kBits; low += kTransferBits) {
-#pragma HLS UNROLL
-    Transfer<Record> transfer;
-    transfer.data = bits.range(low + kTransferBits - 1, low);
-    transfer.keep = -1;
-    transfer.strb = -1;
-    transfer.last = low + kTransferBits == kBits;
-    port.write(transfer);
-  }
+  Transfer<Record> transfer;
+  transfer.data = bits.range(kTransferBits - 1, 0);
+  if (high_half) transfer.data = bits.range(kBits - 1, kBits - kTransferBits);
+  transfer.keep = -1;
+  transfer.strb = -1;
+  transfer.last = high_half || !takes_two_transfers<Record>();
+  return transfer;
+}
+
+// Waits for room in the stream.
+template <typename Record>
+void write_record(Out<Record>& port, const Record& record) {
+#pragma HLS INLINE recursive
+  port.write(pack(record, false));
+  if (takes_two_transfers<Record>()) port.write(pack(record, true));
 }
 
 // Reads the record that begins with `first`. A second transfer is always right behind it.

@@ -68,7 +68,7 @@ std::optional<Completion> spin_for_completion(Transport& transport, QueuePair& p
     if (now >= give_up) {
       throw Error("the card completed no request within " +
                   std::to_string(patience / 1'000'000'000) +
-                  " s; reset it with `xbutil reset`, and run `omniflash selftest`");
+                  " s; reset it with `xrt-smi reset --device BDF`, and run `omniflash selftest`");
     }
   }
 }

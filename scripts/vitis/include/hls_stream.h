@@ -1,7 +1,8 @@
 // AMD's open-source stream, which predates the depth parameter, with that parameter added. The
-// depth is not enforced.
+// depth is not enforced, unless a bench sets `room`.
 #pragma once
 
+#include <cstddef>
 #include <functional>
 
 #define hls amd_hls
@@ -18,6 +19,9 @@ class stream : public amd_hls::stream<T> {
     return amd_hls::stream<T>::read();
   }
 
+  bool full() { return this->size() >= room; }
+
+  std::size_t room = ~std::size_t{0};
   // Lets a bench act while a top waits for this stream.
   std::function<void()> refill;
 };

@@ -282,12 +282,36 @@ void ftl_boots() {
   REQUIRE(same(state.config, boot.config) && state.at.zero_page == boot.first_table);
 }
 
+// A write beyond the stream's room would wait, and the top would take no response meanwhile.
+void full_port() {
+  for (const std::size_t room : {1, 2, 3}) {
+    ControlLoop loop;
+    In<xclbin::Tick> ticks;
+    put<xclbin::Tick>(ticks, {0, true, false});
+    REQUIRE(loop.next(ticks));
+    Fifo<MemoryRequest, 8> waiting;
+    MemoryRequest sent[5];
+    for (MemoryRequest& request : sent) waiting.push(request = random_record<MemoryRequest>());
+    Out<MemoryRequest> port;
+    Out<MemoryRequest> taken;
+    port.room = room;
+    for (int transfer = 0; transfer < 10; ++transfer) {
+      loop.send<MemoryRequest>(waiting, port);
+      REQUIRE(!port.empty() && port.size() <= room);
+      taken.write(port.read());
+    }
+    REQUIRE(waiting.empty() && port.empty());
+    for (const MemoryRequest& request : sent) REQUIRE(same(get<MemoryRequest>(taken), request));
+  }
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
   const std::pair<std::string, void (*)()> cases[] = {{"records", records},
                                                       {"dispatch_reads", dispatch_reads},
                                                       {"dispatch_alone", dispatch_alone},
+                                                      {"full_port", full_port},
                                                       {"ftl_boots", ftl_boots},
                                                       {"ftl_writes", ftl_writes}};
   REQUIRE(count == 2);
