@@ -90,7 +90,8 @@ enum class Chore : std::uint8_t {
 
 constexpr std::uint32_t chore_if(bool is_due, Chore chore) { return is_due ? bit(raw(chore)) : 0; }
 
-// A repair that wants a slot has the next one.
+// A repair that wants a slot has the next one. A flush starts only while the lane has room, or
+// hundreds would queue for it at once, ahead of any read that opens its stripe later.
 std::uint32_t chores_due(const Ftl& ftl) {
   const bool lane = lane_has_room(ftl);
   const bool repairs = next_repair_step(ftl) <= ftl.now;
@@ -100,7 +101,7 @@ std::uint32_t chores_due(const Ftl& ftl) {
          chore_if(can_commit(ftl), Chore::kCommit) |
          chore_if(lane && !ftl.ready_own.empty(), Chore::kAdvanceOwnTask) |
          chore_if(can_start_write(ftl) && !repair_takes_slot, Chore::kWrite) |
-         chore_if(can_start_flush(ftl), Chore::kFlush) |
+         chore_if(lane && can_start_flush(ftl), Chore::kFlush) |
          chore_if(!ftl.search.planes.empty(), Chore::kSearch) |
          chore_if(can_judge(ftl), Chore::kJudge) |
          chore_if(can_continue_checkpoint(ftl), Chore::kCheckpoint) |
