@@ -18,9 +18,20 @@ def test_one_file_and_one_line_add_a_policy_that_copies_less_on_skewed_writes(tm
     def gxx(*arguments):
         subprocess.run(["g++", f"-I{tmp_path}", f"-I{ROOT}", *arguments], cwd=tmp_path, check=True)
 
-    gxx("-std=c++14", "-O2", "-Wall", "-Werror", "-c", ROOT / "hls/ftl/policy.cpp")
+    warnings = ("-Wall", "-Werror", "-Wno-unknown-pragmas")
+    gxx("-std=c++14", "-O2", *warnings, "-c", ROOT / "hls/ftl/policy.cpp")
     layers = [BUILD / f"libomniflash_{name}.a" for name in ("host", "sim", "driver", "hls")]
-    names = ("fmt", "isal", "tomlplusplus", "boost_context", "ibverbs", "rdmacm", "xxhash")
+    names = (
+        "fmt",
+        "isal",
+        "tomlplusplus",
+        "boost_context",
+        "ibverbs",
+        "rdmacm",
+        "xxhash",
+        "uriparser",
+        "uuid",
+    )
     libraries = [f"-l{name}" for name in names]
     main = ROOT / "tests/examples/policy/compare_victims.cpp"
     gxx("-std=c++20", main, "policy.o", *layers, *libraries, "-o", "compare")

@@ -35,7 +35,7 @@ def clone(tmp_path):
 def shell(script, clone):
     env = os.environ | {"PATH": f"{clone}/.venv/bin:{os.environ['PATH']}"}
     done = subprocess.run(["bash", "-ec", script], cwd=clone, env=env, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
+    assert done.returncode == 0, (done.stdout + done.stderr).decode()
     return done.stdout.decode()
 
 
@@ -54,10 +54,10 @@ def test_from_a_trace_to_a_figure(clone):
 
 
 def test_from_vectors_to_a_search_on_the_card(clone):
-    output = shell("".join(steps_of("2-search.md")), clone)
+    output = shell("".join(["exec 2>&1\n", *steps_of("2-search.md")]), clone)
     device, host, _ = map(float, re.findall(r"in ([\d.]+) ms of simulated time", output))
     assert device < host
-    assert "untried" in output and "nearest rows: [7, 1234]" in output
+    assert "assumed" in output and "nearest rows: [7, 1234]" in output
     cold, cached = (int(count) for count in re.findall(r"'device_bytes': (\d+)", output))
     assert cold > 12_800_000 / 2 and cached == 0
 

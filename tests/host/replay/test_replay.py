@@ -160,7 +160,6 @@ def test_dtrs_at_full_size_is_inside_the_papers_bounds(data):
     assert slowdown(runs, "omni", "p99.99") <= 0.8
 
 
-@pytest.mark.slow
 def test_omni_beats_the_papers_drive_without_gc_on_real_traces(data):
     tails = []
     for name, repeat in REAL_TRACES.items():

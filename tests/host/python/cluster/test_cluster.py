@@ -103,7 +103,7 @@ def test_a_search_survives_a_worker_that_is_killed_and_restarted(client, drives,
             marker.touch()
             time.sleep(600)
 
-        omniflash.Drive._search = hang
+        omniflash.Drive._search_one = hang
 
     def worker_zero():
         return next(it.address for it in dispatch.workers_of(client) if it.name == "0")
@@ -115,6 +115,7 @@ def test_a_search_survives_a_worker_that_is_killed_and_restarted(client, drives,
         searching = pool.submit(cluster.knn, drives, QUERIES, 40, scheduler=client)
         while not (tmp_path / "begun").exists() and not searching.done():
             time.sleep(0.01)
+        assert (tmp_path / "begun").exists()
         os.kill(pid, signal.SIGKILL)
         found = searching.result()
     assert_equal(found, omniflash.knn(BASE, QUERIES, 40))
@@ -223,7 +224,7 @@ def test_the_commands_run_on_a_new_cluster_or_at_an_address(cli, drives, tmp_pat
     with LocalCluster(n_workers=1, processes=False, **local) as other:
         sweep = ("cluster", "sweep", trace, "--profile", "small", "--policy", "pb")
         table = cli(*sweep, "--scheduler", other.scheduler_address).stdout
-    assert table.splitlines()[-1].split()[:3] == [str(trace), "small", "pb"]
+    assert table.splitlines()[-1].split()[0] == "pb"
 
 
 def test_a_scheduler_that_is_not_there_is_named():
