@@ -40,7 +40,7 @@ CacheEntry::CacheEntry(const std::filesystem::path& folder, const std::string& k
     return;
   }
   require(ftruncate(descriptor, 0) == 0);
-  std::rewind(file_.get());
+  require(std::fseek(file_.get(), 0, SEEK_SET) == 0);
   XXH3_64bits_reset(sum_.get());
 }
 
@@ -57,7 +57,7 @@ bool CacheEntry::check() {
   require(fstat(fileno(file_.get()), &status) == 0);
   XXH64_hash_t stored = 0;
   if (static_cast<std::size_t>(status.st_size) < sizeof stored) return false;
-  std::rewind(file_.get());
+  require(std::fseek(file_.get(), 0, SEEK_SET) == 0);
   XXH3_64bits_reset(sum_.get());
   std::vector<std::byte> piece;
   for (std::size_t left = status.st_size - sizeof stored; left != 0; left -= piece.size()) {
@@ -72,7 +72,7 @@ bool CacheEntry::check() {
 // Nobody changes a whole entry, so it needs no lock.
 void CacheEntry::open_for_reading() {
   whole_ = true;
-  std::rewind(file_.get());
+  require(std::fseek(file_.get(), 0, SEEK_SET) == 0);
   flock(fileno(file_.get()), LOCK_UN);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "driver/abi/xclbin.hpp"
 #include "driver/base/error.hpp"

@@ -178,7 +178,8 @@ void Image::sync() {
   const std::lock_guard one_at_a_time(syncing_);
   std::unique_lock lock(mutex_);
   std::optional<image::Writer::Sync> sync;
-  if (parts_->writer && !(sync = parts_->writer->begin_sync())) return;
+  if (parts_->writer) sync = parts_->writer->begin_sync();
+  if (parts_->writer && !sync) return;
   lock.unlock();
   parts_->file.sync();
   lock.lock();

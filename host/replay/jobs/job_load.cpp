@@ -33,7 +33,8 @@ JobLoad::JobLoad(std::span<const ReplayJob> jobs, std::uint32_t capacity_pages, 
   std::map<std::uint32_t, std::uint64_t> depths;
   for (const ReplayJob& job : jobs) {
     check_job(job, std::uint64_t{capacity_pages} * kPageBytes);
-    if ((depths[job.group] += job.depth) > kMostDepth) {
+    depths[job.group] += job.depth;
+    if (depths[job.group] > kMostDepth) {
       throw InputError(
           fmt::format("job {}: over {} requests would be in flight at once", job.name, kMostDepth));
     }

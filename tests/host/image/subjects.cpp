@@ -57,6 +57,7 @@ class Blocks final : public OnImages {
   explicit Blocks(const Paths& images) : OnImages(images) {
     if (images.size() == 1) return;
     std::vector<array::Disk> disks;
+    disks.reserve(drives.size());
     for (const auto& member : drives) disks.push_back({"member", {member, &member->blocks()}});
     const array::Options options{
         .chunk_pages = 2, .log_slots = 2, .threads = 4, .windows = array::Windows::kOff};
@@ -178,7 +179,7 @@ std::filesystem::path WithFolder::fixture(const std::string& name) const {
   const std::filesystem::path target = folder / name;
   const std::string command =
       fmt::format("xz -dc tests/fixtures/{}.xz > {}", name, target.string());
-  EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(cert-env33-c)
+  EXPECT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor)
   return target;
 }
 
