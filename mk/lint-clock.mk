@@ -8,7 +8,9 @@ UNCLOCKED_WAITS := std::(\w+_)?mutex\b|std::(j?thread|this_thread|async|conditio
 
 lint: lint-clock
 
+# The locks on forks and signals are the whole process's, and are never held across a wait.
 lint-clock:
 	@if grep -rnE '$(subst | ,|,$(UNCLOCKED_WAITS))' $(CLOCKED_FOLDERS) \
-	  --exclude='wall_clock.*' --exclude-dir=xrt; then \
+	  --exclude='wall_clock.*' --exclude=process.cpp --exclude=deferred_signals.cpp \
+	  --exclude-dir=xrt; then \
 	  echo "These lines bypass driver/base/clock.hpp, and would hang in simulated time."; exit 1; fi

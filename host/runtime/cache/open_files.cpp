@@ -1,9 +1,9 @@
 #include "host/runtime/cache/open_files.hpp"
 
-#include <chrono>
 #include <exception>
 #include <mutex>
-#include <thread>
+
+#include "driver/base/wall_clock.hpp"
 
 namespace omniflash::cache {
 namespace {
@@ -51,17 +51,17 @@ OpenFiles::OpenFiles(Clock& clock, Device* device, std::unique_ptr<Store> store,
 
 // The other writer is another process, so the wait is in wall time on any clock.
 std::shared_ptr<CachedFile> OpenFiles::open(FilePath path, OpenMode mode) {
-  using namespace std::chrono_literals;
-  for (const auto deadline = std::chrono::steady_clock::now() + 5s;;) {
+  WallClock wall;
+  for (const auto deadline = wall.now() + 5'000'000'000;;) {
     try {
       return try_open(path, mode);
     } catch (const FileError& error) {
       if (error.code() != EWOULDBLOCK) throw;
     }
-    if (std::chrono::steady_clock::now() > deadline) {
+    if (wall.now() > deadline) {
       throw FileError(EBUSY, std::string(path.text) + ": another program has it open for writing");
     }
-    std::this_thread::sleep_for(1ms);
+    wall.sleep_until(wall.now() + 1'000'000);
   }
 }
 
