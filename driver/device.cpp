@@ -47,6 +47,8 @@ const char* describe(KernelCode code) {
       return "this build does not have that kernel";
     case KernelCode::kBusError:
       return "the kernel could not reach card memory";
+    case KernelCode::kMismatch:
+      return "the kernel's output did not decompress to its input";
   }
   return "the kernel gave a code of its own";
 }
@@ -179,7 +181,8 @@ Pending Device::start(const Compound& compound) {
       .output = compound.output.address,
       .output_capacity = static_cast<std::uint32_t>(compound.output.bytes),
       .segment_count = static_cast<std::uint16_t>(compound.segments.size()),
-      .flags = compound.checksum_output ? kChecksumOutput : std::uint16_t{0},
+      .flags = static_cast<std::uint16_t>((compound.checksum_output ? kChecksumOutput : 0) |
+                                          (compound.verify_output ? kVerifyOutput : 0)),
       .params = compound.params,
   };
   return submit(command, std::move(state));

@@ -52,6 +52,7 @@ struct Compound {
   std::span<const Segment> segments;
   CardRange output;
   bool checksum_output = false;
+  bool verify_output = false;
 };
 
 struct Outcome {

@@ -117,6 +117,9 @@ struct ComputeFields {
 };
 
 constexpr std::uint16_t kChecksumOutput = 1;
+// Only with kLz4Compress. Before anything else sees the block, the card decompresses it into the
+// rest of the output's capacity, and gives kMismatch unless that has the input's CRC32C.
+constexpr std::uint16_t kVerifyOutput = 2;
 
 enum class SegmentKind : std::uint32_t {
   kLoad = 1,   // flash to card memory; whole pages, at a 64-byte boundary

@@ -15,6 +15,9 @@ enum class KernelId : std::uint8_t {
   kLz4Decompress = 4,
   kKnnInt = 5,
   kKnnFloat = 6,
+  kGrep = 7,
+  kKnnScreen = 8,
+  kXxh32 = 9,
   kFirstUser = 16,  // this and all above it are reserved for users' kernels
   kLastUser = 31,
 };
@@ -31,6 +34,7 @@ enum class KernelCode : std::uint32_t {
   kOutputTooLarge = 3,
   kNoSuchKernel = 4,  // from the data path, for an id that this build lacks
   kBusError = 5,      // from the data path
+  kMismatch = 6,      // from dispatch: see kVerifyOutput
 };
 
 // One for each message, no earlier than its last output beat. In RTL, code is bits 31:0.

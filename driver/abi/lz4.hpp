@@ -16,6 +16,8 @@
 namespace omniflash {
 
 constexpr std::uint32_t kLz4BlockBytes = 65536;
+// The largest block of a standard frame.
+constexpr std::uint32_t kLz4LargestBlockBytes = 4U << 20U;
 
 // The block format: a match is at least 4 bytes long, a block with a match ends in at least 5
 // literals, and its last match starts at least 12 bytes before the end.

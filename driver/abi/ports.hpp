@@ -27,6 +27,8 @@ struct FinishedCommand {
 // A lane overlaps this many jobs. They end in order, and give the bytes that they would give if
 // they ran one at a time.
 constexpr std::uint32_t kLaneJobs = 4;
+// Dispatch's lanes, which work at the same time. driver/abi/lanes.hpp gives their kernels.
+constexpr std::uint32_t kComputeLanes = 4;
 
 // One piece of work for a lane of the data path. There are two lanes: the FTL's has kCopy and
 // kRain, and dispatch's has every kernel. Descriptors with `more` set join the next one, and their
@@ -42,6 +44,7 @@ struct Job {
   std::uint32_t tag;
   KernelId kernel;
   bool more;
+  std::uint8_t lane;  // which of dispatch's; the FTL's ignores it
 };
 
 // Sent once the job's output is in card memory.

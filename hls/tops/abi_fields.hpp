@@ -83,6 +83,7 @@ void fields(Wire& wire, Job& record) {
   wire(record.tag);
   wire(record.kernel);
   wire(record.more);
+  wire(record.lane);
 }
 
 template <typename Wire>

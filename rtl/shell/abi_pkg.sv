@@ -6,6 +6,7 @@ package abi_pkg;
   localparam int CommandSlots = 64;
   localparam int PageBytes = 4096;
   localparam int LaneJobs = 4;
+  localparam int ComputeLanes = 4;
 
   typedef enum int {
     KernelCopy = 0,
@@ -15,6 +16,9 @@ package abi_pkg;
     KernelLz4Decompress = 4,
     KernelKnnInt = 5,
     KernelKnnFloat = 6,
+    KernelGrep = 7,
+    KernelKnnScreen = 8,
+    KernelXxh32 = 9,
     KernelFirstUser = 16,
     KernelLastUser = 31
   } kernel_id_e;
@@ -25,7 +29,8 @@ package abi_pkg;
     CodeCorruptInput = 2,
     CodeOutputTooLarge = 3,
     CodeNoSuchKernel = 4,
-    CodeBusError = 5
+    CodeBusError = 5,
+    CodeMismatch = 6
   } kernel_code_e;
 
   typedef enum logic [3:0] {
@@ -70,7 +75,8 @@ package abi_pkg;
   } finished_command_t;
 
   typedef struct packed {
-    logic [15:0] padding_46;
+    logic [7:0] padding_47;
+    logic [7:0] lane;
     logic [7:0] more;
     logic [7:0] kernel;
     logic [31:0] tag;

@@ -14,7 +14,7 @@ STREAMED = [
 ]
 # The members of a command's union, between which hls/tops/records.hpp chooses by hand.
 COMMAND_FIELDS = ["IoFields", "WindowFields", "ComputeFields"]
-CONSTANTS = ["kQueuePairs", "kCommandSlots", "kPageBytes", "kLaneJobs"]
+CONSTANTS = ["kQueuePairs", "kCommandSlots", "kPageBytes", "kLaneJobs", "kComputeLanes"]
 # SystemVerilog's enumerators share one scope, so each enum's get a prefix.
 ENUM_PREFIXES = {
     "KernelId": "Kernel",
