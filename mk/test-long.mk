@@ -8,7 +8,7 @@ test-long: build test-sweep test-crash ## Run every power cut and fault pair, an
 test-sweep: configure
 	cmake --build $(BUILD) -j $(JOBS) --target test_hls_durability test_host_durability test_host_block_array test_host_image
 	OMNIFLASH_CUT_EVERY=1 OMNIFLASH_KILLS=2000 ctest --test-dir $(BUILD) -j $(JOBS) -V -R durability
-	OMNIFLASH_ARRAY_SEEDS=3000 $(BUILD)/test_host_block_array --gtest_filter='ArrayPowerCut.*'
+	OMNIFLASH_ARRAY_SEEDS=3000 $(BUILD)/test_host_block_array --gtest_filter='ArrayPowerCut.*:ArrayHostCrash.*'
 	OMNIFLASH_CRASHES=20000 OMNIFLASH_SECTOR_EVERY=1 FUZZ_CASES=3000 $(BUILD)/test_host_image
 
 test-crash: build ## Kill a QEMU guest that is writing to images on ext4, and check them

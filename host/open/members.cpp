@@ -57,6 +57,9 @@ bool ServeOptions::set(std::string_view key, const std::string& value) {
     }
   } else if (key == "gc-windows") {
     windows = array::parse_windows(value);
+  } else if (key == "barriers") {
+    if (value != "on" && value != "off") throw InputError("--barriers must be on or off");
+    barriers = value == "on";
   } else if (key == "rebuild-rate") {
     rebuild_bytes_per_s = sim::parse_size(value);
   } else {
@@ -66,12 +69,14 @@ bool ServeOptions::set(std::string_view key, const std::string& value) {
 }
 
 // An image that is not run in real time does its work on the thread that waits for it, and its
-// clock stands still between commands. Threads and turns at GC would gain nothing.
+// clock stands still between commands. Turns at GC would gain nothing, and threads only let
+// the parts of a request share a flush.
 array::Options array_options(const ServeOptions& serve) {
   array::Options options;
   const bool drives_wait = serve.backend.realtime || std::ranges::any_of(serve.drives, is_remote);
   if (serve.chunk_bytes != 0) options.chunk_pages = serve.chunk_bytes / kPageBytes;
-  if (!drives_wait) options.threads = 0;
+  options.barriers = serve.barriers;
+  if (!drives_wait && !serve.barriers) options.threads = 0;
   options.fast_fail = drives_wait;
   options.windows = drives_wait ? serve.windows : array::Windows::kOff;
   options.rebuild_bytes_per_s = serve.rebuild_bytes_per_s;

@@ -31,6 +31,7 @@ struct ServeOptions {
   std::uint64_t chunk_bytes = 0;  // zero for the array's own, or the default
   array::Windows windows = array::Windows::kStatic;
   std::uint64_t rebuild_bytes_per_s = 0;
+  bool barriers = true;
 };
 
 // Opens one drive, as an array takes it.

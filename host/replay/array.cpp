@@ -39,7 +39,6 @@ array::Superblock shape_of(const ReplayOptions& options) {
     throw InputError("a replayed array must be under 16 TiB; lower --drives");
   }
   shape.generation = array::kUnfinishedGeneration + 1;
-  shape.unflushed = ~array::RegionSet{0};  // as in an array that has been written all over
   return shape;
 }
 

@@ -28,6 +28,9 @@ struct Options {
   std::uint32_t chunk_pages = kDefaultChunkPages;
   std::uint32_t log_slots = 16;  // on each drive: how many writes can be in flight
 
+  // Flushes keep each write behind its record in the log. Without them, a crash of the host is safe
+  // only if every member comes back.
+  bool barriers = true;
   unsigned threads = 256;     // none suits drives that never wait
   bool fast_fail = true;      // rebuild a read that would wait for GC
   bool shortest_wait = true;  // of two such drives, wait for the one that is free sooner

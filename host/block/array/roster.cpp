@@ -95,6 +95,7 @@ std::shared_ptr<const View> Roster::view_to_change() {
 
 std::shared_ptr<const View> Roster::view_to_change(std::uint64_t first_stripe,
                                                    std::uint64_t end_stripe) {
+  if (options_.barriers) return view_to_change();
   const std::lock_guard lock(*mutex_);
   require_running();
   const std::uint64_t size = superblock_.stripes_per_region();

@@ -44,7 +44,7 @@ class Roster {
   // Both throw once the array has stopped.
   std::shared_ptr<const View> view() const;
   std::shared_ptr<const View> view_to_change();
-  // The same, once the drives know that these stripes may change with no flush.
+  // The same. With no barriers, the drives first learn that these stripes may change unflushed.
   std::shared_ptr<const View> view_to_change(std::uint64_t first_stripe, std::uint64_t end_stripe);
   // After each change, before it is answered.
   void note_changed() { changed_ = true; }

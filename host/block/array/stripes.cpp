@@ -89,11 +89,13 @@ Stripes::Stripes(Clock& clock, WorkerPool& workers, Roster& roster, GcTurns& tur
       turns_(turns),
       options_(options),
       rows_(clock),
-      slots_(clock) {
+      slots_(clock),
+      barriers_(clock, roster) {
   const Superblock superblock = roster.status().superblock;
   layout_ = superblock.layout();
   log_slots_ = superblock.log_slots;
   slot_pages_ = superblock.slot_pages();
+  changes_.resize(slot_count());
 }
 
 std::uint64_t Stripes::slot_offset(std::uint64_t stripe) const {
@@ -207,18 +209,17 @@ void Stripes::write_claimed(const Band& band, std::span<const std::byte> source)
   }
   const std::uint64_t slot = band.stripe % slot_count();
   const Held held(slots_, {slot, slot + 1}, LockMode::kExclusive);
-  log(*roster_.view(), header, record);
   const DriveSet parity_drive = only(layout_.parity_drive(band.stripe));
-  flush_unless_whole(parity_drive);
+  if ((view->present & parity_drive) != 0) barrier(changes_[slot]);
+  log(*roster_.view(), header, record);
+  barrier(barriers_.so_far(parity_drive));
   store(*roster_.view(), band, record);
-  flush_unless_whole(parity_drive | layout_.data_drives(band));
+  changes_[slot] = barriers_.so_far(parity_drive | layout_.data_drives(band));
   roster_.note_changed();
 }
 
-void Stripes::flush_unless_whole(DriveSet drives) {
-  const auto view = roster_.view();
-  if (view->whole()) return;
-  roster_.change(*view, drives, [](unsigned, block::BlockDevice& drive) { drive.flush(); });
+void Stripes::barrier(Barriers::Writes writes) {
+  if (options_.barriers || !roster_.view()->whole()) barriers_.make_durable(writes);
 }
 
 // `view` must be taken after the slot: a stopped array may need the record that is in it.
@@ -252,14 +253,17 @@ void Stripes::trim(std::uint64_t first_stripe, std::uint64_t end_stripe) {
     if (slots.end > slot_count()) slots = {0, slot_count()};
     const Held held_rows(rows_, pages_of(first, end), LockMode::kExclusive);
     const Held held_slots(slots_, slots, LockMode::kExclusive);
-    const auto view = roster_.view_to_change(first, end);
+    roster_.view_to_change(first, end);
     workers_.for_each(records, [&](std::size_t i) {
       Page record;
-      log(*view, {.kind = LogHeader::Kind::kTrim, .stripe = first + i, .end_stripe = end}, record);
+      barrier(changes_[(first + i) % slot_count()]);
+      log(*roster_.view(), {.kind = LogHeader::Kind::kTrim, .stripe = first + i, .end_stripe = end},
+          record);
     });
-    flush_unless_whole(all_of(layout_.drives));
+    barrier(barriers_.so_far(all_of(layout_.drives)));
     discard(*roster_.view(), first, end);
-    flush_unless_whole(all_of(layout_.drives));
+    const Barriers::Writes discarded = barriers_.so_far(all_of(layout_.drives));
+    for (std::uint64_t i = 0; i < records; ++i) changes_[(first + i) % slot_count()] = discarded;
     roster_.note_changed();
   }
 }
@@ -273,12 +277,14 @@ void Stripes::discard(const View& view, std::uint64_t first_stripe, std::uint64_
 
 void Stripes::flush() {
   RegionSet quiet = 0;
-  if (clock_.now() >= next_sweep_) {
+  if (!options_.barriers && clock_.now() >= next_sweep_) {
     next_sweep_ = clock_.now() + kQuietNs;
     exclusively([&] { quiet = roster_.take_quiet_regions(); });
   }
   const Held held(rows_, {0, 1}, LockMode::kShared);
+  const Barriers::Writes writes = barriers_.so_far(all_of(layout_.drives));
   roster_.flush(quiet);
+  barriers_.note_durable(writes);
 }
 
 void Stripes::recover() {
@@ -286,8 +292,8 @@ void Stripes::recover() {
   const DriveSet lost = roster_.view_to_change()->missing & found.members;
   if (lost != 0 && found.unflushed != 0) {
     options_.warn(fmt::format(
-        "the array was not closed, and member {} has gone too; if the host crashed, rows that were "
-        "written after the last flush may be wrong",
+        "the array ran with --barriers off and was not closed, and member {} has gone too; if the "
+        "host crashed, rows that were written after the last flush may be wrong",
         std::countr_zero(lost)));
   }
   workers_.for_each(slot_count(), [&](std::size_t slot) { redo_slot(slot); });
@@ -409,6 +415,7 @@ void Stripes::repair_page(std::uint64_t stripe, DriveSet drives, std::uint64_t p
   }
   const std::uint64_t slot = stripe % slot_count();
   const Held held(slots_, {slot, slot + 1}, LockMode::kExclusive);
+  barrier(changes_[slot]);
   roster_.change(
       *view, only(layout_.parity_drive(stripe)),
       [&](unsigned, block::BlockDevice& drive) { drive.trim(slot_offset(stripe), kPageBytes); });

@@ -5,15 +5,18 @@
 // slot, so a record is always the last change to its stripe: doing it again is safe at any time,
 // and nothing has to clear a whole one.
 //
-// A crash of the host may take back what was not flushed, by a different amount on each drive. A
-// whole array then works its parity out again, in the regions that the superblocks name. One that
-// lacks a member cannot, so it flushes each record before its change, and the change after.
+// A crash of the host may take back what was not flushed, by a different amount on each drive. So a
+// record is durable before its change begins, and the change before the next record replaces it.
+// Without Options::barriers, a whole array instead works its parity out again, in the regions that
+// the superblocks name.
 #pragma once
 
 #include <atomic>
 #include <span>
+#include <vector>
 
 #include "driver/base/range_lock.hpp"
+#include "host/block/array/barriers.hpp"
 #include "host/block/array/gc_turns.hpp"
 #include "host/block/array/roster.hpp"
 
@@ -62,7 +65,7 @@ class Stripes {
   void log(const View& view, const LogHeader& header, std::span<std::byte> record);
   void store(const View& view, const Band& band, std::span<const std::byte> record);
   void discard(const View& view, std::uint64_t first_stripe, std::uint64_t end_stripe);
-  void flush_unless_whole(DriveSet drives);
+  void barrier(Barriers::Writes writes);
   void mend_parity(std::uint64_t first_stripe, std::uint64_t end_stripe);
   void redo_slot(std::uint64_t slot);
   std::uint64_t check_rows(Pages pages, bool repair);
@@ -80,6 +83,8 @@ class Stripes {
   // A page number stands for that row of every drive. Rows are claimed before slots.
   RangeLock rows_;
   RangeLock slots_;
+  Barriers barriers_;
+  std::vector<Barriers::Writes> changes_;  // the last of each slot, whose claim guards it
   std::atomic<Nanos> next_sweep_ = 0;
   std::atomic<std::uint64_t> bands_read_ = 0;
   std::atomic<std::uint64_t> twice_busy_reads_ = 0;

@@ -58,7 +58,7 @@ class History {
         if (!tally_.faults.empty()) return;
       }
       restore(files);
-      for (std::size_t item = 0; item < changes_.size(); ++item) changes_[item] = {{found_[item]}};
+      for (std::size_t item = 0; item < changes_.size(); ++item) carry_over(item);
     }
   }
 
@@ -70,11 +70,25 @@ class History {
     for (std::size_t i = 0; i < files.size(); ++i) files[i].save(images_[i]);
   }
 
+  // Until an array has been opened again, what it holds depends on which member it may yet lose.
+  void carry_over(std::size_t item) {
+    std::vector<Change> open;
+    for (const Change& change : changes_[item]) {
+      if (kind_ != Kind::kArray || change.began > last_crash_) break;
+      if (change.synced <= last_crash_) open.clear();
+      open.push_back({change.version, 0, kNotYet, kNotYet});
+    }
+    open.push_back({found_[item], 0, kNotYet, kNotYet});
+    open.front().answered = open.front().synced = 0;
+    changes_[item] = open;
+  }
+
   void work() {
     host_disk().watch(images_);
     {
       const auto subject = Subject::open(kind_, images_);
       changes_.resize(subject->items(), {{0}});
+      note_synced();
       const std::uint64_t sync_every = 2 + below(below(2) == 0 ? 10 : 100);
       for (std::uint64_t steps = below(4) == 0 ? 1 + below(8) : 200; steps != 0; --steps) {
         below(sync_every) == 0 ? sync(*subject) : change(*subject);
@@ -102,6 +116,10 @@ class History {
 
   void sync(Subject& subject) {
     subject.sync();
+    note_synced();
+  }
+
+  void note_synced() {
     for (std::vector<Change>& changes : changes_) {
       changes.back().synced = std::min(changes.back().synced, now());
       changes.back().answered = std::min(changes.back().answered, now());
@@ -119,13 +137,17 @@ class History {
 
   std::vector<Contents> crash_and_verify() {
     constexpr double kChances[] = {0, 0.1, 0.5, 0.5, 0.9, 0.99, 0.999, 1};
-    const std::size_t moment = choose_moment();
+    const std::size_t moment = last_crash_ = choose_moment();
     const double chance = kChances[below(std::size(kChances))];
     std::vector<Contents> files =
         host_disk().after_crash(moment, chance, below(2) == 0 ? 1 : 8, random_);
     restore(files);
     ++tally_.crashes;
     try {
+      if (kind_ == Kind::kArray) {
+        read_all(*Subject::open(kind_, all_but_one()), moment, chance == 1);
+        restore(files);
+      }
       verify(moment, chance == 1);
     } catch (const std::exception& error) {
       tally_.faults.push_back(fmt::format("OMNIFLASH_SEED={}, event {}, chance {}: {}", seed_,
@@ -134,16 +156,18 @@ class History {
     return files;
   }
 
-  // If every write has arrived, only the process died.
-  void verify(std::size_t moment, bool only_killed) {
-    for (const auto& image : images_) {
-      if (!check_image(image).clean()) throw Error("the image is damaged");
-    }
-    auto subject = Subject::open(kind_, images_);
+  Paths all_but_one() {
+    Paths others = images_;
+    others.erase(others.begin() + static_cast<int>(below(others.size())));
+    return others;
+  }
+
+  // If every write has arrived, only the process died. Returns whether any was taken back.
+  bool read_all(Subject& subject, std::size_t moment, bool only_killed) {
     found_.clear();
     bool went_back = false;
     for (std::uint32_t item = 0; item < changes_.size(); ++item) {
-      const std::optional<std::uint32_t> version = subject->read(item);
+      const std::optional<std::uint32_t> version = subject.read(item);
       const auto may_hold = [&](std::size_t Change::* promised) {
         for (auto change = changes_[item].rbegin();; ++change) {
           if (change->began <= moment && change->version == version) return true;
@@ -156,12 +180,18 @@ class History {
       went_back = went_back || !may_hold(&Change::answered);
       found_.push_back(*version);
     }
-    tally_.went_back += went_back ? 1 : 0;
+    return went_back;
+  }
+
+  void verify(std::size_t moment, bool only_killed) {
+    for (const auto& image : images_) {
+      if (!check_image(image).clean()) throw Error("the image is damaged");
+    }
+    auto subject = Subject::open(kind_, images_);
+    tally_.went_back += read_all(*subject, moment, only_killed) ? 1 : 0;
     if (kind_ != Kind::kArray) return;
     subject.reset();
-    Paths others = images_;
-    others.erase(others.begin() + static_cast<int>(below(others.size())));
-    subject = Subject::open(kind_, others);
+    subject = Subject::open(kind_, all_but_one());
     for (std::uint32_t item = 0; item < changes_.size(); ++item) {
       if (subject->read(item) != found_[item]) throw Error("the array's parity is wrong");
     }
@@ -175,6 +205,7 @@ class History {
   std::vector<std::vector<Change>> changes_;  // for each item
   std::vector<std::uint32_t> found_;
   std::uint32_t last_version_ = 0;
+  std::size_t last_crash_ = 0;
 };
 
 class HostCrash : public WithFolder {
@@ -194,7 +225,7 @@ class HostCrash : public WithFolder {
                tally.went_back);
     EXPECT_EQ(tally.faults, std::vector<std::string>());
     EXPECT_GT(tally.gc_programs, 0U);
-    EXPECT_TRUE(tally.went_back > 0 || kind == Kind::kFiles || kind == Kind::kDegradedArray);
+    EXPECT_TRUE(tally.went_back > 0 || kind != Kind::kRaw);
   }
 
   // Whether the event writes a root that seals some of the log, or one that follows a checkpoint.

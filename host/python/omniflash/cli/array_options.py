@@ -8,7 +8,7 @@ from omniflash.serving import nbd
 from omniflash.serving.arrays import CONTROL_SUFFIX
 from omniflash.serving.nvme import is_remote
 
-PASSED_ON = ("chunk", "gc-windows", "rebuild-rate")
+PASSED_ON = ("barriers", "chunk", "gc-windows", "rebuild-rate")
 
 
 def add_array_options(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +30,11 @@ def add_array_options(parser: argparse.ArgumentParser) -> None:
         "--gc-windows",
         choices=("static", "dynamic", "off"),
         help="how the drives take turns to collect garbage; default static",
+    )
+    add(
+        "--barriers",
+        choices=("on", "off"),
+        help="off writes faster, but a host crash that also costs a member may then spoil data",
     )
     add("--rebuild-rate", metavar="SIZE", help="the most to rebuild in a second; default no limit")
 

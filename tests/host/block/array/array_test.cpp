@@ -335,6 +335,7 @@ TEST(ArrayAssembly, refuses_a_member_that_has_fallen_behind_at_any_flush_or_at_t
 
 TEST(ArrayAssembly, a_region_is_no_longer_marked_once_it_is_flushed_and_quiet) {
   Rig rig;
+  rig.options.barriers = false;
   rig.open();
   const auto marked = [&] { return assemble(rig.offer_all(), rig.options).superblock.unflushed; };
   rig.fill();

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 #include <random>
 #include <set>
 
@@ -22,6 +23,7 @@ struct Power {
   sim::SimClock clock;
   std::mt19937_64 random{1};
   std::uint64_t pages_left = kNever;  // to be changed before the cut
+  bool caches_writes = false;         // until a flush, as the host's disk under an image does
 };
 
 class RamDrive final : public block::BlockDevice {
@@ -32,6 +34,23 @@ class RamDrive final : public block::BlockDevice {
   void flush() override {
     require_alive();
     ++flushes;
+    if (!power_->caches_writes) return;
+    const std::uint64_t covered = changes_;
+    power_->pause();
+    require_alive();
+    unflushed_.erase(unflushed_.begin(), unflushed_.lower_bound(covered));
+  }
+  // Each page goes back to one of the contents that it has had since the last flush.
+  void crash() {
+    std::map<std::uint64_t, std::vector<const Page*>> older;
+    for (const auto& [number, change] : unflushed_) older[change.first].push_back(&change.second);
+    for (const auto& [page, contents] : older) {
+      const std::size_t chosen = power_->random() % (contents.size() + 1);
+      if (chosen == contents.size()) continue;
+      std::ranges::copy(*contents[chosen], &bytes[page * kPageBytes]);
+      mapped.insert(page);
+    }
+    unflushed_.clear();
   }
   void read(std::uint64_t offset, std::span<std::byte> target) override {
     power_->clock.sleep_until(busy_until);
@@ -87,6 +106,11 @@ class RamDrive final : public block::BlockDevice {
       --power_->pages_left;
       const std::uint64_t page = (offset + at) / kPageBytes;
       unreadable.erase(page);
+      if (power_->caches_writes) {
+        auto& [number, before] = unflushed_[changes_++];
+        number = page;
+        std::memcpy(before.data(), &bytes.at(offset + at), kPageBytes);
+      }
       if (source != nullptr) {
         std::memcpy(&bytes.at(offset + at), source + at, kPageBytes);
         mapped.insert(page);
@@ -100,6 +124,8 @@ class RamDrive final : public block::BlockDevice {
   }
 
   Power* power_;
+  std::uint64_t changes_ = 0;
+  std::map<std::uint64_t, std::pair<std::uint64_t, Page>> unflushed_;  // pages, as they were before
 };
 
 struct Rig {
