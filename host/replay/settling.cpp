@@ -4,12 +4,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "driver/commands.hpp"
 #include "host/replay/ageing.hpp"
 #include "host/replay/cache_entry.hpp"
 #include "host/replay/drive_under_test.hpp"
-#include "sim/clock/sim_clock.hpp"
 #include "sim/model/ageing/snapshot.hpp"
+#include "sim/model/ageing/untimed.hpp"
 
 namespace omniflash {
 namespace {
@@ -18,48 +17,32 @@ constexpr std::uint32_t kMostPasses = 16;
 constexpr double kSettledWithin = 0.01;
 constexpr std::uint32_t kMostBurstPages = 2048;
 
-// Timing is the same for every profile, so that drives which differ only in it share their past.
-ReplayOptions settling_options(const ReplayOptions& given) {
-  const sim::Profile quick = sim::load_profile("fast");
-  sim::Profile profile = replayed_profile(given);
-  for (const auto field :
-       {&sim::Profile::read_us, &sim::Profile::program_us, &sim::Profile::erase_us,
-        &sim::Profile::slow_read_us, &sim::Profile::slow_program_us, &sim::Profile::transfer_us,
-        &sim::Profile::suspend_us, &sim::Profile::clock_mhz, &sim::Profile::link_gb_per_s,
-        &sim::Profile::link_latency_us}) {
-    profile.*field = quick.*field;
-  }
-  profile.name = quick.name;
-  profile.registers = quick.registers;
-  profile.suspend = quick.suspend;
-  profile.step_cycles = quick.step_cycles;
-  profile.memory_latency_clocks = quick.memory_latency_clocks;
-  profile.memory_gb_per_s = quick.memory_gb_per_s;
-  profile.queue_depth = quick.queue_depth;
-  return {.profile = profile, .policy = given.policy, .age = Ageing::kSteady, .seed = given.seed};
-}
-
 // Writes in bursts that are too short to push a plane far below its threshold, and rests between.
 class Settler {
  public:
+  // The drive that it starts from knows nothing of the load, whose reads are not in the cache's
+  // key.
   Settler(const Load& load, const ReplayOptions& options)
       : next_(load.past()),
-        drive_(options, {kCommandSlots, kMaxTransferPages}, clock_,
-               table_ageing(options, 0, describing(load), touched_share_)),
-        config_(drive_.backend().card().config()),
+        drive_(replayed_profile(options), options.policy),
+        config_(drive_.card().config()),
         burst_pages_(
             std::clamp(config_.channels * config_.planes_per_channel * config_.pages_per_block / 8,
-                       1U, kMostBurstPages)) {}
+                       1U, kMostBurstPages)) {
+    sim::AgePlan plan{.age = sim::Age::kSteady, .seed = options.seed, .with_contents = false};
+    const StripeUses none(config_, plan);
+    sim::age_drive(drive_.card(), drive_.ftl(), plan);
+  }
 
   // Returns the pages programmed for each one written.
   double run_pass(const std::function<void(double)>& progress) {
-    const Counters before = drive_.counters();
+    const Counters before = drive_.ftl().counters;
     for (std::uint64_t written = 0; written < config_.capacity_pages;) {
       progress(static_cast<double>(written) / config_.capacity_pages);
       written += write_burst();
       drive_.rest();
     }
-    const Counters after = drive_.counters();
+    const Counters& after = drive_.ftl().counters;
     const auto programs = [](const Counters& it) {
       return static_cast<double>(it.host_programs + it.gc_programs + it.parity_programs);
     };
@@ -67,42 +50,34 @@ class Settler {
            static_cast<double>(after.written_pages - before.written_pages);
   }
 
-  DriveUnderTest& drive() { return drive_; }
+  sim::UntimedDrive& drive() { return drive_; }
 
  private:
-  std::uint16_t wait_for_slot() {
-    const Completion completion = drive_.completion_before(kNever).value();
-    if (status_of(completion) == Status::kSuccess) return completion.id;
-    throw Error(fmt::format("a write failed in ageing: {}", describe(status_of(completion))));
-  }
-
   std::uint32_t write_burst() {
     std::uint32_t written = 0;
-    for (std::uint32_t sent = 0; written < burst_pages_; ++sent) {
+    while (written < burst_pages_) {
       while (rest_.pages == 0) rest_ = next_();
       const std::uint32_t pages = std::min({rest_.pages, kMaxTransferPages, burst_pages_,
                                             config_.capacity_pages - rest_.first_page});
-      drive_.submit(sent < kCommandSlots ? sent : wait_for_slot(),
-                    ReplayTarget::Part{rest_.op, rest_.first_page, pages});
+      const bool is_write = rest_.op == sim::TraceOp::kWrite;
+      drive_.send(is_write ? FtlRequestKind::kWrite : FtlRequestKind::kTrim, rest_.first_page,
+                  pages);
       rest_.first_page = (rest_.first_page + pages) % config_.capacity_pages;
       rest_.pages -= pages;
-      if (rest_.op == sim::TraceOp::kWrite) written += pages;
+      if (is_write) written += pages;
     }
-    while (!drive_.idle()) wait_for_slot();
     return written;
   }
 
-  sim::SimClock clock_;
-  double touched_share_ = 0;
   std::function<LoadRequest()> next_;
   LoadRequest rest_{};
-  DriveUnderTest drive_;
+  sim::UntimedDrive drive_;
   const ftl::Config& config_;
   std::uint32_t burst_pages_;
 };
 
-void settle_into(CacheEntry& entry, const Load& load, const ReplayOptions& options,
-                 const std::function<void(double)>& progress) {
+void settle_into(CacheEntry& entry, const Load& load, const ReplayOptions& options) {
+  const std::function<void(double)>& progress = options.progress;
   Settler settler(load, options);
   ReplayResult::Settling settling;
   for (double previous = -1; !settling.converged && settling.passes < kMostPasses;) {
@@ -114,10 +89,9 @@ void settle_into(CacheEntry& entry, const Load& load, const ReplayOptions& optio
     settling.converged = std::abs(amplification - previous) <= kSettledWithin * amplification;
     previous = amplification;
   }
-  settling.written_pages = settler.drive().counters().written_pages;
+  settling.written_pages = settler.drive().ftl().counters.written_pages;
   entry.write(std::as_bytes(std::span(&settling, 1)));
-  Backend& backend = settler.drive().backend();
-  sim::save_snapshot(backend.card(), backend.controller().ftl(),
+  sim::save_snapshot(settler.drive().card(), settler.drive().ftl(),
                      [&](std::span<const std::byte> bytes) { entry.write(bytes); });
   entry.seal();
 }
@@ -126,14 +100,15 @@ void settle_into(CacheEntry& entry, const Load& load, const ReplayOptions& optio
 
 Preparation settled_ageing(const Load& load, const ReplayOptions& options,
                            ReplayResult::Settling& settling) {
-  const ReplayOptions scratch = settling_options(options);
-  const std::string key = fmt::format("{}\n{}\n{}\n{}", scratch.profile.to_toml(), scratch.policy,
-                                      scratch.seed, load.past_identity());
+  // Drives that differ only in their timing share their past.
+  const std::string key =
+      fmt::format("{}\n{}\n{}\n{}", to_toml(sim::without_timing(replayed_profile(options))),
+                  options.policy, options.seed, load.past_identity());
   const auto entry = std::make_shared<CacheEntry>(options.cache, key, [&] {
     if (options.progress) options.progress(0);
   });
   const bool cached = entry->is_whole();
-  if (!cached) settle_into(*entry, load, scratch, options.progress);
+  if (!cached) settle_into(*entry, load, options);
   entry->read(std::as_writable_bytes(std::span(&settling, 1)));
   settling.cached = cached;
   return [entry, contents = carries_data(options)](sim::Card& card, ftl::Ftl& ftl) {

@@ -1,5 +1,5 @@
 // Ages a drive by sending it a load's own writes, through the controller, until write amplification
-// stops moving. The drive gets all the idle time that it wants, so no timing shapes the result.
+// stops moving. Nothing is timed, and the drive gets all the idle time that it wants.
 #pragma once
 
 #include "host/open/backend.hpp"

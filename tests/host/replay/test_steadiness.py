@@ -64,6 +64,20 @@ def test_a_cached_drive_gives_the_same_run_and_a_damaged_one_is_made_again(run_j
     assert not run("size=50%").native.settling.cached
 
 
+def test_a_settled_drive_owes_nothing_to_the_reads_of_the_run_that_made_it(run_jobs, cache):
+    def run(read_from):
+        text = f"[w]\nrw=randwrite\nsize=10%\nnumber_ios=900\n[r]\noffset={read_from}\nsize=10%"
+        return run_jobs(text, profile="small", overrides=NARROW, age="settled")
+
+    run("20%")
+    cached = run("70%")
+    for entry in cache.glob("*/*.drive"):
+        entry.unlink()
+    fresh = run("70%")
+    assert (cached.native.settling.cached, fresh.native.settling.cached) == (True, False)
+    assert cached.summary() == fresh.summary()
+
+
 def test_a_run_that_lives_on_its_savings_is_not_steady(run_jobs):
     def steady(rate):
         text = f"[w]\nrw=randwrite\nnorandommap\niodepth=8\nrate_iops={rate}\nnumber_ios=4000"
