@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <random>
+#include <utility>
 
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/buffer.hpp"
@@ -65,51 +66,91 @@ Block& use_block(const Tables& tables, const Ftl& ftl, PlaneId plane, std::uint3
   return block;
 }
 
-// Spreads `stripes` over the first `written` pages of a block.
-void fill_block(Card& card, const Ftl& ftl, PlaneId plane, std::uint32_t number,
-                std::uint32_t written, std::span<const StripePlace> stripes, bool with_contents) {
-  const std::uint32_t width = ftl.striping.width;
-  const std::uint32_t offset_in_group = raw(plane) % width;
-  const auto valid = static_cast<std::uint32_t>(stripes.size());
-  const Tables tables = card.tables();
-  use_block(tables, ftl, plane, number, written).valid = valid;
-  for (std::uint32_t i = 0; i < valid; ++i) {
-    const StripePlace& place = stripes[i];
-    const std::uint32_t position =
-        offset_in_group - place.rotation + (offset_in_group < place.rotation ? width : 0);
-    const MemberId member = ftl.striping.member(place.stripe, position);
-    const PhysicalPage page = page_in(ftl, BlockId{number}, i * written / valid);
-    tables.place(member, plane, page);
-    if (ftl.config.check_spares) tables.stamps[raw(member)] = stamp_of(kAgedSequence);
-    if (with_contents) card.store().preload(drive_page(ftl, plane, page), member);
-  }
+Occupancy closed_occupancy(const Config& config, Age age, std::uint32_t valid_pages,
+                           std::mt19937_64& random) {
+  if (age == Age::kPaper) return paper_occupancy(config, valid_pages, random);
+  if (age == Age::kSteady) return steady_occupancy(config, valid_pages);
+  const std::uint32_t pages = config.pages_per_block;
+  Occupancy occupancy(valid_pages / pages, pages);
+  if (valid_pages % pages != 0) occupancy.push_back(valid_pages % pages);
+  return occupancy;
 }
 
-void fill_plane(Card& card, const Ftl& ftl, PlaneId plane, std::span<const StripePlace> stripes,
-                const AgePlan& plan, std::mt19937_64& random) {
-  const Age age = plan.age;
-  const std::uint32_t pages = ftl.config.pages_per_block;
-  // Open blocks filled to random depths keep the planes from all starting GC at the same moment.
-  const std::size_t host_depth = std::min<std::size_t>(1 + random() % (pages - 1), stripes.size());
-  const std::size_t gc_depth =
-      std::min<std::size_t>(1 + random() % (pages - 1), stripes.size() - host_depth);
-  const std::size_t in_closed = stripes.size() - host_depth - gc_depth;
-  std::uint32_t number = 0;
-  const auto fill_next = [&](std::uint32_t written, std::uint32_t valid) {
-    fill_block(card, ftl, plane, number++, written, stripes.first(valid), plan.with_contents);
-    stripes = stripes.subspan(valid);
-  };
-  Occupancy occupancy;
-  if (age == Age::kFilled) {
-    occupancy.assign(in_closed / pages, pages);
-    if (in_closed % pages != 0) occupancy.push_back(in_closed % pages);
-  } else {
-    occupancy = age == Age::kPaper ? paper_occupancy(ftl.config, in_closed, random)
-                                   : steady_occupancy(ftl.config, in_closed);
+// Chooses how full each of a plane's blocks is, and then gives out the valid pages in order, spread
+// evenly over what is written of each block.
+class PlaneFiller {
+ public:
+  PlaneFiller(const Tables& tables, const Ftl& ftl, PlaneId plane, std::size_t valid_pages, Age age,
+              std::mt19937_64& random)
+      : pages_per_block_(ftl.config.pages_per_block),
+        blocks_(&tables.blocks[block_index(ftl, plane, BlockId{0})]) {
+    const std::uint32_t pages = pages_per_block_;
+    // Open blocks filled to random depths keep the planes from all starting GC at the same moment.
+    const std::size_t host_depth = std::min<std::size_t>(1 + random() % (pages - 1), valid_pages);
+    const std::size_t gc_depth =
+        std::min<std::size_t>(1 + random() % (pages - 1), valid_pages - host_depth);
+    const std::size_t in_closed = valid_pages - host_depth - gc_depth;
+    std::uint32_t number = 0;
+    for (const std::uint32_t valid : closed_occupancy(ftl.config, age, in_closed, random)) {
+      use_block(tables, ftl, plane, number++, pages).valid = valid;
+    }
+    for (const std::size_t depth : {host_depth, gc_depth}) {
+      // The FTL reopens it as it resumes.
+      if (depth != 0) use_block(tables, ftl, plane, number++, depth).valid = depth;
+    }
   }
-  for (const std::uint32_t valid : occupancy) fill_next(pages, valid);
-  for (const std::size_t depth : {host_depth, gc_depth}) {
-    if (depth != 0) fill_next(depth, depth);  // the FTL reopens it as it resumes
+
+  PhysicalPage next() {
+    while (left_ == 0) {
+      const Block& block = blocks_[next_block_];
+      page_ = next_block_++ * pages_per_block_;
+      left_ = valid_ = block.valid;
+      if (valid_ != 0) gap_ = {block.written / valid_, block.written % valid_};
+      owed_ = 0;
+    }
+    --left_;
+    owed_ += gap_.remainder;
+    const std::uint32_t carried = owed_ >= valid_ ? 1 : 0;
+    owed_ -= carried * valid_;
+    return PhysicalPage{std::exchange(page_, page_ + gap_.quotient + carried)};
+  }
+
+ private:
+  std::uint32_t pages_per_block_;
+  const Block* blocks_;
+  std::uint32_t next_block_ = 0;
+  std::uint32_t page_ = 0;
+  std::uint32_t valid_ = 0;
+  std::uint32_t left_ = 0;
+  Division gap_{};
+  std::uint32_t owed_ = 0;
+};
+
+// The planes fill side by side, so that each stripe's line of the map is fetched only once.
+void fill_group(Card& card, const Ftl& ftl, std::uint32_t group, const AgePlan& plan,
+                std::mt19937_64& random) {
+  constexpr std::size_t kFetchedAhead = 16;
+  const Tables tables = card.tables();
+  const Striping striping = ftl.striping;
+  const std::vector<StripePlace> stripes = choose_stripes(ftl, plan, group, random);
+  std::vector<PlaneFiller> fillers;
+  for (std::uint32_t i = 0; i < striping.width; ++i) {
+    fillers.emplace_back(tables, ftl, PlaneId{group * striping.width + i}, stripes.size(), plan.age,
+                         random);
+  }
+  for (std::size_t at = 0; at < stripes.size(); ++at) {
+    const StripeId soon = stripes[std::min(at + kFetchedAhead, stripes.size() - 1)].stripe;
+    __builtin_prefetch(&tables.map[raw(striping.member(soon, 0))], 1);
+    const StripePlace place = stripes[at];
+    tables.make_live(place.stripe);
+    for (std::uint32_t position = 0; position < striping.width; ++position) {
+      const MemberId member = striping.member(place.stripe, position);
+      const PlaneId plane = striping.plane_of(place, position);
+      const PhysicalPage page = fillers[raw(plane) - place.first_plane].next();
+      tables.place(member, plane, page);
+      if (ftl.config.check_spares) tables.stamps[raw(member)] = stamp_of(kAgedSequence);
+      if (plan.with_contents) card.store().preload(drive_page(ftl, plane, page), member);
+    }
   }
 }
 
@@ -129,14 +170,9 @@ void fill_buffer(Card& card, const Ftl& ftl, const AgePlan& plan) {
 void age_drive(Card& card, Ftl& ftl, const AgePlan& plan) {
   if (plan.age == Age::kNone) return resume_from_tables(card, ftl);
   card.expect_dense_tables();
-  const Tables tables = card.tables();
   std::mt19937_64 random(plan.seed);
   for (std::uint32_t group = 0; group < ftl.striping.groups; ++group) {
-    const std::vector<StripePlace> stripes = choose_stripes(ftl, plan, group, random);
-    for (const StripePlace& place : stripes) tables.make_live(place.stripe);
-    for (std::uint32_t i = 0; i < ftl.striping.width; ++i) {
-      fill_plane(card, ftl, PlaneId{group * ftl.striping.width + i}, stripes, plan, random);
-    }
+    fill_group(card, ftl, group, plan, random);
   }
   fill_buffer(card, ftl, plan);
   resume_from_tables(card, ftl);
