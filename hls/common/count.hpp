@@ -12,6 +12,16 @@
 
 #include <cstdint>
 
+// A simulator's hottest functions are each compiled as one piece, less what they seldom call. Under
+// a sanitizer that would take minutes.
+#if defined(__SYNTHESIS__) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define OMNIFLASH_ONE_PIECE
+#define OMNIFLASH_SELDOM
+#else
+#define OMNIFLASH_ONE_PIECE __attribute__((flatten))
+#define OMNIFLASH_SELDOM __attribute__((noinline))
+#endif
+
 namespace omniflash {
 
 constexpr unsigned kStepFloorClocks = 8;
@@ -22,8 +32,9 @@ inline void count_clocks(unsigned /*clocks*/) {}
 // No record has a field of this type, so the compiler is free to merge the additions.
 using ClockCount = unsigned long long;
 
-// What this thread has counted since it last cleared it.
-inline ClockCount& counted_clocks() {
+// What this thread has counted since it last cleared it. In a shared library, finding a thread's
+// variable takes a call. As with errno, the attributes let a function make do with one.
+__attribute__((const, noinline)) inline ClockCount& counted_clocks() {
   static thread_local ClockCount clocks = 0;
   return clocks;
 }

@@ -75,10 +75,11 @@ class MemoryLink {
   // A record that crosses into the next line goes as two writes, which may land in either order.
   template <unsigned Count>
   void write(CardAddress address, const Words<Count>& record) {
+    constexpr std::uint64_t kBytes = bytes_of((1U << Count) - 1);
     const std::uint32_t first = word_in_line(address);
-    const WordSet words = ((1U << Count) - 1) << first;
-    write_part(address, record, first, words);
-    if (words > kWholeLine) write_part(address + kLineBytes, record, first, words >> kLineWords);
+    write_part(address, record, first, kBytes << 4 * first);
+    if (first + Count <= kLineWords) return;
+    write_part(address + kLineBytes, record, first, kBytes >> 4 * (kLineWords - first));
   }
 
   void write_word(CardAddress address, std::uint32_t word) { write(address, Words<1>{{word}}); }
@@ -117,10 +118,10 @@ class MemoryLink {
 
   template <unsigned Count>
   void write_part(CardAddress address, const Words<Count>& record, std::uint32_t first,
-                  WordSet words) {
+                  std::uint64_t bytes) {
     MemoryRequest& request = send(MemoryOp::kWrite, 0);
     request.address = line_of(address);
-    request.mask = bytes_of(words);
+    request.mask = bytes;
     for (unsigned i = 0; i < Count; ++i) {
 #pragma HLS UNROLL
       request.data.word[(first + i) % kLineWords] = record.word[i];

@@ -292,7 +292,7 @@ void start(Dispatch& state, const Identity& identity) {
 
 // One list and a confirmation for each command are all that it can await, and the port has room for
 // those.
-Nanos step(Dispatch& state, Nanos now) {
+OMNIFLASH_ONE_PIECE Nanos step(Dispatch& state, Nanos now) {
   count_clocks(kStepFloorClocks);
   state.now = now;
   if (!state.memory.has_room()) return now;

@@ -10,9 +10,10 @@ namespace ftl {
 
 bool needs_checked_copy(const Ftl& ftl, const Plane& plane);
 // Does the work of `copyback` in that way. The last step ends as a program does.
-void start_checked_copy(Ftl& ftl, Plane& plane, const FlashOp& copyback);
+OMNIFLASH_SELDOM void start_checked_copy(Ftl& ftl, Plane& plane, const FlashOp& copyback);
 // Takes the end of the copy's sense, unload or load.
-void continue_checked_copy(Ftl& ftl, Plane& plane, Channel& channel, const FlashDone& done);
+OMNIFLASH_SELDOM void continue_checked_copy(Ftl& ftl, Plane& plane, Channel& channel,
+                                            const FlashDone& done);
 // The copy's spare is ready in card memory. `number` is its confirmation's.
 void load_checked_copy(Ftl& ftl, std::uint32_t number);
 

@@ -37,7 +37,7 @@ inline bool can_continue_checkpoint(const Ftl& ftl) {
   return ftl.seek.phase != SeekPhase::kAwaited && lane_has_room(ftl);
 }
 // Looks at one more line of a plane's places, or has the lane make the page for the section found.
-void continue_checkpoint(Ftl& ftl);
+OMNIFLASH_SELDOM void continue_checkpoint(Ftl& ftl);
 // The lane has made the page.
 void checkpoint_built(Ftl& ftl, Plane& plane, const KernelStatus& status);
 // Its spare is in card memory.

@@ -14,7 +14,7 @@ inline bool can_judge(const Ftl& ftl) {
 }
 
 // Ends by putting the prediction in the read's result, and by refusing it or letting it go on.
-void continue_judging(Ftl& ftl);
+OMNIFLASH_SELDOM void continue_judging(Ftl& ftl);
 
 }  // namespace ftl
 }  // namespace omniflash

@@ -261,7 +261,7 @@ void start(Ftl& ftl, const Config& config, const Layout& layout) {
   number_planes(ftl);
 }
 
-Nanos step(Ftl& ftl, Nanos now) {
+OMNIFLASH_ONE_PIECE Nanos step(Ftl& ftl, Nanos now) {
   count_clocks(kStepFloorClocks);
   ftl.now = now;
   if (!ftl.memory.has_room()) return now;

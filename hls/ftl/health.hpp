@@ -8,7 +8,7 @@ namespace ftl {
 
 // From now on the drive refuses writes and trims, and starts no program or erase. What the buffer
 // holds stays there, and is read from there.
-void turn_read_only(Ftl& ftl, ReadOnly reason);
+OMNIFLASH_SELDOM void turn_read_only(Ftl& ftl, ReadOnly reason);
 void mark_dead(Ftl& ftl, PlaneId plane);
 
 // Takes a block out of use. GC moves its valid pages out, and then retires it.
@@ -17,7 +17,7 @@ void condemn(Ftl& ftl, Plane& plane, BlockId block);
 void count_unusable(Ftl& ftl, Plane& plane);
 
 // A program, copyback or erase in the block has failed.
-void operation_failed(Ftl& ftl, Plane& plane, BlockId block);
+OMNIFLASH_SELDOM void operation_failed(Ftl& ftl, Plane& plane, BlockId block);
 
 }  // namespace ftl
 }  // namespace omniflash

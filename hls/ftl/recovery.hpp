@@ -10,7 +10,7 @@ namespace ftl {
 
 // Takes the stages of RecoveryStage a slice further. Returns whether there is more to do without
 // new input.
-bool step_recovery(Ftl& ftl);
+OMNIFLASH_SELDOM bool step_recovery(Ftl& ftl);
 
 // The way in for tables that were built directly: card memory already has the map, its reverse and
 // each block's valid count, so recovery leaves out its scan. Call it before the first step.

@@ -35,13 +35,13 @@ inline Nanos next_repair_step(const Ftl& ftl) {
   return has_stripe ? ftl.now : later(ftl.last_reply_at + kIdleNs, ftl.now);
 }
 
-void step_repair(Ftl& ftl);
+OMNIFLASH_SELDOM void step_repair(Ftl& ftl);
 // The owner of a page that the scrub asked about has come.
 void take_scrubbed_owner(Ftl& ftl, std::uint32_t word, const MemoryResponse& response);
 // The repair's stripe has come on chip, or has changed on flash.
-void read_for_repair(Ftl& ftl, Task& task);
+OMNIFLASH_SELDOM void read_for_repair(Ftl& ftl, Task& task);
 // The repair's task has nothing pending.
-void advance_repair(Ftl& ftl, Task& task);
+OMNIFLASH_SELDOM void advance_repair(Ftl& ftl, Task& task);
 // The lane has copied the good page into a slot.
 void repair_copied(Ftl& ftl, std::uint32_t slot, const KernelStatus& status);
 void end_repair(Ftl& ftl, const Task& task);

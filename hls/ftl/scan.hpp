@@ -15,8 +15,8 @@ inline bool scan_has_ended(const Ftl& ftl) {
 }
 
 // The responses that only the scan asks for.
-void take_place(Ftl& ftl, PlaneId plane, const MemoryResponse& response);
-void take_rival(Ftl& ftl, std::uint32_t id, const MemoryResponse& response);
+OMNIFLASH_SELDOM void take_place(Ftl& ftl, PlaneId plane, const MemoryResponse& response);
+OMNIFLASH_SELDOM void take_rival(Ftl& ftl, std::uint32_t id, const MemoryResponse& response);
 
 }  // namespace ftl
 }  // namespace omniflash

@@ -14,7 +14,8 @@ using Kind = FlashSpan::Kind;
 constexpr Cause kIdle = Cause::kController;
 // The FTL's scratch pages lie together, and are fewer than this.
 constexpr std::size_t kScratchPlaces = 32768;
-constexpr std::size_t kChangesBetweenPrunings = 256;
+// Few, so that all the histories stay in the host's cache.
+constexpr std::size_t kChangesBetweenPrunings = 48;
 constexpr std::size_t kMostRecorded = 2'000'000;
 
 Nanos& part(ByCause<Nanos>& causes, Cause cause) { return causes[static_cast<std::size_t>(cause)]; }
@@ -54,7 +55,7 @@ void CauseFinder::note(History& history, Cause doing, Nanos now) {
   const auto later =
       std::ranges::upper_bound(changes, std::min(oldest, now - 1), {}, &History::Change::at);
   if (later != changes.begin()) changes.erase(changes.begin(), later - 1);
-  history.prune_at = 2 * changes.size() + kChangesBetweenPrunings;
+  history.prune_at = 2 * changes.size() + std::max(kChangesBetweenPrunings, reads_.size());
 }
 
 // A page that waits in a register holds the plane too.

@@ -73,6 +73,7 @@ DriveUnderTest::DriveUnderTest(const ReplayOptions& options, const Queue& queue,
       slots_(queue.slots) {
   enable_device(transport_);
   if (on_card_) return;
+  if (!carries_data_) backend().card().store().leave_blank();
   lead_ = 0 - backend().sim_transport().to_clock_time(0);
   rest();
 }

@@ -79,8 +79,8 @@ class Controller {
 
   // Begins a step of each block that is free and has something to do.
   void notice_inputs(Nanos now) {
-    if (!dispatch_block_.busy) notice_for_dispatch(now);
-    if (!ftl_block_.busy && ftl_) notice_for_ftl(now);
+    if (!dispatch_block_.busy && dispatch_has_news(now)) notice_for_dispatch(now);
+    if (!ftl_block_.busy && ftl_ && ftl_has_news(now)) notice_for_ftl(now);
   }
 
   Nanos next_step() const { return std::min(dispatch_block_.due, ftl_block_.due); }
@@ -117,6 +117,17 @@ class Controller {
     MemoryPort port;
   };
 
+  // Whether a free block could have anything to take or to do. Most events concern neither.
+  bool dispatch_has_news(Nanos now) const {
+    return dispatch_block_.due <= now || dispatch_block_.has_backlog || !queues.fetched.empty() ||
+           !dispatch_.ftl.replies.empty() || !compute_lane.done.empty() ||
+           !dispatch_memory.responses.empty();
+  }
+  bool ftl_has_news(Nanos now) const {
+    return ftl_block_.due <= now || !ftl_->flash.done.empty() || !ftl_lane.done.empty() ||
+           !ftl_->dispatch.requests.empty() || ftl_block_.has_backlog ||
+           !ftl_memory.responses.empty();
+  }
   void notice_for_dispatch(Nanos now);
   void notice_for_ftl(Nanos now);
   void publish_dispatch();

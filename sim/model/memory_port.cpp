@@ -18,13 +18,19 @@ constexpr double kAnswerClocks = 3;
 // A scrambled read takes up to this many latencies longer.
 constexpr Nanos kMostReadDelays = 3;
 
+// Nearly every write is of a few whole words. The line is never read, since that would wait for the
+// host's memory.
 void copy_masked(std::byte* line, const MemoryRequest& write) {
   const auto* data = reinterpret_cast<const std::byte*>(&write.data);
-  for (std::uint64_t mask = write.mask; mask != 0;) {
-    const unsigned first = std::countr_zero(mask);
-    const unsigned end = first + std::countr_one(mask >> first);
-    mask = end == kLineBytes ? 0 : mask >> end << end;
-    std::memcpy(line + first, data + first, end - first);
+  std::uint64_t words = write.mask & 0x1111111111111111;
+  if (words * 15 != write.mask) {
+    for (std::uint64_t bytes = write.mask; bytes != 0; bytes &= bytes - 1) {
+      line[std::countr_zero(bytes)] = data[std::countr_zero(bytes)];
+    }
+    return;
+  }
+  for (; words != 0; words &= words - 1) {
+    std::memcpy(line + std::countr_zero(words), data + std::countr_zero(words), 4);
   }
 }
 
@@ -160,7 +166,9 @@ void serve_at_once(Card& card, MemoryLink& link) {
     const MemoryRequest& request = link.requests.pop();
     if (request.op == MemoryOp::kWrite) copy_masked(&card.memory()[request.address], request);
     if (request.op != MemoryOp::kRead && request.op != MemoryOp::kConfirm) continue;
-    MemoryResponse& response = link.responses.push() = {.tag = request.tag};
+    MemoryResponse& response = link.responses.push();
+    response.tag = request.tag;
+    response.failed = false;
     if (request.op == MemoryOp::kRead) {
       std::memcpy(&response.data, &card.memory()[request.address], kLineBytes);
     }

@@ -27,7 +27,7 @@ Nanos ModelDevice::next_event() const {
 
 // An event that throws, as on a full host disk, is left half done. So it stops the device for good,
 // as a power cut would.
-void ModelDevice::run_until(Nanos time, std::uint32_t queues) try {
+OMNIFLASH_ONE_PIECE void ModelDevice::run_until(Nanos time, std::uint32_t queues) try {
   if (failure_) std::rethrow_exception(failure_);
   while ((pending() & queues) == 0) {
     const Nanos next = next_event();

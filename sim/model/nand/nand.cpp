@@ -65,7 +65,7 @@ void Nand::begin(const FlashOp& op, Nanos now) {
       array.paused = false;
       return start_array(array.suspended, now + array.remaining, now);
     default:
-      __builtin_prefetch(&store_.stand_in(drive_page(op, op.page)));
+      if (!store_.is_blank()) __builtin_prefetch(&store_.stand_in(drive_page(op, op.page)));
       require(!array.paused || op.kind == FlashOpKind::kSense, "NAND: only reads run in a suspend");
       if (op.kind == FlashOpKind::kProgram) take_copy(register_of(op));
       return start_array(op, now + array_time(op), op.untimed ? now : mover_.move(op.kind, now));
@@ -92,7 +92,7 @@ void Nand::start_transfer(const FlashOp& op, Nanos now) {
   require(!array.busy || config_.registers == 2 || config_.suspend,
           "NAND: with one register, a transfer cannot overlap the array's work");
   channel = {true, op};
-  __builtin_prefetch(card_ + op.data);
+  if (!store_.is_blank()) __builtin_prefetch(card_ + op.data);
   Nanos duration = config_.timing.transfer_ns;
   if (op.kind == FlashOpKind::kUnloadSpare) duration /= kSpareTransferDivisor;
   events_.push({std::max(now + duration, mover_.move(op.kind, now)), op.plane, 0, Ends::kChannel});
@@ -141,6 +141,7 @@ bool Nand::finish(FlashDone& done) {
 }
 
 void Nand::sense(const FlashOp& op) {
+  if (store_.is_blank()) return;
   Register& reg = register_of(op);
   const std::uint64_t page = drive_page(op, op.page);
   if (store_.holds_whole_pages()) {
@@ -162,6 +163,7 @@ bool Nand::program(const FlashOp& op, std::uint32_t page) {
           "NAND: a block must be programmed in order, once");
   programmed_[block] = offset + 1;
   ++counts_.programs;
+  if (store_.is_blank()) return true;
   Register& reg = register_of(op);
   if (!store_.holds_whole_pages()) {
     // Memory that is only ever read costs nothing, and a timing run's pages are all zeros.
@@ -200,6 +202,7 @@ bool Nand::finish_array(const FlashOp& op) {
 }
 
 void Nand::finish_load(const FlashOp& op) {
+  if (store_.is_blank()) return;
   Register& reg = register_of(op);
   if (!store_.holds_whole_pages()) {
     std::memcpy(&reg.stand_in, card_ + op.data, sizeof(StandIn));
@@ -211,6 +214,7 @@ void Nand::finish_load(const FlashOp& op) {
 }
 
 FlashStatus Nand::finish_unload(const FlashOp& op, SpareHeader& header) {
+  if (store_.is_blank()) return FlashStatus::kOk;
   Register& reg = register_of(op);
   if (!store_.holds_whole_pages()) {
     std::memcpy(card_ + op.data, &reg.stand_in, sizeof(StandIn));

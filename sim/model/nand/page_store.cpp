@@ -50,7 +50,7 @@ void PageStore::program(std::uint64_t page, const std::byte* data, const Spare& 
 void PageStore::erase(std::uint64_t first_page) {
   if (keeper_ != nullptr) return keeper_->image().erase(first_page / pages_per_block_);
   if (holds_whole_pages()) std::fill_n(spares_ + first_page, pages_per_block_, Spare{});
-  if (!has_preloaded_ && holds_whole_pages()) return;
+  if (blank_ || (!has_preloaded_ && holds_whole_pages())) return;
   // Zeros are not stored again, since that would give them memory.
   std::ranges::replace_if(std::span(&stand_in(first_page), pages_per_block_), std::identity{}, 0);
 }

@@ -27,6 +27,9 @@ class PageStore {
   PageStore(const ftl::Config& config, std::byte* pages, Spare* spares);
 
   bool holds_whole_pages() const { return pages_ != nullptr; }
+  // For stand-ins that nobody will write or look at. They stay zeros, so the NAND moves none.
+  void leave_blank() { blank_ = true; }
+  bool is_blank() const { return blank_; }
   // From now on the pages are in an image, and card memory holds only copies for the RTL.
   void keep_in(image::Keeper& keeper) { keeper_ = &keeper; }
   Media& media() { return media_; }
@@ -59,6 +62,7 @@ class PageStore {
   // For each page its stand-in or, with whole pages, one more than the member preloaded there.
   Mapping cells_;
   bool has_preloaded_ = false;
+  bool blank_ = false;
   image::Keeper* keeper_ = nullptr;
   Media media_;
 };
