@@ -54,6 +54,8 @@ class CachedFile : public std::enable_shared_from_this<CachedFile> {
   std::uint64_t append(std::span<const std::byte> data);
 
   // These take the locks that they need.
+  std::uint64_t find_shared(ReadAhead& streams, std::uint64_t offset, std::uint64_t bytes,
+                            std::span<SharedPage> found);
   void truncate(std::uint64_t size);
   void allocate(std::uint64_t offset, std::uint64_t bytes, bool keep_size);
   void punch_hole(std::uint64_t offset, std::uint64_t bytes);

@@ -29,6 +29,30 @@ std::size_t CachedFile::read(ReadAhead& streams, std::uint64_t offset, std::span
   return data.size();
 }
 
+// No write is under way, so each that changes these pages will raise a version that is listed here.
+std::uint64_t CachedFile::find_shared(ReadAhead& streams, std::uint64_t offset, std::uint64_t bytes,
+                                      std::span<SharedPage> found) {
+  const SharedFrames* shared = context_.caches.shared_frames();
+  std::unique_lock lock(lock_.mutex());
+  if (shared == nullptr || offset >= size_) return 0;
+  if (!lock_.is_free(pages_of(offset, std::min(bytes, kMaxFileBytes)), LockMode::kShared)) return 0;
+  bytes = std::min(bytes, size_ - offset);
+  const Pages pages = pages_of(offset, bytes);
+  if (pages.count() > found.size()) return 0;
+  const Tick now = context_.caches.pool(Tier::kHost).now();
+  for (std::uint64_t page = pages.first; page < pages.end; ++page) {
+    const Frame frame = index_.use(page, Tier::kHost, now);
+    if (frame.tier != Tier::kHost) return 0;
+    found[page - pages.first] = shared->find(frame.number);
+  }
+  used_ = true;
+  host_hits_ += pages.count();
+  const ReadAhead::Advice advice = streams.note(offset, bytes);
+  lock.unlock();
+  if (advice.fetch.count() > 0) start_prefetch(advice.fetch);
+  return bytes;
+}
+
 // With the mutex held.
 bool CachedFile::all_on_host(Pages pages, std::span<std::byte*> addresses) {
   if (pages.count() > addresses.size()) return false;

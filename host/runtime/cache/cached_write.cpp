@@ -54,7 +54,9 @@ bool CachedFile::write_quickly(std::uint64_t offset, std::span<const std::byte> 
     if (!index_.is_dirty(page)) return false;
   }
   in_steps(offset, data.size(), 1, [&](std::uint64_t at, std::size_t bytes, std::size_t done) {
-    std::memmove(frames[at / kPageBytes - pages.first] + at % kPageBytes, &data[done], bytes);
+    std::byte* frame = frames[at / kPageBytes - pages.first];
+    context_.caches.before_change(frame);
+    std::memmove(frame + at % kPageBytes, &data[done], bytes);
   });
   host_hits_ += pages.count();
   note_change(offset + data.size());
@@ -143,7 +145,9 @@ void CachedFile::write_batch(std::uint64_t offset, std::span<const std::byte> da
   // Storage goes first, because it alone can fail.
   std::vector<Piece> parts;
   in_steps(offset, data.size(), 1, [&](std::uint64_t at, std::size_t bytes, std::size_t) {
-    append_piece(parts, piece_in(caches, targets[at / kPageBytes - pages.first], at, bytes));
+    const Piece page = piece_in(caches, targets[at / kPageBytes - pages.first], at, bytes);
+    if (page.tier == Tier::kHost) caches.before_change(page.host);
+    append_piece(parts, page);
   });
   std::ranges::stable_partition(parts,
                                 [](const Piece& part) { return part.tier == Tier::kStorage; });

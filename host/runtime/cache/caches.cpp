@@ -85,8 +85,20 @@ Tier Caches::choose(Tier wanted, std::uint64_t pages, bool writing) {
   return other;
 }
 
+int Caches::share_host_frames() {
+  const FramePool& frames = pool(Tier::kHost);
+  if (!shared_ && !beside_card_ && frames.free_frames() == frames.frames()) {
+    shared_ = SharedFrames::make(frames.frames());
+    if (!shared_) return -1;
+    host_frames_ = shared_->data();
+    host_ = HostPages(0);
+  }
+  return shared_ ? shared_->descriptor() : -1;
+}
+
 void Caches::give_back(Frame frame) {
   if (frame.tier == Tier::kStorage) return;
+  if (frame.tier == Tier::kHost) before_change(host_address(frame));
   if (frame.tier == Tier::kDevice && device_->memory().fenced({card_address(frame), kPageBytes})) {
     const std::lock_guard guard(card_reads_.mutex());
     fenced_.push_back(frame);
@@ -127,6 +139,7 @@ void Caches::write_card(CardAddress address, std::span<const std::byte> source) 
 
 void Caches::release() {
   host_ = HostPages(0);
+  shared_.reset();
   beside_card_ = {};
   card_ = {};
 }

@@ -14,6 +14,7 @@
 #include "host/files/host_pages.hpp"
 #include "host/runtime/cache/frame_pool.hpp"
 #include "host/runtime/cache/options.hpp"
+#include "host/runtime/cache/shared_frames.hpp"
 
 namespace omniflash::cache {
 
@@ -75,6 +76,13 @@ class Caches {
   std::byte* host_address(Frame frame) const {
     return host_frames_ + std::size_t{frame.number} * kPageBytes;
   }
+  // As FileSystem::share_host_cache.
+  int share_host_frames();
+  const SharedFrames* shared_frames() const { return shared_.get(); }
+  // Comes before a frame of the host cache is written, if a page owns it.
+  void before_change(const std::byte* in_host_cache) const {
+    if (shared_) shared_->before_change((in_host_cache - host_frames_) / kPageBytes);
+  }
   // Whether the host cache lies in the host's copy of card memory, and if so where some of it does.
   bool host_is_beside_card() const { return static_cast<bool>(beside_card_); }
   CardAddress card_address(const std::byte* in_host_cache) const {
@@ -108,7 +116,8 @@ class Caches {
   Eviction eviction_;
   std::array<FramePool, 2> pools_;
   CardBuffer card_;
-  CardBuffer beside_card_;  // holds the host cache, or else `host_` does
+  CardBuffer beside_card_;  // one of these three holds the host cache
+  std::unique_ptr<SharedFrames> shared_;
   HostPages host_;
   std::byte* host_frames_;
   // Its mutex also guards `fenced_`: frames that a timed-out command may still touch.

@@ -118,6 +118,12 @@ std::size_t File::read(std::uint64_t offset, std::span<std::byte> data) const {
   return handle_->file().read(handle_->streams(), offset, data);
 }
 
+std::uint64_t File::find_shared(std::uint64_t offset, std::uint64_t bytes,
+                                std::span<SharedPage> pages) const {
+  const CloseBarrier::Entry entry(handle_->files().barrier());
+  return handle_->file().find_shared(handle_->streams(), offset, bytes, pages);
+}
+
 void File::write(std::uint64_t offset, std::span<const std::byte> data) const {
   handle_->files().barrier().check();
   handle_->writable().write(handle_->streams(), offset, data);

@@ -31,6 +31,12 @@ struct Piece {
   CardAddress card;       // for kDevice
 };
 
+// Where a page lay in a host cache that other processes can read, and as of when.
+struct SharedPage {
+  std::uint32_t frame;
+  std::uint32_t version;
+};
+
 // Holds the range lock on some bytes of a file: nobody else changes, moves or evicts them until it
 // is destroyed, which any thread may do. Offsets are the file's, and must lie within the pin.
 //
@@ -93,6 +99,10 @@ class File {
 
   // Returns the bytes read: fewer than asked only at the end of the file.
   std::size_t read(std::uint64_t offset, std::span<std::byte> data) const;
+  // A read that leaves the copy to another process: see FileSystem::share_host_cache. Lists the
+  // pages, and returns what read() would. Returns 0 unless that cache has them all, and they fit.
+  std::uint64_t find_shared(std::uint64_t offset, std::uint64_t bytes,
+                            std::span<SharedPage> pages) const;
   // A full drive throws ENOSPC here, with the file unchanged, and never later.
   void write(std::uint64_t offset, std::span<const std::byte> data) const;
   void write_from_card(std::uint64_t offset, CardAddress data, std::uint64_t bytes) const;

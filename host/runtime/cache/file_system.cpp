@@ -36,6 +36,11 @@ File FileSystem::open(FilePath path, OpenMode mode) {
   return File(std::make_shared<cache::Handle>(files_, path, mode));
 }
 
+int FileSystem::share_host_cache() {
+  const CloseBarrier::Entry entry(files_->barrier());
+  return files_->caches().share_host_frames();
+}
+
 FileInfo FileSystem::stat(FilePath path) {
   const CloseBarrier::Entry entry(files_->barrier());
   return with_cached_changes(*files_, files_->store().stat(path));

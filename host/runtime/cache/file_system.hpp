@@ -62,6 +62,11 @@ class FileSystem {
   // at most a quarter.
   std::map<Nanos, std::uint64_t> read_times();
 
+  // Moves the host cache to a memory file that other processes may read, and returns its
+  // descriptor, which lasts until close(). Returns -1 if it cannot. Call it before any file is
+  // opened.
+  int share_host_cache();
+
   // Makes every change of names and attributes durable, and leaves file data alone.
   void sync_names();
   // Makes everything durable.

@@ -24,6 +24,7 @@ class OpenFiles {
 
   // The caller of the rest, except close, has passed the barrier.
   Store& store() { return *store_; }
+  Caches& caches() { return caches_; }
   std::shared_ptr<CachedFile> open(FilePath path, OpenMode mode);
   // Ends one open. The last that may write writes the file back, and the last of all frees a file
   // that has no name.

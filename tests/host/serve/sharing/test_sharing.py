@@ -93,6 +93,44 @@ def test_a_client_and_its_owner_see_each_others_unsynced_writes(image, owner):
             client.stat("../x")
 
 
+@pytest.mark.parametrize("tier", ["host", "storage"])
+def test_long_reads_have_the_files_bytes_wherever_they_start_and_end(image, owner, tier):
+    owner.put("big", BIG)
+    mib = 1 << 20
+    with omniflash.open(image) as client, client.open("big") as file:
+        for offset in (0, 4097, len(BIG) - 2 * mib, len(BIG), 2 * len(BIG)):
+            for size in (1, mib + 1, 2 * len(BIG)):
+                file.move_to(tier)
+                target, expected = bytearray(size), BIG[offset : offset + size]
+                assert file.pread_into(target, offset) == len(expected)
+                assert target == expected.ljust(size, b"\0")
+                assert file.pread(size, offset) == expected
+
+
+@pytest.mark.parametrize("change", ["write", "small_write", "truncate", "evict", "none"])
+def test_a_page_that_changes_while_a_client_copies_it_is_read_again(
+    image, owner, monkeypatch, change
+):
+    def change_and_copy(*arguments):
+        if change == "write":
+            file.pwrite(BIG[:100_000], 5000)
+        elif change == "small_write":
+            file.pwrite(b"new", 5000)
+        elif change == "truncate":
+            file.truncate(5000)
+        elif change == "evict":
+            file.move_to("storage")
+        copies.append(copy(*arguments))
+        return copies[-1]
+
+    copy, copies = omniflash._core.copy_cached, []
+    monkeypatch.setattr(omniflash._core, "copy_cached", change_and_copy)
+    with omniflash.open(image) as client, owner.open("a", "w+b") as file:
+        file.write(TEXT)
+        assert client.read("a") == owner.read("a")
+    assert copies == [change == "none"]
+
+
 def test_a_client_computes_on_the_owners_card_and_caches(image, owner):
     with owner.open("text") as file:
         file.move_to("storage")
@@ -207,7 +245,8 @@ def test_malformed_and_oversized_messages_are_refused_and_the_owner_goes_on(imag
     link = Link(address, "drive")
     text = {"file": link.call("open", "text", "read")}
     knn = [text, "name", 0, 4096, 0, 0, 32, 5, False, {"data": 0}]
-    requests = [["_changing", "a"], ["stat"], ["stat", 5], ["read", 99, 0, 1, 0], [], 7]
+    requests = [["_changing", "a"], ["stat"], ["stat", 5], ["read", 99, 0, 1, True], [], 7]
+    requests += [["read", text["file"], -1, 1, True], ["read", text["file"], 0, -1, True]]
     requests += [["write", text["file"], 0, 1], ["compute", "__init__", [], "auto", False, False]]
     for index, value in ((4, 9), (5, 9), (6, 0), (6, 2**31), (7, 0), (7, 2**31), (3, -1)):
         changed = [*knn[:index], value, *knn[index + 1 :]]
@@ -288,6 +327,9 @@ def test_with_allow_other_permissions_hold_on_every_route(image, mounted, monkey
     def work():
         with omniflash.open(image.name) as drive:
             assert drive.crc("open") == drive.crc("ours") == CRC
+            assert drive.read("open") == TEXT
+            with open("/proc/self/maps") as maps:
+                assert "omniflash-cache" not in maps.read()
             for attempt in (
                 *(
                     lambda it=it: drive.read(it)

@@ -14,11 +14,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
 VERSION = 1
-# Reads and writes pass through a window of shared memory. While the client empties one slot of it,
-# the owner fills the next.
-SLOT_BYTES = 4 << 20
-SLOTS = 2
-WINDOW_BYTES = SLOTS * SLOT_BYTES
+WINDOW_BYTES = 8 << 20  # of shared memory, through which reads and writes pass
 MOST_INLINE_BYTES = 32 << 10  # of JSON; more goes in a memory file of its own
 MOST_FILES = 4
 SO_PEERGROUPS = 59

@@ -1,6 +1,7 @@
 """Stands for the compiled Drive, FileSystem, File and Compute of another process."""
 
 import errno
+import io
 import os
 import posixpath
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any
 
 from omniflash import _core
 from omniflash._core import Error, InputError
-from omniflash.serving.sharing.channel import SLOT_BYTES, SLOTS, WINDOW_BYTES, memory_file
+from omniflash.serving.sharing.channel import WINDOW_BYTES, memory_file
 from omniflash.serving.sharing.link import Link, outcome_of, returned
 
 SPOOL_PIECE_BYTES = 1 << 20
@@ -126,32 +127,18 @@ class SharedFile:
         self._call("move_to", tier.name, offset, size)
 
     def read_bytes(self, offset: int, size: int) -> bytes:
-        buffer = memoryview(bytearray(size))
-        return bytes(buffer[: self.read(offset, buffer)])
+        result = io.BytesIO(bytes(size))  # which lends its bytes, and gives them up with no copy
+        with result.getbuffer() as view:
+            count = self.read(offset, view)
+        result.truncate(count)
+        return result.getvalue()
 
     def read(self, offset: int, data: memoryview) -> int:
-        link, number, total = self.link, self.number, 0
-        starts = range(0, len(data), SLOT_BYTES)
-        with link.channel() as channel:
-
-            def ask(index: int) -> None:
-                size = min(SLOT_BYTES, len(data) - starts[index])
-                link.send(channel, ["read", number, offset + starts[index], size, index % SLOTS])
-
-            asked = min(SLOTS, len(starts))
-            for index in range(asked):
-                ask(index)
-            for index, start in enumerate(starts):
-                if index == asked:
-                    break
-                count = returned(outcome_of(link.receive(channel)))
-                if total != start:  # the file ended in an earlier slot
-                    continue
-                data[start : start + count] = channel.window[index % SLOTS * SLOT_BYTES :][:count]
-                total += count
-                if count == SLOT_BYTES and asked < len(starts):
-                    ask(asked)
-                    asked += 1
+        total = 0
+        while total < len(data):
+            total += (count := self._read_piece(offset + total, data[total:]))
+            if count < WINDOW_BYTES:
+                break
         return total
 
     def write(self, offset: int, data: memoryview) -> None:
@@ -184,6 +171,23 @@ class SharedFile:
 
     def _call(self, request: str, *arguments: Any) -> Any:
         return self.link.call(request, self.number, *arguments)
+
+    def _read_piece(self, offset: int, data: Any, in_place: bool = True) -> int:
+        """The window gets the data, or the list of its pages in the owner's cache."""
+        link, number = self.link, self.number
+        cache: Any = link.cache if in_place else None
+        with link.channel() as channel:
+            link.send(channel, ["read", number, offset, len(data), cache is not None])
+            outcome = outcome_of(link.receive(channel))
+            if not isinstance(outcome, Exception):
+                window: Any = channel.window
+                count, listed = outcome
+                if not listed:
+                    data[:count] = window[:count]
+                if not listed or _core.copy_cached(cache, window, offset, data[:count]):
+                    return int(count)
+        returned(outcome)
+        return self._read_piece(offset, data, in_place=False)  # a page changed under the copy
 
     def _send_data(self, data: memoryview, request: str, *arguments: int) -> Any:
         body = [request, self.number, *arguments, len(data)]

@@ -1,11 +1,12 @@
 """A client's connections to the owner of a drive."""
 
 import errno
+import mmap
 import os
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from omniflash._core import Error
@@ -34,6 +35,7 @@ class Link:
         self._lock = threading.RLock()
         self._anchor: Channel | None = None
         self._session = ""
+        self.cache: mmap.mmap | None = None  # the owner's, if it lets us read there
         self._idle: deque[Channel] = deque()
 
     def __del__(self) -> None:
@@ -49,6 +51,9 @@ class Link:
             if self._anchor is None:
                 self._anchor, answer = self._dial({"read_only": self.read_only})
                 self._session = answer.body["session"]
+                for file in answer.files:
+                    with suppress(OSError):  # as under `ulimit -v`
+                        self.cache = mmap.mmap(file, 0, prot=mmap.PROT_READ)
             return self._session
 
     def holds(self, session: str) -> bool:
@@ -95,7 +100,7 @@ class Link:
         return returned(outcome)
 
     def close(self) -> None:
-        self._closed = True
+        self._closed, self.cache = True, None
         while self._idle:
             self._idle.pop().close()
         if self._anchor:

@@ -36,6 +36,7 @@ class Owner:
         """Each client is told the `facts`."""
         self._served = Served(drive, placed, describe, self._status)
         self._facts = facts
+        self._cache = _core.share_host_cache(drive.files)
         self._process = os.getpid()
         self._allows_others = False
         self._lock = threading.Lock()
@@ -132,7 +133,9 @@ class Owner:
         token, session = secrets.token_hex(16), Session(rights)
         self._sessions[token] = session
         try:
-            channel.send({"session": token})
+            # The cache holds every user's files.
+            lends = self._cache >= 0 and is_trusted(rights.peer)
+            channel.send({"session": token}, [os.dup(self._cache)] if lends else [])
             channel.receive()
         finally:
             del self._sessions[token]

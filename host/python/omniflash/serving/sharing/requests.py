@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 from omniflash import _core
 from omniflash._core import InputError
 from omniflash.base.atomic import scratch_file
-from omniflash.serving.sharing.channel import SLOT_BYTES, Channel, contents
+from omniflash.serving.sharing.channel import Channel, contents
 from omniflash.serving.sharing.rights import READ, SEARCH, Rights
 
 MOST_OPEN_FILES = 4096
 MOST_DATA_BYTES = 256 << 20  # of an append, a dictionary or the queries of a search
+MOST_LISTED_BYTES = 64 << 20  # bytes of one read in place, whose listing holds the file's index
 MOST_NEIGHBOURS = 1 << 24  # of all queries together
 ELEMENT_BYTES = (1, 1, 4)  # of each KnnType
 METRICS = 3
@@ -166,9 +167,15 @@ class Requests:
         self._rights.require_trust()
         self._opened(number).file.move_to(_core.Tier[tier], offset, size)
 
-    def read(self, number: int, offset: int, size: int, slot: int) -> int:
-        room: Any = self._channel.window[slot * SLOT_BYTES :][:size]
-        return self._opened(number).file.read(offset, room)
+    def read(self, number: int, offset: int, size: int, in_place: bool) -> tuple[int, bool]:
+        """Returns the count, and whether the window only lists pages of the host cache."""
+        file = self._opened(number).file
+        window: Any = self._channel.window
+        if in_place and (
+            count := _core.find_cached(file, offset, min(size, MOST_LISTED_BYTES), window)
+        ):
+            return count, True
+        return file.read(offset, window[:size]), False
 
     def write(self, number: int, offset: int, size: int) -> None:
         opened, data = self._opened(number), self._data(size)
