@@ -20,5 +20,5 @@ fuzz: build $(ASAN_BUILD)/build.ninja ## Fuzz the image, trace and vector reader
 	cmake --build $(ASAN_BUILD) -j $(JOBS) --target test_host_image test_fuzz_trace test_host_nvme
 	export FUZZ_CASES=$(FUZZ_CASES) FUZZ_SEED=$(FUZZ_SEED) $(ASAN_RUN); \
 	  $(ASAN_BUILD)/test_host_image --gtest_filter='*fuzzed*' && \
-	  $(ASAN_BUILD)/test_host_nvme --gtest_filter="Fuzz.*" && \
+	  $(ASAN_BUILD)/test_host_nvme --gtest_filter="*Fuzz.*" && \
 	  $(ASAN_BUILD)/test_fuzz_trace && pytest -n $(JOBS) tests/fuzz

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 #include <fstream>
 #include <memory>
 #include <optional>
@@ -19,6 +20,7 @@ namespace {
 
 constexpr std::string_view kTcpScheme = "nvme-tcp://";
 constexpr std::string_view kRdmaScheme = "nvme-rdma://";
+constexpr const char* kUsualKeyFile = "/etc/nvme/hostkey";  // as for libnvme
 constexpr std::uint16_t kUsualPort = 4420;
 constexpr std::size_t kMaxNqnBytes = 223;
 constexpr double kMaxReconnectSeconds = 86'400;
@@ -49,6 +51,10 @@ void set_option(Address& address, std::string_view name, std::string_view value)
   if (name == "hostnqn") {
     require_nqn(value, name);
     address.host_nqn = value;
+  } else if (name == "key" || name == "controller_key") {
+    if (value.empty()) throw InputError(fmt::format("{} names a file", name));
+    (name == "key" ? address.key_file : address.controller_key_file) =
+        std::filesystem::absolute(value);
   } else if (name == "digests") {
     if (value != "on" && value != "off") throw InputError("digests is on or off");
     address.digests = value == "on";
@@ -65,7 +71,9 @@ void set_option(Address& address, std::string_view name, std::string_view value)
     address.reconnect_ns = static_cast<Nanos>(seconds * kSecond);
   } else {
     throw InputError(
-        fmt::format("no option is called '{}'; use hostnqn, digests, priority or reconnect", name));
+        fmt::format("no option is called '{}'; use hostnqn, key, controller_key, digests, priority "
+                    "or reconnect",
+                    name));
   }
 }
 
@@ -98,6 +106,10 @@ bool is_remote(std::string_view name) {
 }
 
 Address parse_address(std::string_view url) try {
+  if (const std::size_t key = url.find("=DHHC-1"); key != url.npos) {
+    url = url.substr(0, key);
+    throw InputError("this names a key's file and never the key, since others can see an address");
+  }
   if (!is_remote(url)) throw InputError("an address opens with nvme-tcp:// or nvme-rdma://");
   const bool is_tcp = url.starts_with(kTcpScheme);
   const std::string_view rest = url.substr((is_tcp ? kTcpScheme : kRdmaScheme).size());
@@ -105,6 +117,7 @@ Address parse_address(std::string_view url) try {
   const std::string_view query = rest.substr(std::min(rest.size(), place.size() + 1));
   if (place.ends_with('/')) place.remove_suffix(1);
   Address address{parse_port(is_tcp ? Fabric::kTcp : Fabric::kRdma, place), own_nqn()};
+  if (access(kUsualKeyFile, F_OK) == 0) address.key_file = kUsualKeyFile;
   UriQueryListA* options = nullptr;
   if (uriDissectQueryMallocExA(&options, nullptr, query.begin(), query.end(), URI_FALSE,
                                URI_BR_DONT_TOUCH) != URI_SUCCESS) {

@@ -26,9 +26,11 @@ Port parse_port(Fabric fabric, std::string_view text);
 // A remote drive: nvme-tcp://HOST:PORT or nvme-rdma://HOST:PORT, then ?NAME=VALUE&...
 struct Address {
   Port port;
-  std::string host_nqn;               // hostnqn
-  bool digests = true;                // digests: on or off; only TCP has them
-  bool background = false;            // priority: foreground or background
+  std::string host_nqn;             // hostnqn
+  std::string key_file;             // key
+  std::string controller_key_file;  // controller_key: the target must prove that it holds this one
+  bool digests = true;              // digests: on or off; only TCP has them
+  bool background = false;          // priority: foreground or background
   Nanos reconnect_ns = 20 * kSecond;  // reconnect, in seconds: how long commands outlast an outage
 };
 

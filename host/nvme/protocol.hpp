@@ -49,7 +49,8 @@ constexpr std::uint32_t kMaxAdminBytes = 64 << 10U;
 constexpr std::uint32_t kInCapsuleBytes = 8 << 10U;
 // The data of one queue's commands in flight. More commands wait their turn.
 constexpr std::uint32_t kQueueBytes = 2 * kMaxTransferBytes;
-constexpr std::uint32_t kNamespace = 1;
+constexpr std::uint32_t kNamespace = 1;  // of a drive that is not divided
+constexpr std::uint32_t kMaxNamespaces = 32;
 constexpr std::uint32_t kAllNamespaces = 0xFFFF'FFFF;
 constexpr std::uint16_t kAnyController = 0xFFFF;
 constexpr std::string_view kDiscoveryNqn = "nqn.2014-08.org.nvmexpress.discovery";
@@ -133,6 +134,7 @@ constexpr Status kInvalidNamespace{0x00B};
 constexpr Status kOutOfSequence{0x00C};
 constexpr Status kBadSglLength{0x00F};
 constexpr Status kBadSglType{0x011};
+constexpr Status kOperationDenied{0x015};
 constexpr Status kBadSglOffset{0x016};
 constexpr Status kTransientError{0x022};
 constexpr Status kCapacityExceeded{0x081};
@@ -144,6 +146,7 @@ constexpr Status kConnectFormat{0x180};
 constexpr Status kConnectBusy{0x181};
 constexpr Status kConnectInvalid{0x182};
 constexpr Status kConnectInvalidHost{0x184};
+constexpr Status kAuthenticationRequired{0x191};
 constexpr Status kLeaseLost{0x7D0};  // vendor
 
 // An admin command, with which one runtime takes the drive: dw10 to dw13 are a secret token, dw14

@@ -29,6 +29,15 @@ array::Progress progress_bar(const char* label, const char* done) {
   };
 }
 
+std::vector<block::Namespace> namespaces_on(block::BlockDevice& drive, const std::string& name) {
+  const block::NamespaceTable table(drive);
+  if (!table.divided()) return {};
+  if (table.list().empty()) {
+    throw InputError(name + " has no namespace left; make one with `omniflash namespace create`");
+  }
+  return table.list();
+}
+
 }  // namespace
 
 Export::Export(const ServeOptions& options) : options_(options) {
@@ -42,6 +51,7 @@ Export::Export(const ServeOptions& options) : options_(options) {
     lone_ = std::make_unique<BlockDrive>(
         options.drives[0],
         BlockDriveOptions{.backend = options.backend, .allow_files = options.allow_files});
+    if (!holds_files()) namespaces_ = namespaces_on(lone_->blocks(), options.drives[0]);
     if (options.allow_lone_member || !array::has_superblock(lone_->blocks())) return;
     throw InputError(options.drives[0] +
                      " is a member of an array, which a client would damage; name the other "

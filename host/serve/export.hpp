@@ -3,8 +3,10 @@
 
 #include <atomic>
 #include <memory>
+#include <vector>
 
 #include "driver/base/wall_clock.hpp"
+#include "host/block/namespaces.hpp"
 #include "host/open/block_drive.hpp"
 #include "host/open/members.hpp"
 
@@ -27,6 +29,8 @@ class Export {
   Backend* backend() { return lone_ ? &lone_->backend() : nullptr; }
   Device* device() { return lone_ ? &lone_->device() : nullptr; }
   bool holds_files() const { return lone_ && lone_->holds_files(); }
+  // Empty unless the drive is divided. Clients must then reach blocks() only through these.
+  const std::vector<block::Namespace>& namespaces() const { return namespaces_; }
   // Null for a lone drive.
   const array::Array* array() const { return array_.get(); }
 
@@ -40,6 +44,7 @@ class Export {
   WallClock clock_;
   std::atomic<bool> ending_ = false;
   std::unique_ptr<BlockDrive> lone_;
+  std::vector<block::Namespace> namespaces_;
   std::unique_ptr<array::Array> array_;
   std::unique_ptr<array::ControlSocket> control_;
 };

@@ -13,8 +13,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-# The cloud kernel has neither rdma_rxe nor 9p.
-METAPACKAGE = "linux-image-amd64"
+# The first that apt knows is used, since Debian 12's usual kernel has no NVMe authentication. The
+# cloud kernel has neither rdma_rxe nor 9p.
+METAPACKAGES = ["linux-image-6.12-amd64", "linux-image-amd64"]
 # Folders of modules that are kept. The rest, five sixths of the package, drives real hardware.
 MODULES = [
     "arch", "crypto", "lib", "fs", "net", "block", "drivers/block", "drivers/infiniband",
@@ -66,10 +67,10 @@ def output_of(command: list[str], folder: Path | None = None) -> str:
 
 
 def download(folder: Path) -> None:
-    depends = output_of(["apt-cache", "depends", METAPACKAGE])
+    depends = output_of(["apt-cache", "depends", *METAPACKAGES])
     kernels = re.findall(r"Depends: (linux-image-\S+)", depends)
     if not kernels:
-        raise GuestError(f"apt knows no {METAPACKAGE}: the guest needs Debian on x86-64")
+        raise GuestError(f"apt knows no {METAPACKAGES[-1]}: the guest needs Debian on x86-64")
     print(f"Downloading with apt, to unpack and not install: {kernels[0]} busybox-static")
     output_of(["apt-get", "download", kernels[0], "busybox-static"], folder)
 

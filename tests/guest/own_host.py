@@ -1,14 +1,17 @@
-"""KNN over RDMA, before and after the target drops the connection."""
+"""KNN over RDMA with mutual authentication, before and after the target drops the connection."""
 
 import os
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 
 import omniflash
 from omniflash.drive.images import format_image
 from omniflash.serving import nvme
+from tests.host.nvme.chap import Key
+from tests.host.nvme.wire import HOST
 
 os.chdir(os.environ["TMPDIR"])
 random = np.random.default_rng(1)
@@ -18,9 +21,14 @@ nearest = np.argsort(distances, kind="stable")[:, :10]
 
 format_image("drive.img", "small")
 port = f"--nvme-rdma={os.environ['GUEST_ADDRESS']}:0"
-with nvme.serving("drive.img", port, "--allow-anyone") as target:
+os.umask(0o077)
+Path("host").write_text(str(Key(1)))
+Path("controller").write_text(str(Key(2)))
+Path("keys").write_text(f"{HOST} {Key(1)} {Key(2)} lease")
+query = f"reconnect=60&hostnqn={HOST}&key=host&controller_key=controller"
+with nvme.serving("drive.img", port, "--keys=keys") as target:
     assert target.address.startswith("nvme-rdma://")
-    with omniflash.open(f"{target.address}?reconnect=60", host_cache=0, timeout=120) as drive:
+    with omniflash.open(f"{target.address}?{query}", host_cache=0, timeout=120) as drive:
         drive.put("base.npy", base)
         for place in ("device", "host"):
             found = drive.knn("base.npy", queries, k=10, place=place)

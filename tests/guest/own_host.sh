@@ -1,2 +1,2 @@
 # Our own initiator over Soft-RoCE.
-python tests/guest/own_host.py
+python -m tests.guest.own_host

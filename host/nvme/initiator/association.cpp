@@ -5,6 +5,9 @@
 
 #include <algorithm>
 
+#include "host/nvme/auth/messages.hpp"
+#include "host/nvme/initiator/authenticate.hpp"
+
 namespace omniflash::nvme {
 namespace {
 
@@ -55,13 +58,19 @@ class Dialogue {
       completion = channel->exchange({command, bytes_of(data)}, clock_, deadline_);
     }
     if (completion.status() == kConnectInvalidHost) {
-      throw InputError(fmt::format("the target does not allow this host; give it --allow-host {}",
-                                   address_.host_nqn));
+      throw InputError(fmt::format(
+          "the target does not allow this host; give it --allow-host {}, or a line in its --keys",
+          address_.host_nqn));
     }
     if (completion.status() == kConnectBusy)
       throw Error("the target is busy, or has all the hosts that it takes; try again");
     require_success(completion);
     controller_ = static_cast<std::uint16_t>(completion.result);
+    if ((completion.result & auth::kRequired) != 0) {
+      authenticate(*channel, address_, subsystem_, clock_, deadline_);
+    } else if (!address_.controller_key_file.empty() && subsystem_ != kDiscoveryNqn) {
+      throw InputError("the target has no keys, so it cannot prove itself to controller_key");
+    }
     return channel;
   }
 

@@ -27,6 +27,11 @@ void require_lease(Status status) {
   if (status == kCapacityExceeded) {
     throw Refusal("the target cannot spare the card memory; ask for a smaller device cache");
   }
+  if (status == kOperationDenied) {
+    throw Refusal(
+        "the target gives this host no lease: add `lease` to its line of --keys, or if the drive "
+        "has namespaces, reach them with `nvme connect`");
+  }
   if (status == Status::kInvalidOpcode) {
     throw Refusal("the target serves an array, which has no kernels; reach it with `nvme connect`");
   }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "host/nvme/protocol.hpp"
+#include "host/nvme/target/access.hpp"
 
 namespace omniflash::nvme {
 
@@ -13,12 +14,17 @@ class Queue;
 // A keep-alive timeout is rounded up to a multiple of this.
 constexpr Nanos kKeepAliveStepNs = kSecond;
 
+constexpr Nanos keep_alive_of(std::uint32_t milliseconds) {
+  return (milliseconds * kMillisecond + kKeepAliveStepNs - 1) / kKeepAliveStepNs * kKeepAliveStepNs;
+}
+
 struct Controller {
   std::uint16_t id = 0;
   bool discovery = false;
   std::string host_nqn;
   Uuid host_id{};
-  std::array<Queue*, kMaxIoQueues + 1> queues{};  // by id; null unless open
+  Rights rights;
+  std::array<Queue*, kMaxIoQueues + 1> queues{};  // by id; null unless open and admitted
 
   Nanos keep_alive_ns = 0;  // zero for no limit
   Nanos heard_at = 0;

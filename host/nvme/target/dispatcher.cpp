@@ -12,8 +12,8 @@ constexpr unsigned kComputeThreads = 4;
 
 }  // namespace
 
-Dispatcher::Dispatcher(Clock& clock, Namespace& space, unsigned threads, Warn warn)
-    : space_(space),
+Dispatcher::Dispatcher(Clock& clock, const Served& served, unsigned threads, Warn warn)
+    : served_(served),
       warn_(std::move(warn)),
       foreground_{threads},
       background_{threads},
@@ -33,17 +33,20 @@ Dispatcher::Lane* Dispatcher::lane_for(const Queue& queue, const Request& reques
   const bool is_brief = opcode == Opcode::kRead || vendor == Vendor::kPut ||
                         vendor == Vendor::kGet ||
                         (opcode == Opcode::kWrite && !Namespace::ends_with_flush(request));
-  const auto& never_sleeps = space_.served().never_sleeps;
+  const auto& never_sleeps = served_.never_sleeps;
   return is_brief && idle() && never_sleeps && never_sleeps() ? nullptr : &foreground_;
 }
 
-void Dispatcher::start(Queue& queue, Request& request, std::shared_ptr<Window> window) {
-  begin({queue.shared_from_this(), &request, std::move(window), lane_for(queue, request)});
+void Dispatcher::start(Queue& queue, Request& request, Namespace& space,
+                       std::shared_ptr<Window> window) {
+  begin({queue.shared_from_this(), &request, &space, std::move(window), lane_for(queue, request)});
 }
 
-void Dispatcher::flush(Queue& queue, Request& request, std::function<void(Status)> then) {
+void Dispatcher::flush(Queue& queue, Request& request, Namespace& any,
+                       std::function<void(Status)> then) {
   begin({.queue = queue.shared_from_this(),
          .request = &request,
+         .space = &any,
          .lane = foreground_.threads == 0 ? nullptr : &foreground_,
          .only_flushes = true,
          .then = std::move(then)});
@@ -59,8 +62,8 @@ void Dispatcher::begin(Job job) {
 }
 
 void Dispatcher::run(Job& job) {
-  job.failure = job.only_flushes ? space_.flush(*job.request)
-                                 : space_.execute(*job.request, job.window.get());
+  job.failure = job.only_flushes ? job.space->flush(*job.request)
+                                 : job.space->execute(*job.request, job.window.get());
 }
 
 void Dispatcher::fill(Lane& lane) {

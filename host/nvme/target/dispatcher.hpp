@@ -21,11 +21,11 @@ class Dispatcher {
   using Warn = std::function<void(const std::string&)>;
 
   // With no threads, every command runs at once on the caller's.
-  Dispatcher(Clock& clock, Namespace& space, unsigned threads, Warn warn);
+  Dispatcher(Clock& clock, const Served& served, unsigned threads, Warn warn);
 
-  void start(Queue& queue, Request& request, std::shared_ptr<Window> window);
+  void start(Queue& queue, Request& request, Namespace& space, std::shared_ptr<Window> window);
   // Answers an admin command once the drive is flushed. `then` comes first, with the outcome.
-  void flush(Queue& queue, Request& request, std::function<void(Status)> then = {});
+  void flush(Queue& queue, Request& request, Namespace& any, std::function<void(Status)> then = {});
   // Completes what the workers have finished. Call it on each event of watch().
   void collect();
   bool idle() const { return foreground_.running + background_.running + compute_.running == 0; }
@@ -37,6 +37,7 @@ class Dispatcher {
   struct Job {
     std::shared_ptr<Queue> queue;
     Request* request;
+    Namespace* space;
     std::shared_ptr<Window> window;
     Lane* lane;
     std::string failure;
@@ -53,11 +54,11 @@ class Dispatcher {
 
   Lane* lane_for(const Queue& queue, const Request& request);
   void begin(Job job);
-  void run(Job& job);
+  static void run(Job& job);
   void fill(Lane& lane);
   void finish(const Job& job);
 
-  Namespace& space_;
+  const Served& served_;
   Warn warn_;
   Lane foreground_;
   Lane background_;

@@ -4,7 +4,7 @@
 #include <cerrno>
 
 #include "driver/abi/crc32c.hpp"
-#include "host/block/block_device.hpp"
+#include "host/block/namespace_device.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "host/nvme/target/queue.hpp"
 #include "host/nvme/target/window.hpp"
@@ -37,13 +37,19 @@ void give(Buffer data, const Record& record) {
   std::ranges::copy(bytes_of(record), data.begin());
 }
 
-// Runs a kernel over `bytes` of flash as one message.
+// Runs a kernel over the first `bytes` of these pages of flash, as one message.
 Outcome run_on_flash(Device& device, KernelId kernel, const KernelParams& params,
-                     std::uint64_t first_page, std::uint32_t bytes, Buffer output) {
+                     const std::vector<PageRange>& pieces, std::uint32_t bytes, Buffer output) {
   const auto loaded = static_cast<std::uint32_t>(pages_for(bytes) * kPageBytes);
   const CardBuffer memory = device.memory().allocate(loaded + output.size());
-  const Segment segments[] = {{SegmentKind::kLoad, loaded, memory.address(), first_page},
-                              {SegmentKind::kInput, bytes, memory.address()}};
+  std::vector<Segment> segments;
+  CardAddress next = memory.address();
+  for (const PageRange& piece : pieces) {
+    const auto length = static_cast<std::uint32_t>(piece.pages * kPageBytes);
+    segments.push_back({SegmentKind::kLoad, length, next, piece.first_page});
+    next += length;
+  }
+  segments.push_back({SegmentKind::kInput, bytes, memory.address()});
   const Outcome outcome =
       device.start({kernel, params, segments, {memory.address() + loaded, output.size()}})
           .wait_for_kernel();
@@ -56,12 +62,14 @@ Outcome run_on_flash(Device& device, KernelId kernel, const KernelParams& params
 
 }  // namespace
 
-std::uint64_t Namespace::pages() const {
-  return served_.blocks(Priority::kForeground).size_bytes() / kPageBytes;
+// A copy of an image is another drive, so its namespaces have other UUIDs.
+Uuid Namespace::uuid() const {
+  if (served_.namespaces.empty()) return served_.uuid;
+  return uuid_of(nqn_of(served_.uuid) + nqn_of(space_.birth));
 }
 
 std::string Namespace::execute(Request& request, Window* window) try {
-  block::BlockDevice& blocks = served_.blocks(request.priority);
+  block::NamespaceDevice blocks(served_.blocks(request.priority), space_);
   run(request, window, blocks);
   if (ends_with_flush(request)) blocks.flush();
   return "";
@@ -89,9 +97,6 @@ bool Namespace::ends_with_flush(const Request& request) {
 void Namespace::run(Request& request, Window* window, block::BlockDevice& blocks) {
   const Sqe& command = request.command;
   const auto opcode = static_cast<Opcode>(command.opcode);
-  require(
-      command.nsid == kNamespace || (command.nsid == kAllNamespaces && opcode == Opcode::kFlush),
-      kInvalidNamespace);
   const bool changes =
       opcode == Opcode::kWrite || opcode == Opcode::kWriteZeroes || opcode == Opcode::kDeallocate;
   require(!changes || !served_.holds_files, Status::kWriteProtected);
@@ -119,6 +124,7 @@ void Namespace::run(Request& request, Window* window, block::BlockDevice& blocks
       return deallocate(request, blocks);
     case Opcode::kIdentify: {
       Identity identity = served_.device ? served_.device->identity() : Identity{pages(), 0, 1};
+      identity.capacity_pages = pages();
       identity.shared_bytes = 0;
       return give(request.data, identity);
     }
@@ -176,8 +182,9 @@ std::uint32_t Namespace::checksum(const Request& request, block::BlockDevice& bl
     const std::uint64_t page = command.dw10_11() + done / kPageBytes;
     if (served_.device != nullptr) {
       admit(request, {.read_bytes = bytes});
-      const Outcome outcome = run_on_flash(device(), KernelId::kCrc32c, crc32c_params(crc), page,
-                                           bytes, buffer_of(crc));
+      const Outcome outcome =
+          run_on_flash(device(), KernelId::kCrc32c, crc32c_params(crc),
+                       space_.locate({page, pages_for(bytes)}), bytes, buffer_of(crc));
       require(outcome.status == Status::kSuccess, Status::kInternalError);
     } else {
       data.resize(bytes);
@@ -198,8 +205,8 @@ void Namespace::run_kernel(Request& request) {
   const KernelParams params{{command.dw12, command.dw13, command.dw14, command.dw15}};
   require_self_contained(kernel, params);
   admit(request, {.read_bytes = command.dw3});
-  const Outcome outcome =
-      run_on_flash(device(), kernel, params, command.dw10_11(), command.dw3, request.data);
+  const std::vector<PageRange> pieces = space_.locate({command.dw10_11(), pages_for(command.dw3)});
+  const Outcome outcome = run_on_flash(device(), kernel, params, pieces, command.dw3, request.data);
   request.status = outcome.status;
   request.result = outcome.status == Status::kSuccess
                        ? outcome.record.output_bytes

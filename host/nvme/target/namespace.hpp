@@ -1,4 +1,4 @@
-// Carries out the commands of I/O queues on the drive. Thread-safe.
+// Carries out the commands of I/O queues on one namespace. Thread-safe.
 #pragma once
 
 #include <atomic>
@@ -24,10 +24,14 @@ struct Tally {
 
 class Namespace {
  public:
-  explicit Namespace(Served served) : served_(std::move(served)) {}
+  // `served` must outlive it.
+  Namespace(const Served& served, block::Namespace space)
+      : served_(served), space_(std::move(space)) {}
 
-  const Served& served() const { return served_; }
-  std::uint64_t pages() const;
+  std::uint32_t id() const { return space_.id; }
+  const std::string& name() const { return space_.name; }
+  std::uint64_t pages() const { return space_.pages; }
+  Uuid uuid() const;
   const Tally& tally() const { return tally_; }
 
   // Sets the request's status and result, and may block. `window` is the host's, if it has one.
@@ -48,7 +52,8 @@ class Namespace {
   void require_inside(std::uint64_t first_page, std::uint64_t count) const;
   Device& device() const;
 
-  Served served_;
+  const Served& served_;
+  block::Namespace space_;
   Tally tally_;
 };
 

@@ -34,8 +34,12 @@ void set_count(std::span<std::uint8_t, 16> field, std::uint64_t count) {
   std::memcpy(field.data(), &count, sizeof count);
 }
 
+std::uint32_t highest_id(const Served& served) {
+  return served.namespaces.empty() ? kNamespace : kMaxNamespaces;
+}
+
 Page describe_controller(const Pages& pages) {
-  const Served& served = pages.space.served();
+  const Served& served = pages.served;
   const Controller& controller = pages.controller;
   const std::string uuid = nqn_of(served.uuid);
   nvme_id_ctrl id{};
@@ -61,7 +65,7 @@ Page describe_controller(const Pages& pages) {
   id.frmw = 3;  // one slot, read-only
   id.sqes = 0x66;
   id.cqes = 0x44;
-  id.nn = 1;
+  id.nn = highest_id(served);
   id.oncs = NVME_CTRL_ONCS_DSM | NVME_CTRL_ONCS_WRITE_ZEROES;
   // The image in the page cache is the volatile part, and a Flush may name all namespaces.
   id.vwc = NVME_CTRL_VWC_PRESENT | NVME_CTRL_VWC_FLUSH;
@@ -73,12 +77,12 @@ Page describe_controller(const Pages& pages) {
   return page_of(id);
 }
 
-Page describe_namespace(const Namespace& space) {
+Page describe_namespace(const Namespace& space, const Served& served) {
   nvme_id_ns id{};
   id.nsze = id.ncap = id.nuse = space.pages();
   id.nmic = 1;    // several controllers may share it
   id.dlfeat = 9;  // a deallocated block reads as zeros, and Write Zeroes can deallocate
-  id.nsattr = space.served().holds_files ? 1 : 0;  // write-protected
+  id.nsattr = served.holds_files ? 1 : 0;  // write-protected
   id.lbaf[0].ds = std::countr_zero(kPageBytes);
   set_count(id.nvmcap, space.pages() * kPageBytes);
   return page_of(id);
@@ -90,10 +94,25 @@ Page name_namespace(const Uuid& uuid) {
   return page;
 }
 
-Page health_log(const Namespace& space) {
-  const Tally& tally = space.tally();
-  const auto& read_wear = space.served().wear;
-  const Wear wear = read_wear ? read_wear() : Wear();
+Page list_namespaces(const Rights& rights, std::uint32_t after) {
+  Page page;
+  for (const Namespace* space : rights.namespaces) {
+    if (space->id() > after) append(page, space->id());
+  }
+  return page;
+}
+
+// A tenant learns the flash's wear, and only its own traffic.
+Page health_log(const Served& served, const Rights& rights) {
+  Tally tally;
+  for (const Namespace* space : rights.namespaces) {
+    tally.reads += space->tally().reads;
+    tally.writes += space->tally().writes;
+    tally.read_pages += space->tally().read_pages;
+    tally.written_pages += space->tally().written_pages;
+  }
+  Wear wear = served.wear ? served.wear() : Wear();
+  if (rights.namespaces.size() < served.namespaces.size()) wear.written_pages.reset();
   const auto in_units = [](std::uint64_t pages) {
     return (pages * (kPageBytes / 512) + 999) / 1000;
   };
@@ -160,14 +179,16 @@ Status Pages::identify(const Sqe& command, Buffer data) const {
   const std::uint8_t subject = command.dw10 & 0xFFU;
   if (subject == NVME_IDENTIFY_CNS_CTRL) return fill(data, describe_controller(*this));
   if (controller.discovery) return Status::kInvalidField;
+  const Namespace* space = controller.rights.find(command.nsid);
   switch (subject) {
     case NVME_IDENTIFY_CNS_NS_ACTIVE_LIST:
-      return fill(data, command.nsid < kNamespace ? page_of(kNamespace) : Page());
+      return fill(data, list_namespaces(controller.rights, command.nsid));
     case NVME_IDENTIFY_CNS_NS:
-      return command.nsid == kNamespace ? fill(data, describe_namespace(space)) : kInvalidNamespace;
+      if (space != nullptr) return fill(data, describe_namespace(*space, served));
+      // Another host's is as inactive as one that does not exist.
+      return command.nsid - 1 < highest_id(served) ? fill(data, {}) : kInvalidNamespace;
     case NVME_IDENTIFY_CNS_NS_DESC_LIST:
-      if (command.nsid != kNamespace) return kInvalidNamespace;
-      return fill(data, name_namespace(space.served().uuid));
+      return space != nullptr ? fill(data, name_namespace(space->uuid())) : kInvalidNamespace;
     default:
       return Status::kInvalidField;
   }
@@ -183,7 +204,7 @@ Status Pages::log(const Sqe& command, Buffer data) const {
     case NVME_LOG_LID_DISCOVER:
       return fill(data, discovery_log(*this), offset);
     case NVME_LOG_LID_SMART:
-      return fill(data, health_log(space), offset);
+      return fill(data, health_log(served, controller.rights), offset);
     case NVME_LOG_LID_FW_SLOT:
       return fill(data, firmware_log(), offset);
     case NVME_LOG_LID_ERROR:

@@ -12,7 +12,7 @@ constexpr unsigned kEventRequests = 4;
 
 struct Pages {
   const TargetSettings& settings;
-  const Namespace& space;
+  const Served& served;
   const Controller& controller;
   const Port& reached_at;
 

@@ -130,7 +130,9 @@ void Queue::note_progress() { progress_at_ = subsystem_.now(); }
 void Queue::check_time() {
   const Limits& limits = subsystem_.limits();
   const Nanos now = subsystem_.now();
-  if (!connected() && now - opened_at_ > limits.connect_ns) close("it did not connect in time");
+  if (!admitted() && now - opened_at_ > limits.connect_ns) {
+    close(connected() ? "it did not authenticate" : "it did not connect in time");
+  }
   if (waits_for_peer() && now - progress_at_ > limits.stall_ns) close("it stalled");
 }
 

@@ -12,6 +12,7 @@
 #include "driver/pacer.hpp"
 #include "host/nvme/address.hpp"
 #include "host/nvme/arena.hpp"
+#include "host/nvme/target/authenticator.hpp"
 
 namespace omniflash::nvme {
 
@@ -61,18 +62,21 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void complete(Request& request);
   // `fault` is logged, unless it is empty. Commands that are running finish unanswered.
   void close(const std::string& fault = "");
-  // Closes the queue if its peer has stalled, or has not connected in time.
+  // Closes the queue if its peer has stalled, or has not been admitted in time.
   void check_time();
 
   void join(Membership membership) { membership_ = std::move(membership); }
   const Membership& membership() const { return membership_; }
   bool connected() const { return membership_.controller != nullptr; }
+  // Whether it has connected and, if it must, authenticated.
+  bool admitted() const { return connected() && (!authenticator || authenticator->passed()); }
   bool closed() const { return closed_; }
   const Port& local() const { return local_; }
   const std::string& peer() const { return peer_; }
 
   unsigned running = 0;        // commands that other threads are working on
   bool from_own_user = false;  // the peer is a program of this process's user, or of root
+  std::optional<Authenticator> authenticator;
 
  protected:
   // For the fabric. `verdict` is what it makes of the capsule itself.

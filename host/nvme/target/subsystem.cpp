@@ -11,7 +11,6 @@
 namespace omniflash::nvme {
 namespace {
 
-constexpr std::uint16_t kLastControllerId = 0xFFEF;
 constexpr Nanos kWarningEveryNs = kSecond / 4;
 constexpr Nanos kWarningBurstNs = 20 * kWarningEveryNs;
 
@@ -24,33 +23,11 @@ constexpr std::uint32_t kFatal = NVME_CSTS_CFS_MASK << NVME_CSTS_CFS_SHIFT;
 constexpr std::uint32_t kShuttingDown = NVME_CSTS_SHST_OCCUR << NVME_CSTS_SHST_SHIFT;
 constexpr std::uint32_t kHasShutDown = NVME_CSTS_SHST_CMPLT << NVME_CSTS_SHST_SHIFT;
 
-// A refused Connect names the byte at fault, in its command or in its data.
-constexpr std::uint32_t kQueueIdField = 42;
-constexpr std::uint32_t kQueueSizeField = 44;
-constexpr std::uint32_t kInData = 1U << 16U;
-
-Status refuse(Request& request, std::uint32_t field) {
-  request.result = field;
-  return kConnectInvalid;
-}
-
-std::string name_in(const char (&field)[NVME_NQN_LENGTH]) {
-  return {field, strnlen(field, sizeof field)};
-}
-
-bool lists(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 TargetSettings checked(TargetSettings settings, const Served& served) {
   if (settings.nqn.empty()) settings.nqn = nqn_of(served.uuid);
   require_nqn(settings.nqn, "--nqn");
   if (settings.nqn == kDiscoveryNqn)
     throw InputError("--nqn: that is the discovery service's name");
-  if (settings.allow_anyone && !settings.allowed_hosts.empty()) {
-    throw InputError("--allow-anyone would undo --allow-host; give only one of them");
-  }
-  for (const std::string& host : settings.allowed_hosts) require_nqn(host, "--allow-host");
   for (const std::string& host : settings.background_hosts) require_nqn(host, "--background-host");
   return settings;
 }
@@ -59,10 +36,6 @@ void close_io_queues(const Controller& controller) {
   for (Queue* queue : std::span(controller.queues).subspan(1)) {
     if (queue != nullptr) queue->close();
   }
-}
-
-Nanos keep_alive_of(std::uint32_t milliseconds) {
-  return (milliseconds * kMillisecond + kKeepAliveStepNs - 1) / kKeepAliveStepNs * kKeepAliveStepNs;
 }
 
 // An I/O controller takes any command for a keep-alive. Its host sends none in a period that had
@@ -98,19 +71,13 @@ Status feature(Controller& controller, Request& request, bool setting) {
 
 }  // namespace
 
-struct Subsystem::ConnectData {
-  Uuid host_id;
-  std::uint16_t controller;
-  std::string subsystem_nqn;
-  std::string host_nqn;
-};
-
 Subsystem::Subsystem(Clock& clock, const Served& served, TargetSettings settings)
     : settings_(checked(std::move(settings), served)),
       now_(clock.now()),
-      namespace_(served),
+      served_(served),
+      access_(served_, settings_),
       lease_(served.device, settings_.limits),
-      dispatcher_(clock, namespace_, settings_.threads,
+      dispatcher_(clock, served_, settings_.threads,
                   [this](const std::string& message) { warn(message); }) {}
 
 Subsystem::~Subsystem() {
@@ -140,8 +107,8 @@ bool Subsystem::make_room() {
   const auto is_open = [](const auto& queue) { return !queue->closed(); };
   if (std::ranges::count_if(queues_, is_open) < limits().connections) return true;
   for (const auto& queue : queues_) {
-    if (queue->closed() || queue->connected()) continue;
-    queue->close("it had not connected, and another needs the room");
+    if (queue->closed() || queue->admitted()) continue;
+    queue->close("it had not connected or authenticated, and another needs the room");
     return true;
   }
   warn(fmt::format("refused a connection: the limit is {}", limits().connections));
@@ -151,6 +118,7 @@ bool Subsystem::make_room() {
 void Subsystem::leave(Queue& queue) {
   if (!queue.connected()) return;
   Controller& controller = *queue.membership().controller;
+  if (controller.queues[queue.membership().id] != &queue) return;
   controller.queues[queue.membership().id] = nullptr;
   if (queue.running != 0) departed_.push_back(queue.shared_from_this());
   if (queue.membership().id != 0) return;
@@ -164,10 +132,16 @@ void Subsystem::execute(Queue& queue, Request& request) {
   const bool is_fabrics = command.opcode == kFabricsOpcode;
   const bool is_admin = queue.membership().id == 0;
   Controller* controller = queue.membership().controller.get();
-  if (controller != nullptr) controller->heard_at = now_;
+  const std::uint8_t type = command.nsid & 0xFFU;
+  if (queue.admitted()) controller->heard_at = now_;
 
-  if (is_fabrics && (command.nsid & 0xFFU) == nvme_fabrics_type_connect) {
+  if (is_fabrics && type == nvme_fabrics_type_connect) {
     request.status = connect(queue, request);
+  } else if (is_fabrics && queue.authenticator &&
+             (type == nvme_fabrics_type_auth_send || type == nvme_fabrics_type_auth_receive)) {
+    request.status = authenticate(queue, request);
+  } else if (controller != nullptr && !queue.admitted()) {
+    request.status = kAuthenticationRequired;
   } else if (controller == nullptr || (!is_fabrics && !controller->ready())) {
     request.status = kOutOfSequence;
   } else if (is_fabrics) {
@@ -177,8 +151,7 @@ void Subsystem::execute(Queue& queue, Request& request) {
       return shut_down(queue, request);
     }
   } else if (!is_admin) {
-    request.write_through = !controller->write_cache;
-    return dispatcher_.start(queue, request, lease_.window_of(*controller));
+    return start_io(queue, request);
   } else if (command.opcode == nvme_admin_async_event) {
     // Nothing ever happens that a host must be told of, so these stay unanswered.
     if (controller->event_requests < kEventRequests) return void(++controller->event_requests);
@@ -186,93 +159,25 @@ void Subsystem::execute(Queue& queue, Request& request) {
   } else {
     const bool had_write_cache = controller->write_cache;
     request.status = admin(queue, request);
-    if (had_write_cache && !controller->write_cache) return dispatcher_.flush(queue, request);
+    if (had_write_cache && !controller->write_cache) {
+      return dispatcher_.flush(queue, request, access_.any_namespace());
+    }
   }
   queue.complete(request);
 }
 
-Status Subsystem::connect(Queue& queue, Request& request) {
-  const Sqe& command = request.command;
-  if (queue.connected()) return kOutOfSequence;
-  if (request.data.size() != sizeof(nvmf_connect_data)) return kBadSglLength;
-  if ((command.dw10 & 0xFFFFU) != 0) return kConnectFormat;
-  const auto raw = record_in<nvmf_connect_data>(request.data);
-  const ConnectData data{std::to_array(raw.hostid), raw.cntlid, name_in(raw.subsysnqn),
-                         name_in(raw.hostnqn)};
-  const std::uint16_t id = command.dw10 >> 16U;
-  const std::uint32_t entries = (command.dw11 & 0xFFFFU) + 1;
-  if (id > kMaxIoQueues) return refuse(request, kQueueIdField);
-  if (entries < 2 || entries > kQueueDepth) return refuse(request, kQueueSizeField);
-  if (!is_nqn(data.host_nqn))
-    return refuse(request, kInData | offsetof(nvmf_connect_data, hostnqn));
-  if (settings_.admits_by_user() && !queue.from_own_user) {
-    warn(fmt::format("refused {}: it is not known to be this user or root; see --allow-host",
-                     queue.peer()));
-    return kConnectInvalidHost;
+void Subsystem::start_io(Queue& queue, Request& request) {
+  const Controller& controller = *queue.membership().controller;
+  const auto opcode = static_cast<Opcode>(request.command.opcode);
+  const bool flushes_all = opcode == Opcode::kFlush && request.command.nsid == kAllNamespaces;
+  Namespace* space =
+      flushes_all ? &access_.any_namespace() : controller.rights.find(request.command.nsid);
+  if (space == nullptr || (opcode == Opcode::kCounters && !controller.rights.whole_device)) {
+    request.status = space == nullptr ? kInvalidNamespace : kOperationDenied;
+    return queue.complete(request);
   }
-  if (!settings_.allowed_hosts.empty() && !lists(settings_.allowed_hosts, data.host_nqn)) {
-    warn(fmt::format("refused {}: no --allow-host names {}", queue.peer(), data.host_nqn));
-    return kConnectInvalidHost;
-  }
-  if (data.subsystem_nqn != settings_.nqn && (data.subsystem_nqn != kDiscoveryNqn || id != 0)) {
-    return refuse(request, kInData | offsetof(nvmf_connect_data, subsysnqn));
-  }
-  // A host that comes back sends its writes again, and an old one must not land on top of a new.
-  // It may come to a new controller, or to its old one after a reset.
-  const auto is_its_own = [&](const auto& departed) {
-    const Controller& old = *departed->membership().controller;
-    return departed->running != 0 && old.host_nqn == data.host_nqn && old.host_id == data.host_id;
-  };
-  if (data.subsystem_nqn != kDiscoveryNqn && std::ranges::any_of(departed_, is_its_own)) {
-    return kConnectBusy;
-  }
-
-  std::shared_ptr<Controller> controller;
-  if (id == 0) {
-    const Status status = add_controller(data, request, controller);
-    if (status != Status::kSuccess) return status;
-  } else {
-    if (const auto found = controllers_.find(data.controller); found != controllers_.end()) {
-      controller = found->second;
-    }
-    if (!controller || controller->discovery || controller->host_nqn != data.host_nqn ||
-        controller->host_id != data.host_id) {
-      return refuse(request, kInData | offsetof(nvmf_connect_data, cntlid));
-    }
-    if (!controller->ready() || controller->queues[id] != nullptr) return kOutOfSequence;
-  }
-  controller->queues[id] = &queue;
-  request.result = controller->id;
-  const bool background = (command.dw11 & kLowPriority) == kLowPriority ||
-                          lists(settings_.background_hosts, data.host_nqn);
-  queue.join({std::move(controller), id, static_cast<std::uint16_t>(entries),
-              background ? Priority::kBackground : Priority::kForeground});
-  return Status::kSuccess;
-}
-
-Status Subsystem::add_controller(const ConnectData& data, Request& request,
-                                 std::shared_ptr<Controller>& controller) {
-  if (data.controller != kAnyController) {
-    return refuse(request, kInData | offsetof(nvmf_connect_data, cntlid));
-  }
-  if (controllers_.size() >= limits().controllers) {
-    warn(fmt::format("refused {}: the limit is {} controllers", data.host_nqn,
-                     limits().controllers));
-    return kConnectBusy;
-  }
-  do {
-    last_controller_ = last_controller_ % kLastControllerId + 1;
-  } while (controllers_.contains(last_controller_));
-  controller = std::make_shared<Controller>(Controller{
-      .id = last_controller_,
-      .discovery = data.subsystem_nqn == kDiscoveryNqn,
-      .host_nqn = data.host_nqn,
-      .host_id = data.host_id,
-      .keep_alive_ns = keep_alive_of(request.command.dw12),
-      .heard_at = now_,
-  });
-  controllers_[controller->id] = controller;
-  return Status::kSuccess;
+  request.write_through = !controller.write_cache;
+  dispatcher_.start(queue, request, *space, lease_.window_of(controller));
 }
 
 Status Subsystem::property(Controller& controller, Request& request) {
@@ -314,16 +219,18 @@ void Subsystem::configure(Controller& controller, std::uint32_t value) {
 
 // A host may cut the power once the shutdown is complete, so the write cache is emptied first.
 void Subsystem::shut_down(Queue& queue, Request& request) {
-  dispatcher_.flush(queue, request, [controller = queue.membership().controller](Status outcome) {
-    if ((controller->status & kShuttingDown) == 0) return;  // it was reset meanwhile
-    controller->status &= ~kShuttingDown;
-    controller->status |= outcome == Status::kSuccess ? kHasShutDown : kFatal;
-  });
+  dispatcher_.flush(queue, request, access_.any_namespace(),
+                    [controller = queue.membership().controller](Status outcome) {
+                      if ((controller->status & kShuttingDown) == 0)
+                        return;  // it was reset meanwhile
+                      controller->status &= ~kShuttingDown;
+                      controller->status |= outcome == Status::kSuccess ? kHasShutDown : kFatal;
+                    });
 }
 
 Status Subsystem::admin(Queue& queue, Request& request) {
   const std::shared_ptr<Controller>& controller = queue.membership().controller;
-  const Pages pages{settings_, namespace_, *controller, queue.local()};
+  const Pages pages{settings_, served_, *controller, queue.local()};
   switch (request.command.opcode) {
     case nvme_admin_keep_alive:
       return Status::kSuccess;
@@ -341,6 +248,7 @@ Status Subsystem::admin(Queue& queue, Request& request) {
       return Status::kSuccess;
     case kLeaseOpcode:
       if (controller->discovery) return Status::kInvalidOpcode;
+      if (!controller->rights.whole_device) return kOperationDenied;
       return lease_.take(controller, request.command, now_);
     default:
       return Status::kInvalidOpcode;

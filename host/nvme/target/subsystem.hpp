@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "driver/base/clock.hpp"
+#include "host/nvme/target/access.hpp"
 #include "host/nvme/target/controller.hpp"
 #include "host/nvme/target/dispatcher.hpp"
 #include "host/nvme/target/lease.hpp"
-#include "host/nvme/target/namespace.hpp"
 #include "host/nvme/target/queue.hpp"
 #include "host/nvme/target/settings.hpp"
 
@@ -18,7 +18,7 @@ namespace omniflash::nvme {
 
 class Subsystem {
  public:
-  // Throws InputError for a name that is not an NQN.
+  // Throws InputError for settings that cannot serve.
   Subsystem(Clock& clock, const Served& served, TargetSettings settings);
   // Closes every queue, and waits for the commands that are running.
   ~Subsystem();
@@ -38,7 +38,7 @@ class Subsystem {
   // Drops the peers whose time is up, and forgets the queues that are closed.
   void sweep();
 
-  // Whether another connection may open. If need be it closes one that has yet to connect.
+  // Whether another connection may open. If need be it closes one that has yet to be admitted.
   bool make_room();
   void add(std::shared_ptr<Queue> queue) { queues_.push_back(std::move(queue)); }
   const std::vector<std::shared_ptr<Queue>>& queues() const { return queues_; }
@@ -53,6 +53,9 @@ class Subsystem {
   Status connect(Queue& queue, Request& request);
   Status add_controller(const ConnectData& data, Request& request,
                         std::shared_ptr<Controller>& controller);
+  bool make_room_for_controller();
+  Status authenticate(Queue& queue, Request& request);
+  void start_io(Queue& queue, Request& request);
   Status property(Controller& controller, Request& request);
   void configure(Controller& controller, std::uint32_t value);
   void shut_down(Queue& queue, Request& request);
@@ -60,7 +63,8 @@ class Subsystem {
 
   TargetSettings settings_;
   Nanos now_;
-  Namespace namespace_;
+  Served served_;
+  Access access_;
   Lease lease_;
   std::vector<std::shared_ptr<Queue>> queues_;
   std::map<std::uint16_t, std::shared_ptr<Controller>> controllers_;

@@ -16,8 +16,8 @@ constexpr Nanos kPollNs = 50'000;
 void require_private(const Port& port) {
   if (port.fabric == Fabric::kTcp && resolve(port).front().is_loopback()) return;
   throw InputError(
-      "whoever reaches this address could use the drive; name each host with --allow-host NQN, or "
-      "give --allow-anyone");
+      "whoever reaches this address could use the drive; give each host a key with --keys FILE, "
+      "name each with --allow-host NQN, or give --allow-anyone");
 }
 
 }  // namespace

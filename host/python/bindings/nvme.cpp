@@ -25,12 +25,14 @@ void open_server(NvmeServer* self, const std::vector<Path>& drives,
                  const std::string& policy, const std::string& backend, const std::string& waves,
                  bool realtime, const Path& record, const std::optional<std::string>& tcp,
                  const std::optional<std::string>& rdma, const std::string& nqn,
-                 const Names& allowed_hosts, bool allow_anyone, const Names& background_hosts,
-                 double background_share, unsigned threads) {
+                 const std::vector<nvme::KeyedHost>& keyed_hosts, const Names& allowed_hosts,
+                 bool allow_anyone, const Names& background_hosts, double background_share,
+                 unsigned threads) {
   ServeOptions options{.drives = {drives.begin(), drives.end()},
                        .backend = {backend, waves, realtime, {.policy = policy}}};
   for (const auto& [key, value] : array_settings) options.set(key, value);
   nvme::TargetSettings settings{.nqn = nqn,
+                                .keyed_hosts = keyed_hosts,
                                 .allowed_hosts = allowed_hosts,
                                 .allow_anyone = allow_anyone,
                                 .background_hosts = background_hosts,
@@ -39,6 +41,14 @@ void open_server(NvmeServer* self, const std::vector<Path>& drives,
   if (rdma) settings.ports.push_back(nvme::parse_port(nvme::Fabric::kRdma, *rdma));
   if (tcp) settings.ports.push_back(nvme::parse_port(nvme::Fabric::kTcp, *tcp));
   new (self) NvmeServer(std::move(options), settings, record, background_share);
+}
+
+void make_keyed_host(nvme::KeyedHost* self, const std::string& origin, const std::string& nqn,
+                     const std::string& key, const std::optional<std::string>& controller_key,
+                     const Names& namespaces, bool may_lease) {
+  new (self) nvme::KeyedHost{
+      origin,     nqn,      nvme::auth::Key(key), std::optional<nvme::auth::Key>(controller_key),
+      namespaces, may_lease};
 }
 
 Names addresses_of(const NvmeServer& server) {
@@ -54,11 +64,14 @@ double read_with(const std::string& server, std::uint64_t span_pages, std::uint6
 }
 
 const Binding kBinding([](nb::module_& module) {
+  nb::class_<nvme::KeyedHost>(module, "KeyedHost")
+      .def("__init__", make_keyed_host, "origin"_a, "nqn"_a, "key"_a, "controller_key"_a.none(),
+           "namespaces"_a, "may_lease"_a);
   nb::class_<NvmeServer>(module, "NvmeServer")
       .def("__init__", open_server, "drives"_a, "array_settings"_a, "policy"_a, "backend"_a,
            "waves"_a, "realtime"_a, "record"_a, "tcp"_a.none(), "rdma"_a.none(), "nqn"_a,
-           "allowed_hosts"_a, "allow_anyone"_a, "background_hosts"_a, "background_share"_a,
-           "threads"_a)
+           "keyed_hosts"_a, "allowed_hosts"_a, "allow_anyone"_a, "background_hosts"_a,
+           "background_share"_a, "threads"_a)
       .def_prop_ro("addresses", addresses_of)
       .def_prop_ro("nqn", [](const NvmeServer& self) { return self.target().nqn(); })
       .def("run", &NvmeServer::run, "stop"_a, Unlocked());

@@ -17,6 +17,9 @@ _HOMES = {
     "sweep": "replaying.sweeps",
     "probe": "replaying.probing",
     **dict.fromkeys(("open_raw", "RawDrive", "Busy"), "drive.raw"),
+    **dict.fromkeys(
+        ("create_namespace", "list_namespaces", "delete_namespace"), "drive.namespaces"
+    ),
     **dict.fromkeys(("crc", "compress", "decompress", "knn", "run_kernel"), "drive.ordinary"),
 }
 
@@ -30,10 +33,13 @@ __all__ = [
     "__version__",
     "compress",
     "crc",
+    "create_namespace",
     "decompress",
+    "delete_namespace",
     "describe_image",
     "format_image",
     "knn",
+    "list_namespaces",
     "open",
     "open_raw",
     "probe",
@@ -46,6 +52,7 @@ if TYPE_CHECKING:
     from omniflash._core import Error, InputError
     from omniflash.drive.drive_file import DriveFile
     from omniflash.drive.images import describe_image, format_image
+    from omniflash.drive.namespaces import create_namespace, delete_namespace, list_namespaces
     from omniflash.drive.opening import Drive, open
     from omniflash.drive.ordinary import compress, crc, decompress, knn, run_kernel
     from omniflash.drive.raw import Busy, RawDrive, open_raw

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "driver/base/messages.hpp"
+#include "host/block/namespace_device.hpp"
 #include "host/serve/nbd/server.hpp"
 #include "host/serve/nbd/stop_guard.hpp"
 
@@ -35,12 +36,33 @@ int or_exit(Step step) {
   }
 }
 
+// A connection's handle is its namespace.
+const block::Namespace& namespace_of(void* handle) {
+  return *static_cast<const block::Namespace*>(handle);
+}
+
+void* open_export(int /*readonly*/) try {
+  return const_cast<block::Namespace*>(&server->find(nbdkit_export_name()));
+} catch (const std::exception& error) {
+  nbdkit_error("%s", printable(error.what()).c_str());
+  return nullptr;
+}
+
+int list_exports(int /*readonly*/, int /*is_tls*/, nbdkit_exports* exports) {
+  if (server->namespaces().empty()) return nbdkit_use_default_export(exports);
+  for (const block::Namespace& space : server->namespaces()) {
+    if (nbdkit_add_export(exports, space.name.c_str(), nullptr) != 0) return -1;
+  }
+  return 0;
+}
+
 // A failure goes to the client and to the log, and the server goes on.
 template <typename Request>
-int answer(std::uint32_t flags, Request request) {
+int answer(void* handle, std::uint32_t flags, Request request) {
   try {
-    request(server->blocks());
-    if ((flags & NBDKIT_FLAG_FUA) != 0) server->blocks().flush();
+    block::NamespaceDevice blocks(server->blocks(), namespace_of(handle));
+    request(blocks);
+    if ((flags & NBDKIT_FLAG_FUA) != 0) blocks.flush();
     return 0;
   } catch (const std::exception& error) {
     nbdkit_error("%s", printable(error.what()).c_str());
@@ -95,20 +117,19 @@ void close_drive() {
   server.reset();
 }
 
-int read(void* /*handle*/, void* data, std::uint32_t bytes, std::uint64_t offset,
-         std::uint32_t flags) {
+int read(void* handle, void* data, std::uint32_t bytes, std::uint64_t offset, std::uint32_t flags) {
   const std::span target(static_cast<std::byte*>(data), bytes);
-  return answer(flags, [&](block::BlockDevice& blocks) { blocks.read(offset, target); });
+  return answer(handle, flags, [&](block::BlockDevice& blocks) { blocks.read(offset, target); });
 }
 
-int write(void* /*handle*/, const void* data, std::uint32_t bytes, std::uint64_t offset,
+int write(void* handle, const void* data, std::uint32_t bytes, std::uint64_t offset,
           std::uint32_t flags) {
   const std::span source(static_cast<const std::byte*>(data), bytes);
-  return answer(flags, [&](block::BlockDevice& blocks) { blocks.write(offset, source); });
+  return answer(handle, flags, [&](block::BlockDevice& blocks) { blocks.write(offset, source); });
 }
 
-int trim(void* /*handle*/, std::uint32_t bytes, std::uint64_t offset, std::uint32_t flags) {
-  return answer(flags, [&](block::BlockDevice& blocks) { blocks.trim(offset, bytes); });
+int trim(void* handle, std::uint32_t bytes, std::uint64_t offset, std::uint32_t flags) {
+  return answer(handle, flags, [&](block::BlockDevice& blocks) { blocks.trim(offset, bytes); });
 }
 
 // For a client that wants no hole, nbdkit answers this refusal by writing the zeros, or passes it
@@ -119,8 +140,8 @@ int zero(void* handle, std::uint32_t bytes, std::uint64_t offset, std::uint32_t 
   return -1;
 }
 
-int flush(void* /*handle*/, std::uint32_t /*flags*/) {
-  return answer(0, [](block::BlockDevice& blocks) { blocks.flush(); });
+int flush(void* handle, std::uint32_t /*flags*/) {
+  return answer(handle, 0, [](block::BlockDevice& blocks) { blocks.flush(); });
 }
 
 int block_size(void* /*handle*/, std::uint32_t* least, std::uint32_t* best, std::uint32_t* most) {
@@ -142,8 +163,11 @@ nbdkit_plugin describe_plugin() noexcept {
   plugin.get_ready = [] { return or_exit(open_drive); };
   plugin.after_fork = [] { return or_exit(begin_serving); };
   plugin.cleanup = [] { or_exit(close_drive); };
-  plugin.open = [](int /*readonly*/) -> void* { return NBDKIT_HANDLE_NOT_NEEDED; };
-  plugin.get_size = [](void*) { return static_cast<std::int64_t>(server->blocks().size_bytes()); };
+  plugin.list_exports = list_exports;
+  plugin.open = open_export;
+  plugin.get_size = [](void* handle) {
+    return static_cast<std::int64_t>(namespace_of(handle).pages * kPageBytes);
+  };
   plugin.block_size = block_size;
   plugin.can_fua = [](void*) { return NBDKIT_FUA_NATIVE; };
   plugin.can_fast_zero = [](void*) { return 1; };

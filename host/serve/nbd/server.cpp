@@ -44,7 +44,17 @@ ServeOptions prepare_for(const ServeOptions& options) {
 }  // namespace
 
 Server::Server(const Settings& settings)
-    : settings_(settings), drive_(prepare_for(settings.drive)) {}
+    : settings_(settings),
+      drive_(prepare_for(settings.drive)),
+      whole_(block::Namespace::whole(drive_.blocks().size_bytes() / kPageBytes)) {}
+
+const block::Namespace& Server::find(std::string_view name) const {
+  if (namespaces().empty()) return whole_;
+  for (const block::Namespace& space : namespaces()) {
+    if (space.name == name) return space;
+  }
+  throw InputError(fmt::format("no namespace is called '{}'; name one as the export", name));
+}
 
 void Server::begin() {
   try {

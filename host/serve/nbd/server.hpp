@@ -28,12 +28,16 @@ class Server {
   // Called once the socket is ours, so that a server that cannot start replaces no trace.
   void begin();
   block::BlockDevice& blocks() { return recorder_ ? *recorder_ : drive_.blocks(); }
+  const std::vector<block::Namespace>& namespaces() const { return drive_.namespaces(); }
+  // What a client gets for an export's name. Throws InputError if there is none such.
+  const block::Namespace& find(std::string_view name) const;
   // Removes the socket and syncs the images. Requests may still be in flight.
   void end();
 
  private:
   Settings settings_;
   Export drive_;
+  block::Namespace whole_;
   std::optional<block::Recorder> recorder_;
 };
 

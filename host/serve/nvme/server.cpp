@@ -70,6 +70,7 @@ nvme::Served NvmeServer::describe() {
       .blocks = [this](Priority priority) -> auto& { return queues_->queue(priority); },
       .admit = [this](Priority priority, Work work) { queues_->pacer().admit(priority, work); },
       .device = drive_.device(),
+      .namespaces = drive_.namespaces(),
       .wear = [this] { return wear(); }};
   if (const array::Array* array = drive_.array()) {
     served.uuid = std::bit_cast<nvme::Uuid>(array->status().superblock.array_id);

@@ -21,14 +21,16 @@ constexpr std::string_view kName = "nqn.2026-01.test:drive";
 constexpr std::uint32_t kWindowPages = 64;
 
 struct Rig {
-  explicit Rig(const Limits& limits = {}, unsigned threads = 0)
+  explicit Rig(const Limits& limits = {}, unsigned threads = 0,
+               const std::vector<KeyedHost>& keyed = {})
       : backend(sim::load_profile("small"), {}, clock),
         device(backend.transport(), clock),
         blocks(device, [this] { flush(); }),
         subsystem(clock,
                   {.blocks = [this](Priority) -> auto& { return past_gate(); }, .device = &device},
                   {.nqn = std::string(kName),
-                   .allow_anyone = true,
+                   .keyed_hosts = keyed,
+                   .allow_anyone = keyed.empty(),
                    .threads = threads,
                    .limits = limits,
                    .warn = [this](const std::string& text) { warnings.push_back(text); }}) {}

@@ -10,9 +10,10 @@ from omniflash.cli import scratch
 from omniflash.cli.array_options import array_settings
 from omniflash.cli.file_options import printable
 from omniflash.serving import nbd
+from omniflash.serving.keys import read_keys
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-ONLY_FOR_NVME = ("nqn", "allow_host", "allow_anyone", "background_host", "background_share")
+ONLY_FOR_NVME = ("nqn", "keys", "allow_host", "allow_anyone", "background_host", "background_share")
 
 
 def text(value: str) -> str:
@@ -27,8 +28,9 @@ def add_nvme_options(parser: argparse.ArgumentParser) -> None:
     add("--nvme-tcp", metavar="HOST:PORT", type=text, help=where)
     add("--nvme-rdma", metavar="HOST:PORT", type=text, help="HOST is an RDMA device's address")
     add("--nqn", type=text, help="the subsystem's name; default: one made for the drive")
+    add("--keys", metavar="FILE", help="let in only the hosts that prove a key in this file")
     for flag, summary in (
-        ("--allow-host", "let in only the hosts so named"),
+        ("--allow-host", "let in whoever claims to be a host so named"),
         ("--background-host", "give all of this host's queues low priority"),
     ):
         add(flag, metavar="NQN", type=text, action="append", help=f"{summary}; may be repeated")
@@ -36,7 +38,7 @@ def add_nvme_options(parser: argparse.ArgumentParser) -> None:
         "--allow-anyone",
         action="store_true",
         default=None,
-        help="let in whoever reaches the port; with neither this nor --allow-host, only TCP on "
+        help="let in whoever reaches the port; without this, --keys or --allow-host, only TCP on "
         "loopback is served, to this user and root",
     )
     add(
@@ -82,6 +84,7 @@ def serve_nvme(options: argparse.Namespace) -> None:
         tcp=options.nvme_tcp,
         rdma=options.nvme_rdma,
         nqn=options.nqn or "",
+        keyed_hosts=[] if options.keys is None else read_keys(options.keys),
         allowed_hosts=options.allow_host or [],
         allow_anyone=bool(options.allow_anyone),
         background_hosts=options.background_host or [],

@@ -90,8 +90,9 @@ def open_raw(
     policy: str = "omni",
     realtime: bool = True,
     read_only: bool = False,
+    namespace: str | None = None,
 ) -> RawDrive:
-    """Open an image made by `omniflash format --raw`.
+    """Open an image made by `omniflash format --raw`, or one `namespace` of it.
 
     Without `realtime` nothing waits for the modelled time, and the drive's clock stands still
     between commands, so a busy drive stays busy until a read with no deadline has waited for it.
@@ -99,6 +100,11 @@ def open_raw(
     """
     return RawDrive(
         _core.RawDrive(
-            os.fspath(path), utf8(backend, "backend"), utf8(policy, "policy"), realtime, read_only
+            os.fspath(path),
+            utf8(backend, "backend"),
+            utf8(policy, "policy"),
+            realtime,
+            read_only,
+            None if namespace is None else utf8(namespace, "namespace"),
         )
     )

@@ -45,6 +45,8 @@ def check_outputs(options: argparse.Namespace) -> None:
     taken = {f"the image {image}": image for image in options.images}
     if options.profile is not None and os.path.isfile(options.profile):
         taken["the profile"] = options.profile
+    if options.keys is not None:
+        taken["the keys"] = options.keys
     if options.nbd is not None:
         taken["the socket"] = options.nbd
     if (control := control_path(options)) is not None:

@@ -1,0 +1,42 @@
+// Which hosts may connect, and what each may then use.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "host/nvme/target/namespace.hpp"
+#include "host/nvme/target/settings.hpp"
+
+namespace omniflash::nvme {
+
+struct Rights {
+  // Null unless the host sees it.
+  Namespace* find(std::uint32_t id) const;
+
+  const KeyedHost* keyed = nullptr;    // the keys that its queues must prove, if any
+  std::vector<Namespace*> namespaces;  // by id
+  bool whole_device = false;           // the lease and the counters, which no namespace bounds
+};
+
+class Access {
+ public:
+  // Both must outlive it. Throws InputError if the settings disagree, with each other or the drive.
+  Access(const Served& served, const TargetSettings& settings);
+
+  // Why a host may not connect under this name. Empty if it may.
+  std::string objection_to(const std::string& host_nqn, bool is_own_user) const;
+  Rights rights_of(const std::string& host_nqn);
+  // For work that belongs to no namespace.
+  Namespace& any_namespace() { return namespaces_.front(); }
+
+ private:
+  const KeyedHost* keyed(const std::string& host_nqn) const;
+  void check(const KeyedHost& host) const;
+
+  const TargetSettings& settings_;
+  bool divided_;
+  std::deque<Namespace> namespaces_;
+};
+
+}  // namespace omniflash::nvme
