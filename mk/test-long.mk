@@ -13,7 +13,7 @@ test-sweep: configure
 
 test-crash: build ## Kill a QEMU guest that is writing to images on ext4, and check them
 	@$(PYTHON) scripts/install_system.py scripts/guest/packages.apt
-	@$(VENV)/bin/python -m tests.guest.host_crash $(TOOLS)/guest
+	@$(VENV)/bin/python -m tests.guest.host_crash $(TOOLS)/guest-6.12
 
 fuzz: FUZZ_CASES = 5000
 fuzz: build $(ASAN_BUILD)/build.ninja ## Fuzz the image, trace and vector readers, and the NVMe target

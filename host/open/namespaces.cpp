@@ -12,16 +12,17 @@ namespace {
 
 // Calls change(table, whether the drive is one namespace that may hold data).
 template <typename Change>
-Division with_table(const std::filesystem::path& image, ImageUse use, Change change) {
+NamespaceList with_table(const std::filesystem::path& image, ImageUse use, Change change) {
   const BlockDrive drive(image, {.backend = {.image_use = use}, .allow_files = true});
   try {
-    if (drive.holds_files()) {
-      throw InputError("it holds files; namespaces need an image made by `omniflash format --raw`");
+    const bool is_member = !drive.holds_files() && array::has_superblock(drive.blocks());
+    if (drive.holds_files() || is_member) {
+      const std::uint64_t pages = drive.blocks().size_bytes() / kPageBytes;
+      if (use == ImageUse::kRead) return {{block::Namespace::whole(pages)}};
+      throw InputError(fmt::format("it {}; divide a new image made by `omniflash format --raw`",
+                                   is_member ? "is a member of an array" : "holds files"));
     }
     block::NamespaceTable table(drive.blocks());
-    if (!table.divided() && array::has_superblock(drive.blocks())) {
-      throw InputError("it is a member of an array, which has no namespaces");
-    }
     const bool written = sim::read_health(drive.backend().card()).lifetime.written_pages != 0;
     change(table, written && !table.divided());
     return {table.list(), written && !table.divided() ? 0 : table.free_bytes()};
@@ -32,12 +33,12 @@ Division with_table(const std::filesystem::path& image, ImageUse use, Change cha
 
 }  // namespace
 
-Division list_namespaces(const std::filesystem::path& image) {
+NamespaceList list_namespaces(const std::filesystem::path& image) {
   return with_table(image, ImageUse::kRead, [](const block::NamespaceTable&, bool) {});
 }
 
-Division create_namespace(const std::filesystem::path& image, const std::string& name,
-                          std::uint64_t bytes) {
+NamespaceList create_namespace(const std::filesystem::path& image, const std::string& name,
+                               std::uint64_t bytes) {
   return with_table(image, ImageUse::kWrite, [&](block::NamespaceTable& table, bool full) {
     if (full) {
       throw InputError(fmt::format(
@@ -49,7 +50,7 @@ Division create_namespace(const std::filesystem::path& image, const std::string&
   });
 }
 
-Division delete_namespace(const std::filesystem::path& image, const std::string& name) {
+NamespaceList delete_namespace(const std::filesystem::path& image, const std::string& name) {
   return with_table(image, ImageUse::kWrite,
                     [&](block::NamespaceTable& table, bool) { table.remove(name); });
 }

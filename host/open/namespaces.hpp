@@ -9,15 +9,15 @@
 
 namespace omniflash {
 
-struct Division {
+struct NamespaceList {
   std::vector<block::Namespace> namespaces;
   std::uint64_t free_bytes = 0;  // the most that a new one could have
 };
 
 // Each returns the drive's state afterwards.
-Division list_namespaces(const std::filesystem::path& image);
-Division create_namespace(const std::filesystem::path& image, const std::string& name,
-                          std::uint64_t bytes);
-Division delete_namespace(const std::filesystem::path& image, const std::string& name);
+NamespaceList list_namespaces(const std::filesystem::path& image);
+NamespaceList create_namespace(const std::filesystem::path& image, const std::string& name,
+                               std::uint64_t bytes);
+NamespaceList delete_namespace(const std::filesystem::path& image, const std::string& name);
 
 }  // namespace omniflash

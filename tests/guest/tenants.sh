@@ -42,7 +42,7 @@ mkdir 0 1
 connect tcp 4431 -S "$key"
 await_disks 2
 [ "$(blockdev --getsize64 "${disks[@]}" | sort -n | xargs)" = "$((8 << 20)) $((10 << 20))" ]
-if nvme io-passthru "${disks[0]%n*}" -n 2 -o 0xc0 --cdw12 9; then false; fi
+[ "$(nvme list-ns "${disks[0]%n*}" | cut -d: -f2 | xargs)" = "0x1 0x3" ]
 for each in 0 1; do
   mkfs.ext4 -q "${disks[each]}"
   mount "${disks[each]}" $each

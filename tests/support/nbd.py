@@ -14,13 +14,14 @@ class Callback(ctypes.Structure):
 class Client:
     """Each start_ method sends a request and returns a cookie for `finish`."""
 
-    def __init__(self, socket):
+    def __init__(self, socket, export=""):
         self.library = ctypes.CDLL("libnbd.so.0")
         self.library.nbd_create.restype = c_void_p
         self.library.nbd_get_error.restype = c_char_p
         self.handle = c_void_p(self.library.nbd_create())
         self.buffers = {}
         self.call("set_strict_mode", c_uint32(0))  # so that the server sees bad requests
+        self.call("set_export_name", export.encode())
         self.call("connect_unix", os.fsencode(socket))
         self.size = self.call("get_size", returns=c_int64)
 

@@ -18,9 +18,9 @@ const Binding kBinding([](nb::module_& module) {
       .def_ro("name", &block::Namespace::name)
       .def_prop_ro("size_bytes",
                    [](const block::Namespace& self) { return self.pages * kPageBytes; });
-  nb::class_<Division>(module, "Division")
-      .def_ro("namespaces", &Division::namespaces)
-      .def_ro("free_bytes", &Division::free_bytes);
+  nb::class_<NamespaceList>(module, "NamespaceList")
+      .def_ro("namespaces", &NamespaceList::namespaces)
+      .def_ro("free_bytes", &NamespaceList::free_bytes);
   module.def("list_namespaces", list_namespaces, "image"_a, Unlocked());
   module.def("create_namespace", create_namespace, "image"_a, "name"_a, "bytes"_a, Unlocked());
   module.def("delete_namespace", delete_namespace, "image"_a, "name"_a, Unlocked());

@@ -186,13 +186,13 @@ def test_each_host_reaches_only_its_namespaces(stack, enter):
     data = b"l" * PAGE + b"r" * PAGE
     assert queue.write(255, data) == 0 and queue.read(255, 2) == data
     assert queue.run(wire.CHECKSUM, 255, 0, 5000) == 0 and queue.result == wire.crc32c(data[:5000])
-    assert queue.get(wire.KERNEL, 255, dw3=5000, length=4) == wire.digest(data[:5000])
+    assert queue.get(wire.KERNEL, 255, dw2=2, dw3=5000, length=4) == wire.digest(data[:5000])
     for opcode, words, fields in (
         (wire.READ, [], {"length": PAGE}),
         (wire.WRITE, [], {"source": bytes(PAGE)}),
         (wire.WRITE_ZEROES, [], {}),
         (wire.CHECKSUM, [0, 9], {}),
-        (wire.KERNEL, [], {"dw3": 9, "length": 4}),
+        (wire.KERNEL, [], {"dw2": 2, "dw3": 9, "length": 4}),
     ):
         assert queue.run(opcode, 0, *words, nsid=2, **fields) == 0x00B
         assert queue.run(opcode, 256, *words, nsid=3, **fields) == 0x080

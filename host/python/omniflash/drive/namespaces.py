@@ -29,12 +29,12 @@ def delete_namespace(image: str | os.PathLike[str], name: str) -> dict[str, Any]
     return _document(image, _core.delete_namespace(image, utf8(name, "name")))
 
 
-def _document(image: str | os.PathLike[str], division: _core.Division) -> dict[str, Any]:
+def _document(image: str | os.PathLike[str], listed: _core.NamespaceList) -> dict[str, Any]:
     return {
         "image": os.fspath(image),
         "namespaces": [
             {"id": space.id, "name": space.name, "size_bytes": space.size_bytes}
-            for space in division.namespaces
+            for space in listed.namespaces
         ],
-        "free_bytes": division.free_bytes,
+        "free_bytes": listed.free_bytes,
     }
