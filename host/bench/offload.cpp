@@ -21,6 +21,12 @@ DriveOptions for_bench(DriveOptions options) {
   return options;
 }
 
+Drive open_drive(const sim::Profile& profile, DriveOptions options, const std::string& folder) {
+  if (profile.has_flash()) return Drive(profile, options);
+  options.profile = profile;
+  return Drive(std::filesystem::path(folder), options);
+}
+
 // Other programs, which want every core all the time.
 class BusyHost {
  public:
@@ -58,12 +64,14 @@ void check(const OffloadLoad& load) {
 }  // namespace
 
 OffloadBench::OffloadBench(const sim::Profile& profile, const DriveOptions& options,
-                           std::span<const std::byte> text)
+                           std::span<const std::byte> text, const std::string& folder)
     : compute_options_(options.compute),
-      drive_(profile, for_bench(options)),
+      drive_(open_drive(profile, for_bench(options), folder)),
       text_(drive_.files().open("text", OpenMode::kCreateNew)),
       vectors_(drive_.files().open("vectors", OpenMode::kCreateNew)),
       queries_(synthetic_vectors(kShape.type, kMaxQueries * knn_vector_bytes(kShape), 2)) {
+  // A SmartSSD's drive wants long transfers, and the commands give it them too.
+  if (!profile.has_flash()) compute_options_.part_bytes = std::uint64_t{1} << 20U;
   if (text.empty()) throw InputError("the benchmark needs some data");
   while (text_.size() < kFileBytes) {
     text_.append(text.first(std::min(text.size(), kFileBytes - text_.size())));

@@ -43,9 +43,10 @@ struct OffloadRun {
 
 class OffloadBench {
  public:
-  // `text` is repeated to make the file that CRC and compression work on.
+  // `text` is repeated to make the file that CRC and compression work on. A profile with no flash
+  // keeps its files in `folder`, which must be empty.
   OffloadBench(const sim::Profile& profile, const DriveOptions& options,
-               std::span<const std::byte> text);
+               std::span<const std::byte> text, const std::string& folder = {});
 
   OffloadRun run(const OffloadLoad& load);
   // Runs `load`, then upsets the machine, and runs `phases` more of it with the same placer.

@@ -147,11 +147,23 @@ class DirectoryStore final : public DirectoryNames {
   }
 
   void read(FileId id, std::span<const HostRun> runs) override {
+    const Nanos crossed_at = cross_link(runs, to_host_until_);
+    read_disk(id, runs);
+    if (crossed_at > clock_.now()) clock_.sleep_until(crossed_at);
+  }
+
+  void write(FileId id, std::span<const HostRun> runs, std::uint64_t file_size) override {
+    const Nanos crossed_at = cross_link(runs, from_host_until_);
+    write_disk(id, runs, file_size);
+    if (crossed_at > clock_.now()) clock_.sleep_until(crossed_at);
+  }
+
+  void read_disk(FileId id, std::span<const HostRun> runs) {
     const Open& file = find(id);
     transfer(runs, [&](std::span<const HostRun> joined) { file.disk.read(joined); });
   }
 
-  void write(FileId id, std::span<const HostRun> runs, std::uint64_t file_size) override {
+  void write_disk(FileId id, std::span<const HostRun> runs, std::uint64_t file_size) {
     Open& file = find(id);
     transfer(runs, [&](std::span<const HostRun> joined) {
       // A write that lengthens the file must not fall between grow's look and its cut.
@@ -182,7 +194,7 @@ class DirectoryStore final : public DirectoryNames {
   bool relays_card_runs() const override { return device_->transport().peer_memory().empty(); }
 
   void read(FileId id, std::span<const CardRun> runs) override {
-    read(id, window(runs));
+    read_disk(id, window(runs));
     if (!relays_card_runs()) return;
     for (const CardRun& run : runs)
       device_->transport().to_device(run.address, run.pages * kPageBytes);
@@ -194,7 +206,7 @@ class DirectoryStore final : public DirectoryNames {
         device_->transport().from_device(run.address, run.pages * kPageBytes);
       }
     }
-    write(id, window(runs), file_size);
+    write_disk(id, window(runs), file_size);
   }
 
   void plan_read(FileId id, const CardRun& run, std::size_t /*max_segments*/,
@@ -332,6 +344,14 @@ class DirectoryStore final : public DirectoryNames {
     if (done_at > 0) clock_.sleep_until(done_at);
   }
 
+  // When one direction of the link, which is busy until `until`, has carried these too.
+  Nanos cross_link(std::span<const HostRun> runs, Nanos& until) const {
+    if (!clock_.simulated() || options_.link_gb_per_s == 0) return 0;
+    double bytes = 0;
+    for (const HostRun& run : runs) bytes += static_cast<double>(run.pages * kPageBytes);
+    return until = std::max(until, clock_.now()) + static_cast<Nanos>(bytes / options_.link_gb_per_s);
+  }
+
   // The curve is for one transfer at a time. Several overlap their latency, and share the rate that
   // the drive reaches on very long ones.
   Nanos schedule(std::uint64_t bytes) {
@@ -346,7 +366,10 @@ class DirectoryStore final : public DirectoryNames {
   Clock& clock_;
   Device* device_;
   DirectoryOptions options_;
-  Nanos busy_until_ = 0;  // only fibres use it
+  // Only fibres use these three.
+  Nanos busy_until_ = 0;
+  Nanos to_host_until_ = 0;
+  Nanos from_host_until_ = 0;
   std::unique_ptr<Mutex> mutex_;
   std::map<Key, FileId> ids_;
   std::map<FileId, Open> files_;

@@ -37,7 +37,25 @@ AssumedRates assumed_rates(const sim::Profile& profile, std::uint64_t part_bytes
               profile.has_flash() ? peak_rates(unlinked).peak_read_bytes_per_ns : own_drive};
 }
 
+// The card before a directory has no NAND, and the directory's drive is only a curve of rates.
+sim::Profile before_a_directory(const DriveOptions& options) {
+  sim::Profile profile = options.profile.value_or(DriveProfile("smartssd")).fields();
+  if (!profile.has_flash()) return profile;
+  sim::Profile unlinked = profile;
+  unlinked.link_gb_per_s = 0;
+  const double peak = peak_rates(unlinked).peak_read_bytes_per_ns;
+  profile.drive_gb_per_s.clear();
+  for (std::uint64_t bytes = kPageBytes; bytes <= std::uint64_t{1} << 30U; bytes *= 2) {
+    const auto size = static_cast<double>(bytes);
+    const double transfer_ns = std::max(profile.read_us * 1e3 + size / peak, 1.0);
+    profile.drive_gb_per_s.emplace_back(bytes, size / transfer_ns);
+  }
+  profile.channels = 0;
+  return profile;
+}
+
 std::unique_ptr<Clock> make_clock(const DriveOptions& options) {
+  if (options.clock != nullptr) return nullptr;
   if (options.simulated) return std::make_unique<sim::SimClock>(options.host_cores);
   return std::make_unique<WallClock>();
 }
@@ -64,18 +82,25 @@ std::unique_ptr<BlockDrive> card_for_files(const Source& source, const DriveOpti
 
 Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
     : home_(std::make_unique<HomeProcess>()),
-      clock_(make_clock(options)),
+      own_clock_(make_clock(options)),
+      clock_(own_clock_ ? own_clock_.get() : options.clock),
       closing_(clock_->make_mutex()) {
   std::error_code ignored;
   if (path.empty() || std::filesystem::is_directory(path, ignored)) {
-    const sim::Profile profile = sim::load_profile("smartssd");
+    const sim::Profile profile = before_a_directory(options);
     if (options.card) card_ = card_for_files(DriveProfile(profile), options, *clock_);
     const auto transfer_ns = [profile](std::uint64_t bytes) {
       return profile.drive_transfer_ns(bytes);
     };
-    start_runtime(open_directory_store(*clock_, device(), {path, transfer_ns, options.direct}),
-                  options);
+    const DirectoryOptions directory{path, transfer_ns, options.direct, profile.link_gb_per_s};
+    start_runtime(open_directory_store(*clock_, device(), directory), options);
     return;
+  }
+  if (options.profile) {
+    throw InputError(fmt::format(
+        "{}: this drive has its own profile; --profile and --set are for ordinary files and "
+        "directories",
+        path.string()));
   }
   if (!options.card) {
     throw InputError(fmt::format("{}: only a directory can be opened with no card", path.string()));
@@ -98,7 +123,8 @@ Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
 
 Drive::Drive(const DriveProfile& profile, const DriveOptions& options)
     : home_(std::make_unique<HomeProcess>()),
-      clock_(make_clock(options)),
+      own_clock_(make_clock(options)),
+      clock_(own_clock_ ? own_clock_.get() : options.clock),
       closing_(clock_->make_mutex()) {
   if (!profile.fields().has_flash()) {
     throw InputError(
@@ -110,7 +136,7 @@ Drive::Drive(const DriveProfile& profile, const DriveOptions& options)
 }
 
 Drive::~Drive() {
-  if (home_->inherited()) abandon(compute_, files_, card_, closing_, clock_);
+  if (home_->inherited()) abandon(compute_, files_, card_, closing_, own_clock_);
 }
 
 Device* Drive::device() const { return card_ ? &card_->device() : nullptr; }

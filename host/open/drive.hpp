@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 
 #include "driver/device.hpp"
 #include "host/open/options.hpp"
@@ -24,6 +25,11 @@ struct DriveOptions {
   // In simulated time the drive belongs to one real thread at a time, and others are fibres.
   bool simulated = false;
   unsigned host_cores = 4;  // in simulated time
+  // If given, the drive runs on this clock, which must outlive it. Drives of one host share one.
+  Clock* clock = nullptr;
+  // Of the card before a directory; `smartssd` by default. Any NAND that it has stands for the
+  // directory's drive, reduced to its latency and its peak rate.
+  std::optional<DriveProfile> profile;
   // Whether a directory's files bypass the kernel's page cache.
   bool direct = true;
   DeviceOptions device;
@@ -35,8 +41,8 @@ struct DriveOptions {
 // Opening throws InputError for what cannot be opened, and Error if the drive does not start.
 class Drive {
  public:
-  // An image that holds a file store, or a directory, which gets a card of the `smartssd` profile.
-  // An empty path stands for the process's ordinary files.
+  // An image that holds a file store, or a directory. An empty path stands for the process's
+  // ordinary files.
   explicit Drive(const std::filesystem::path& path, const DriveOptions& options = {});
   // An empty drive in memory.
   explicit Drive(const DriveProfile& profile, const DriveOptions& options = {});
@@ -59,7 +65,8 @@ class Drive {
   void start_runtime(std::unique_ptr<Store> store, const DriveOptions& options);
 
   std::unique_ptr<HomeProcess> home_;
-  std::unique_ptr<Clock> clock_;
+  std::unique_ptr<Clock> own_clock_;
+  Clock* clock_;
   std::unique_ptr<Mutex> closing_;
   std::unique_ptr<BlockDrive> card_;
   std::unique_ptr<FileSystem> files_;

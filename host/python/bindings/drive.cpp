@@ -17,6 +17,7 @@ namespace {
 using namespace nb::literals;
 
 void open_drive(Drive* self, const std::variant<profiles::Profile, std::filesystem::path>& where,
+                const std::optional<profiles::Profile>& profile,
                 const std::optional<std::string>& backend, const std::string& waves,
                 const std::string& device, const std::string& xclbin, const std::string& policy,
                 bool cxl, bool simulated, unsigned host_cores, bool direct, bool read_only,
@@ -27,6 +28,7 @@ void open_drive(Drive* self, const std::variant<profiles::Profile, std::filesyst
                        .simulated = simulated,
                        .host_cores = host_cores,
                        .direct = direct};
+  if (profile) options.profile = *profile;
   options.backend.backend = backend.value_or("");
   options.backend.waves = waves;
   options.backend.xrt = {device, xclbin};
@@ -44,7 +46,7 @@ void open_drive(Drive* self, const std::variant<profiles::Profile, std::filesyst
 const Binding kBinding([](nb::module_& module) {
   module.def("parse_size", &profiles::parse_size);
   nb::class_<Drive>(module, "Drive")
-      .def("__init__", open_drive, "path"_a, "backend"_a.none(), "waves"_a, "device"_a, "xclbin"_a,
+      .def("__init__", open_drive, "path"_a, "profile"_a.none(), "backend"_a.none(), "waves"_a, "device"_a, "xclbin"_a,
            "policy"_a, "cxl"_a, "simulated"_a, "host_cores"_a, "direct"_a, "read_only"_a,
            "host_cache"_a, "device_cache"_a, "part_bytes"_a, "timeout_ns"_a, "calibration"_a)
       .def_prop_ro("files", &Drive::files, nb::rv_policy::reference_internal)

@@ -28,12 +28,12 @@ void make_load(OffloadLoad* self, OffloadOp op, Cached cached, const std::string
 }
 
 void make_bench(OffloadBench* self, const sim::Profile& profile, const std::string& backend,
-                unsigned host_cores, const Figures& calibration, const nb::bytes& text) {
+                unsigned host_cores, const Figures& calibration, const nb::bytes& text, const std::string& folder) {
   DriveOptions options{.host_cores = host_cores};
   options.backend.backend = backend;
   options.compute.calibration = from_figures(calibration);
   new (self)
-      OffloadBench(profile, options, {static_cast<const std::byte*>(text.data()), text.size()});
+      OffloadBench(profile, options, {static_cast<const std::byte*>(text.data()), text.size()}, folder);
 }
 
 const Binding kBinding([](nb::module_& module) {
@@ -63,7 +63,7 @@ const Binding kBinding([](nb::module_& module) {
       .def_ro("from_device_per_byte", &OffloadRun::from_device_per_byte);
   nb::class_<OffloadBench>(module, "OffloadBench")
       .def("__init__", make_bench, "profile"_a, "backend"_a, "host_cores"_a, "calibration"_a,
-           "text"_a)
+           "text"_a, "folder"_a = "")
       .def("run", &OffloadBench::run, Unlocked())
       .def("run_upset", &OffloadBench::run_upset, Unlocked());
 });

@@ -34,17 +34,27 @@ class Caller {
     }
   }
 
-  DeviceRun run(std::span<const DeviceCall> calls) {
+  DeviceRun run(Part& part) {
+    for (std::vector<DeviceCall> calls = part.device_calls(); !calls.empty();) {
+      run_round(calls);
+      for (const DeviceCall& call : calls) part.crossed_link(call.prefix.size());
+      for (const DeviceResult& result : run_.results) part.crossed_link(result.output.size());
+      calls = part.next_calls(run_.results);
+    }
+    return std::move(run_);
+  }
+
+ private:
+  void run_round(std::span<const DeviceCall> calls) {
+    run_.results.clear();
     for (const DeviceCall& call : calls) {
       const bool loading = !loads_.empty();
       start(call);
       if (loading || in_flight_.size() == kCallsInFlight) finish_oldest();
     }
     while (!in_flight_.empty()) finish_oldest();
-    return std::move(run_);
   }
 
- private:
   struct Flight {
     const DeviceCall* call;
     CardBuffer buffer;  // the output, and then the prefix
@@ -53,16 +63,30 @@ class Caller {
 
   void start(const DeviceCall& call) {
     CardBuffer buffer = device_.memory().allocate(call.output_capacity + call.prefix.size());
-    std::vector<Segment> segments = std::exchange(loads_, {});
+    std::vector<Segment> segments;
     if (!call.prefix.empty()) {
       std::ranges::copy(call.prefix, buffer.bytes().data() + call.output_capacity);
       buffer.to_device(call.output_capacity, call.prefix.size());
       segments.push_back({SegmentKind::kInput, static_cast<std::uint32_t>(call.prefix.size()),
                           buffer.address() + call.output_capacity});
     }
+    for (const CardRange& range : call.resident) {
+      segments.push_back(
+          {SegmentKind::kInput, static_cast<std::uint32_t>(range.bytes), range.address});
+    }
     append_slice(inputs_, call.input, segments);
-    Pending pending = device_.start(
-        {call.kernel, call.params, segments, {buffer.address(), call.output_capacity}});
+    for (const ByteRange& range : call.gather) append_slice(inputs_, range, segments);
+    const std::vector<Segment> loads = std::exchange(loads_, {});
+    if (loads.size() + segments.size() > kMaxSegments) {
+      run_.load_ns += device_.run({.segments = loads}).record.transfer_ns;
+    } else {
+      segments.insert(segments.begin(), loads.begin(), loads.end());
+    }
+    Pending pending = device_.start({.kernel = call.kernel,
+                                     .params = call.params,
+                                     .segments = segments,
+                                     .output = {buffer.address(), call.output_capacity},
+                                     .verify_output = call.verify});
     in_flight_.push_back({&call, std::move(buffer), std::move(pending)});
   }
 
@@ -73,7 +97,7 @@ class Caller {
       throw DeviceError("the device reported more output than it had room for",
                         Status::kInternalError);
     }
-    if (run_.results.empty()) run_.queue_ns = record.queue_ns;
+    if (run_.commands++ == 0) run_.queue_ns = record.queue_ns;
     run_.load_ns += record.transfer_ns;
     run_.execute_ns += record.execute_ns;
     DeviceResult& result = run_.results.emplace_back(DeviceResult{record.kernel});
@@ -112,8 +136,8 @@ class Caller {
 }  // namespace
 
 DeviceRun run_calls(Device& device, const Calibration& calibration,
-                    std::span<const Segment> segments, std::span<const DeviceCall> calls) {
-  return Caller(device, calibration, segments).run(calls);
+                    std::span<const Segment> segments, Part& part) {
+  return Caller(device, calibration, segments).run(part);
 }
 
 }  // namespace omniflash::compute

@@ -70,14 +70,15 @@ Residency residency(const Window& window) {
 void locate(Window& window, const std::vector<Piece>& pieces) {
   auto first = pieces.begin();
   for (Task& task : window) {
-    const ByteRange& range = task.part->range();
+    for (const ByteRange& range : task.part->runs()) {
     const std::uint64_t end = range.offset + range.bytes;
     while (first != pieces.end() && first->offset + first->bytes <= range.offset) ++first;
     for (auto piece = first; piece != pieces.end() && piece->offset < end; ++piece) {
       add(task.cached, piece->tier,
           std::min(end, piece->offset + piece->bytes) - std::max(range.offset, piece->offset));
     }
-    if (total_bytes(task.cached) != range.bytes) throw Error("the file shrank while it was read");
+    }
+    if (total_bytes(task.cached) != task.part->bytes()) throw Error("the file shrank while it was read");
   }
 }
 
@@ -148,16 +149,16 @@ class Engine::Stream {
     const unsigned reach = options_.placement == Placement::kAuto ? 2 : 1;
     std::uint64_t bytes = 0;
     do {
-      bytes += next_->range().bytes;
+      bytes += next_->footprint();
       window.emplace_back().part = std::move(next_);
       next_ = work_.parts();
     } while (next_ && window.size() < reach * kWindowParts &&
-             bytes + next_->range().bytes <= reach * kWindowBytes);
+             bytes + next_->footprint() <= reach * kWindowBytes);
     return window;
   }
 
   std::uint64_t weight(const Task& task) const {
-    return std::max(task.part->range().bytes, engine_.options_.in_flight_bytes / kMaxPartsInFlight);
+    return std::max(task.part->footprint(), engine_.options_.in_flight_bytes / kMaxPartsInFlight);
   }
 
   void launch(Window& window) {
@@ -326,13 +327,13 @@ class Engine::Stream {
       if (task.error) std::rethrow_exception(task.error);
       task.part->commit();
       (task.ran_on == Side::kHost ? report_.host_bytes : report_.device_bytes) +=
-          task.part->range().bytes;
+          task.part->bytes();
       report_.host_cpu_ns += task.helper_ns;
       report_.link_bytes += task.part->link_bytes();
       if (!task.note.empty()) report_.note(task.note);
     }
     if (timing)
-      engine_.placer_.merged(*history_, extent(window).bytes, clock_.work_done() - before);
+      engine_.placer_.merged(*history_, total_bytes(residency(window)), clock_.work_done() - before);
     if (options_.explain) explain(window);
     if (options_.progress) {
       const ByteRange done = extent(window);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "driver/abi/command.hpp"
@@ -23,14 +24,19 @@ enum class Wanted : std::uint8_t {
   kShorterOnCard,  // or, if it is no shorter than the input, a copy of that
 };
 
-// One message to a kernel: `prefix`, then some of the part's bytes.
+// One message to a kernel: `prefix`, then `resident`, then some of the part's bytes.
 struct DeviceCall {
   KernelId kernel;
   KernelParams params{};
-  ByteRange input;  // from the start of the part; never empty
+  ByteRange input;  // from the start of the part; {0, 0} for none
   Bytes prefix;
   std::uint32_t output_capacity = 0;
   Wanted wanted = Wanted::kOnHost;
+  std::vector<CardRange> resident;  // already in card memory, which the caller keeps meanwhile
+  std::vector<ByteRange> gather;    // more of the part's bytes, in order; at most kMostGathered
+  bool verify = false;              // see Compound::verify_output
+
+  static constexpr std::size_t kMostGathered = 100;
 };
 
 struct DeviceResult {
@@ -50,10 +56,25 @@ inline bool all_succeeded(std::span<const DeviceResult> results) {
 // Parts run on any thread and in any order, so what they share they must guard.
 class Part {
  public:
-  explicit Part(ByteRange range) : range_(range) {}
+  // A part of several runs has at most so many, and so many bytes, which one command can gather.
+  static constexpr std::size_t kMostRuns = 16;
+  static constexpr std::uint64_t kMostBytesInRuns = 256 << 10U;
+
+  explicit Part(ByteRange range) : range_(range), bytes_(range.bytes) {}
+  // Its input is these runs of the file, which are in order, joined.
+  explicit Part(std::vector<ByteRange> runs)
+      : range_{runs.front().offset, runs.back().offset + runs.back().bytes - runs.front().offset},
+        runs_(std::move(runs)) {
+    for (const ByteRange& run : runs_) bytes_ += run.bytes;
+  }
   virtual ~Part() = default;
 
+  // From its first byte to its last.
   const ByteRange& range() const { return range_; }
+  std::span<const ByteRange> runs() const { return runs_.empty() ? std::span(&range_, 1) : runs_; }
+  std::uint64_t bytes() const { return bytes_; }
+  // What it counts for against the limits on memory, if that is not its input.
+  virtual std::uint64_t footprint() const { return bytes_; }
 
   // If so, the host cannot finish what the device fails.
   virtual bool needs_device() const { return false; }
@@ -61,6 +82,9 @@ class Part {
   virtual Nanos run_on_host(Bytes input) = 0;
 
   virtual std::vector<DeviceCall> device_calls() const = 0;
+  // Takes a result for each call of a round, and gives the next round while the input is still on
+  // the card. If it gives none, those results go on to take_results.
+  virtual std::vector<DeviceCall> next_calls(std::span<DeviceResult>) { return {}; }
   // Takes a result for each call. `input` brings the part's bytes to the host, if it needs them.
   // Returning false, with nothing changed, leaves the part to the host.
   virtual bool take_results(std::span<DeviceResult> results,
@@ -75,6 +99,8 @@ class Part {
 
  private:
   ByteRange range_;
+  std::vector<ByteRange> runs_;
+  std::uint64_t bytes_ = 0;
   std::uint64_t link_bytes_ = 0;
 };
 

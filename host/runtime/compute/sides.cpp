@@ -38,13 +38,29 @@ void join_last_two(std::vector<Segment>& inputs) {
   inputs.pop_back();
 }
 
+// Room for the part's runs in card memory, one after another. Each keeps its place within a page.
+CardBuffer scratch_for(Device& device, const Part& part) {
+  std::uint64_t bytes = 0;
+  for (const ByteRange& run : part.runs()) bytes += Pin::scratch_bytes(run.bytes);
+  return device.memory().allocate(bytes);
+}
+
+std::vector<Segment> stage(const Pin& pin, const Part& part, CardAddress scratch) {
+  std::vector<Segment> segments;
+  for (const ByteRange& run : part.runs()) {
+    pin.to_device(run.offset, run.bytes, scratch, segments);
+    scratch += Pin::scratch_bytes(run.bytes);
+  }
+  return segments;
+}
+
 }  // namespace
 
 // A part's bytes on the host: in the cache, in the host's copy of card memory, or in a buffer.
 class Sides::HostInput {
  public:
-  HostInput(Sides& sides, const Pin& pin, ByteRange range)
-      : sides_(sides), pin_(pin), range_(range) {}
+  HostInput(Sides& sides, const Pin& pin, const Part& part)
+      : sides_(sides), pin_(pin), part_(part), range_{part.range().offset, part.bytes()} {}
   HostInput(const HostInput&) = delete;
 
   ~HostInput() {
@@ -55,14 +71,18 @@ class Sides::HostInput {
 
   // Brings them by whatever way, unless they have come already.
   Bytes bytes() {
-    if (bytes_.empty()) bytes_ = pin_.to_host(range_.offset, borrow());
-    return bytes_;
+    if (!bytes_.empty()) return bytes_;
+    if (!scattered()) return bytes_ = pin_.to_host(range_.offset, borrow());
+    return join([&](ByteRange run, std::span<std::byte> room) {
+      return pin_.to_host(run.offset, room);
+    });
   }
 
   bool brought() const { return !bytes_.empty(); }
 
   // For a part that is all in the device cache.
   void fetch_cached() {
+    if (scattered()) return static_cast<void>(bytes());
     const std::span<std::byte> target = borrow();
     in_bursts(range_, [&](std::uint64_t at, std::uint64_t bytes) {
       pin_.to_host(at, target.subspan(at - range_.offset, bytes));
@@ -74,11 +94,9 @@ class Sides::HostInput {
   // fails compound operations may still serve.
   void load() {
     Device& device = *sides_.device_;
-    card_ = device.memory().allocate(Pin::scratch_bytes(range_.bytes));
-    std::vector<Segment> segments;
-    pin_.to_device(range_.offset, range_.bytes, card_.address(), segments);
+    card_ = scratch_for(device, part_);
     std::vector<Pending> reads;
-    for (const Segment& segment : segments) {
+    for (const Segment& segment : stage(pin_, part_, card_.address())) {
       if (segment.kind != SegmentKind::kLoad) continue;
       reads.push_back(
           device.start_read({segment.first_page, segment.bytes / kPageBytes}, segment.address));
@@ -87,13 +105,36 @@ class Sides::HostInput {
   }
 
   void fetch_loaded() {
-    const ByteRange on_card{range_.offset % kPageBytes, range_.bytes};
-    in_bursts(on_card,
-              [&](std::uint64_t at, std::uint64_t bytes) { card_.from_device(at, bytes); });
-    bytes_ = card_.bytes().subspan(on_card.offset, on_card.bytes);
+    std::uint64_t place = 0;
+    const auto fetch = [&](ByteRange run, std::span<std::byte> = {}) -> Bytes {
+      const ByteRange on_card{place + run.offset % kPageBytes, run.bytes};
+      place += Pin::scratch_bytes(run.bytes);
+      in_bursts(on_card,
+                [&](std::uint64_t at, std::uint64_t bytes) { card_.from_device(at, bytes); });
+      return card_.bytes().subspan(on_card.offset, on_card.bytes);
+    };
+    bytes_ = scattered() ? join(fetch) : fetch(range_);
   }
 
  private:
+  bool scattered() const { return part_.runs().size() > 1; }
+
+  // `bring(run, room)` gives a run's bytes, in the room or elsewhere.
+  template <typename Bring>
+  Bytes join(Bring bring) {
+    const std::span<std::byte> whole = borrow();
+    std::span<std::byte> rest = whole;
+    for (const ByteRange& run : part_.runs()) {
+      const Bytes brought = bring(run, rest.first(run.bytes));
+      if (brought.data() != rest.data()) {
+        std::memcpy(rest.data(), brought.data(), run.bytes);
+        sides_.clock_.charge(work_for(run.bytes, sides_.calibration_.copy));
+      }
+      rest = rest.subspan(run.bytes);
+    }
+    return bytes_ = whole;
+  }
+
   std::span<std::byte> borrow() {
     {
       const std::lock_guard lock(*sides_.buffers_mutex_);
@@ -112,7 +153,8 @@ class Sides::HostInput {
 
   Sides& sides_;
   const Pin& pin_;
-  ByteRange range_;
+  const Part& part_;
+  ByteRange range_;  // as if the runs lay together
   std::vector<std::byte> buffer_;
   CardBuffer card_;
   Bytes bytes_;
@@ -157,7 +199,7 @@ void Sides::bring(HostInput& input, Booking& booking) {
 }
 
 void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking) {
-  HostInput input(*this, pin, part.range());
+  HostInput input(*this, pin, part);
   bring(input, booking);
   placer_.arrived(booking);
   const FairSemaphore::Share core = cores_.enter();
@@ -169,13 +211,13 @@ void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking) {
 bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   const ByteRange range = part.range();
   const Residency& cached = booking.cached;
-  FairSemaphore::Share on_card = card_.enter(std::max(range.bytes, smallest_weight_));
-  CardBuffer scratch = device_->memory().allocate(Pin::scratch_bytes(range.bytes));
+  FairSemaphore::Share on_card = card_.enter(std::max(part.bytes(), smallest_weight_));
+  CardBuffer scratch = scratch_for(*device_, part);
   std::vector<Segment> segments;
 
   FairSemaphore::Share sending = cached.host_bytes != 0 ? send_.enter() : FairSemaphore::Share();
   Nanos start = clock_.now();
-  if (cached.host_bytes == range.bytes) {
+  if (cached.host_bytes == range.bytes && part.runs().size() == 1) {
     const std::uint64_t origin = range.offset / kPageBytes;
     in_bursts(range, [&](std::uint64_t at, std::uint64_t bytes) {
       pin.to_device(at, bytes, scratch.address() + (at / kPageBytes - origin) * kPageBytes,
@@ -183,7 +225,7 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
       join_last_two(segments);
     });
   } else {
-    pin.to_device(range.offset, range.bytes, scratch.address(), segments);
+    segments = stage(pin, part, scratch.address());
   }
   const Nanos staged = clock_.now();
   sending = {};
@@ -192,14 +234,11 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   }
 
   placer_.arrived(booking);
-  const std::vector<DeviceCall> calls = part.device_calls();
-  DeviceRun run = run_calls(*device_, calibration_, segments, calls);
+  DeviceRun run = run_calls(*device_, calibration_, segments, part);
   scratch = {};
   on_card = {};
   part.crossed_link(cached.host_bytes + (relays_storage(*device_) ? 2 * cached.storage_bytes : 0));
-  for (const DeviceCall& call : calls) part.crossed_link(call.prefix.size());
-  for (const DeviceResult& result : run.results) part.crossed_link(result.output.size());
-  HostInput input(*this, pin, range);
+  HostInput input(*this, pin, part);
   const bool taken_up = part.take_results(run.results, [&] { return input.bytes(); });
   if (input.brought()) part.crossed_link(cached.device_bytes + cached.storage_bytes);
   if (!taken_up) return false;
@@ -208,7 +247,7 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   placer_.moved(booking, placement::kStorage, {start, staged + run.load_ns});
   const Nanos on_device = run.queue_ns + run.load_ns + run.execute_ns;
   const Nanos taken = clock_.now() - staged;
-  placer_.executed(booking, run.execute_ns, taken - std::min(taken, on_device), calls.size());
+  placer_.executed(booking, run.execute_ns, taken - std::min(taken, on_device), run.commands);
   return true;
 }
 

@@ -14,6 +14,8 @@ Overrides: TypeAlias = Mapping[str, object] | Iterable[str]
 
 # The largest shipped drive that fits in an Alveo.
 SCRATCH_PROFILE = "card"
+# Of the card before a directory, or ordinary files.
+DIRECTORY_PROFILE = "smartssd"
 
 
 def load_profile(profile: str | os.PathLike[str], overrides: Overrides = ()) -> _core.Profile:

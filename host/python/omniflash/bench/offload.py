@@ -35,8 +35,11 @@ class Limits:
     @classmethod
     def of(cls, profile: _core.Profile) -> "Limits":
         fields = describe_profile(profile)
-        page_us = max(fields["transfer_us"], fields["read_us"] / fields["planes_per_channel"])
         link = fields["link_gb_per_s"] * 1e3 or float("inf")
+        if not fields["channels"]:
+            curve = fields["drive_gb_per_s"]
+            return cls(curve[-1][1] * 1e3 if curve else float("inf"), link)
+        page_us = max(fields["transfer_us"], fields["read_us"] / fields["planes_per_channel"])
         return cls(fields["channels"] * PAGE_BYTES / page_us if page_us else float("inf"), link)
 
 

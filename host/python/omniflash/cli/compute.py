@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import omniflash
 from omniflash.cli.common import (
     add_backend_options,
+    add_profile_options,
     clock_name,
     print_json,
     print_table,
@@ -42,6 +43,7 @@ def add_compute_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cxl", action="store_true", help="the model's card memory takes loads and stores"
     )
+    add_profile_options(parser, None)
     add_backend_options(parser)
 
 
@@ -62,18 +64,17 @@ def computing(options: argparse.Namespace, label: str) -> Iterator[tuple["Drive"
 
     check_names(options)
     # A drive that another process owns runs in its time, on its backend.
-    settings = {"backend": options.backend, "waves": options.waves, "cxl": options.cxl}
+    card = ("backend", "waves", "cxl", "profile", "overrides")
+    settings: Any = {key: getattr(options, key) for key in card}
     shared = None if options.drive is None else join(options.drive, settings)
     if shared:
-        options.backend = shared.link.facts["backend"]
+        settings["backend"] = options.backend = shared.link.facts["backend"]
     with (
         omniflash.open(
             options.drive,
-            backend=options.backend,
-            waves=options.waves,
             clock="wall" if shared else clock_name(options),
             host_cores=options.host_cores,
-            cxl=options.cxl,
+            **settings,
         ) as drive,
         progress_bar(label) as progress,
     ):

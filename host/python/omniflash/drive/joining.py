@@ -12,7 +12,8 @@ from omniflash.serving.sharing.link import Link, NoOwner
 
 def may_join(settings: Mapping[str, Any]) -> bool:
     """False for settings that only a card of one's own can honour."""
-    return bool(settings.get("share", True)) and not (settings.get("waves") or settings.get("cxl"))
+    own = any(settings.get(key) for key in ("waves", "cxl", "profile", "overrides"))
+    return bool(settings.get("share", True)) and not own
 
 
 def join(path: str, settings: Mapping[str, Any] | None = None) -> SharedDrive | None:

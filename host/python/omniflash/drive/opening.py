@@ -16,7 +16,7 @@ from typing import Any, Literal, ParamSpec, Self, TypedDict, TypeVar, Unpack, ca
 from omniflash import _core
 from omniflash._core import InputError
 from omniflash.base.atomic import atomic_output, descriptor_of
-from omniflash.base.profiles import SCRATCH_PROFILE, Overrides, load_profile
+from omniflash.base.profiles import DIRECTORY_PROFILE, SCRATCH_PROFILE, Overrides, load_profile
 from omniflash.drive import calibration, joining
 from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name
@@ -66,7 +66,8 @@ class Settings(TypedDict, total=False):
     device: int | str | None  # with "xrt", a card's index or PCIe address
     xclbin: Name | None  # with "xrt", what `make bitstream` built
     scratch: bool  # in place of a path, a new drive that is lost when it is closed
-    profile: Name | None  # of a scratch drive; the default is "card"
+    # Of a scratch drive, "card" by default; or of the card before other files, "smartssd".
+    profile: Name | None
     overrides: Overrides  # changes to that profile
 
 
@@ -83,9 +84,15 @@ def source_of(path: str, settings: Settings) -> str | _core.Profile:
     profile, overrides = settings.get("profile"), settings.get("overrides", ())
     if settings.get("scratch"):
         return load_profile(SCRATCH_PROFILE if profile is None else profile, overrides)
-    if profile is not None or overrides:
-        raise InputError("a profile is only for a scratch drive; give scratch=True")
     return path
+
+
+def card_profile(settings: Settings) -> _core.Profile | None:
+    """What was asked for of the card before a directory or ordinary files."""
+    profile, overrides = settings.get("profile"), settings.get("overrides", ())
+    if settings.get("scratch") or (profile is None and not overrides):
+        return None
+    return load_profile(DIRECTORY_PROFILE if profile is None else profile, overrides)
 
 
 def open_core(path: str, settings: Settings) -> _core.Drive:
@@ -105,6 +112,7 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
         raise InputError("only an image can be opened read-only")
     return _core.Drive(
         source_of(path, settings),
+        card_profile(settings),
         backend,
         waves=waves,
         device="" if settings.get("device") is None else str(settings["device"]),
@@ -226,7 +234,7 @@ class Drive(Searching):
 
     @contextmanager
     def _ordinary_files(self) -> Iterator[Searching]:
-        settings = self._settings | {"scratch": False, "profile": None, "overrides": ()}
+        settings = self._settings | {"scratch": False}
         settings["waves"] = None
         settings["read_only"] = False
         with OrdinaryFiles("", **settings) as local:

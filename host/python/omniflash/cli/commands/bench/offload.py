@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import tempfile
 from collections.abc import Callable, Sequence
 from itertools import product
 from pathlib import Path
@@ -68,6 +69,11 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    with tempfile.TemporaryDirectory(prefix="omniflash-") as folder:
+        measure(options, folder)
+
+
+def measure(options: argparse.Namespace, folder: str) -> None:
     from omniflash.base.profiles import describe_profile, load_profile
     from omniflash.bench import offload as offload_bench
     from omniflash.bench.host import Settings
@@ -84,7 +90,8 @@ def run(options: argparse.Namespace) -> None:
     sizes = offload_bench.Sizes(request_bytes, options.requests, options.queries)
 
     def bench_on(cores: int) -> _core.OffloadBench:
-        return _core.OffloadBench(profile, options.backend, cores, figures, text)
+        files = tempfile.mkdtemp(dir=folder)
+        return _core.OffloadBench(profile, options.backend, cores, figures, text, files)
 
     cells: list[dict[str, Any]] = []
     changes: list[dict[str, Any]] = []
