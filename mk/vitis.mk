@@ -19,7 +19,7 @@ card-registers: | $(VENV)/.ready ## Write rtl/vitis/generated again, after a cha
 ifneq ($(filter $(CARD_GOALS) $(KERNEL_GOALS),$(MAKECMDGOALS)),)
 
 BOARDS := $(patsubst constraints/%/board.mk,%,$(wildcard constraints/*/board.mk))
-COMPUTE_KERNELS := crc32c rain lz4_compress lz4_decompress knn_u8 knn_f32
+COMPUTE_KERNELS := crc32c rain lz4_compress lz4_decompress knn_u8 knn_f32 knn_screen
 VITIS_BUILD ?= build/vitis
 
 # `make flash` by itself takes the one xclbin that fits what it was given, if there is just one.

@@ -10,7 +10,7 @@ find_program(RTL_VERILATOR verilator HINTS ${VERILATOR_ROOT}/../../bin REQUIRED)
 execute_process(COMMAND ${RTL_VERILATOR} --getenv VERILATOR_ROOT
   OUTPUT_VARIABLE rtl_verilator_root OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
-set(OMNIFLASH_RTL_KERNELS "1=rain;2=crc32c;3=lz4_compress;4=lz4_decompress;5=knn_u8;6=knn_f32"
+set(OMNIFLASH_RTL_KERNELS "1=rain;2=crc32c;3=lz4_compress;4=lz4_decompress;5=knn_u8;6=knn_f32;8=knn_screen"
   CACHE STRING "The twins on dispatch's lane, each as KernelId=folder of rtl/kernels")
 set(rtl_kernel_bits 0)
 set(rtl_twin_names "")

@@ -1,4 +1,5 @@
-// The KNN kernels: kKnnInt for uint8 and int8, and kKnnFloat for float32.
+// The KNN kernels that keep lists: kKnnInt for uint8 and int8, and kKnnFloat for float32. Searches
+// that they cannot take go through the screen in knn_screen.hpp.
 //
 // A scan is one message, or several chained by kKnnSuspend and kKnnResume. Its first message opens
 // with the queries as dense rows. Whole base rows follow, as they lie in their file. Its last
@@ -28,7 +29,8 @@ constexpr std::uint32_t kKnnMaxQueries = 8;
 // In .fvecs and .bvecs, each row opens with its dimension as a 32-bit integer.
 constexpr std::uint32_t kKnnRowHeaderBytes = 4;
 
-enum class KnnType : std::uint32_t { kUint8, kInt8, kFloat32 };
+enum class KnnType : std::uint32_t { kUint8, kInt8, kFloat32, kFloat16, kBfloat16 };
+constexpr std::uint32_t kKnnTypeCount = 5;
 enum class KnnMetric : std::uint32_t { kL2 = 0, kInnerProduct = 1, kCosine = 2 };
 
 // word[0] is the dimension, word[1] is k, word[2] the number of queries, and word[3] has these.
@@ -40,11 +42,13 @@ constexpr std::uint32_t kKnnSuspend = 1U << 5U;     // no output yet: keep the l
 constexpr std::uint32_t kKnnKnownFlags = (1U << 6U) - 1;
 
 struct KnnShape {
-  KnnType type;
+  KnnType type;  // of the rows
   KnnMetric metric;
   std::uint32_t dimension;
   std::uint32_t k;
   bool row_headers;
+  bool float_queries = false;  // even though the rows are integers
+  bool row_ids = false;        // each row's header is its id
 };
 
 // Neighbours are ordered by key and then by row. driver/abi/knn_key.hpp defines the keys.
@@ -59,8 +63,22 @@ constexpr KernelId knn_kernel(KnnType type) {
   return type == KnnType::kFloat32 ? KernelId::kKnnFloat : KernelId::kKnnInt;
 }
 
+constexpr std::uint32_t knn_element_bytes(KnnType type) {
+  if (type == KnnType::kUint8 || type == KnnType::kInt8) return 1;
+  return type == KnnType::kFloat32 ? 4 : 2;
+}
+
 constexpr std::uint32_t knn_vector_bytes(const KnnShape& shape) {
-  return shape.dimension * (shape.type == KnnType::kFloat32 ? 4 : 1);
+  return shape.dimension * knn_element_bytes(shape.type);
+}
+
+// If so, the queries are float32, and each row is ranked as if it were.
+constexpr bool knn_ranks_floats(const KnnShape& shape) {
+  return shape.float_queries || knn_element_bytes(shape.type) > 1;
+}
+
+constexpr std::uint32_t knn_query_bytes(const KnnShape& shape) {
+  return shape.dimension * (knn_ranks_floats(shape) ? 4 : 1);
 }
 
 constexpr std::uint32_t knn_row_stride(const KnnShape& shape) {

@@ -4,6 +4,7 @@
 
 #include "hls/kernels/crc32c/crc32c.hpp"
 #include "hls/kernels/knn/knn.hpp"
+#include "hls/kernels/knn/screen.hpp"
 #include "hls/kernels/lz4_compress/lz4_compress.hpp"
 #include "hls/kernels/lz4_decompress/lz4_decompress.hpp"
 #include "hls/kernels/rain/rain.hpp"
@@ -75,5 +76,16 @@ extern "C" void omniflash_knn_f32(In<KernelParams>& params, DataPort& source, Da
 #pragma HLS INTERFACE axis port = status
 #pragma HLS INTERFACE ap_ctrl_none port = return
   static kernels::KnnFloat kernel;
+  serve(kernel, params, source, result, status);
+}
+
+extern "C" void omniflash_knn_screen(In<KernelParams>& params, DataPort& source, DataPort& result,
+                                     Out<KernelStatus>& status) {
+#pragma HLS INTERFACE axis port = params
+#pragma HLS INTERFACE axis port = source
+#pragma HLS INTERFACE axis port = result
+#pragma HLS INTERFACE axis port = status
+#pragma HLS INTERFACE ap_ctrl_none port = return
+  static kernels::KnnScreen kernel;
   serve(kernel, params, source, result, status);
 }

@@ -70,11 +70,23 @@ void time_lz4(Stopwatch& watch, Bytes sample, Calibration& calibration) {
 
 std::pair<double, double> time_knn(Stopwatch& watch, KnnType type, Bytes base) {
   const KnnShape shape{type, KnnMetric::kL2, 128, 10, false};
+  const std::vector<std::byte> floats = synthetic_vectors(KnnType::kFloat32, 1U << 16U, 3);
   const auto rate = [&](std::size_t queries) {
-    const Bytes some = base.first(queries * knn_vector_bytes(shape));
+    const Bytes some =
+        (knn_ranks_floats(shape) ? Bytes(floats) : base).first(queries * knn_query_bytes(shape));
     return watch.gb_per_s(base.size(), [&] { KnnSearch(shape, some).scan(base, 0); });
   };
   return {rate(1), rate(Calibration::kKnnBatch)};
+}
+
+// Until a list is full, every row gets its exact key.
+double time_exact_keys(Stopwatch& watch) {
+  constexpr std::size_t kQueries = 64;
+  const KnnShape shape{KnnType::kFloat32, KnnMetric::kL2, 384, 128, false};
+  const std::size_t row_bytes = knn_vector_bytes(shape);
+  const std::vector<std::byte> rows = synthetic_vectors(shape.type, shape.k * row_bytes, 4);
+  const Bytes queries = Bytes(rows).first(kQueries * row_bytes);
+  return watch.gb_per_s(kQueries * rows.size(), [&] { KnnSearch(shape, queries).scan(rows, 0); });
 }
 
 // Two threads wake each other in turn. One's CPU time for a turn is what a handoff costs.
@@ -119,6 +131,9 @@ Calibration calibrate(Bytes sample, unsigned rounds) {
       time_knn(watch, KnnType::kUint8, bytes);
   std::tie(calibration.knn_float_one, calibration.knn_float_batch) =
       time_knn(watch, KnnType::kFloat32, synthetic_vectors(KnnType::kFloat32, kScanBytes, 2));
+  std::tie(calibration.knn_half_one, calibration.knn_half_batch) =
+      time_knn(watch, KnnType::kFloat16, synthetic_vectors(KnnType::kFloat16, kScanBytes, 2));
+  calibration.knn_exact = time_exact_keys(watch);
   calibration.handoff_ns = time_handoff(watch);
   return calibration;
 }

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "driver/abi/crc32c.hpp"
-#include "driver/abi/knn.hpp"
+#include "driver/abi/knn_screen.hpp"
 #include "driver/abi/rain.hpp"
 #include "host/kernels/crc32c.hpp"
 #include "host/kernels/lz4.hpp"
@@ -146,6 +146,24 @@ void lz4_decompress(Device& device) {
 void knn_u8(Device& device) { expect_neighbours<std::uint8_t>(device, KnnType::kUint8); }
 
 void knn_f32(Device& device) { expect_neighbours<float>(device, KnnType::kFloat32); }
+
+// Every element of row r is r, and of the one query 1. So with X = 128 r, D = 4096 r.
+void knn_screen(Device& device) {
+  constexpr KnnShape kShape{KnnType::kUint8, KnnMetric::kInnerProduct, 32, 1, false};
+  const KnnScreenBound from_row_10{std::int64_t{4096} * 10, 0, 0};
+  const std::vector<std::int16_t> query(kShape.dimension, 1);
+  Data message;
+  for (const Bytes piece :
+       {Bytes(std::as_bytes(std::span(&from_row_10, 1))), std::as_bytes(std::span(query))}) {
+    message.insert(message.end(), piece.begin(), piece.end());
+  }
+  for (unsigned row = 0; row < 20; ++row) {
+    message.insert(message.end(), kShape.dimension, static_cast<std::byte>(row));
+  }
+  const KernelParams params = knn_screen_params(kShape, kKnnScreenIntegerExponent, 1);
+  expect_same(run(device, KernelId::kKnnScreen, params, message).output, bytes_of("\x00\xFC\x0F"sv),
+              "the rows that pass");
+}
 
 void flash(Device& device, std::uint64_t buffer_pages) {
   const std::uint64_t pages = std::min(buffer_pages + 64, device.identity().capacity_pages);

@@ -23,6 +23,7 @@ void lz4_compress(Device& device);
 void lz4_decompress(Device& device);
 void knn_u8(Device& device);
 void knn_f32(Device& device);
+void knn_screen(Device& device);
 // Writes more than `buffer_pages`, so that some of what it reads back comes from NAND.
 void flash(Device& device, std::uint64_t buffer_pages);
 

@@ -93,7 +93,8 @@ class Selftest {
                                          {"lz4_compress", known_answers::lz4_compress},
                                          {"lz4_decompress", known_answers::lz4_decompress},
                                          {"knn_u8", known_answers::knn_u8},
-                                         {"knn_f32", known_answers::knn_f32}}) {
+                                         {"knn_f32", known_answers::knn_f32},
+                                         {"knn_screen", known_answers::knn_screen}}) {
       check(name, [this, function = function] { function(drive_->device()); });
     }
     check_storage();

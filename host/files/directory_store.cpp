@@ -349,7 +349,8 @@ class DirectoryStore final : public DirectoryNames {
     if (!clock_.simulated() || options_.link_gb_per_s == 0) return 0;
     double bytes = 0;
     for (const HostRun& run : runs) bytes += static_cast<double>(run.pages * kPageBytes);
-    return until = std::max(until, clock_.now()) + static_cast<Nanos>(bytes / options_.link_gb_per_s);
+    return until =
+               std::max(until, clock_.now()) + static_cast<Nanos>(bytes / options_.link_gb_per_s);
   }
 
   // The curve is for one transfer at a time. Several overlap their latency, and share the rate that

@@ -35,7 +35,8 @@ struct DirectoryOptions {
   std::function<Nanos(std::uint64_t bytes)> transfer_ns;
   // False to go through the kernel's page cache.
   bool direct = true;
-  // What goes to or from the host's memory is no faster than this, in simulated time. 0 for no limit.
+  // What goes to or from the host's memory is no faster than this, in simulated time. 0 for no
+  // limit.
   double link_gb_per_s = 0;
 };
 

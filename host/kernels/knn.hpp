@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,10 @@
 
 namespace omniflash {
 
+constexpr std::uint32_t kKnnMaxNeighbours = 1024;
+
+// In a search of an index the queries meet different rows, so `columns` is always k. A query that
+// met fewer has id -1, the largest key and the distance NaN in its other places.
 struct KnnAnswer {
   std::size_t columns = 0;         // k, or the number of rows if that is less
   std::vector<std::int64_t> ids;   // `columns` for each query, nearest first
@@ -28,19 +33,54 @@ struct KnnBatch {
   std::uint32_t output_capacity;
 };
 
+// Whole rows, at any alignment.
+struct KnnRows {
+  std::span<const std::byte> bytes;
+  std::uint64_t first_row = 0;
+  std::span<const std::uint32_t> numbers;  // of each row, from `first_row`; empty if they count up
+  std::span<const std::uint32_t> queries;  // those that they are scanned for; empty for all
+};
+
+struct KnnEffort {
+  std::uint64_t rows = 0;  // that the mask left
+  std::uint64_t exact_keys = 0;
+};
+
+// How many rows the host ranks before the card begins to screen.
+constexpr std::uint32_t knn_seed_rows(const KnnShape& shape) { return 64 + 8 * shape.k; }
+
 // Not safe for two threads at once: give each a copy made before any scan, and merge them.
 class KnnSearch {
  public:
-  // `queries` are dense rows of `shape.type`. Throws InputError for a dimension or k out of range,
-  // and for a query that is not finite.
-  KnnSearch(const KnnShape& shape, std::span<const std::byte> queries);
+  // `queries` are dense rows of knn_query_bytes. A `mask` has a bit for each row, from the lowest
+  // of each byte, and must outlive the search; only rows whose bit is set are considered. Throws
+  // InputError for a shape that is out of range, and for a query that is not finite.
+  KnnSearch(const KnnShape& shape, std::span<const std::byte> queries,
+            std::span<const std::uint8_t> mask = {});
 
   const KnnShape& shape() const { return shape_; }
-  std::size_t query_count() const { return norms_.size(); }
+  std::size_t query_count() const { return heaps_.size(); }
+  std::span<const float> values(std::size_t query) const {
+    return std::span(queries_->values).subspan(query * shape_.dimension, shape_.dimension);
+  }
+  double norm(std::size_t query) const { return queries_->norms[query]; }  // |query|²
+  bool considers(std::uint64_t row) const {
+    return mask_.empty() || (row / 8 < mask_.size() && (mask_[row / 8] >> (row % 8) & 1U) != 0);
+  }
+  // The key of the k-th best row so far, if there are so many.
+  std::optional<std::int64_t> worst_key(std::size_t query) const {
+    if (heaps_[query].size() < shape_.k) return std::nullopt;
+    return heaps_[query].front().key;
+  }
 
-  // Scans whole rows on the host, at any alignment, for every query.
-  void scan(std::span<const std::byte> rows, std::uint64_t first_row);
+  // Scans on the host. No query may meet a row twice.
+  KnnEffort scan(const KnnRows& rows);
+  KnnEffort scan(std::span<const std::byte> rows, std::uint64_t first_row) {
+    return scan(KnnRows{rows, first_row, {}, {}});
+  }
 
+  // Whether a kernel that keeps lists can do this search, with the three methods below.
+  bool fits_list_kernel() const;
   // The device must scan the same rows once for each batch.
   std::size_t batch_count() const { return (query_count() + kKnnMaxQueries - 1) / kKnnMaxQueries; }
   KnnBatch batch(std::size_t index) const;
@@ -61,17 +101,22 @@ class KnnSearch {
     std::uint64_t row;
     auto operator<=>(const Neighbour&) const = default;
   };
+  struct Queries {
+    std::vector<std::byte> bytes;
+    std::vector<float> values;
+    std::vector<double> norms;
+  };
   class Scan;
 
   const std::byte* query(std::size_t index) const {
-    return queries_.data() + index * knn_vector_bytes(shape_);
+    return queries_->bytes.data() + index * knn_query_bytes(shape_);
   }
   bool offer(std::size_t query, Neighbour neighbour);
   void note_bad_row(std::uint64_t row);
 
   KnnShape shape_;
-  std::vector<std::byte> queries_;
-  std::vector<double> norms_;                  // |query|²
+  std::shared_ptr<const Queries> queries_;
+  std::span<const std::uint8_t> mask_;
   std::vector<std::vector<Neighbour>> heaps_;  // the worst on top
   std::optional<std::uint64_t> bad_row_;
 };

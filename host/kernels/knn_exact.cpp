@@ -56,6 +56,16 @@ float float_sum(std::size_t bytes, const std::byte* left, const std::byte* right
   return sum;
 }
 
+std::optional<std::int64_t> float_key(const KnnShape& shape, const std::byte* query,
+                                      const std::byte* row) {
+  const std::size_t bytes = shape.dimension * sizeof(float);
+  const float sum = shape.metric == KnnMetric::kL2 ? float_sum<true>(bytes, row, query)
+                                                   : float_sum<false>(bytes, row, query);
+  const float norm = shape.metric == KnnMetric::kCosine ? float_sum<false>(bytes, row, row) : 0;
+  if (!knn_is_finite(sum) || !knn_is_finite(norm)) return std::nullopt;
+  return knn_float_key(shape.metric, sum, norm);
+}
+
 // The inverse of knn_float_cosine_magnitude.
 double float_cosine_ratio(std::uint64_t magnitude) {
   if (magnitude == 0) return 0;
@@ -71,24 +81,36 @@ std::optional<std::int64_t> knn_exact_key(const KnnShape& shape, const std::byte
                                           const std::byte* row) {
   if (shape.type == KnnType::kUint8) return int_key<std::uint8_t>(shape, query, row);
   if (shape.type == KnnType::kInt8) return int_key<std::int8_t>(shape, query, row);
-  const std::size_t bytes = knn_vector_bytes(shape);
-  const float sum = shape.metric == KnnMetric::kL2 ? float_sum<true>(bytes, row, query)
-                                                   : float_sum<false>(bytes, row, query);
-  const float norm = shape.metric == KnnMetric::kCosine ? float_sum<false>(bytes, row, row) : 0;
-  if (!knn_is_finite(sum) || !knn_is_finite(norm)) return std::nullopt;
-  return knn_float_key(shape.metric, sum, norm);
+  return float_key(shape, query, row);
 }
 
-double knn_element(KnnType type, const std::byte* vector, std::size_t index) {
-  if (type == KnnType::kUint8) return static_cast<std::uint8_t>(vector[index]);
-  if (type == KnnType::kInt8) return static_cast<std::int8_t>(vector[index]);
-  float value = 0;
-  std::memcpy(&value, vector + index * sizeof value, sizeof value);
-  return value;
+std::optional<std::int64_t> knn_exact_float_key(const KnnShape& shape, const float* query,
+                                                const float* row) {
+  return float_key(shape, reinterpret_cast<const std::byte*>(query),
+                   reinterpret_cast<const std::byte*>(row));
+}
+
+// A float sum of n terms, in any order, is off by at most n × 2^-24 of the sum of their sizes.
+// `error` is twice that, with room for the exact key's rounding and for the test's own.
+KnnLine knn_safe_line(const KnnShape& shape, std::int64_t worst, double query_norm) {
+  const double value = knn_key_value(shape, worst, query_norm);
+  const double error = (shape.dimension + 32) * 0x1p-23;
+  double slope = -error * std::sqrt(query_norm) - kKnnFlushError;
+  double offset = 0;
+  if (shape.metric == KnnMetric::kL2) {
+    slope = 0.5 - error;
+    offset = slope * query_norm - value / 2;
+  } else if (shape.metric == KnnMetric::kInnerProduct) {
+    offset = value - std::abs(value) * 0x1p-22;
+  } else {
+    // An integer key drops up to 2^-34 of value², and so up to 2^-17 of value.
+    slope += value - error * std::abs(value) - (knn_ranks_floats(shape) ? 0 : 0x1p-16);
+  }
+  return {slope, offset - kKnnFlushError};
 }
 
 double knn_key_value(const KnnShape& shape, std::int64_t key, double query_norm) {
-  const bool is_float = shape.type == KnnType::kFloat32;
+  const bool is_float = knn_ranks_floats(shape);
   if (!is_float && shape.metric == KnnMetric::kL2) return static_cast<double>(key) + query_norm;
   if (!is_float && shape.metric == KnnMetric::kInnerProduct) return static_cast<double>(-key);
 

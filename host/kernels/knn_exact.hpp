@@ -9,11 +9,23 @@
 
 namespace omniflash {
 
-// Gives nothing if a float sum is not finite.
+// Both are of `shape.type`: integers, or float32. Gives nothing if a float sum is not finite.
 std::optional<std::int64_t> knn_exact_key(const KnnShape& shape, const std::byte* query,
                                           const std::byte* row);
+// The same for rows of any type, once they have been widened.
+std::optional<std::int64_t> knn_exact_float_key(const KnnShape& shape, const float* query,
+                                                const float* row);
 
-double knn_element(KnnType type, const std::byte* vector, std::size_t index);
+// More than all that flushing subnormal numbers can change in a sum.
+constexpr double kKnnFlushError = 1e-30;
+
+// A row's key is worse than `worst` if dot < slope × size + offset, even where the dot product and
+// the size were summed in float32. The size is |row|² for L2, and |row| otherwise.
+struct KnnLine {
+  double slope;
+  double offset;
+};
+KnnLine knn_safe_line(const KnnShape& shape, std::int64_t worst, double query_norm);
 
 // The squared distance, the dot product, or for cosine dot / |row|. `query_norm` is |query|².
 double knn_key_value(const KnnShape& shape, std::int64_t key, double query_norm);

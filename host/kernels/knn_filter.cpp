@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <type_traits>
 
 // Highway compiles this file once for each instruction set, and picks one at run time.
 // SVE is left out because its vectors cannot be held in arrays.
@@ -28,31 +29,56 @@ constexpr Floats kFloats;
 constexpr std::size_t kTileRows = 8;
 
 struct Tile {
-  const float* values;
-  std::size_t stride;  // in floats
+  const float* values[kTileRows];  // those past `rows` are stale
   std::size_t width;
-  std::size_t first_row;
-  std::size_t rows;  // the others hold stale values
+  std::span<const std::size_t> rows;
   float sizes[kTileRows];
 };
 
 template <typename Element>
-void widen(const std::byte* source, std::size_t count, float* HWY_RESTRICT target) {
-  const auto* elements = reinterpret_cast<const Element*>(source);
-  const hn::Rebind<Element, Floats> narrow;
-  const hn::Rebind<std::int32_t, Floats> wide;
-  std::size_t i = 0;
-  for (; i + hn::Lanes(kFloats) <= count; i += hn::Lanes(kFloats)) {
-    const auto values = hn::PromoteTo(wide, hn::LoadU(narrow, elements + i));
-    hn::Store(hn::ConvertTo(kFloats, values), kFloats, target + i);
+HWY_INLINE Vector load_widened(const Element* elements) {
+  const auto narrow = hn::LoadU(hn::Rebind<Element, Floats>(), elements);
+  if constexpr (sizeof(Element) == 1) {
+    return hn::ConvertTo(kFloats, hn::PromoteTo(hn::Rebind<std::int32_t, Floats>(), narrow));
+  } else if constexpr (std::is_same_v<Element, hwy::bfloat16_t> || HWY_TARGET <= HWY_AVX2) {
+    return hn::PromoteTo(kFloats, narrow);
+  } else {
+    // Without the instruction, Highway makes finite numbers of infinity and NaN.
+    const Vector wide = hn::PromoteTo(kFloats, narrow);
+    const Vector infinity = hn::Set(kFloats, std::numeric_limits<float>::infinity());
+    return hn::IfThenElse(hn::Gt(hn::Abs(wide), hn::Set(kFloats, 65504.0F)), infinity, wide);
   }
-  for (; i < count; ++i) target[i] = elements[i];
 }
 
-void copy_as_floats(const KnnShape& shape, const std::byte* source, float* target) {
-  if (shape.type == KnnType::kUint8) return widen<std::uint8_t>(source, shape.dimension, target);
-  if (shape.type == KnnType::kInt8) return widen<std::int8_t>(source, shape.dimension, target);
-  std::memcpy(target, source, shape.dimension * sizeof(float));
+template <typename Element>
+void widen(const std::byte* source, std::size_t count, float* HWY_RESTRICT target) {
+  const std::size_t lanes = hn::Lanes(kFloats);
+  Element some[kKnnFilterLanes] = {};
+  std::size_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    std::memcpy(some, source + i * sizeof(Element), lanes * sizeof(Element));
+    hn::StoreU(load_widened(some), kFloats, target + i);
+  }
+  if (i == count) return;
+  float last[kKnnFilterLanes];
+  std::memcpy(some, source + i * sizeof(Element), (count - i) * sizeof(Element));
+  hn::StoreU(load_widened(some), kFloats, last);
+  std::copy_n(last, count - i, target + i);
+}
+
+HWY_INLINE void copy_as_floats(const KnnShape& shape, const std::byte* source, float* target) {
+  switch (shape.type) {
+    case KnnType::kUint8:
+      return widen<std::uint8_t>(source, shape.dimension, target);
+    case KnnType::kInt8:
+      return widen<std::int8_t>(source, shape.dimension, target);
+    case KnnType::kFloat16:
+      return widen<hwy::float16_t>(source, shape.dimension, target);
+    case KnnType::kBfloat16:
+      return widen<hwy::bfloat16_t>(source, shape.dimension, target);
+    case KnnType::kFloat32:
+      std::memcpy(target, source, shape.dimension * sizeof(float));
+  }
 }
 
 HWY_INLINE float total(Vector sum) { return hn::GetLane(hn::SumOfLanes(kFloats, sum)); }
@@ -64,7 +90,7 @@ HWY_INLINE float total(Vector sum) { return hn::GetLane(hn::SumOfLanes(kFloats, 
 template <bool Norms, bool Dots>
 HWY_NOINLINE void sum_rows(const Tile& tile, const float* query, float* norms, float* dots) {
   for (std::size_t row = 0; row < kTileRows; ++row) {
-    const float* values = tile.values + row * tile.stride;
+    const float* values = tile.values[row];
     Vector squares = hn::Zero(kFloats);
     Vector products = hn::Zero(kFloats);
     for (std::size_t i = 0; i < tile.width; i += hn::Lanes(kFloats)) {
@@ -89,7 +115,7 @@ HWY_NOINLINE unsigned sum_group(const KnnFilter& filter, const Tile& tile, std::
     const Vector queries = hn::LoadU(kFloats, group + i * kKnnFilterLanes);
 #pragma GCC unroll 8
     for (std::size_t row = 0; row < kTileRows; ++row) {
-      const Vector value = hn::Set(kFloats, tile.values[row * tile.stride + i]);
+      const Vector value = hn::Set(kFloats, tile.values[row][i]);
       sums[row] = hn::MulAdd(value, queries, sums[row]);
     }
   }
@@ -116,7 +142,7 @@ HWY_INLINE float row_size(KnnMetric metric, float norm) {
 HWY_INLINE void test_pair(KnnFilter& filter, const Tile& tile, std::size_t query, std::size_t row,
                           float dot) {
   if (dot < filter.slopes[query] * tile.sizes[row] + filter.offsets[query]) return;
-  filter.consider(query, tile.first_row + row);
+  filter.consider(query, tile.rows[row], tile.values[row]);
 }
 
 void filter_by_query(KnnFilter& filter, Tile& tile) {
@@ -125,7 +151,7 @@ void filter_by_query(KnnFilter& filter, Tile& tile) {
   for (float& size : tile.sizes) size = row_size(filter.shape.metric, size);
   for (std::size_t query = 0; query < filter.query_count; ++query) {
     if (query > 0) sum_rows<false, true>(tile, filter.queries + query * tile.width, nullptr, dots);
-    for (std::size_t row = 0; row < tile.rows; ++row) {
+    for (std::size_t row = 0; row < tile.rows.size(); ++row) {
       test_pair(filter, tile, query, row, dots[row]);
     }
   }
@@ -138,7 +164,7 @@ void filter_by_group(KnnFilter& filter, Tile& tile) {
     float dots[kTileRows][kKnnFilterLanes];
     const unsigned passed = sum_group(filter, tile, first, dots);
     const std::size_t count = std::min(hn::Lanes(kFloats), filter.query_count - first);
-    for (std::size_t row = 0; row < tile.rows && passed >> row != 0; ++row) {
+    for (std::size_t row = 0; row < tile.rows.size() && passed >> row != 0; ++row) {
       if ((passed >> row & 1U) == 0) continue;
       for (std::size_t i = 0; i < count; ++i) test_pair(filter, tile, first + i, row, dots[row][i]);
     }
@@ -147,7 +173,11 @@ void filter_by_group(KnnFilter& filter, Tile& tile) {
 
 }  // namespace
 
-void filter_rows(KnnFilter& filter, const std::byte* vectors, std::size_t rows) {
+void widen_vector(const KnnShape& shape, const std::byte* vector, float* values) {
+  copy_as_floats(shape, vector, values);
+}
+
+void filter_rows(KnnFilter& filter, const std::byte* vectors, std::span<const std::size_t> rows) {
   const KnnShape shape = filter.shape;
   const std::size_t stride = knn_row_stride(shape);
   const std::size_t width = knn_padded(shape.dimension);
@@ -155,19 +185,17 @@ void filter_rows(KnnFilter& filter, const std::byte* vectors, std::size_t rows) 
                         reinterpret_cast<std::uintptr_t>(vectors) % alignof(float) == 0;
   const auto scratch = hwy::AllocateAligned<float>(kTileRows * width);
   std::fill_n(scratch.get(), kTileRows * width, 0.0F);
+  Tile tile{.width = width};
+  for (std::size_t row = 0; row < kTileRows; ++row) tile.values[row] = &scratch[row * width];
 
-  for (std::size_t first = 0; first < rows; first += kTileRows) {
-    Tile tile{.values = scratch.get(),
-              .stride = width,
-              .width = width,
-              .first_row = first,
-              .rows = std::min(kTileRows, rows - first)};
-    if (in_place && tile.rows == kTileRows) {
-      tile.values = reinterpret_cast<const float*>(vectors + first * stride);
-      tile.stride = stride / sizeof(float);
-    } else {
-      for (std::size_t row = 0; row < tile.rows; ++row) {
-        copy_as_floats(shape, vectors + (first + row) * stride, scratch.get() + row * width);
+  for (std::size_t first = 0; first < rows.size(); first += kTileRows) {
+    tile.rows = rows.subspan(first, std::min(kTileRows, rows.size() - first));
+    for (std::size_t row = 0; row < tile.rows.size(); ++row) {
+      const std::byte* vector = vectors + tile.rows[row] * stride;
+      if (in_place) {
+        tile.values[row] = reinterpret_cast<const float*>(vector);
+      } else {
+        copy_as_floats(shape, vector, &scratch[row * width]);
       }
     }
     if (filter.grouped) {
@@ -185,9 +213,15 @@ HWY_AFTER_NAMESPACE();
 namespace omniflash {
 
 HWY_EXPORT(filter_rows);
+HWY_EXPORT(widen_vector);
 
-void knn_filter_rows(KnnFilter& filter, const std::byte* vectors, std::size_t rows) {
+void knn_filter_rows(KnnFilter& filter, const std::byte* vectors,
+                     std::span<const std::size_t> rows) {
   HWY_DYNAMIC_DISPATCH(filter_rows)(filter, vectors, rows);
+}
+
+void knn_widen(const KnnShape& shape, const std::byte* vector, float* values) {
+  HWY_DYNAMIC_DISPATCH(widen_vector)(shape, vector, values);
 }
 
 }  // namespace omniflash

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "driver/abi/knn.hpp"
 
@@ -17,8 +18,9 @@ constexpr std::size_t kKnnFilterLanes = 16;
 class KnnFilter {
  public:
   virtual ~KnnFilter() = default;
-  // Called for each pair that was not ruled out. It may tighten the query's slope and offset.
-  virtual void consider(std::size_t query, std::size_t row) = 0;
+  // Called for each pair that was not ruled out, with the row as floats. It may tighten the query's
+  // slope and offset.
+  virtual void consider(std::size_t query, std::size_t row, const float* values) = 0;
 
   KnnShape shape{};
   std::size_t query_count = 0;
@@ -29,8 +31,12 @@ class KnnFilter {
   float* offsets = nullptr;
 };
 
-// `vectors` points at the first row's values, past any header.
-void knn_filter_rows(KnnFilter& filter, const std::byte* vectors, std::size_t rows);
+// `vectors` points at the first row's values, past any header. Only `rows` of them are read.
+void knn_filter_rows(KnnFilter& filter, const std::byte* vectors,
+                     std::span<const std::size_t> rows);
+
+// One vector's values as floats, which hold every type's exactly.
+void knn_widen(const KnnShape& shape, const std::byte* vector, float* values);
 
 constexpr float kKnnLargestSafeNorm = 1e36F;
 constexpr float kKnnSmallestSafeNorm = 1e-24F;

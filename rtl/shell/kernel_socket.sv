@@ -48,6 +48,9 @@ module kernel_socket
     KernelKnnFloat: begin : gen_knn_f32
       knn_f32_kernel u_kernel (.*);
     end
+    KernelKnnScreen: begin : gen_knn_screen
+      knn_screen_kernel u_kernel (.*);
+    end
     default:
     begin : gen_unknown
       $error("kernel_socket has no branch for kernel %0d", Id);

@@ -8,7 +8,7 @@ module omniflash_top
   import abi_pkg::*;
 #(
     parameter bit          HasFlash = 1'b1,
-    parameter logic [31:0] Kernels  = 32'b111_1110  // on dispatch's lane: a bit for each KernelId
+    parameter logic [31:0] Kernels  = 32'b1_0111_1110  // on dispatch's lane: a bit for each KernelId
 ) (
     input logic clk_i,
     input logic rst_ni,

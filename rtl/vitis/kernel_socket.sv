@@ -60,6 +60,9 @@ module kernel_socket
     KernelKnnFloat: begin : gen_knn_f32
       hls_knn_f32 u_kernel (`HLS_PINS);
     end
+    KernelKnnScreen: begin : gen_knn_screen
+      hls_knn_screen u_kernel (`HLS_PINS);
+    end
     default:
     begin : gen_unknown
       $error("kernel_socket has no branch for kernel %0d", Id);

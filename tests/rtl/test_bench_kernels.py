@@ -30,6 +30,10 @@ def test_without_files_measures_every_kernel_on_synthetic_data(cli):
         scans = [document[name], *document[name]["others"]]
         assert [(one["dimension"], one["k"]) for one in scans] == [(128, 10), (128, 128), (256, 10)]
         assert document[name]["bytes"] >= 4 << 20
+    for name in ("knn_f32_q32", "knn_f16_q32"):
+        figures = document[name]
+        assert figures["bytes_per_clock"] > 8 and figures["queries"] == 32
+        assert figures["rows_passed"] < 1.2 * figures["rows_nearest"]
 
 
 def test_totals_are_all_bytes_over_all_cycles(cli, files):

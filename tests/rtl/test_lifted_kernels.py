@@ -22,6 +22,7 @@ MESSAGES = {
     "lz4_decompress": ([5], b"\x50flash", b"flash"),
     "knn_u8": ([1, 1, 1], bytes([7, 1, 8, 20]), NEAREST_IS_ROW_1),
     "knn_f32": ([1, 1, 1], struct.pack("<4f", 7, 1, 8, 20), NEAREST_IS_ROW_1),
+    "knn_screen": ([1, 134, 1], struct.pack("<q8xh62x3B", 256, 1, 3, 1, 2), b"\x05"),
 }
 
 

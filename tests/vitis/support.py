@@ -9,7 +9,7 @@ BOARDS = ["smartssd", "u50", "u55c", "u250", "u280"]
 BUILDS = [
     (board, flash) for board in BOARDS for flash in (0, 1) if (board, flash) != ("smartssd", 1)
 ]
-KERNELS = ["crc32c", "rain", "lz4_compress", "lz4_decompress", "knn_u8", "knn_f32"]
+KERNELS = ["crc32c", "rain", "lz4_compress", "lz4_decompress", "knn_u8", "knn_f32", "knn_screen"]
 
 
 def run(*command, status=0, cwd=ROOT, **options):

@@ -13,6 +13,7 @@
 #include "driver/abi/knn.hpp"
 #include "driver/abi/rain.hpp"
 #include "host/kernels/crc32c.hpp"
+#include "host/kernels/knn_screen.hpp"
 #include "host/kernels/lz4.hpp"
 #include "sim/rtl/twins/twin.hpp"
 
@@ -54,6 +55,24 @@ Words knn_l2_params(bool floats, std::uint32_t dimension, std::uint32_t k, std::
   return words(knn_params(shape, queries, (first ? 0 : kKnnResume) | (last ? 0 : kKnnSuspend)));
 }
 
+// The parameters and the start of a message, with the bounds that the finished search has.
+std::pair<Words, nb::bytes> knn_screen_l2(std::uint32_t type, std::uint32_t dimension,
+                                          std::uint32_t k, const nb::bytes& queries,
+                                          const nb::bytes& base) {
+  KnnSearch search({KnnType{type}, KnnMetric::kL2, dimension, k, false, true}, view(queries));
+  search.scan(view(base), 0);
+  const KnnScreen screen(search, KnnScreen::scale_for(search, view(base)));
+  std::vector<std::byte> start;
+  const auto append = [&](sim::Bytes more) { start.insert(start.end(), more.begin(), more.end()); };
+  for (std::size_t query = 0; query < search.query_count(); ++query) {
+    const KnnScreenBound bound = screen.bound(query, search.worst_key(query));
+    append(std::as_bytes(std::span(&bound, 1)));
+  }
+  append(screen.vectors(0, search.query_count()));
+  return {words(knn_screen_params(search.shape(), screen.scale(), search.query_count())),
+          nb::bytes(start.data(), start.size())};
+}
+
 nb::bytes liblz4_compress(const nb::bytes& content) {
   std::vector<std::byte> block(lz4_compress_bound(static_cast<std::uint32_t>(content.size())));
   return nb::bytes(block.data(), lz4::compress_block(view(content), block));
@@ -85,6 +104,7 @@ void bind(nb::module_& module) {
   module.def("lz4_decompress_params", [] { return words(lz4_decompress_params()); });
   module.def("knn_l2_params", knn_l2_params, "floats"_a, "dimension"_a, "k"_a, "queries"_a,
              "first"_a, "last"_a);
+  module.def("knn_screen_l2", knn_screen_l2, "type"_a, "dimension"_a, "k"_a, "queries"_a, "base"_a);
 
   module.def("isal_crc32c", [](const nb::bytes& data) { return crc32c(view(data)); }, "data"_a);
   module.def("liblz4_compress", liblz4_compress, "content"_a);

@@ -7,6 +7,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <future>
 
 #include "host/python/bindings/binding.hpp"
@@ -23,6 +24,13 @@ using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 Bytes bytes_of(const ByteArray& array) {
   return std::as_bytes(std::span(array.data(), array.size()));
+}
+
+std::vector<std::uint32_t> words_of(const ByteArray& array) {
+  std::vector<std::uint32_t> words(array.size() / sizeof(std::uint32_t));
+  const std::span<std::byte> room = std::as_writable_bytes(std::span(words));
+  std::ranges::copy(bytes_of(array).first(room.size()), room.begin());
+  return words;
 }
 
 // The operations run without the GIL, and copy these options. So the callbacks hold no reference:
@@ -176,12 +184,19 @@ void bind_operations(nb::module_& module) {
           "knn",
           [](Compute& self, const File& file, const std::string& name, Count offset, Count bytes,
              unsigned type, unsigned metric, unsigned dimension, unsigned k, bool row_headers,
-             const ByteArray& queries, const Request& request) {
-            const KnnShape shape{KnnType(type), KnnMetric(metric), dimension, k, row_headers};
-            return self.knn({file, name, {offset, bytes}}, shape, bytes_of(queries),
-                            request.options);
+             const ByteArray& queries, bool float_queries, const ByteArray& mask,
+             const ByteArray& list_rows, const ByteArray& probes, const Request& request) {
+            const KnnShape shape{KnnType(type), KnnMetric(metric),    dimension, k, row_headers,
+                                 float_queries, list_rows.size() != 0};
+            const std::vector<std::uint32_t> lists = words_of(list_rows);
+            const std::vector<std::uint32_t> probed = words_of(probes);
+            return self.knn(
+                {file, name, {offset, bytes}, {mask.data(), mask.size()}, lists, probed}, shape,
+                bytes_of(queries), request.options);
           },
           Unlocked())
+      .def("learned", &Compute::learned, Unlocked())
+      .def("recall", &Compute::recall, Unlocked())
       .def(
           "run_kernel",
           [](Compute& self, const File& file, Count offset, Count bytes, std::uint8_t kernel,

@@ -46,9 +46,10 @@ void open_drive(Drive* self, const std::variant<profiles::Profile, std::filesyst
 const Binding kBinding([](nb::module_& module) {
   module.def("parse_size", &profiles::parse_size);
   nb::class_<Drive>(module, "Drive")
-      .def("__init__", open_drive, "path"_a, "profile"_a.none(), "backend"_a.none(), "waves"_a, "device"_a, "xclbin"_a,
-           "policy"_a, "cxl"_a, "simulated"_a, "host_cores"_a, "direct"_a, "read_only"_a,
-           "host_cache"_a, "device_cache"_a, "part_bytes"_a, "timeout_ns"_a, "calibration"_a)
+      .def("__init__", open_drive, "path"_a, "profile"_a.none(), "backend"_a.none(), "waves"_a,
+           "device"_a, "xclbin"_a, "policy"_a, "cxl"_a, "simulated"_a, "host_cores"_a, "direct"_a,
+           "read_only"_a, "host_cache"_a, "device_cache"_a, "part_bytes"_a, "timeout_ns"_a,
+           "calibration"_a)
       .def_prop_ro("files", &Drive::files, nb::rv_policy::reference_internal)
       .def_prop_ro("compute", &Drive::compute, nb::rv_policy::reference_internal)
       .def("now_ns", [](const Drive& self) { return self.clock().now(); })

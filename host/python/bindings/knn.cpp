@@ -1,4 +1,4 @@
-// The host's KNN alone, with no drive: for `bench host` and for tests.
+// The host's KNN alone, with no drive: for building an index, for `bench host` and for tests.
 #include "host/kernels/knn.hpp"
 
 #include <nanobind/ndarray.h>
@@ -21,19 +21,23 @@ KnnType type_of(const Matrix& matrix) {
   if (matrix.dtype() == nb::dtype<std::uint8_t>()) return KnnType::kUint8;
   if (matrix.dtype() == nb::dtype<std::int8_t>()) return KnnType::kInt8;
   if (matrix.dtype() == nb::dtype<float>()) return KnnType::kFloat32;
-  throw InputError("vectors must be uint8, int8 or float32");
+  if (matrix.dtype() == nb::dlpack::dtype{nb::dtype<float>().code, 16, 1}) return KnnType::kFloat16;
+  throw InputError("vectors must be uint8, int8, float16 or float32");
 }
 
 std::pair<std::vector<std::int64_t>, std::vector<double>> host_knn(const Matrix& base,
                                                                    const Matrix& queries,
                                                                    std::uint32_t k,
                                                                    std::uint32_t metric) {
-  if (type_of(base) != type_of(queries) || base.shape(1) != queries.shape(1)) {
-    throw InputError("the base and the queries must have one type and one dimension");
-  }
-  if (metric >= kKnnMetricMask) throw InputError("the metric must be 0, 1 or 2");
   const auto dimension = static_cast<std::uint32_t>(base.shape(1));
-  KnnSearch search({type_of(base), KnnMetric{metric}, dimension, k, false}, bytes_of(queries));
+  const bool floats = type_of(queries) == KnnType::kFloat32;
+  const KnnShape shape{type_of(base), KnnMetric{metric}, dimension, k, false, floats};
+  if (queries.shape(1) != dimension ||
+      (!floats && (knn_ranks_floats(shape) || type_of(queries) != shape.type))) {
+    throw InputError("the queries must have the base's dimension, and be float32 or its integers");
+  }
+  const nb::gil_scoped_release unlocked;
+  KnnSearch search(shape, bytes_of(queries));
   search.scan(bytes_of(base), 0);
   KnnAnswer answer = search.answer("the base");
   return {std::move(answer.ids), std::move(answer.distances)};

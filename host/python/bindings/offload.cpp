@@ -28,12 +28,13 @@ void make_load(OffloadLoad* self, OffloadOp op, Cached cached, const std::string
 }
 
 void make_bench(OffloadBench* self, const sim::Profile& profile, const std::string& backend,
-                unsigned host_cores, const Figures& calibration, const nb::bytes& text, const std::string& folder) {
+                unsigned host_cores, const Figures& calibration, const nb::bytes& text,
+                const std::string& folder) {
   DriveOptions options{.host_cores = host_cores};
   options.backend.backend = backend;
   options.compute.calibration = from_figures(calibration);
-  new (self)
-      OffloadBench(profile, options, {static_cast<const std::byte*>(text.data()), text.size()}, folder);
+  new (self) OffloadBench(profile, options,
+                          {static_cast<const std::byte*>(text.data()), text.size()}, folder);
 }
 
 const Binding kBinding([](nb::module_& module) {

@@ -21,6 +21,7 @@ _HOMES = {
         ("create_namespace", "list_namespaces", "delete_namespace"), "drive.namespaces"
     ),
     **dict.fromkeys(("crc", "compress", "decompress", "knn", "run_kernel"), "drive.ordinary"),
+    **dict.fromkeys(("index", "append_rows"), "drive.ordinary"),
 }
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "InputError",
     "RawDrive",
     "__version__",
+    "append_rows",
     "compress",
     "crc",
     "create_namespace",
@@ -38,6 +40,7 @@ __all__ = [
     "delete_namespace",
     "describe_image",
     "format_image",
+    "index",
     "knn",
     "list_namespaces",
     "open",
@@ -54,7 +57,15 @@ if TYPE_CHECKING:
     from omniflash.drive.images import describe_image, format_image
     from omniflash.drive.namespaces import create_namespace, delete_namespace, list_namespaces
     from omniflash.drive.opening import Drive, open
-    from omniflash.drive.ordinary import compress, crc, decompress, knn, run_kernel
+    from omniflash.drive.ordinary import (
+        append_rows,
+        compress,
+        crc,
+        decompress,
+        index,
+        knn,
+        run_kernel,
+    )
     from omniflash.drive.raw import Busy, RawDrive, open_raw
     from omniflash.replaying.probing import probe
     from omniflash.replaying.replay import replay

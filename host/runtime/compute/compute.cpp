@@ -14,4 +14,10 @@ Compute::Compute(Clock& clock, Device* device, const ComputeOptions& options)
 
 Compute::~Compute() = default;
 
+std::vector<std::vector<double>> Compute::learned() const { return engine_->placer().learned(); }
+
+void Compute::recall(const std::vector<std::vector<double>>& learned) {
+  engine_->placer().recall(learned);
+}
+
 }  // namespace omniflash

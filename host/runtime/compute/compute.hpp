@@ -60,6 +60,12 @@ struct KnnBase {
   File file;
   std::string name;  // for messages
   ByteRange rows;    // whole ones
+  // A bit for each row, from the lowest of each byte. If any are given, only the set rows count.
+  std::span<const std::uint8_t> mask;
+  // For an index, whose rows have ids and lie list after list: how many each list has, and for each
+  // query in turn the same number of lists to search.
+  std::span<const std::uint32_t> list_rows;
+  std::span<const std::uint32_t> probes;
 };
 
 // Does what a kernel does for one message: fills `output`, and returns the status value. Several
@@ -99,7 +105,8 @@ class Compute {
   FrameResult decompress(const Lz4Source& source, const Sink& sink,
                          const RequestOptions& options = {});
 
-  // read-distance-nearestK. `queries` are dense rows of `shape.type`.
+  // read-distance-nearestK. `queries` are dense rows of `shape.type`, or of float32 if
+  // knn_ranks_floats(shape).
   KnnResult knn(const KnnBase& base, const KnnShape& shape, std::span<const std::byte> queries,
                 const RequestOptions& options = {});
 
@@ -107,6 +114,11 @@ class Compute {
   // placement `host` is then refused.
   KernelRun run_kernel(const File& file, ByteRange range, const KernelRequest& request,
                        const Sink& sink, const RequestOptions& options = {});
+
+  // What `auto` has measured, for recall() to give to a later Compute on the same drive and host.
+  // There is nothing if `auto` has not been used. recall() passes over what makes no sense.
+  std::vector<std::vector<double>> learned() const;
+  void recall(const std::vector<std::vector<double>>& learned);
 
   // Runs any of the above without waiting for it, on copies of the arguments. What a span points
   // to must last until the operation ends.

@@ -35,7 +35,7 @@ class Caller {
   }
 
   DeviceRun run(Part& part) {
-    for (std::vector<DeviceCall> calls = part.device_calls(); !calls.empty();) {
+    for (std::vector<DeviceCall> calls = part.first_calls(); !calls.empty();) {
       run_round(calls);
       for (const DeviceCall& call : calls) part.crossed_link(call.prefix.size());
       for (const DeviceResult& result : run_.results) part.crossed_link(result.output.size());

@@ -71,14 +71,15 @@ void locate(Window& window, const std::vector<Piece>& pieces) {
   auto first = pieces.begin();
   for (Task& task : window) {
     for (const ByteRange& range : task.part->runs()) {
-    const std::uint64_t end = range.offset + range.bytes;
-    while (first != pieces.end() && first->offset + first->bytes <= range.offset) ++first;
-    for (auto piece = first; piece != pieces.end() && piece->offset < end; ++piece) {
-      add(task.cached, piece->tier,
-          std::min(end, piece->offset + piece->bytes) - std::max(range.offset, piece->offset));
+      const std::uint64_t end = range.offset + range.bytes;
+      while (first != pieces.end() && first->offset + first->bytes <= range.offset) ++first;
+      for (auto piece = first; piece != pieces.end() && piece->offset < end; ++piece) {
+        add(task.cached, piece->tier,
+            std::min(end, piece->offset + piece->bytes) - std::max(range.offset, piece->offset));
+      }
     }
-    }
-    if (total_bytes(task.cached) != task.part->bytes()) throw Error("the file shrank while it was read");
+    if (total_bytes(task.cached) != task.part->bytes())
+      throw Error("the file shrank while it was read");
   }
 }
 
@@ -333,7 +334,8 @@ class Engine::Stream {
       if (!task.note.empty()) report_.note(task.note);
     }
     if (timing)
-      engine_.placer_.merged(*history_, total_bytes(residency(window)), clock_.work_done() - before);
+      engine_.placer_.merged(*history_, total_bytes(residency(window)),
+                             clock_.work_done() - before);
     if (options_.explain) explain(window);
     if (options_.progress) {
       const ByteRange done = extent(window);
@@ -375,7 +377,7 @@ Engine::Engine(Clock& clock, Device* device, const ComputeOptions& options)
     : clock_(clock),
       device_(device),
       options_(options),
-      placer_(clock, has_flash(device), options.assumed),
+      placer_(clock, has_flash(device), options.assumed, options.model_terms),
       sides_(clock, device, placer_, options.calibration, options.part_bytes),
       admission_(clock, std::max(options.in_flight_bytes,
                                  clock.cores() * options.part_bytes + kWindowBytes)),

@@ -40,6 +40,7 @@ class Engine {
 
   Clock& clock() const { return clock_; }
   Device* device() const { return device_; }
+  placement::Placer& placer() { return placer_; }
   const ComputeOptions& options() const { return options_; }
 
   // Runs and commits every part, and adds to `report`. If anything throws, so does this, once no

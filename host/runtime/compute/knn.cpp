@@ -2,11 +2,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
+#include <optional>
 
 #include "host/runtime/compute/assumed_costs.hpp"
-#include "host/runtime/compute/compute.hpp"
-#include "host/runtime/compute/engine.hpp"
+#include "host/runtime/compute/knn_parts.hpp"
 
 namespace omniflash {
 namespace compute {
@@ -15,57 +14,13 @@ namespace {
 // One pass over the base serves this many queries. It bounds the lists that a part holds.
 constexpr std::size_t kQueriesPerPass = 1024;
 
-// Lends a search to each thread that scans. They are reused from part to part, since lists that
-// already hold near rows let a scan rule out almost all others.
-class Searches {
+// A part that the card ranks by itself.
+class ListedPart final : public Part {
  public:
-  Searches(Clock& clock, const KnnShape& shape, Bytes queries)
-      : blank_(shape, queries), mutex_(clock.make_mutex()) {}
+  ListedPart(ByteRange range, std::uint64_t first_row, Searches& searches)
+      : Part(range), first_row_(first_row), searches_(searches) {}
 
-  const KnnSearch& blank() const { return blank_; }
-
-  template <typename Function>
-  void with_one(Function function) {
-    std::unique_lock lock(*mutex_);
-    std::unique_ptr<KnnSearch> search;
-    if (!idle_.empty()) {
-      search = std::move(idle_.back());
-      idle_.pop_back();
-    }
-    lock.unlock();
-    if (!search) search = std::make_unique<KnnSearch>(blank_);
-    function(*search);
-    lock.lock();
-    met_bad_row_ |= search->bad_row().has_value();
-    idle_.push_back(std::move(search));
-  }
-
-  bool met_bad_row() const {
-    const std::lock_guard lock(*mutex_);
-    return met_bad_row_;
-  }
-
-  KnnAnswer answer(const std::string& base_name) {
-    for (const auto& search : idle_) blank_.merge(*search);
-    return blank_.answer(base_name);
-  }
-
- private:
-  KnnSearch blank_;
-  std::unique_ptr<Mutex> mutex_;
-  std::vector<std::unique_ptr<KnnSearch>> idle_;
-  bool met_bad_row_ = false;
-};
-
-class KnnPart final : public Part {
- public:
-  KnnPart(ByteRange range, std::uint64_t first_row, Searches& searches, double host_gb_per_s)
-      : Part(range), first_row_(first_row), searches_(searches), host_gb_per_s_(host_gb_per_s) {}
-
-  Nanos run_on_host(Bytes input) override {
-    searches_.with_one([&](KnnSearch& search) { search.scan(input, first_row_); });
-    return work_for(input.size(), host_gb_per_s_);
-  }
+  Nanos run_on_host(Bytes input) override { return searches_.scan({input, first_row_}); }
 
   std::vector<DeviceCall> device_calls() const override {
     std::vector<DeviceCall> calls;
@@ -80,11 +35,7 @@ class KnnPart final : public Part {
   // A row that the kernel cannot rank is left to the host, which names it.
   bool take_results(std::span<DeviceResult> results, const std::function<Bytes()>&) override {
     if (!all_succeeded(results)) return false;
-    searches_.with_one([&](KnnSearch& search) {
-      for (std::size_t index = 0; index < results.size(); ++index) {
-        search.add_device_result(index, first_row_, results[index].status, results[index].output);
-      }
-    });
+    searches_.add_device_results(first_row_, results);
     return true;
   }
 
@@ -93,12 +44,41 @@ class KnnPart final : public Part {
  private:
   std::uint64_t first_row_;
   Searches& searches_;
-  double host_gb_per_s_;
 };
+
+// The float kernel takes its queries in turn, so the screen soon overtakes it.
+bool is_listed(const KnnSearch& search) {
+  return search.fits_list_kernel() &&
+         (!knn_ranks_floats(search.shape()) || search.batch_count() == 1);
+}
+
+placement::WorkKind screening(const KnnShape& shape, std::uint32_t queries) {
+  const KernelParams params = knn_screen_params(shape, 0, queries);
+  const auto metric = static_cast<std::uint32_t>(shape.metric);
+  return {KernelId::kKnnScreen, {shape.dimension, shape.k, queries, params.word[3] << 2U | metric}};
+}
+
+// Rows at either end of a part that the mask leaves out are never read.
+PartSource all_rows(Engine& engine, Searches& searches, ByteRange rows) {
+  const std::uint64_t stride = searches.stride();
+  const std::uint64_t count = rows.bytes / stride;
+  const std::uint64_t part_rows = engine.options().part_bytes / stride;
+  return [=, &engine, &searches, next = std::uint64_t{0}]() mutable -> std::unique_ptr<Part> {
+    while (next < count && !searches.blank().considers(next)) ++next;
+    if (next == count || searches.met_bad_row()) return nullptr;
+    const std::uint64_t first = next;
+    next = std::min(count, first + part_rows);
+    while (!searches.blank().considers(next - 1)) --next;
+    const ByteRange part{rows.offset + first * stride, (next - first) * stride};
+    if (is_listed(searches.blank())) return std::make_unique<ListedPart>(part, first, searches);
+    return screened_part({{part, first}}, searches, engine.clock());
+  };
+}
 
 KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape, Bytes queries,
                       const RequestOptions& options, Report& report) {
-  Searches searches(engine.clock(), shape, queries);
+  const std::shared_ptr<void> keeps_card = base.file.delay_closing();
+  Searches searches(engine, KnnSearch(shape, queries, base.mask));
   const std::uint64_t stride = knn_row_stride(shape);
   const ByteRange rows = clip(base.rows, base.file);
   if (rows.bytes % stride != 0 || (rows.bytes != base.rows.bytes && base.rows.bytes != kToEnd)) {
@@ -108,17 +88,29 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
   const auto count = static_cast<std::uint32_t>(searches.blank().query_count());
   if (count == 0) return searches.answer(base.name);
 
-  const double rate = engine.options().calibration.knn(shape.type == KnnType::kFloat32, count);
-  const auto make = [&](ByteRange part) -> std::unique_ptr<Part> {
-    if (searches.met_bad_row()) return nullptr;
-    return std::make_unique<KnnPart>(part, (part.offset - rows.offset) / stride, searches, rate);
-  };
-  const KernelParams params = knn_params(shape, count);
-  const placement::WorkKind kind{knn_kernel(shape.type), std::to_array(params.word)};
-  const std::uint64_t part_bytes = engine.options().part_bytes / stride * stride;
-  engine.run({base.file, nullptr, rows, kind, even_parts(rows, part_bytes, make),
-              assumed_knn(engine.options().calibration, shape, count)},
-             options, report);
+  const Calibration& host = engine.options().calibration;
+  Work work{base.file,
+            nullptr,
+            rows,
+            screening(shape, count),
+            all_rows(engine, searches, rows),
+            assumed_screen(host, shape, count, rows.bytes)};
+  std::optional<ProbedLists> lists;
+  if (shape.row_ids) {
+    lists.emplace(base, rows, stride, base.probes, count);
+    work.kind = screening(shape, lists->queries_per_row());
+    work.assumed = assumed_screen(host, shape, lists->queries_per_row(),
+                                  lists->bytes() * lists->queries_per_row() / count);
+    work.parts = [&]() -> std::unique_ptr<Part> {
+      const std::uint64_t part_bytes = engine.options().part_bytes / stride * stride;
+      std::vector<KnnRun> runs = lists->next(part_bytes, engine.device() != nullptr);
+      return runs.empty() ? nullptr : screened_part(std::move(runs), searches, engine.clock());
+    };
+  } else if (is_listed(searches.blank())) {
+    work.kind = {knn_kernel(shape.type), std::to_array(knn_params(shape, count).word)};
+    work.assumed = assumed_knn(host, shape, count, rows.bytes);
+  }
+  engine.run(work, options, report);
   return searches.answer(base.name);
 }
 
@@ -128,7 +120,13 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
 KnnResult Compute::knn(const KnnBase& base, const KnnShape& shape,
                        std::span<const std::byte> queries, const RequestOptions& options) {
   const compute::Meter meter(clock_);
-  const std::size_t pass_bytes = compute::kQueriesPerPass * knn_vector_bytes(shape);
+  const std::size_t query_bytes = std::max(knn_query_bytes(shape), 1U);
+  const std::size_t pass_bytes = compute::kQueriesPerPass * query_bytes;
+  const std::size_t count = queries.size() / query_bytes;
+  const std::size_t probes = count == 0 ? 0 : base.probes.size() / count;
+  if (probes * count != base.probes.size()) {
+    throw InputError("each query must probe the same number of lists");
+  }
   // With several passes, checking all the queries first gives a bad one its true number.
   if (queries.size() > pass_bytes) static_cast<void>(KnnSearch(shape, queries));
   KnnResult result;
@@ -143,7 +141,10 @@ KnnResult Compute::knn(const KnnBase& base, const KnnShape& shape,
                          static_cast<double>(queries.size()));
       };
     }
-    const KnnAnswer answer = compute::search_once(*engine_, base, shape, some, pass, result);
+    KnnBase searched = base;
+    searched.probes =
+        base.probes.subspan(done / query_bytes * probes, some.size() / query_bytes * probes);
+    const KnnAnswer answer = compute::search_once(*engine_, searched, shape, some, pass, result);
     all.columns = answer.columns;
     all.ids.insert(all.ids.end(), answer.ids.begin(), answer.ids.end());
     all.keys.insert(all.keys.end(), answer.keys.begin(), answer.keys.end());

@@ -82,6 +82,8 @@ class Part {
   virtual Nanos run_on_host(Bytes input) = 0;
 
   virtual std::vector<DeviceCall> device_calls() const = 0;
+  // For a part that must note what it asks of the card.
+  virtual std::vector<DeviceCall> first_calls() { return device_calls(); }
   // Takes a result for each call of a round, and gives the next round while the input is still on
   // the card. If it gives none, those results go on to take_results.
   virtual std::vector<DeviceCall> next_calls(std::span<DeviceResult>) { return {}; }

@@ -19,6 +19,7 @@ struct ComputeOptions {
   Calibration calibration;
   // A drive fills this in from its profile. With none, `auto` must try each side to know it.
   std::optional<AssumedRates> assumed;
+  ModelTerms model_terms = ModelTerms::kQueue;
 
   std::uint64_t lz4_blocks_per_part() const { return (part_bytes / kLz4BlockBytes + 3) / 4; }
 };

@@ -73,9 +73,8 @@ class Sides::HostInput {
   Bytes bytes() {
     if (!bytes_.empty()) return bytes_;
     if (!scattered()) return bytes_ = pin_.to_host(range_.offset, borrow());
-    return join([&](ByteRange run, std::span<std::byte> room) {
-      return pin_.to_host(run.offset, room);
-    });
+    return join(
+        [&](ByteRange run, std::span<std::byte> room) { return pin_.to_host(run.offset, room); });
   }
 
   bool brought() const { return !bytes_.empty(); }

@@ -23,6 +23,10 @@ constexpr std::array<std::string_view, 5> kPlacementNames{"host", "device", "rat
 // Throws InputError.
 Placement parse_placement(std::string_view name);
 
+// How much of Equation 1 `dynamic` uses. Each has the terms of those before it, as in the paper's
+// Figure 8.
+enum class ModelTerms : std::uint8_t { kMovement, kExecution, kQueue };
+
 enum class Side : std::uint8_t { kHost, kDevice };
 
 // The terms of T_h or T_d, in nanoseconds.

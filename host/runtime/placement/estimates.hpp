@@ -38,6 +38,9 @@ class Pace {
   bool known() const { return bytes_.known(); }
   double time_for(std::uint64_t bytes) const { return ns_per_byte_ * static_cast<double>(bytes); }
 
+  double mean_bytes() const { return bytes_.value(); }
+  double mean_ns() const { return time_.value(); }
+
   void add(Nanos time, std::uint64_t bytes) {
     time_.add(static_cast<double>(time));
     bytes_.add(static_cast<double>(std::max<std::uint64_t>(bytes, 1)));

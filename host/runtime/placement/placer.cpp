@@ -66,11 +66,13 @@ double time_at(double bytes, double per_ns) { return per_ns == 0 ? 0 : bytes / p
 
 }  // namespace
 
-Placer::Placer(Clock& clock, bool storage_on_card, const std::optional<AssumedRates>& rates)
+Placer::Placer(Clock& clock, bool storage_on_card, const std::optional<AssumedRates>& rates,
+               ModelTerms terms)
     : clock_(clock),
       cores_(clock.cores()),
       storage_on_card_(storage_on_card),
       rates_(rates),
+      terms_(terms),
       mutex_(clock.make_mutex()) {}
 
 std::shared_ptr<History> Placer::history(const WorkKind& kind, const AssumedCost& cost) {
@@ -81,6 +83,7 @@ std::shared_ptr<History> Placer::history(const WorkKind& kind, const AssumedCost
   std::shared_ptr<History>& history = histories_[kind];
   if (!history) history = std::make_shared<History>();
   if (rates_) history->assumed = cost;
+  history->last_asked = ++asked_;
   return history;
 }
 
@@ -102,6 +105,8 @@ Decision Placer::decide_range(Placement placement, History& history, const Resid
   device.storage = term(movers_[kStorage].pace[size], cached.storage_bytes, device);
   device.queue = command_ns_.value() * queue_length;
   device.execute = term(on_device.execute, bytes, device) + on_device.overhead.value();
+  if (terms_ < ModelTerms::kQueue) device.queue = 0;
+  if (terms_ < ModelTerms::kExecution) host.execute = device.execute = 0;
 
   if (placement == Placement::kHost || placement == Placement::kDevice) {
     decision.side = placement == Placement::kHost ? Side::kHost : Side::kDevice;
@@ -133,6 +138,7 @@ Decision Placer::decide_part(History& history, const Residency& cached, unsigned
   std::array<Service, 2> services{};
   const Nanos now = clock_.now();
   const std::lock_guard lock(*mutex_);
+  has_decided_ = true;
   Decision decision{Side::kHost, Reason::kFaster,
                     predict(Side::kHost, history, cached, services[0]),
                     predict(Side::kDevice, history, cached, services[1])};
@@ -251,10 +257,11 @@ Terms Placer::predict(Side side, const History& history, const Residency& cached
                                 ? input * cost.host_ns
                                 : time_at(input * cost.kernel_clocks, rates.clock_ghz);
   // A command crosses the link with its descriptors, a doorbell, a completion and a result.
-  const double overhead_ns =
-      known.overhead.known()
-          ? known.overhead.value()
-          : 4 * rates.link_latency_ns + time_at(input * cost.output_bytes, rates.link_gb_per_s);
+  const double overhead_ns = known.overhead.known()
+                                 ? known.overhead.value()
+                                 : 4 * rates.link_latency_ns +
+                                       time_at(input * cost.output_bytes, rates.link_gb_per_s) +
+                                       input * cost.host_share_ns;
   service[kExecute] = terms.execute = term(known.execute, bytes, terms, execute_ns);
   terms.queue = wait_to_execute(side, is_at_hand(side, cached));
   terms.link = side == Side::kHost ? pass(kFetch) : pass(kSend) + overhead_ns;

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "driver/abi/kernel.hpp"
 #include "driver/base/clock.hpp"
@@ -35,7 +36,8 @@ struct WorkKind {
 struct AssumedCost {
   double host_ns = 0;
   double kernel_clocks = 0;
-  double output_bytes = 0;  // that cross the link after the kernel has made them
+  double output_bytes = 0;   // that cross the link after the kernel has made them
+  double host_share_ns = 0;  // what the host must still do with them
 
   bool known() const { return kernel_clocks != 0; }
 };
@@ -61,6 +63,7 @@ struct History {
 
   BySize<std::array<OnSide, 2>> sizes;
   AssumedCost assumed;
+  std::uint64_t last_asked = 0;  // orders the kinds, of which only the latest are kept
   Pace<8> merging;  // core time on the operation's own thread, whichever side a part ran on
 };
 
@@ -89,9 +92,15 @@ class Placer {
  public:
   // `storage_on_card` says that stored data reaches the host through card memory and the link.
   // With no rates, or no cost for a kind of work, `auto` must try a side to know it.
-  Placer(Clock& clock, bool storage_on_card, const std::optional<AssumedRates>& rates = {});
+  Placer(Clock& clock, bool storage_on_card, const std::optional<AssumedRates>& rates = {},
+         ModelTerms terms = ModelTerms::kQueue);
 
   std::shared_ptr<History> history(const WorkKind& kind, const AssumedCost& cost = {});
+
+  // The measurements as rows of numbers, if `auto` has decided anything; and the way back, in which
+  // each counts as one sample.
+  std::vector<std::vector<double>> learned() const;
+  void recall(const std::vector<std::vector<double>>& rows);
 
   // Every placement but `auto`: one side for a range that will run as `parts` parts. The terms are
   // Equation 1's, and `queue_length` is its Q_len.
@@ -152,8 +161,11 @@ class Placer {
   unsigned cores_;
   bool storage_on_card_;
   std::optional<AssumedRates> rates_;
+  ModelTerms terms_;
   std::unique_ptr<Mutex> mutex_;
   std::map<WorkKind, std::shared_ptr<History>> histories_;
+  std::uint64_t asked_ = 0;
+  bool has_decided_ = false;
   std::array<Mover, kExecute> movers_;
   Mover storage_to_host_;
   BySize<Pace<32>> link_;   // both ways together: Equation 1 has one B_hm_dm

@@ -4,11 +4,13 @@
 
 #include "hls/kernels/crc32c/crc32c.hpp"
 #include "hls/kernels/knn/knn.hpp"
+#include "hls/kernels/knn/screen.hpp"
 #include "hls/kernels/lz4_compress/lz4_compress.hpp"
 #include "hls/kernels/lz4_decompress/lz4_decompress.hpp"
 #include "hls/kernels/rain/rain.hpp"
 #include "sim/model/kernels/crc32c_cycles.hpp"
 #include "sim/model/kernels/knn_cycles.hpp"
+#include "sim/model/kernels/knn_screen_cycles.hpp"
 #include "sim/model/kernels/lz4_compress_cycles.hpp"
 #include "sim/model/kernels/lz4_decompress_cycles.hpp"
 #include "sim/model/kernels/rain_cycles.hpp"
@@ -24,6 +26,7 @@ struct Engines::Kernels {
   kernels::Lz4Decompress lz4_decompress;
   kernels::KnnInt knn_int;
   kernels::KnnFloat knn_float;
+  kernels::KnnScreen knn_screen;
   UserEngines<OMNIFLASH_USER_KERNELS> users;
 };
 
@@ -56,6 +59,8 @@ EngineResult Engines::run(KernelId kernel, const KernelParams& params,
       return charged(kernels_->knn_int, knn);
     case KernelId::kKnnFloat:
       return charged(kernels_->knn_float, knn);
+    case KernelId::kKnnScreen:
+      return charged(kernels_->knn_screen, knn_screen_cycles);
     default:
       return kernels_->users.run(kernels_->harness, kernel, params, pieces);
   }

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "host/kernels/knn_exact.hpp"
+#include "host/kernels/knn_filter.hpp"
 #include "sim/model/kernels/harness.hpp"
 #include "tests/support/knn.hpp"
 
@@ -59,11 +60,14 @@ struct Sums {
 std::vector<Sums> plain_sums(const KnnProblem& problem, std::size_t query) {
   const KnnShape& shape = problem.shape;
   std::vector<Sums> sums(problem.row_count);
+  std::vector<float> asked(shape.dimension);
+  std::vector<float> values(shape.dimension);
+  knn_widen(shape, &problem.queries[query * knn_vector_bytes(shape)], asked.data());
   for (std::size_t row = 0; row < sums.size(); ++row) {
-    const std::byte* values = problem.some_rows(row, 1).last(knn_vector_bytes(shape)).data();
+    knn_widen(shape, problem.some_rows(row, 1).last(knn_vector_bytes(shape)).data(), values.data());
     for (std::size_t i = 0; i < shape.dimension; ++i) {
-      const double q = knn_element(shape.type, problem.queries.data(), query * shape.dimension + i);
-      const double x = knn_element(shape.type, values, i);
+      const double q = asked[i];
+      const double x = values[i];
       sums[row].squared += (q - x) * (q - x);
       sums[row].dot += q * x;
       sums[row].row_norm += x * x;

@@ -10,6 +10,7 @@ import pytest
 from omniflash.bench import doctor
 
 KERNELS = ["copy", "crc32c", "rain", "lz4_compress", "lz4_decompress", "knn_u8", "knn_f32"]
+KERNELS += ["knn_screen"]
 
 
 @pytest.mark.parametrize("backend", ["model", "rtl"])

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "driver/abi/crc32c.hpp"
-#include "driver/abi/knn.hpp"
+#include "driver/abi/knn_screen.hpp"
 #include "driver/abi/lz4.hpp"
 #include "driver/abi/rain.hpp"
 #include "hls/tops/kernel_ports.hpp"
@@ -16,7 +16,7 @@ using namespace omniflash::tops;
 
 using Top = void(In<KernelParams>&, DataPort&, DataPort&, Out<KernelStatus>&);
 extern "C" Top omniflash_crc32c, omniflash_rain, omniflash_lz4_compress, omniflash_lz4_decompress,
-    omniflash_knn_u8, omniflash_knn_f32;
+    omniflash_knn_u8, omniflash_knn_f32, omniflash_knn_screen;
 
 namespace {
 
@@ -86,6 +86,13 @@ void run(const std::string& name) {
     const std::string block("\x1Fz\x01\x00\x64\x50hello", 11);
     REQUIRE(exchange(omniflash_lz4_decompress, lz4_decompress_params(), block, 125) ==
             std::string(120, 'z') + "hello");
+  } else if (name == "knn_screen") {
+    // The query 1 and the offset 256 pass the values from 2 up.
+    std::string input(sizeof(KnnScreenBound) + kKnnScreenLeastSteps * kKnnScreenStepBytes, '\0');
+    input[1] = input[sizeof(KnnScreenBound)] = 1;
+    const KnnShape shape{KnnType::kUint8, KnnMetric::kInnerProduct, 1, 1, false};
+    REQUIRE(exchange(omniflash_knn_screen, knn_screen_params(shape, kKnnScreenIntegerExponent, 1),
+                     input + "\x03\x01\x02", 3) == "\x05");
   } else if (name == "knn_u8") {
     find_neighbours<std::uint8_t>(omniflash_knn_u8, KnnType::kUint8);
   } else {

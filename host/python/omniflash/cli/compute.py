@@ -30,12 +30,19 @@ def add_compute_options(parser: argparse.ArgumentParser) -> None:
         "--place", choices=PLACEMENTS, default="auto", help="where to compute (default: auto)"
     )
     parser.add_argument(
+        "--explain", action="store_true", help="show each decision, its terms and the time taken"
+    )
+    parser.add_argument(
+        "--cold", action="store_true", help="neither use nor change what auto learned on the drive"
+    )
+    add_card_options(parser)
+
+
+def add_card_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--drive",
         metavar="IMAGE|DIRECTORY|ADDRESS",
         help="the names are on this drive, not ordinary files",
-    )
-    parser.add_argument(
-        "--explain", action="store_true", help="show each decision, its terms and the time taken"
     )
     parser.add_argument(
         "--host-cores", metavar="N", type=int, default=4, help="of the simulated host (default: 4)"
@@ -57,9 +64,8 @@ def source(options: argparse.Namespace) -> "Source":
     return sys.stdin.buffer if options.drive is None and options.file == "-" else options.file
 
 
-@contextmanager
-def computing(options: argparse.Namespace, label: str) -> Iterator[tuple["Drive", "Options"]]:
-    """Yield the drive that the options name, and the keywords for an operation on it."""
+def opened(options: argparse.Namespace) -> "Drive":
+    """The drive that the options name."""
     from omniflash.drive.joining import join
 
     check_names(options)
@@ -69,15 +75,19 @@ def computing(options: argparse.Namespace, label: str) -> Iterator[tuple["Drive"
     shared = None if options.drive is None else join(options.drive, settings)
     if shared:
         settings["backend"] = options.backend = shared.link.facts["backend"]
-    with (
-        omniflash.open(
-            options.drive,
-            clock="wall" if shared else clock_name(options),
-            host_cores=options.host_cores,
-            **settings,
-        ) as drive,
-        progress_bar(label) as progress,
-    ):
+    return omniflash.open(
+        options.drive,
+        clock="wall" if shared else clock_name(options),
+        host_cores=options.host_cores,
+        cold=vars(options).get("cold", True),
+        **settings,
+    )
+
+
+@contextmanager
+def computing(options: argparse.Namespace, label: str) -> Iterator[tuple["Drive", "Options"]]:
+    """Yield the drive that the options name, and the keywords for an operation on it."""
+    with opened(options) as drive, progress_bar(label) as progress:
         yield drive, {"place": options.place, "explain": options.explain, "progress": progress}
 
 

@@ -21,6 +21,8 @@ from omniflash.drive import calibration, joining
 from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name
 from omniflash.drive.images import describe_drive
+from omniflash.drive.indexing import Indexing
+from omniflash.drive.learning import Learning
 from omniflash.drive.one_thread import OneThread
 from omniflash.drive.operations import (
     Source,
@@ -58,6 +60,7 @@ class Settings(TypedDict, total=False):
     host_cores: int  # of the simulated host; the default is 4
     direct: bool  # a directory bypasses the page cache; the default, but for a model in wall time
     share: bool  # serve an image to other processes, or use it through its owner; the default
+    cold: bool  # `auto` neither recalls what it learned on this drive nor keeps what it learns
     read_only: bool  # an image refuses writes, and other processes may read it too
     timeout: float  # seconds until the host gives up on a command; the default is 30
     policy: str  # the flash controller's; the default is "omni"
@@ -133,7 +136,7 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
     )
 
 
-class Drive(Searching):
+class Drive(Indexing):
     """Files and compound operations. In wall time, any number of threads may share it.
 
     So may other processes, if it is an image: they open it too, inherit this, or unpickle it.
@@ -146,6 +149,7 @@ class Drive(Searching):
         self.path = path
         self._settings = settings
         self._owner: Owner | None = None
+        self._learning: Learning | None = None
         self._route: tuple[addresses.Address, str] | None = None  # by which others reach it
         self._process = os.getpid()
         self._lock = threading.Lock()
@@ -165,6 +169,10 @@ class Drive(Searching):
         if clock == "simulated":
             self._drive = cast(_core.Drive, OneThread(self._drive))
         super().__init__(self._drive, path, clock)
+        has_card = settings.get("backend", "model") is not None
+        if path and has_card and not is_remote(path) and not settings.get("cold"):
+            self._learning = Learning(path, settings)
+            self._learning.recall(self._compute)
         serves = clock == "wall" and settings.get("share", True) and not settings.get("read_only")
         if serves and (address := addresses.of_image(path)):
             self._sharing().listen(address)
@@ -192,6 +200,9 @@ class Drive(Searching):
         if self._owner:
             self._owner.close()
         self._drive.close()
+        learning, self._learning = self._learning, None
+        if learning and self._process == os.getpid() and not self._settings.get("read_only"):
+            learning.keep(self._compute)
 
     def now(self) -> float:
         """Seconds on this drive's clock."""
@@ -230,6 +241,7 @@ class Drive(Searching):
         self._drive = cast(_core.Drive, shared)
         self._files, self._compute = self._drive.files, self._drive.compute
         self._owner, self._executor, self._lock = None, None, threading.Lock()
+        self._learning = None
         self._process = os.getpid()
 
     @contextmanager

@@ -91,7 +91,7 @@ class Operations(Files):
         super().__init__(core.files, path)
         self._compute = core.compute
         self._opened: weakref.WeakSet[DriveFile] = weakref.WeakSet()
-        self._writing = threading.local()  # `active` inside an operation that has a named target
+        self._writing = threading.local()  # `active` inside _holding_card
         self._placed: Counter[str] = Counter()  # bytes so far, for `omniflash top`
         self.clock = clock
 
@@ -244,18 +244,23 @@ class Operations(Files):
     ) -> Iterator[tuple[_core.File | None, Write | None]]:
         if isinstance(target, str | os.PathLike):
             self._refuse_source(target, source)
-            outer, self._writing.active = getattr(self._writing, "active", False), True
-            try:
-                with self.replace(target, self._readers(source)) as file:
-                    yield file.core, None
-            finally:
-                self._writing.active = outer
+            with self._holding_card(), self.replace(target, self._readers(source)) as file:
+                yield file.core, None
         elif isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
             raise InputError(f"a target is a name or a binary file, not {type(target).__name__}")
         else:
             self._check_stream(target, source)
             yield None, partial(write_all, target)
             flush_all(target)
+
+    @contextmanager
+    def _holding_card(self) -> Iterator[None]:
+        """Around an operation that keeps card memory between its parts, for which closing waits."""
+        outer, self._writing.active = getattr(self._writing, "active", False), True
+        try:
+            yield
+        finally:
+            self._writing.active = outer
 
     def _refuse_source(self, target: Name, source: DriveFile) -> None:
         for place in self._places(target):

@@ -137,15 +137,19 @@ class _Pair(NamedTuple):
 
 
 class Neighbours(_Pair):
-    """`ids, distances`, each with a row for every query, nearest first."""
+    """`ids, distances`, each with a row for every query, nearest first.
+
+    Through an index, a query may find fewer rows than others do. Its last ids are then -1, at NaN.
+    """
 
     rows: int  # in the base
     metric: str
     report: Report
+    probed: bool = False  # only some lists of an index were searched
     first_rows: Sequence[tuple[str, int]] = ()  # each shard's name, and the id of its first row
     # With labels, or a base of word vectors: those of the neighbours, and each query's commonest.
     labels: "list[list[Label]] | None" = None
-    predictions: "list[Label] | None" = None
+    predictions: "list[Label | None] | None" = None
     # For merging answers: the exact ranks, which compare only if both or neither are of floats.
     _keys: "NDArray[np.int64]"
     _floats: bool
@@ -160,17 +164,23 @@ class Neighbours(_Pair):
 
         *firsts, rows = accumulate((part.rows for part in parts), initial=0)
         keys = np.hstack([part._keys for part in parts])
-        ids = np.hstack([part.ids + first for part, first in zip(parts, firsts, strict=True)])
-        nearest = np.lexsort((ids, keys))[:, :k]
+        shifted = zip((part.ids for part in parts), firsts, strict=True)
+        ids = np.hstack([np.where(own < 0, own, own + first) for own, first in shifted])
+        nearest = np.lexsort((ids, keys))[:, : min(k, (ids >= 0).sum(axis=1).max())]
         distances = np.hstack([part.distances for part in parts])
         whole = cls(*(np.take_along_axis(it, nearest, 1) for it in (ids, distances)))
         whole._keys, whole._floats = np.take_along_axis(keys, nearest, 1), parts[0]._floats
         whole.rows, whole.metric = rows, parts[0].metric
+        whole.probed = any(part.probed for part in parts)
         return whole
 
     def answer(self) -> dict[str, Any]:
-        """`ids` and `distances` as lists, and any `labels` and `predictions`."""
-        answer = {"ids": self.ids.tolist(), "distances": self.distances.tolist()}
+        """The real `ids` and their `distances` as lists, and any `labels` and `predictions`."""
+        found = list(zip(self.ids, self.distances, self.ids >= 0, strict=True))
+        answer = {
+            "ids": [ids[real].tolist() for ids, _, real in found],
+            "distances": [distances[real].tolist() for _, distances, real in found],
+        }
         named = {"labels": self.labels, "predictions": self.predictions}
         return answer if self.labels is None else answer | named
 

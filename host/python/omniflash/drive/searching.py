@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
 from omniflash._core import InputError, Readers
 from omniflash.base.atomic import Place, check_outputs, place_of, same_file
 from omniflash.drive import calibration
-from omniflash.drive.drive_file import DriveFile, byte_view
+from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name, Progress
 from omniflash.drive.operations import Operations, Options, Source, printable, request, whole
 from omniflash.drive.results import Neighbours, Report
+from omniflash.drive.scanning import MAX_K, scan
 
 if TYPE_CHECKING:
     from omniflash.vectors import Job, Reading
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
 Metric: TypeAlias = Literal["l2", "ip", "cosine"]
 
 METRICS = ("l2", "ip", "cosine")
-KNN_TYPES = ("uint8", "int8", "float32")
-MAX_K = 128
 
 
 class SearchOptions(Options, total=False):
@@ -37,6 +36,7 @@ class SearchOptions(Options, total=False):
     filter: "Queries | None"
     labels: "File | None"
     out: Name | None
+    probe: int | None
     query_columns: "Columns"
     label_column: int | None
     array: str | None
@@ -60,6 +60,7 @@ class Search:
     options: Options
     mask: "Table | None" = None
     floats: bool = False  # search in float32, even where integers would do
+    probe: int | None = None
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,8 @@ class Searching(Operations):
         a list of names, whose rows count on from one to the next. `queries` is an array, or an
         ordinary file. `columns` picks some of the base's. Distances are squared for "l2", the
         product itself for "ip", and 1 - cosine for "cosine". The metric is "l2" unless the base's
-        file names another.
+        file names another. If `base` is an index, only each query's `probe` nearest lists are
+        searched.
         """
         from omniflash import vectors
         from omniflash.vectors import answers, files, labels
@@ -123,6 +125,8 @@ class Searching(Operations):
             {key: options.get(key) for key in options.keys() & Options.__annotations__.keys()},
         )
         request(common)
+        if (probe := options.get("probe")) is not None:
+            probe = whole(probe, "probe", 2**31, 1)
         label_file, mask, out = options.get("labels"), options.get("filter"), options.get("out")
         if label_file is None and (of_labels.columns or of_labels.array or of_labels.format):
             raise InputError("the options for labels need --labels FILE")
@@ -138,32 +142,38 @@ class Searching(Operations):
             held = None if label_file is None else stack.enter_context(files.opened(label_file))
             asked = vectors.load_queries(queries, of_queries)
             masked = None if mask is None else vectors.read_mask(mask)
-            searched = self._search_all(shards, Search(asked, k, metric, reading, common, masked))
+            search = Search(asked, k, metric, reading, common, masked, probe=probe)
+            searched = self._search_all(shards, search)
             found = Neighbours.merged([each.found for each in searched], k)
             names = labels.labels_in(*held, found.rows, of_labels) if held else words_of(searched)
         found.report = Report.of_all([each.found.report for each in searched])
         found.first_rows = [(each.name, each.first_row) for each in searched]
         if names is not None:
-            found.labels = [[names[row] for row in rows] for rows in found.ids.tolist()]
-            found.predictions = vectors.vote(names, found.ids.tolist())
+            ids = found.answer()["ids"]
+            found.labels = [[names[row] for row in rows] for rows in ids]
+            found.predictions = vectors.vote(names, ids)
         if out is not None:
             readers = reduce(operator.and_, (each.readers for each in searched))
             with self._output(out, sources, readers) as draft:
                 answers.write_answer(draft, answers.answer_format(out), found.answer())
         return found
 
-    def _shards(self, base: Source, others: list[Place], reading: "Reading") -> list[Source]:
-        """`others` are the search's other inputs, which may lie in the base's folder."""
+    def _shards(
+        self, base: Source, others: list[Place], reading: "Reading", skip: Name = ""
+    ) -> list[Source]:
+        """`others` and the name `skip` are other files of the work, which may be in its folder."""
         from omniflash.vectors.shards import shards_in
 
         if isinstance(base, list | tuple) and base and isinstance(base[0], str | os.PathLike):
-            return [shard for each in base for shard in self._shards(each, others, reading)]
+            return [shard for each in base for shard in self._shards(each, others, reading, skip)]
         if not isinstance(base, str | os.PathLike) or not self.exists(base):
             return [base]
         if self.stat(base).kind != "directory":
             return [base]
 
         def is_other(name: str) -> bool:
+            if posixpath.normpath(posixpath.join(base, name)) == posixpath.normpath(skip):
+                return True
             places = self._places(posixpath.join(base, name))
             return any(same_file(place, other) for place in places for other in others)
 
@@ -223,7 +233,7 @@ class Searching(Operations):
                     with self._ordinary_files() as local, local.open(job.converted) as copy:
                         found = local._scan(copy, name, job, search)
                     found.report = Report.of_all([conversion, found.report])
-            if mask is not None:
+            if mask is not None and job.converted is not None:
                 found.ids[:] = mask[: job.rows].nonzero()[0][found.ids]
             return Searched(name, first_row, found, job.words, self._readers(file))
 
@@ -236,26 +246,18 @@ class Searching(Operations):
         return Report(0, 0, seconds, self.clock, (), (), cpu_s, moved)
 
     def _scan(self, file: DriveFile, name: str, job: "Job", search: Search) -> Neighbours:
-        rows, metric = job.layout, search.metric or job.metric or "l2"
+        metric = search.metric or job.metric or "l2"
         if metric not in METRICS:
             raise InputError(f"{name}: was made for the {metric} distance; choose with --metric")
-        done = self._compute.knn(
-            file.core,
-            name,
-            rows.offset,
-            rows.rows * rows.stride,
-            KNN_TYPES.index(rows.dtype.name),
-            METRICS.index(metric),
-            rows.dimension,
-            search.k,
-            rows.row_headers,
-            byte_view(job.queries),
-            request(search.options),
-        )
-        shape = (len(job.queries), done.columns)
-        found = Neighbours(done.ids.reshape(shape).copy(), done.distances.reshape(shape).copy())
-        found.rows, found.metric, found.report = job.rows, metric, self._report(done)
-        found._keys, found._floats = done.keys.reshape(shape).copy(), rows.dtype.kind == "f"
+
+        def call(arguments: tuple[Any, ...], tell: bool) -> tuple[Any, Report]:
+            options = search.options if tell else search.options | {"progress": None}
+            with self._holding_card():
+                done = cast(Any, self._compute).knn(file.core, name, *arguments, request(options))
+            return done, self._report(done)
+
+        found = scan(call, name, job, search.k, metric, search.probe)
+        found.rows = job.rows
         return found
 
     @contextmanager

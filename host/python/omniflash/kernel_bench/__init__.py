@@ -7,7 +7,10 @@ from typing import Any
 
 from omniflash._core import Error
 
-KERNELS = ("crc32c", "rain", "lz4_compress", "lz4_decompress", "knn_u8", "knn_f32")
+KERNELS = (
+    *("crc32c", "rain", "lz4_compress", "lz4_decompress"),
+    *("knn_u8", "knn_f32", "knn_f32_q32", "knn_f16_q32"),
+)
 OTHER_DIMENSIONS = (32, 100, 960)
 ASSUMED_CLOCK_MHZ = 300
 
@@ -33,7 +36,7 @@ def measure(
             "this build has no RTL twins, which need Verilator: "
             "run `make` in the source tree, without RTL=0"
         )
-    from omniflash.kernel_bench import knn, streams
+    from omniflash.kernel_bench import knn, screen, streams
 
     sources = streams.read_sources(files)
     benches: dict[str, Callable[[], dict[str, Any]]] = {
@@ -43,6 +46,8 @@ def measure(
         "lz4_decompress": lambda: streams.lz4_decompress(sources),
         "knn_u8": lambda: knn.measure("knn_u8", dimensions),
         "knn_f32": lambda: knn.measure("knn_f32", dimensions),
+        "knn_f32_q32": lambda: screen.measure("float32", dimensions),
+        "knn_f16_q32": lambda: screen.measure("float16", dimensions),
     }
     document: dict[str, Any] = {
         "clock": "Verilator cycles",

@@ -22,7 +22,7 @@ def answer_format(name: str | os.PathLike[str]) -> str:
 def write_answer(path: Path, suffix: str, answer: Mapping[str, Any]) -> None:
     """`answer` has `ids` and `distances`, and may have `labels` and `predictions`."""
     if suffix == ".npz":
-        arrays: dict[str, Any] = {key: np.asarray(value) for key, value in answer.items()}
+        arrays: dict[str, Any] = {key: np.asarray(value) for key, value in _even(answer).items()}
         with path.open("wb") as file:
             np.savez(file, **arrays)
         return
@@ -32,6 +32,23 @@ def write_answer(path: Path, suffix: str, answer: Mapping[str, Any]) -> None:
         writer.writerow(["query", "rank", "row", "distance", *extra])
         for cells in answer_rows(answer):
             writer.writerow(spreadsheet_text(it) if isinstance(it, str) else it for it in cells)
+
+
+def _even(answer: Mapping[str, Any]) -> dict[str, Any]:
+    """Through an index, a query may find too few rows. The rest are -1, NaN and no label."""
+    width = max(map(len, answer["ids"]))
+    words = any(isinstance(label, str) for label in answer.get("predictions", ()))
+    fillers = {"ids": -1, "distances": np.nan, "labels": "" if words else -1}
+    even = {
+        key: [row + [filler] * (width - len(row)) for row in answer[key]]
+        for key, filler in fillers.items()
+        if key in answer
+    }
+    if "predictions" in answer:
+        even["predictions"] = [
+            fillers["labels"] if it is None else it for it in answer["predictions"]
+        ]
+    return even
 
 
 def answer_rows(answer: Mapping[str, Any]) -> Iterator[list[Any]]:

@@ -13,18 +13,23 @@ from omniflash._core import InputError
 from omniflash.base.atomic import scratch_file
 from omniflash.vectors.files import Queries, Table, check_dimension, load_queries
 from omniflash.vectors.formats import open_rows
-from omniflash.vectors.layout import KERNEL_TYPES, Layout
-from omniflash.vectors.rows import Reading, Rows
+from omniflash.vectors.layout import Layout
+from omniflash.vectors.rows import Lists, Reading, Rows
+
+FLOAT = np.dtype("<f4")
+COPY_TYPES = (np.dtype(np.uint8), np.dtype(np.int8), FLOAT)
 
 
 @dataclass(frozen=True)
 class Job:
     layout: Layout  # of what is to be scanned
-    queries: NDArray[Any]  # C-contiguous, of the layout's type and dimension
+    queries: NDArray[Any]  # C-contiguous, float32 or of the layout's integers
     converted: Path | None  # a temporary file to scan in place of the base
     rows: int  # in the base, which are more than the layout's if some were masked
     words: list[str] | None
     metric: str | None  # that the base was made for
+    mask: NDArray[np.uint8] | None = None  # a bit for each row, if the scan is to apply it
+    lists: Lists | None = None
 
 
 @contextmanager
@@ -38,23 +43,24 @@ def prepare(
 ) -> Iterator[Job]:
     """Yield what to scan for the base `name`, which is in `file`.
 
-    The base is scanned in place if its type is a kernel's and the queries fit that type.
-    Otherwise it is copied, in bounded memory, to the narrowest type that holds both, which with
-    `floats` is always float32. With `mask`, only the rows that it marks are copied.
+    The base is scanned in place if its type is a kernel's. Otherwise the rows that `mask` marks are
+    copied, in bounded memory, to the narrowest type that holds them and the queries. With `floats`,
+    the search is in float32 even where integers would do.
     """
-    types = [dtype for dtype in KERNEL_TYPES if dtype.kind == "f" or not floats]
+    types = [dtype for dtype in COPY_TYPES if dtype.kind == "f" or not floats]
     asked = load_queries(queries)
     with open_rows(name, file, reading or Reading()) as rows:
         values = _matched(name, rows, asked)
         found = rows.layout
-        if found and found.scannable and found.dtype in types and mask is None:
-            fitted = _fit(asked.name, values, found.dtype, range(len(values)))
-            if fitted is not None:
-                yield Job(found, fitted, None, found.rows, rows.words, rows.metric)
-                return
+        if found and found.scannable:
+            bits = None if mask is None else np.packbits(mask[: found.rows], bitorder="little")
+            for dtype in [found.dtype] * (found.dtype in types) + [FLOAT]:
+                if (fitted := fit(asked.name, values, dtype, range(len(values)))) is not None:
+                    yield Job(found, fitted, None, found.rows, None, rows.metric, bits, rows.lists)
+                    return
         with scratch_file() as (copy, path):
             for dtype in types:
-                fitted = _fit(asked.name, values, dtype, range(len(values)))
+                fitted = fit(asked.name, values, dtype, range(len(values)))
                 if fitted is not None and (count := _convert(name, rows, mask, dtype, copy)):
                     kept = copy.tell() // (rows.dimension * dtype.itemsize)
                     layout = Layout(0, kept, rows.dimension, dtype)
@@ -81,7 +87,7 @@ def _matched(name: str, rows: Rows, queries: Table) -> NDArray[Any]:
     return queries.values
 
 
-def _fit(
+def fit(
     name: str, block: NDArray[Any], dtype: np.dtype[Any], numbers: Sequence[int] | NDArray[Any]
 ) -> NDArray[Any] | None:
     """Cast to a kernel's type. Floats may round; return None if an integer type cannot hold it."""
@@ -110,7 +116,7 @@ def _convert(
     for block in rows.blocks():
         first, count = count, count + len(block)
         kept = np.arange(len(block)) if mask is None else np.flatnonzero(mask[first:count])
-        fitted = _fit(name, block if mask is None else block[kept], dtype, first + kept)
+        fitted = fit(name, block if mask is None else block[kept], dtype, first + kept)
         if fitted is None:
             return 0
         copy.write(fitted.reshape(-1).data)

@@ -63,9 +63,10 @@ def labels_in(name: str, file: IO[bytes], rows: int, reading: Reading) -> list[L
     return labels
 
 
-def vote(labels: Sequence[Label], neighbours: Iterable[Iterable[int]]) -> list[Label]:
+def vote(labels: Sequence[Label], neighbours: Iterable[Iterable[int]]) -> list[Label | None]:
     """Return each query's commonest label. Of equals, the one with the nearest neighbour wins."""
-    return [Counter(labels[row] for row in rows).most_common(1)[0][0] for rows in neighbours]
+    counts = (Counter(labels[row] for row in rows).most_common(1) for rows in neighbours)
+    return [most[0][0] if most else None for most in counts]
 
 
 def _refuse_count(name: str, count: str, rows: int) -> None:

@@ -13,7 +13,9 @@ from omniflash.vectors.rows import BLOCK_BYTES, Rows
 
 ROW_HEADER_BYTES = 4
 MOST_ROW_BYTES = 64 << 20
-KERNEL_TYPES = (np.dtype(np.uint8), np.dtype(np.int8), np.dtype("<f4"))
+# What the kernels take, in the order of KnnType. NumPy has no bfloat16: it is half of a float32.
+STORED_AS = {"uint8": "u1", "int8": "i1", "float32": "<f4", "float16": "<f2", "bfloat16": "<u2"}
+KINDS = tuple(STORED_AS)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,13 @@ class Layout:
     dtype: np.dtype[Any]
     row_headers: bool = False
     by_column: bool = False
+    bfloat16: bool = False
+
+    @property
+    def kind(self) -> str:
+        """One of KINDS, or else empty."""
+        name = "bfloat16" if self.bfloat16 else self.dtype.name
+        return name if name in KINDS and self.dtype == STORED_AS[name] else ""
 
     @property
     def stride(self) -> int:
@@ -37,7 +46,34 @@ class Layout:
     def scannable(self) -> bool:
         """Whether the kernels can take the rows as they lie."""
         aligned = self.offset % self.dtype.itemsize == 0
-        return self.dtype in KERNEL_TYPES and aligned and not self.by_column
+        return bool(self.kind) and aligned and not self.by_column
+
+    def values(self, stored: NDArray[Any]) -> NDArray[Any]:
+        return (stored.astype("<u4") << 16).view("<f4") if self.bfloat16 else stored
+
+    def stored(self, name: str, values: NDArray[Any], first: int = 0) -> NDArray[Any]:
+        """Floats round to the nearest. What is not finite, or does not fit, is refused."""
+        stored: NDArray[Any]
+        with np.errstate(all="ignore"):
+            if self.bfloat16:
+                bits = np.ascontiguousarray(values, "<f4").view("<u4")
+                stored = ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype("<u2")
+            else:
+                stored = np.ascontiguousarray(values, self.dtype)
+        back = self.values(stored)
+        held = np.isfinite(back) & np.isfinite(values) if back.dtype.kind == "f" else back == values
+        if not held.all():
+            row, column = np.argwhere(~held)[0]
+            raise InputError(
+                f"{name}: row {first + row} (counting from 0) holds {values[row, column]:g}, which "
+                f"is not a finite {self.kind or self.dtype.name} as the base's values are"
+            )
+        return stored
+
+
+def of_kind(kind: str, offset: int, rows: int, dimension: int, row_headers: bool = False) -> Layout:
+    dtype = np.dtype(STORED_AS[kind])
+    return Layout(offset, rows, dimension, dtype, row_headers, bfloat16=kind == "bfloat16")
 
 
 def laid_out(name: str, file: IO[bytes], found: Layout) -> Rows:
@@ -66,7 +102,7 @@ def blocks(name: str, file: IO[bytes], found: Layout) -> Iterator[NDArray[Any]]:
     for first in range(0, found.rows, step):
         count = min(step, found.rows - first)
         read_block = _read_by_column if found.by_column else _read_by_row
-        yield read_block(name, file, found, first, count)
+        yield found.values(read_block(name, file, found, first, count))
 
 
 def _read_by_column(

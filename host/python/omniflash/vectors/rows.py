@@ -16,14 +16,22 @@ if TYPE_CHECKING:
     from omniflash.vectors.layout import Layout
 
 Columns: TypeAlias = Sequence[int] | None
-Role: TypeAlias = Literal["base", "queries", "labels", "filter"]
+Role: TypeAlias = Literal["base", "queries", "labels", "filter", "rows"]
 
+METRICS = ("l2", "ip", "cosine")  # in the order of KnnMetric
 MAX_DIMENSION = 4096
 BLOCK_BYTES = 8 << 20
-OPTION_PREFIXES = {"base": "--", "queries": "--query-", "labels": "--label-", "filter": "--filter-"}
+OPTION_PREFIXES = {
+    "base": "--",
+    "queries": "--query-",
+    "labels": "--label-",
+    "filter": "--filter-",
+    "rows": "--",
+}
 USUAL_ARRAYS = {
     "base": ("train", "base"),
     "queries": ("test", "queries", "query"),
+    "rows": ("train", "base"),
     "labels": ("labels", "label"),
     "filter": ("filter", "mask"),
 }
@@ -52,11 +60,19 @@ class Reading:
 
     @property
     def of_vectors(self) -> bool:
-        return self.role in ("base", "queries")
+        return self.role in ("base", "queries", "rows")
 
     def option(self, name: str) -> str:
         """The command line's name for a field, for messages."""
         return OPTION_PREFIXES[self.role] + name
+
+
+@dataclass(frozen=True)
+class Lists:
+    """Of an index, whose rows lie list after list, each after its id."""
+
+    centroids: "Layout"
+    rows: NDArray[np.uint32]  # in each list
 
 
 @dataclass(frozen=True)
@@ -67,6 +83,7 @@ class Rows:
     names: Sequence[str] = ()  # of the columns, in lower case
     words: list[str] | None = None  # one for each row that `blocks` has given
     metric: str | None = None  # that the file was made for
+    lists: Lists | None = None
 
 
 def check_array(

@@ -47,9 +47,9 @@ def test_a_base_of_a_kernels_type_is_scanned_in_place(saved, name, content, stri
         (np.asfortranarray(ROWS, np.float32), [1, 2, 3], np.float32),
         (np.array([[1, 2, 3], [4, 5, 255]]), [1, 2, 3], np.uint8),
         (np.array([[1, 2, 3], [4, 5, 256]]), [1, 2, 3], np.float32),
-        (np.array([[1, 2, 3], [4, 5, 6]], np.uint8), [1, 2, -3], np.int8),
-        (np.array([[1, 2, 3], [4, 5, 200]], np.uint8), [1, 2, -3], np.float32),
-        (np.array([[1, 2, 3], [4, 5, 6]], np.uint8), [1, 2, 3.5], np.float32),
+        (np.array([[1, 2, 3], [4, 5, 6]]), [1, 2, -3], np.int8),
+        (np.array([[1, 2, 3], [4, 5, 200]]), [1, 2, -3], np.float32),
+        (np.array([[1, 2, 3], [4, 5, 6]]), [1, 2, 3.5], np.float32),
     ],
 )
 def test_other_bases_become_the_narrowest_type_that_fits(saved, monkeypatch, base, query, dtype):

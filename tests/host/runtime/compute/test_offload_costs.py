@@ -1,5 +1,6 @@
 """What an operation says that it cost, and what `auto` does on a drive that it has never used."""
 
+import os
 import random
 import zlib
 
@@ -17,13 +18,15 @@ FILES = {
     "text": TEXT[: 2 * MIB],
     "bytes.npy": DICE.integers(0, 256, (2 * MIB // 128, 128), dtype=np.uint8),
     "floats.npy": DICE.random((2 * MIB // 512, 128), dtype=np.float32),
-    "halves.npy": DICE.random((1024, 128)).astype(np.float16),
+    "halves.npy": DICE.random((2 * MIB // 256, 128)).astype(np.float16),
+    "doubles.npy": DICE.random((1024, 128)),
 }
 WORK = {
     "crc": lambda drive, **how: drive.crc("text", **how),
     "compress": lambda drive, **how: drive.compress("text", "out", **how),
     "knn": lambda drive, **how: drive.knn("bytes.npy", FILES["bytes.npy"][:8], **how),
     "float knn": lambda drive, **how: drive.knn("floats.npy", FILES["floats.npy"][:32], **how),
+    "half knn": lambda drive, **how: drive.knn("halves.npy", FILES["floats.npy"][:32], **how),
 }
 
 
@@ -40,7 +43,7 @@ def place(request, tmp_path_factory):
 
 
 def first_request(path, work, **how):
-    with omniflash.open(path, clock="simulated") as drive:
+    with omniflash.open(path, clock="simulated", cold=True) as drive:
         return WORK[work](drive, **how).report
 
 
@@ -70,11 +73,11 @@ def test_output_crosses_the_link_unless_the_card_keeps_it(place):
 
 
 def test_converting_a_base_is_charged_to_the_host(place):
-    base = FILES["halves.npy"]
+    base = FILES["doubles.npy"]
     with omniflash.open(place, clock="simulated") as drive:
-        report = drive.knn("halves.npy", base[:1], place="device").report
-    assert report.link_bytes >= 3 * base.nbytes
-    assert report.host_cpu_s >= 3 * base.nbytes / calibration.load()["copy_gb_per_s"] / 1e9
+        report = drive.knn("doubles.npy", base[:1], place="device").report
+    assert report.link_bytes >= 1.5 * base.nbytes
+    assert report.host_cpu_s >= 1.5 * base.nbytes / calibration.load()["copy_gb_per_s"] / 1e9
 
 
 def test_the_host_baseline_uses_every_core(tmp_path):
@@ -120,3 +123,42 @@ def test_a_kernel_with_a_host_version_runs_where_it_is_placed(place, clock):
 def test_a_host_version_that_cannot_serve_is_named(tmp_path, host, error, message):
     with omniflash.open(tmp_path) as drive, pytest.raises(error, match=message):
         drive.run_kernel(COPY_KERNEL, TEXT[:200_000], host=host, place="host")
+
+
+def reasons(path, **settings):
+    with omniflash.open(path, clock="simulated", **settings) as drive:
+        return [made.reason for made in drive.crc("text", explain=True).report.explanations]
+
+
+def test_what_auto_learns_stays_with_the_drive_and_its_host(place):
+    try:
+        os.setxattr(place, "user.omniflash.placement.simulated", b"[damaged")
+    except OSError:
+        pytest.skip("this file system keeps no attributes")
+
+    def learn():
+        with omniflash.open(place, clock="simulated") as drive:
+            for side in ("host", "device", "auto"):
+                drive.crc("text", place=side)
+
+    assert set(reasons(place)) == {"assumed"}
+    learn()
+    assert set(reasons(place, cold=True)) == {"assumed"}
+    assert "assumed" not in reasons(place)
+    assert set(reasons(place, host_cores=2)) == {"assumed"}
+
+
+def test_ordinary_files_take_the_card_of_any_profile(cli, tmp_path):
+    (path := tmp_path / "text").write_bytes(TEXT[: 2 * MIB] * 8)
+
+    def gb_per_s(side, **settings):
+        report = omniflash.crc(path, place=side, clock="simulated", **settings).report
+        return path.stat().st_size / report.seconds / 1e9
+
+    assert 2 < gb_per_s("host") == gb_per_s("host", profile="smartssd") < 2.36
+    assert 2.36 < gb_per_s("host", profile="fast") < 3.3 < gb_per_s("device", profile="fast")
+    slow = cli.json("crc", path, "--place", "host", "--set", "link_gb_per_s=0.5")
+    assert path.stat().st_size / slow["seconds"] == pytest.approx(0.5e9, rel=0.05)
+    omniflash.format_image(image := tmp_path / "drive.img", "small")
+    with pytest.raises(omniflash.InputError, match="has its own profile"):
+        omniflash.open(image, profile="fast")

@@ -21,8 +21,6 @@ MOST_OPEN_FILES = 4096
 MOST_DATA_BYTES = 256 << 20  # of an append, a dictionary or the queries of a search
 MOST_LISTED_BYTES = 64 << 20  # bytes of one read in place, whose listing holds the file's index
 MOST_NEIGHBOURS = 1 << 24  # of all queries together
-ELEMENT_BYTES = (1, 1, 4)  # of each KnnType
-METRICS = 3
 WRITING_OPERATIONS = ("crc_write", "append_crc")
 OPERATIONS = ("crc", "compress", "decompress", "knn", "run_kernel", *WRITING_OPERATIONS)
 
@@ -55,11 +53,8 @@ class Session:
     channels: set[Channel] = field(default_factory=set)
 
 
-def check_search(kind: int, metric: int, dimension: int, k: int, _: bool, queries: bytes) -> None:
-    """The compiled part trusts its caller for these."""
-    if kind not in range(len(ELEMENT_BYTES)) or metric not in range(METRICS):
-        raise ValueError("no such type or metric")
-    if len(queries) // max(1, dimension * ELEMENT_BYTES[kind]) * k > MOST_NEIGHBOURS:
+def check_search(dimension: int, k: int, _: bool, queries: bytes, floats: bool) -> None:
+    if len(queries) // max(1, dimension * (4 if floats else 1)) * k > MOST_NEIGHBOURS:
         raise InputError(
             f"a shared drive finds at most {MOST_NEIGHBOURS:,} neighbours in one call; "
             "pass fewer queries at a time"
@@ -216,7 +211,7 @@ class Requests:
             self._rights.require_trust()
         arguments = [self._argument(each) for each in given]
         if name == "knn":
-            check_search(*arguments[4:])
+            check_search(*arguments[6:11])
         written = 0
         with ExitStack() as stack:
             if streams:

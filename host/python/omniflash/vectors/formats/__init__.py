@@ -17,11 +17,11 @@ from typing import IO
 from omniflash._core import InputError
 from omniflash.base.atomic import scratch_file
 from omniflash.base.unpacking import unpacked
-from omniflash.vectors.formats import bigann, hdf5, npy, npz, parquet, safetensors, texmex
+from omniflash.vectors.formats import bigann, hdf5, ivf, npy, npz, parquet, safetensors, texmex
 from omniflash.vectors.rows import Reading, Rows
 from omniflash.vectors.text import TextFile, read_text
 
-FORMATS = (npy, npz, texmex, bigann, safetensors, parquet, hdf5)
+FORMATS = (npy, npz, texmex, bigann, safetensors, parquet, hdf5, ivf)
 BY_SUFFIX = {suffix: module for module in FORMATS for suffix in module.SUFFIXES}
 TEXT_SUFFIXES = ("csv", "tsv", "txt", "vec")
 PACKING_SUFFIXES = ("gz", "tgz", "bz2", "xz", "zst", "lz4", "tar", "zip")

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from omniflash._core import InputError
 from omniflash.vectors.layout import Layout, check_end, laid_out
@@ -19,7 +18,7 @@ LENGTH_BYTES = 8
 MOST_HEADER_BYTES = 4 << 20
 TYPES = {
     "BOOL": "?",
-    "BF16": "<u2",  # NumPy has none; it is the upper half of a float32
+    "BF16": "<u2",
     **{f"F{8 * size}": f"<f{size}" for size in (2, 4, 8)},
     **{f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "IU" for size in (1, 2, 4, 8)},
 }
@@ -41,15 +40,10 @@ def read(name: str, file: IO[bytes], size: int, reading: Reading) -> Iterator[Ro
             raise InputError(f"{name}: {key} holds {kind} values; save it as F32, F16 or BF16")
         dtype = np.dtype(TYPES[kind])
         begin, end = (LENGTH_BYTES + length + at for at in _counts(entries[key]["data_offsets"]))
-    found = Layout(begin, *check_array(name, shapes[key], dtype, reading), dtype)
+    shape = check_array(name, shapes[key], dtype, reading)
+    found = Layout(begin, *shape, dtype, bfloat16=kind == "BF16")
     check_end(name, found, min(end, size), "its header is damaged")
-    stored = laid_out(name, file, found)
-
-    def widened() -> Iterator[NDArray[Any]]:
-        return ((block.astype("<u4") << 16).view("<f4") for block in stored.blocks())
-
-    rows = Rows(found.dimension, widened) if kind == "BF16" else stored
-    yield picked(name, rows, reading.columns)
+    yield picked(name, laid_out(name, file, found), reading.columns)
 
 
 def _counts(values: list[Any]) -> list[int]:

@@ -1,0 +1,68 @@
+// The searches over several cards, and the OmniCache paper's workloads.
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "host/bench/cards.hpp"
+#include "host/bench/shared_file.hpp"
+#include "host/open/profiles.hpp"
+#include "host/python/bindings/binding.hpp"
+#include "host/python/bindings/calibration.hpp"
+
+namespace omniflash::python {
+namespace {
+
+using namespace nb::literals;
+
+std::pair<Nanos, std::vector<KnnResult>> on_cards(
+    const std::vector<std::string>& shards, const profiles::Profile& profile, unsigned host_cores,
+    const Figures& calibration, std::uint64_t part_bytes, unsigned type, unsigned dimension,
+    unsigned k, const nb::bytes& queries, const std::string& place) {
+  DriveOptions options{.host_cores = host_cores, .profile = profile};
+  options.compute.calibration = from_figures(calibration);
+  options.compute.part_bytes = part_bytes;
+  const KnnShape shape{KnnType(type), KnnMetric::kL2, dimension, k, false, true};
+  const std::span asked(static_cast<const std::byte*>(queries.data()), queries.size());
+  const nb::gil_scoped_release unlocked;
+  CardsRun run = search_on_cards(shards, options, shape, asked, parse_placement(place));
+  return {run.elapsed_ns, std::move(run.shards)};
+}
+
+SharedFileRun on_shared_file(const profiles::Profile& profile, unsigned host_cores,
+                             const Figures& calibration, std::uint64_t file_bytes,
+                             std::uint64_t host_cache, std::uint64_t device_cache,
+                             const std::string& place, ModelTerms terms, unsigned checksummers,
+                             unsigned readers, unsigned writers, std::uint64_t warm_requests,
+                             std::uint64_t requests) {
+  DriveOptions options{.host_cores = host_cores};
+  options.caches.host_bytes = host_cache;
+  options.caches.device_bytes = device_cache;
+  options.compute.calibration = from_figures(calibration);
+  options.compute.model_terms = terms;
+  const nb::gil_scoped_release unlocked;
+  return run_shared_file(profile, options,
+                         {file_bytes, checksummers, readers, writers, parse_placement(place),
+                          warm_requests, requests});
+}
+
+const Binding kBinding([](nb::module_& module) {
+  nb::enum_<ModelTerms>(module, "ModelTerms")
+      .value("movement", ModelTerms::kMovement)
+      .value("execution", ModelTerms::kExecution)
+      .value("queue", ModelTerms::kQueue);
+  nb::class_<SharedFileRun>(module, "SharedFileRun")
+      .def_ro("checksum_mb_per_s", &SharedFileRun::checksum_mb_per_s)
+      .def_ro("read_mb_per_s", &SharedFileRun::read_mb_per_s)
+      .def_ro("write_mb_per_s", &SharedFileRun::write_mb_per_s)
+      .def_ro("device_share", &SharedFileRun::device_share)
+      .def_ro("checksum_ns", &SharedFileRun::checksum_ns);
+  module.def("search_on_cards", on_cards, "shards"_a, "profile"_a, "host_cores"_a, "calibration"_a,
+             "part_bytes"_a, "type"_a, "dimension"_a, "k"_a, "queries"_a, "place"_a);
+  module.def("run_shared_file", on_shared_file, "profile"_a, "host_cores"_a, "calibration"_a,
+             "file_bytes"_a, "host_cache"_a, "device_cache"_a, "place"_a, "terms"_a,
+             "checksummers"_a, "readers"_a, "writers"_a, "warm_requests"_a, "requests"_a);
+});
+
+}  // namespace
+}  // namespace omniflash::python

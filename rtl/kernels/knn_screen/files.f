@@ -1,0 +1,13 @@
+rtl/kernels/knn_screen/knn_screen_pkg.sv
+rtl/kernels/knn_common/knn_delay.sv
+rtl/kernels/knn_common/knn_valid_delay.sv
+rtl/kernels/knn_common/knn_aligner.sv
+rtl/kernels/knn_screen/knn_screen_cutter.sv
+rtl/kernels/knn_screen/knn_screen_fixed.sv
+rtl/kernels/knn_screen/knn_screen_dot.sv
+rtl/kernels/knn_screen/knn_screen_root.sv
+rtl/kernels/knn_screen/knn_screen_query.sv
+rtl/kernels/knn_screen/knn_screen_group.sv
+rtl/kernels/knn_screen/knn_screen_path.sv
+rtl/kernels/knn_screen/knn_screen_control.sv
+rtl/kernels/knn_screen/knn_screen_kernel.sv
