@@ -106,7 +106,7 @@ bool is_remote(std::string_view name) {
 }
 
 Address parse_address(std::string_view url) try {
-  if (const std::size_t key = url.find("=DHHC-1"); key != url.npos) {
+  if (const std::size_t key = url.find("DHHC-1"); key != url.npos) {
     url = url.substr(0, key);
     throw InputError("this names a key's file and never the key, since others can see an address");
   }

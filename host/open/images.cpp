@@ -5,6 +5,7 @@
 #include "host/files/journal.hpp"
 #include "host/files/stores.hpp"
 #include "host/open/block_drive.hpp"
+#include "sim/model/image/format.hpp"
 
 namespace omniflash {
 namespace {
@@ -44,6 +45,15 @@ void format_image(const std::filesystem::path& path, const sim::Profile& profile
     std::filesystem::remove(std::filesystem::canonical(path, ignored), ignored);
     throw;
   }
+}
+
+// The count of written pages would not do, since a repair may have restarted it.
+bool never_written(const BlockDrive& drive) {
+  const sim::Card& card = drive.backend().card();
+  for (std::uint32_t block = 0; block < ftl::block_count(card.config()); ++block) {
+    if (card.image()->fill(block).pages != 0) return false;
+  }
+  return drive.device().counters().buffered_pages == 0;
 }
 
 ImageSummary summarise_image(const std::filesystem::path& path, const BackendOptions& backend) {

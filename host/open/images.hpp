@@ -9,6 +9,8 @@
 
 namespace omniflash {
 
+class BlockDrive;
+
 struct FormatOptions {
   bool raw = false;    // a block device, with no file store
   bool force = false;  // replace a file that exists
@@ -16,6 +18,9 @@ struct FormatOptions {
 
 void format_image(const std::filesystem::path& path, const sim::Profile& profile,
                   const FormatOptions& format = {}, const BackendOptions& backend = {});
+
+// Whether the drive of an image surely holds nothing. It is told without reading the flash.
+bool never_written(const BlockDrive& drive);
 
 struct StoreSummary {
   std::uint32_t format_version = 0;

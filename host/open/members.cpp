@@ -9,7 +9,7 @@
 #include "host/nvme/initiator/association.hpp"
 #include "host/open/backend.hpp"
 #include "host/open/block_drive.hpp"
-#include "sim/model/health.hpp"
+#include "host/open/images.hpp"
 #include "sim/profile/profile.hpp"
 
 namespace omniflash {
@@ -86,8 +86,7 @@ array::Options array_options(const ServeOptions& serve) {
 
 array::Disk open_member(const std::string& name, const BackendOptions& options) {
   const auto drive = std::make_shared<BlockDrive>(name, BlockDriveOptions{options});
-  const bool unwritten =
-      !is_remote(name) && sim::read_health(drive->backend().card()).lifetime.written_pages == 0;
+  const bool unwritten = !is_remote(name) && never_written(*drive);
   return {
       .name = is_remote(name) ? name : std::filesystem::absolute(name).lexically_normal().string(),
       .blocks = {drive, &drive->blocks()},

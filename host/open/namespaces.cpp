@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include "host/block/array/assembly.hpp"
-#include "host/open/backend.hpp"
 #include "host/open/block_drive.hpp"
-#include "sim/model/health.hpp"
+#include "host/open/images.hpp"
 
 namespace omniflash {
 namespace {
@@ -15,17 +14,16 @@ template <typename Change>
 NamespaceList with_table(const std::filesystem::path& image, ImageUse use, Change change) {
   const BlockDrive drive(image, {.backend = {.image_use = use}, .allow_files = true});
   try {
-    const bool is_member = !drive.holds_files() && array::has_superblock(drive.blocks());
+    block::NamespaceTable table(drive.blocks());
+    const bool is_member = !table.divided() && array::has_superblock(drive.blocks());
     if (drive.holds_files() || is_member) {
-      const std::uint64_t pages = drive.blocks().size_bytes() / kPageBytes;
-      if (use == ImageUse::kRead) return {{block::Namespace::whole(pages)}};
+      if (use == ImageUse::kRead) return {table.list()};
       throw InputError(fmt::format("it {}; divide a new image made by `omniflash format --raw`",
                                    is_member ? "is a member of an array" : "holds files"));
     }
-    block::NamespaceTable table(drive.blocks());
-    const bool written = sim::read_health(drive.backend().card()).lifetime.written_pages != 0;
-    change(table, written && !table.divided());
-    return {table.list(), written && !table.divided() ? 0 : table.free_bytes()};
+    const auto is_full = [&] { return !table.divided() && !never_written(drive); };
+    change(table, is_full());
+    return {table.list(), is_full() ? 0 : table.free_bytes()};
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", image.string(), error.what()));
   }

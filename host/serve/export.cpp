@@ -52,7 +52,9 @@ Export::Export(const ServeOptions& options) : options_(options) {
         options.drives[0],
         BlockDriveOptions{.backend = options.backend, .allow_files = options.allow_files});
     if (!holds_files()) namespaces_ = namespaces_on(lone_->blocks(), options.drives[0]);
-    if (options.allow_lone_member || !array::has_superblock(lone_->blocks())) return;
+    if (options.allow_lone_member || !namespaces_.empty() ||
+        !array::has_superblock(lone_->blocks()))
+      return;
     throw InputError(options.drives[0] +
                      " is a member of an array, which a client would damage; name the other "
                      "members too, or wipe it with `omniflash format --raw --force`");

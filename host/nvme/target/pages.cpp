@@ -112,7 +112,7 @@ Page health_log(const Served& served, const Rights& rights) {
     tally.written_pages += space->tally().written_pages;
   }
   Wear wear = served.wear ? served.wear() : Wear();
-  if (rights.namespaces.size() < served.namespaces.size()) wear.written_pages.reset();
+  if (!served.namespaces.empty()) wear.written_pages.reset();
   const auto in_units = [](std::uint64_t pages) {
     return (pages * (kPageBytes / 512) + 999) / 1000;
   };

@@ -67,6 +67,11 @@ void Server::begin() {
     end();
     throw;
   }
+  if (!namespaces().empty()) {
+    print_warning(fmt::format(
+        "the drive has namespaces, so an address must name one, as in nbd+unix:///{}?socket=...",
+        namespaces().front().name));
+  }
   if (settings_.output < 0) return;
   dprintf(settings_.output, "%s\n", settings_.announce.c_str());
   close(settings_.output);

@@ -147,6 +147,7 @@ def test_our_host_proves_itself_and_checks_the_target(serve, stack):
         (f"&hostnqn={OTHER}&key=other", "gives this host no lease"),
         (f"&hostnqn={OTHER}&key=other&controller_key=controller", "did not accept the keys"),
         (f"&key={KEY}", "never the key"),
+        (f"&key='{KEY}'", "never the key"),
     ):
         with pytest.raises(omniflash.Error, match=message) as refusal:
             omniflash.open(address + query)
@@ -234,7 +235,9 @@ def test_a_bad_keys_file_is_refused_by_line_and_never_quoted(stack, text, messag
     assert not re.search("DHHC-1:..:[^.]", run.stderr)
 
 
-def test_keys_that_others_can_see_are_refused(stack):
+def test_keys_that_others_can_see_are_refused(stack, cli):
+    for command in ("info", "top", "ls"):
+        assert "DHHC" not in cli(command, f"nvme-tcp://127.0.0.1:1?key={KEY}", status=2).stderr
     Path(private("keys", f"{HOST} {KEY}")).chmod(0o644)
     with pytest.raises(omniflash.InputError, match="chmod 600"):
         read_keys("keys")

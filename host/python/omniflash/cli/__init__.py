@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ EXIT_FAILED = 1
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
 
+NVME_KEY = re.compile("DHHC-1:0[0-3]:[A-Za-z0-9+/=]+:?")
 BAD_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)
 
 
@@ -37,7 +39,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def fail(message: object, status: int) -> int:
-    print(f"omniflash: error: {message}", file=sys.stderr)
+    print(f"omniflash: error: {NVME_KEY.sub('[a key]', str(message))}", file=sys.stderr)
     return status
 
 

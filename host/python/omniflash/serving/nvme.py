@@ -20,7 +20,8 @@ def is_remote(drive: str | os.PathLike[str] | None) -> bool:
 
 def require_local(image: str | os.PathLike[str]) -> None:
     if is_remote(image):
-        raise InputError(f"{image}: this needs the image itself; run it on the target's machine")
+        target = str(image).partition("?")[0]
+        raise InputError(f"{target}: this needs the image itself; run it on the target's machine")
 
 
 @dataclass(frozen=True)
