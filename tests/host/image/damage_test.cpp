@@ -7,6 +7,7 @@
 
 #include "host/open/check.hpp"
 #include "host/open/drive.hpp"
+#include "host/open/images.hpp"
 #include "sim/model/image/header.hpp"
 #include "sim/model/image/load.hpp"
 #include "tests/host/image/host_disk.hpp"
@@ -192,6 +193,13 @@ TEST_F(Damage, a_table_with_no_copy_left_is_named_and_then_rebuilt_from_flash) {
     reading = read_all();
     EXPECT_EQ(reading.wrong + reading.failed, 0U);
   }
+}
+
+TEST_F(Damage, a_repair_that_restarts_the_counts_does_not_make_a_drive_look_new) {
+  make(Kind::kRaw);
+  lose_table_page(0);
+  check_image(image, {.repair = true});
+  EXPECT_FALSE(never_written(BlockDrive(image)));
 }
 
 TEST_F(Damage, a_repair_says_so_when_it_cannot_tell_which_writes_are_lost) {

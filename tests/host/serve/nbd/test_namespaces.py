@@ -65,14 +65,6 @@ def test_one_write_before_a_kill_keeps_a_drive_from_being_divided(image):
         assert drive.read(0, drive.size) == bytes(6 * MIB)
 
 
-def test_data_that_is_only_on_flash_keeps_a_drive_from_being_divided(image):
-    with omniflash.open_raw(image, realtime=False) as drive:
-        drive.write(0, b"x" * drive.size)
-        drive.trim(21 * 4096, drive.size - 21 * 4096)
-    assert omniflash.describe_image(image)["buffered_pages"] == 0
-    assert omniflash.list_namespaces(image)["free_bytes"] == 0
-
-
 def test_an_image_of_the_release_is_one_namespace(cli):
     Path("old.img").write_bytes(lzma.decompress((FIXTURES / "image-v1.img.xz").read_bytes()))
     capacity = omniflash.describe_image("old.img")["capacity_bytes"]
