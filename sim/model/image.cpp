@@ -126,12 +126,12 @@ void Image::read(std::uint64_t page, std::byte* data, Spare& spare) const {
   parts_->file.read(layout.spare_at(page), image::writable_bytes_of(spare));
 }
 
-void Image::program(std::uint64_t page, const std::byte* data, const Spare& spare) {
+void Image::program(std::uint64_t page, const std::byte* data, std::uint32_t crc, const Spare& spare) {
   const std::lock_guard lock(mutex_);
   const std::uint32_t pages_per_block = parts_->layout.pages_per_block;
   if (page % pages_per_block < parts_->fill(page / pages_per_block).pages) return;
   if (!parts_->writer) return parts_->backlog.program(page, {data, kPageBytes}, spare);
-  parts_->writer->program(page, {data, kPageBytes}, spare);
+  parts_->writer->program(page, {data, kPageBytes}, crc, spare);
 }
 
 void Image::erase(std::uint32_t block) {

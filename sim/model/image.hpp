@@ -66,9 +66,9 @@ class Image {
   // The CRC32C that a page of the buffer had when it was saved.
   std::uint32_t saved_crc(std::uint32_t buffer_page) const;
 
-  // As PageStore's. A page that is not erased stays as it is.
+  // As PageStore's. A page that is not erased stays as it is. `crc` is that of `data`.
   void read(std::uint64_t page, std::byte* data, Spare& spare) const;
-  void program(std::uint64_t page, const std::byte* data, const Spare& spare);
+  void program(std::uint64_t page, const std::byte* data, std::uint32_t crc, const Spare& spare);
   void erase(std::uint32_t block);
   image::Fill fill(std::uint32_t block) const;
   void set_fill(std::uint32_t block, image::Fill fill);

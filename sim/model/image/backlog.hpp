@@ -55,7 +55,8 @@ class Backlog {
       if (step.kind == Change::Kind::kStore) {
         writer.store_ram(step.target, step.bytes);
       } else if (step.kind == Change::Kind::kProgram) {
-        writer.program(step.target, Bytes(step.bytes).first(kPageBytes), step.spare());
+        const Bytes data = Bytes(step.bytes).first(kPageBytes);
+        writer.program(step.target, data, checksum(data), step.spare());
       } else {
         writer.erase(step.target);
       }

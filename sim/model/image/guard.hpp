@@ -26,11 +26,14 @@ class Guard {
   // Zero for a line of zeros, so that the sums take memory only where the tables do.
   std::uint32_t sum(std::uint64_t line) const {
     constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
-    std::uint64_t words[kLineBytes / 8];
-    std::memcpy(words, &tables_[line * kLineBytes], sizeof words);
     std::uint64_t total = 0;
     std::uint64_t weight = kOdd;
-    for (const std::uint64_t word : words) total += (word ^ word >> 32U) * (weight *= kOdd);
+#pragma GCC unroll 8
+    for (std::size_t at = 0; at < kLineBytes; at += 8) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &tables_[line * kLineBytes + at], sizeof word);
+      total += (word ^ word >> 32U) * (weight *= kOdd);
+    }
     return static_cast<std::uint32_t>(total >> 32U ^ total);
   }
 

@@ -128,7 +128,8 @@ void Keeper::wrote_spares(CardAddress address, std::uint64_t bytes) {
 // A page that fails its CRC is most often a bad one being copied. It must not be one of the
 // buffer's that was sound when it was saved.
 void Keeper::program(std::uint64_t page, const std::byte* data, const Spare& spare) {
-  if (spare.kind == PageKind::kData && checksum({data, kPageBytes}) != spare.crc) {
+  const std::uint32_t crc = checksum({data, kPageBytes});
+  if (spare.kind == PageKind::kData && crc != spare.crc) {
     for (std::uint32_t slot = 0; slot < card_.config().buffer_pages; ++slot) {
       const CardAddress address = card_.layout().ftl.buffer + std::uint64_t{slot} * kPageBytes;
       if (card_.tables().slots[slot].crc == spare.crc && image_->saved_crc(slot) == spare.crc &&
@@ -137,7 +138,7 @@ void Keeper::program(std::uint64_t page, const std::byte* data, const Spare& spa
       }
     }
   }
-  image_->program(page, data, spare);
+  image_->program(page, data, crc, spare);
 }
 
 void Keeper::host_changes(std::uint64_t trimmed_pages) {

@@ -79,7 +79,7 @@ bool pages_arrived(const File& file, const State& state, std::span<const Record>
       Spare spare;
       file.read(layout.page_at(program.target), page);
       file.read(layout.spare_at(program.target), writable_bytes_of(spare));
-      if (checksum_of_flash(page, spare) != program.value) return false;
+      if (checksum_of_flash(checksum(page), spare) != program.value) return false;
     }
   }
   return true;

@@ -19,8 +19,8 @@ inline std::uint32_t checksum_of_record(Bytes record, std::uint32_t link) {
   return checksum(record.subspan(sizeof(LogRecord::crc)), link);
 }
 
-inline std::uint32_t checksum_of_flash(Bytes data, const Spare& spare) {
-  return checksum(bytes_of(spare), checksum(data));
+inline std::uint32_t checksum_of_flash(std::uint32_t data_crc, const Spare& spare) {
+  return checksum(bytes_of(spare), data_crc);
 }
 
 // Applies the records that count to `state`, which is as of the checkpoint. Returns the places as

@@ -101,13 +101,13 @@ void Writer::store_ram(std::uint64_t offset, Bytes bytes) {
   append_if_large();
 }
 
-void Writer::program(std::uint64_t page, Bytes data, const Spare& spare) {
+void Writer::program(std::uint64_t page, Bytes data, std::uint32_t data_crc, const Spare& spare) {
   const std::uint64_t block = page / layout_.pages_per_block;
   OMNIFLASH_ASSERT(page % layout_.pages_per_block >= state_.fill(block).pages);
   if (erased_in_[block] > settled_period_) settle();
   file_.stage(layout_.page_at(page), data);
   file_.stage(layout_.spare_at(page), bytes_of(spare));
-  note({Change::Kind::kProgram, checksum_of_flash(data, spare), page});
+  note({Change::Kind::kProgram, checksum_of_flash(data_crc, spare), page});
   if (state_.fill(block).pages == layout_.pages_per_block) full_blocks_.push_back(block);
   append_if_large();
 }

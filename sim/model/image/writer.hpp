@@ -26,7 +26,7 @@ class Writer {
   // The same in the RAM, or one page of its buffer.
   void store_ram(std::uint64_t offset, Bytes bytes);
   // The page must be erased.
-  void program(std::uint64_t page, Bytes data, const Spare& spare);
+  void program(std::uint64_t page, Bytes data, std::uint32_t data_crc, const Spare& spare);
   void erase(std::uint32_t block);
 
   // What has been changed so far now survives the process.
