@@ -1,5 +1,6 @@
 """Starts the command, which cannot be imported without the compiled part."""
 
+import gc
 import importlib
 import sys
 
@@ -14,8 +15,11 @@ def start() -> int:
             f"omniflash: error: a library does not load ({error}); install the system packages "
             "that docs/guides/install.md lists"
         )
+    gc.disable()  # what is imported lasts until the end, so no collection need look at it
     from omniflash.cli import main
 
+    gc.freeze()
+    gc.enable()
     return main()
 
 

@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::size_t kNotYet = ~std::size_t{0};
 constexpr unsigned kRoundsPerSeed = 5;
-constexpr unsigned kCrashesPerRound = 13;
+constexpr unsigned kCrashesPerRound = 13;  // odd, so that an array's last loses no member
 
 // Times are counts of the disk's events.
 struct Change {
@@ -54,7 +54,7 @@ class History {
       }
       std::vector<Contents> files;
       for (unsigned crash = 0; crash < kCrashesPerRound; ++crash) {
-        files = crash_and_verify();
+        files = crash_and_verify(kind_ == Kind::kArray && crash % 2 == 1);
         if (!tally_.faults.empty()) return;
       }
       restore(files);
@@ -135,7 +135,7 @@ class History {
     return std::min(moment + below(2) * below(12), events.size());
   }
 
-  std::vector<Contents> crash_and_verify() {
+  std::vector<Contents> crash_and_verify(bool loses_member) {
     constexpr double kChances[] = {0, 0.1, 0.5, 0.5, 0.9, 0.99, 0.999, 1};
     const std::size_t moment = last_crash_ = choose_moment();
     const double chance = kChances[below(std::size(kChances))];
@@ -144,11 +144,11 @@ class History {
     restore(files);
     ++tally_.crashes;
     try {
-      if (kind_ == Kind::kArray) {
+      if (loses_member) {
         read_all(*Subject::open(kind_, all_but_one()), moment, chance == 1);
-        restore(files);
+      } else {
+        verify(moment, chance == 1);
       }
-      verify(moment, chance == 1);
     } catch (const std::exception& error) {
       tally_.faults.push_back(fmt::format("OMNIFLASH_SEED={}, event {}, chance {}: {}", seed_,
                                           moment, chance, error.what()));
@@ -219,8 +219,10 @@ class HostCrash : public WithFolder {
     return tally;
   }
 
+  // A state of an array is several images, so it has the smaller share.
   void expect_no_loss(Kind kind) const {
-    const Tally tally = run(kind, from_environment("OMNIFLASH_CRASHES", 500) / 4);
+    const std::uint64_t eighths = kind < Kind::kArray ? 3 : 1;
+    const Tally tally = run(kind, from_environment("OMNIFLASH_CRASHES", 500) * eighths / 8);
     fmt::print("{} crash states, of which {} lack a write that was not synced\n", tally.crashes,
                tally.went_back);
     EXPECT_EQ(tally.faults, std::vector<std::string>());

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "driver/base/file_descriptor.hpp"
 
@@ -65,6 +66,25 @@ std::vector<std::uint64_t> apply(const DiskEvent& event, Contents& file) {
   return touched;
 }
 
+// Applies one file's events, but for the many writes that later ones replace.
+void apply_all(std::span<const DiskEvent> events, std::size_t file, Contents& contents) {
+  std::vector<bool> replaced;
+  std::vector<const DiskEvent*> needed;
+  for (auto event = events.rbegin(); event != events.rend(); ++event) {
+    if (event->file != file) continue;
+    bool shows = event->kind != Kind::kWrite;
+    const std::uint64_t end = event->offset + event->size;
+    for (auto n = event->offset / kSectorBytes;
+         event->kind == Kind::kWrite && n * kSectorBytes < end; ++n) {
+      replaced.resize(std::max<std::size_t>(replaced.size(), n + 1));
+      shows = shows || !replaced[n];
+      if (n * kSectorBytes >= event->offset && (n + 1) * kSectorBytes <= end) replaced[n] = true;
+    }
+    if (shows) needed.push_back(&*event);
+  }
+  for (auto event = needed.rbegin(); event != needed.rend(); ++event) apply(**event, contents);
+}
+
 }  // namespace
 
 Contents Contents::of(const std::filesystem::path& path) {
@@ -115,9 +135,7 @@ std::vector<Contents> HostDisk::after_crash(std::size_t count, double chance, st
       --synced;
     }
     Contents cached = at_start[file];
-    for (std::size_t index = 0; index < synced; ++index) {
-      if (events[index].file == file) apply(events[index], cached);
-    }
+    apply_all(std::span(events).first(synced), file, cached);
     Contents& disk = files.emplace_back(cached);
     for (std::size_t index = synced; index < count; ++index) {
       if (events[index].file != file) continue;

@@ -22,17 +22,19 @@ NVME_KEY = re.compile("DHHC-1:0[0-3]:[A-Za-z0-9+/=]+:?")
 BAD_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(command: str = "") -> argparse.ArgumentParser:
     os.environ["PYTHON_COLORS"] = "0"  # from 3.14 argparse adds escapes, which would be spelled out
     parser = argparse.ArgumentParser(prog="omniflash", description=omniflash.__doc__)
     parser.add_argument("--version", action="version", version=omniflash.__version__)
-    add_subcommands(parser, commands)
+    add_subcommands(parser, commands, command)
     return parser
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    words = sys.argv[1:] if argv is None else argv
+    command = words[0] if words and not words[0].startswith("-") else ""
     try:
-        return build_parser().parse_args(argv)
+        return build_parser(command).parse_args(words)
     except SystemExit:
         finish_output()  # so that help which cannot be written is an error too
         raise

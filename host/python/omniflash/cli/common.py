@@ -35,11 +35,18 @@ Run: TypeAlias = Callable[[argparse.Namespace], int | None]
 UNFOLDED_WIDTH = 10_000
 
 
-def add_subcommands(parser: argparse.ArgumentParser, package: ModuleType) -> None:
-    """Let each module of `package` add its commands, through its `register(subparsers)`."""
+def add_subcommands(parser: argparse.ArgumentParser, package: ModuleType, wanted: str = "") -> None:
+    """Let each module of `package` add its commands, through its `register(subparsers)`.
+
+    Importing them all takes longer than a small command, so this stops once `wanted` is there.
+    """
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in pkgutil.iter_modules(package.__path__):
+    modules = list(pkgutil.iter_modules(package.__path__))
+    likeliest = sorted(modules, key=lambda module: (module.name != wanted, module.ispkg))
+    for module in likeliest if wanted else modules:
         importlib.import_module(f"{package.__name__}.{module.name}").register(subparsers)
+        if wanted in subparsers.choices:
+            return
 
 
 def add_command(
