@@ -82,7 +82,7 @@ VIVADO := vivado -mode batch -nojournal -source
 
 # $(call hls_sources,TOP) and $(call listed,FILE_LISTS) give absolute paths.
 hls_block = $(if $(filter $(COMPUTE_KERNELS),$1),kernels,$(patsubst %_only,%,$1))
-hls_sources = $(abspath hls/tops/$(hls_block).cpp $(sort $(shell find hls/$(hls_block) -name '*.cpp')))
+hls_sources = $(abspath hls/tops/$(hls_block).cpp $(sort $(shell find hls/$(hls_block) -name '*.cpp' -not -path '*/log/*')))
 listed = $(abspath $(shell grep -hv '^//' $1 | awk '!seen[$$0]++'))
 
 # The HLS compute kernels are not linked beside the shell. They go inside it, as IP.

@@ -6,6 +6,7 @@
 #include "host/files/stores.hpp"
 #include "host/open/block_drive.hpp"
 #include "sim/model/image/state.hpp"
+#include "sim/profile/ftl_config.hpp"
 
 namespace omniflash {
 namespace {
@@ -102,8 +103,9 @@ CheckReport check_image(const std::filesystem::path& path, const CheckOptions& o
 }
 
 sim::Health read_image_health(const std::filesystem::path& path) {
-  return sim::read_health(
-      sim::Card(std::make_unique<sim::Image>(path, ImageUse::kRead), {.policy = "pb"}));
+  auto image = std::make_unique<sim::Image>(path, ImageUse::kRead);
+  const CardOptions options{sim::plainest_policy(image->profile())};
+  return sim::read_health(sim::Card(std::move(image), options));
 }
 
 }  // namespace omniflash

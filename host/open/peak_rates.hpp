@@ -15,7 +15,9 @@ inline PacerOptions peak_rates(const sim::Profile& profile, unsigned drives = 1)
     const double flash = profile.channels * (kPageBytes / (channel_us * 1000));
     return drives * (profile.link_gb_per_s > 0 ? std::min(flash, profile.link_gb_per_s) : flash);
   };
-  return {peak(profile.read_us), peak(profile.program_us)};
+  const double units = static_cast<double>(profile.page_bytes) / kPageBytes;
+  return {peak(profile.read_us / units),
+          peak(profile.program_us / (units * profile.pages_per_program))};
 }
 
 }  // namespace omniflash

@@ -8,6 +8,7 @@
 namespace omniflash::profiles {
 
 using sim::load_profile;
+using sim::log_policy_names;
 using sim::on_chip_records;
 using sim::parse_profile;
 using sim::parse_size;
@@ -16,9 +17,9 @@ using sim::Profile;
 using sim::shipped_profiles;
 using sim::to_toml;
 
-// It is the same under every policy, and `pb` runs on any drive.
+// It is the same under every policy.
 inline std::uint32_t capacity_pages(const Profile& profile) {
-  return sim::ftl_config(profile, "pb").capacity_pages;
+  return sim::ftl_config(profile, sim::plainest_policy(profile)).capacity_pages;
 }
 
 }  // namespace omniflash::profiles

@@ -9,6 +9,7 @@
 #include "host/replay/array.hpp"
 #include "host/replay/card.hpp"
 #include "host/replay/jobs/job_load.hpp"
+#include "host/replay/log_settling.hpp"
 #include "host/replay/lone_drive.hpp"
 #include "host/replay/loop.hpp"
 #include "host/replay/settling.hpp"
@@ -85,9 +86,10 @@ ReplayResult run(Load& load, const ReplayOptions& given, std::uint32_t capacity_
     measure(*make_array_target(load, options, clock, result.touched_share));
     return result;
   }
+  const auto settled = profile.is_log() ? settled_log_ageing : settled_ageing;
   DriveUnderTest drive(
       options, queue_for(load.shape(), options), clock,
-      settles ? settled_ageing(load, reporting_between(0, kSettlingShare, given), result.settling)
+      settles ? settled(load, reporting_between(0, kSettlingShare, given), result.settling)
               : table_ageing(options, 0, describing(load), result.touched_share));
   LoneDrive target(drive, clock);
   measure(target);

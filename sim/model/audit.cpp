@@ -7,6 +7,7 @@
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/buffer.hpp"
 #include "hls/ftl/stamps.hpp"
+#include "sim/model/log/inspection.hpp"
 
 namespace omniflash::sim {
 namespace {
@@ -140,6 +141,7 @@ class Auditor {
 }  // namespace
 
 Audit audit_drive(Card& card, const Ftl& ftl, const std::function<void(double)>& progress) {
+  if (card.profile().is_log()) return audit_log_drive(card, ftl, progress);
   Auditor auditor(card, ftl);
   for (std::uint32_t stripe = 0; stripe < ftl.striping.stripes; ++stripe) {
     if (progress && stripe % kStripesPerReport == 0) {

@@ -1,5 +1,6 @@
 #include "sim/model/card.hpp"
 
+#include "sim/model/log/inspection.hpp"
 #include "sim/profile/ftl_config.hpp"
 
 namespace omniflash::sim {
@@ -38,6 +39,7 @@ void Card::prepare_media() {
   Media& media = store_->media();
   media.wear_as({profile_.rated_erases, profile_.bad_block_share}, at.blocks, at.header->sequence);
   if (at.header->sequence != 0 || profile_.bad_block_share == 0) return;
+  if (profile_.is_log()) return mark_factory_bad_members(*this);
   for (std::uint32_t block = 0; block < ftl::block_count(config_); ++block) {
     if (!media.left_factory_bad(block)) continue;
     at.blocks[block].state = ftl::BlockState::kFactoryBad;
@@ -68,6 +70,9 @@ Tables Card::tables() const {
 void Card::expect_dense_tables() const {
   memory_.expect_dense(layout_.ftl.map, layout_.ftl.contents - layout_.ftl.map);
   memory_.expect_dense(layout_.ftl.buffer, layout_.ftl.end - layout_.ftl.buffer);
+  if (profile_.is_log()) {
+    memory_.expect_dense(layout_.ftl.stamps, layout_.ftl.slots - layout_.ftl.stamps);
+  }
   store_->expect_dense();
 }
 

@@ -1,8 +1,10 @@
 #include "sim/model/controller.hpp"
 
 #include "hls/ftl/ftl.hpp"
+#include "hls/ftl/log/log.hpp"
 #include "hls/ftl/recovery.hpp"
 #include "hls/ftl/repair.hpp"
+#include "sim/profile/log_config.hpp"
 
 namespace omniflash::sim {
 namespace {
@@ -21,6 +23,17 @@ bool send_out(From& fifo, To& stream) {
   return !fifo.empty();
 }
 
+std::shared_ptr<ftl::Ftl> started_ftl(const Card& card) {
+  if (card.profile().is_log()) {
+    auto log = std::make_shared<ftl::log::Log>();
+    ftl::log::start(*log, card.config(), log_settings(card.profile()), card.layout().ftl);
+    return log;
+  }
+  auto fixed = std::make_shared<ftl::Ftl>();
+  ftl::start(*fixed, card.config(), card.layout().ftl);
+  return fixed;
+}
+
 }  // namespace
 
 Controller::Controller(Card& card)
@@ -31,10 +44,10 @@ Controller::Controller(Card& card)
   set_clock_mhz(card.profile().clock_mhz);
   Identity identity{.shared_bytes = card.shared_memory().size()};
   if (card.has_flash()) {
-    ftl_ = std::make_unique<ftl::Ftl>();
-    ftl::start(*ftl_, card.config(), card.layout().ftl);
+    is_log_ = card.profile().is_log();
+    ftl_ = started_ftl(card);
     identity.capacity_pages = card.config().capacity_pages;
-    identity.stripe_pages = ftl_->striping.data;
+    identity.stripe_pages = is_log_ ? 1 : ftl_->striping.data;
     ftl_block_.due = ftl_block_.wake = 0;
   }
   dispatch::start(dispatch_, identity);
@@ -124,7 +137,9 @@ void Controller::notice_for_ftl(Nanos now) {
   take_in(ftl_lane.done, ftl.lane.done);
   take_responses(block, ftl.memory, ftl_memory, now);
   if (block.wake <= now || has_input(ftl)) {
-    costs.ftl_clocks += charge(block, ftl.memory, now, [&] { return ftl::step(ftl, now); });
+    costs.ftl_clocks += charge(block, ftl.memory, now, [&] {
+      return is_log_ ? ftl::log::step(static_cast<ftl::log::Log&>(ftl), now) : ftl::step(ftl, now);
+    });
   } else {
     block.due = std::min(block.wake, block.port.next_response());
   }

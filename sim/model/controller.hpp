@@ -141,7 +141,8 @@ class Controller {
 
   const Card& card_;
   dispatch::Dispatch dispatch_;
-  std::unique_ptr<ftl::Ftl> ftl_;
+  std::shared_ptr<ftl::Ftl> ftl_;  // which may be a log::Log, and is deleted as one
+  bool is_log_ = false;
   Block dispatch_block_;
   Block ftl_block_;
   std::uint32_t sent_flash_ops_ = 0;

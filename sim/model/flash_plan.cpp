@@ -31,12 +31,17 @@ void check_on_chip(const Profile& profile, const ftl::Sizes& needed) {
 }  // namespace
 
 std::map<std::string, std::uint32_t> on_chip_records(const Profile& profile) {
-  const ftl::Sizes sizes = ftl::sizes_for(ftl_config(profile, "pb"));
+  const ftl::Sizes sizes = ftl::sizes_for(ftl_config(profile, plainest_policy(profile)));
   return {{"blocks", sizes.blocks},       {"slots", sizes.slots}, {"buckets", sizes.buckets},
           {"positions", sizes.positions}, {"tasks", sizes.tasks}, {"lines", sizes.lines}};
 }
 
 FlashPlan plan_flash(const Profile& profile, const CardOptions& options) {
+  if (profile.is_log()) {
+    throw InputError(
+        fmt::format("profile {} has the log layout, which no card's build has; use --backend model",
+                    profile.name));
+  }
   const ftl::Boot boot{ftl_config(profile, options.policy), options.shared_bytes};
   const ftl::Striping striping(boot.config);
   CardAddress next = ftl::lay_out(boot.config, boot.first_table).end;

@@ -4,6 +4,9 @@
 #include <ranges>
 #include <span>
 
+#include "hls/ftl/log/durable.hpp"
+#include "sim/model/log/inspection.hpp"
+
 namespace omniflash::sim {
 
 Health read_health(const Card& card) {
@@ -14,6 +17,10 @@ Health read_health(const Card& card) {
                 .rated_erases = card.profile().rated_erases,
                 .lifetime = tables.header->lifetime};
   if (health.read_only == ftl::ReadOnly::kProtected) health.read_only = ftl::ReadOnly::kNo;
+  if (card.profile().is_log()) {
+    read_log_wear(card, health);
+    return health;
+  }
   std::int64_t most_bad = 0;
   std::uint64_t erases = 0;
   for (std::uint32_t plane = 0; plane < ftl::Striping(config).planes; ++plane) {
@@ -62,7 +69,15 @@ std::string find_ram_damage(const Card& card, CardAddress address, std::uint64_t
        header.read_only > ftl::ReadOnly::kProtected || header.sequence >> 62U != 0)) {
     return "the controller's header";
   }
-  for (const auto number : in_range(at.blocks, sizeof(ftl::Block), ftl::block_count(config))) {
+  const bool is_log = card.profile().is_log();
+  const std::uint32_t superblocks = is_log ? ftl::block_count(config) / config.stripe_width : 0;
+  for (const auto number : in_range(at.blocks, sizeof(ftl::log::SuperblockRecord), superblocks)) {
+    if (!is_possible_superblock(card, number)) {
+      return "the record of superblock " + std::to_string(number);
+    }
+  }
+  const std::uint32_t blocks = is_log ? 0 : ftl::block_count(config);
+  for (const auto number : in_range(at.blocks, sizeof(ftl::Block), blocks)) {
     const ftl::Block& block = tables.blocks[number];
     const bool in_use = block.opened != 0;
     if (block.written > block.claimed || block.claimed > (in_use ? config.pages_per_block : 0) ||

@@ -7,6 +7,8 @@
 
 #include "driver/base/error.hpp"
 #include "hls/ftl/sizes.hpp"
+#include "sim/profile/checker.hpp"
+#include "sim/profile/log_config.hpp"
 
 namespace omniflash::sim {
 namespace {
@@ -14,16 +16,8 @@ namespace {
 // Members are numbered in 32 bits, and slots in the 23 of a job's tag.
 constexpr std::uint64_t kMaxRawPages = std::uint64_t{1} << 31U;
 constexpr std::uint64_t kMaxBufferBytes = std::uint64_t{ftl::kMaxSlots} * kPageBytes;
-constexpr double kMaxOperationUs = 1e6;
 constexpr double kOpenBlocks = 2;
 constexpr std::uint32_t kFewestFreeBlocks = ftl::kReserveBlocks + 1;
-
-std::uint32_t to_ns(double microseconds) { return std::llround(microseconds * 1000); }
-
-// Shares are decimal and doubles are not, so 0.6 of 10 must not come to 5.
-std::uint32_t share_of(double share, std::uint64_t count) {
-  return static_cast<std::uint32_t>(share * static_cast<double>(count) + 1e-6);
-}
 
 // The most free blocks that GC can keep on a full plane. A higher threshold would have it copy
 // nearly full blocks for ever, since free blocks come out of the room for stale pages.
@@ -79,16 +73,7 @@ ftl::Config geometry_and_timing(const Profile& profile) {
   return config;
 }
 
-struct Checker {
-  void require(bool holds, std::string_view field, const std::string& rule) const {
-    if (!holds) throw InputError(fmt::format("profile {}: {} {}", profile.name, field, rule));
-  }
-
-  void range(std::string_view field, double value, double low, double high) const {
-    require(value >= low && value <= high, field,
-            fmt::format("is {}, and must be from {} to {}", value, low, high));
-  }
-
+struct Checker : FieldChecker {
   void geometry() const {
     range("channels", profile.channels, 1, ftl::kMaxChannels);
     range("planes_per_channel", profile.planes_per_channel, 1,
@@ -123,7 +108,7 @@ struct Checker {
     range("bad_block_share", profile.bad_block_share, 0, 0.5);
   }
 
-  void space() const {
+  void shares() const {
     range("buffer_bytes", static_cast<double>(profile.buffer_bytes), kPageBytes, kMaxBufferBytes);
     range("flush_share", profile.flush_share, 0, 1);
     range("gc_start_share", profile.gc_start_share, 0, 0.9);
@@ -131,6 +116,9 @@ struct Checker {
             fmt::format("is {}, and must not exceed gc_start_share ({})", profile.gc_force_share,
                         profile.gc_start_share));
     range("export_share", profile.export_share, 0, 1);
+  }
+
+  void space() const {
     const ftl::Config config = geometry_and_timing(profile);
     require(config.capacity_pages != 0, "export_share", "leaves the drive without a single page");
     const ftl::Striping striping(config);
@@ -142,13 +130,16 @@ struct Checker {
             fmt::format("is {}, but parity, gc_force_share and two open blocks a plane leave {}",
                         profile.export_share, std::floor(most * 1e4) / 1e4));
   }
-
-  const Profile& profile;
 };
 
 std::uint32_t policy_number(const std::string& policy) {
   for (std::uint32_t number = 0; number < ftl::kMaxPolicies; ++number) {
     if (!policy.empty() && ftl::traits_of(number).name.text == policy) return number;
+  }
+  if (is_log_policy(policy)) {
+    throw InputError(fmt::format(
+        R"(policy {} needs a profile with layout = "log", such as datacenter or tlc-small)",
+        policy));
   }
   throw InputError(fmt::format("no policy is called '{}'; use one of {}", policy,
                                fmt::join(policy_names(), ", ")));
@@ -157,7 +148,7 @@ std::uint32_t policy_number(const std::string& policy) {
 }  // namespace
 
 void check_profile(const Profile& profile) {
-  const Checker check{profile};
+  const Checker check{{profile}};
   check.range("clock_mhz", profile.clock_mhz, 1, 10000);
   check.range("step_cycles", profile.step_cycles, 0, 1e6);
   check.range("memory_latency_clocks", profile.memory_latency_clocks, 2, 10000);
@@ -166,10 +157,11 @@ void check_profile(const Profile& profile) {
   check.range("link_latency_us", profile.link_latency_us, 0, kMaxOperationUs);
   if (profile.link_gb_per_s != 0) check.range("link_gb_per_s", profile.link_gb_per_s, 0.001, 1e4);
   if (!profile.has_flash()) return;
-  check.geometry();
+  profile.is_log() ? check_log_geometry(profile) : check.geometry();
   check.timing();
   check.media();
-  check.space();
+  check.shares();
+  profile.is_log() ? check_log_space(profile, geometry_and_timing(profile)) : check.space();
 }
 
 std::vector<std::string> policy_names() {
@@ -182,11 +174,18 @@ std::vector<std::string> policy_names() {
 }
 
 ftl::Traits policy_traits(const std::string& policy) {
+  const std::vector<std::string> fixed = policy_names();
+  if (is_log_policy(policy) && std::ranges::count(fixed, policy) == 0) return {.uses_rain = true};
   return ftl::traits_of(policy_number(policy));
+}
+
+std::string plainest_policy(const Profile& profile) {
+  return profile.is_log() ? "conventional" : "pb";
 }
 
 ftl::Config ftl_config(const Profile& profile, const std::string& policy) {
   ftl::Config config = geometry_and_timing(profile);
+  if (profile.is_log()) return log_config(profile, config, policy);
   config.policy = policy_number(policy);
   if (profile.has_flash()) lower_thresholds(config);
   if (profile.has_flash() && profile.stripe_width == 0 &&

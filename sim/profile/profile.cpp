@@ -33,8 +33,9 @@ constexpr std::size_t kMaxFileBytes = 65536;
 struct Field {
   std::string_view name;
   std::variant<std::uint32_t Profile::*, std::uint64_t Profile::*, double Profile::*,
-               bool Profile::*, Curve Profile::*>
+               bool Profile::*, Curve Profile::*, FlashLayout Profile::*>
       member;
+  bool only_for_log = false;
 };
 
 constexpr Field kFields[] = {
@@ -69,6 +70,17 @@ constexpr Field kFields[] = {
     {"link_gb_per_s", &Profile::link_gb_per_s},
     {"link_latency_us", &Profile::link_latency_us},
     {"drive_gb_per_s", &Profile::drive_gb_per_s},
+    {"layout", &Profile::layout, true},
+    {"planes_per_die", &Profile::planes_per_die, true},
+    {"page_bytes", &Profile::page_bytes, true},
+    {"pages_per_program", &Profile::pages_per_program, true},
+    {"partial_read_us", &Profile::partial_read_us, true},
+    {"resume_us", &Profile::resume_us, true},
+    {"program_suspend_every_us", &Profile::program_suspend_every_us, true},
+    {"erase_suspend_every_us", &Profile::erase_suspend_every_us, true},
+    {"program_suspends", &Profile::program_suspends, true},
+    {"erase_suspends", &Profile::erase_suspends, true},
+    {"firmware_us", &Profile::firmware_us, true},
 };
 
 void refuse_text_for_number(const toml::node& node) {
@@ -102,6 +114,12 @@ void read_value(const toml::node& node, double& value) {
 void read_value(const toml::node& node, bool& value) {
   if (!node.is_boolean()) throw InputError("must be true or false, with no quotes");
   value = node.ref<bool>();
+}
+
+void read_value(const toml::node& node, FlashLayout& layout) {
+  const std::string_view name = node.value_or(std::string_view());
+  if (name != "fixed" && name != "log") throw InputError(R"(must be "fixed" or "log")");
+  layout = name == "log" ? FlashLayout::kLog : FlashLayout::kFixed;
 }
 
 void read_value(const toml::node& node, Curve& curve) {
@@ -211,7 +229,24 @@ std::string toml_value(const Curve& curve) {
   return fmt::format("[{}]", fmt::join(points, ", "));
 }
 
+std::string toml_value(FlashLayout layout) {
+  return layout == FlashLayout::kLog ? R"("log")" : R"("fixed")";
+}
+
 std::string toml_value(auto value) { return fmt::format("{}", value); }
+
+void check_fields(const Profile& profile) {
+  const Profile unset;
+  for (const Field& field : kFields) {
+    const auto is_set = [&](auto member) { return profile.*member != unset.*member; };
+    if (profile.layout == FlashLayout::kFixed && field.only_for_log &&
+        std::visit(is_set, field.member)) {
+      throw InputError(
+          fmt::format(R"(profile {}: {} needs layout = "log")", profile.name, field.name));
+    }
+  }
+  check_profile(profile);
+}
 
 }  // namespace
 
@@ -235,13 +270,13 @@ Profile load_profile(const std::string& name_or_file, const std::vector<std::str
                         ? read_toml(shipped->text, name_or_file, shipped->name == kRootProfile)
                         : read_toml(read_file(name_or_file), name_or_file, false);
   for (const std::string& assignment : overrides) apply_override(profile, assignment);
-  check_profile(profile);
+  check_fields(profile);
   return profile;
 }
 
 Profile parse_profile(const std::string& text, const std::string& source) {
   Profile profile = read_toml(text, source, false);
-  check_profile(profile);
+  check_fields(profile);
   return profile;
 }
 
@@ -250,6 +285,7 @@ std::string to_toml(const Profile& profile) {
   name << toml::value<std::string>(profile.name);
   std::string text = fmt::format("name = {}\n", name.str());
   for (const Field& field : kFields) {
+    if (field.only_for_log && profile.layout == FlashLayout::kFixed) continue;
     const auto value = [&](auto member) { return toml_value(profile.*member); };
     text += fmt::format("{} = {}\n", field.name, std::visit(value, field.member));
   }

@@ -19,6 +19,7 @@ void bind(nb::module_& module) {
   module.def("parse_profile", &profiles::parse_profile, "text"_a, "source"_a);
   module.def("shipped_profiles", &profiles::shipped_profiles);
   module.def("policy_names", &profiles::policy_names);
+  module.def("log_policy_names", &profiles::log_policy_names);
 }
 
 const Binding binding{bind};

@@ -11,6 +11,7 @@
 #include "hls/ftl/stamps.hpp"
 #include "sim/model/ageing/occupancy.hpp"
 #include "sim/model/controller.hpp"
+#include "sim/model/log/ageing.hpp"
 
 namespace omniflash::sim {
 namespace {
@@ -168,6 +169,7 @@ void fill_buffer(Card& card, const Ftl& ftl, const AgePlan& plan) {
 }  // namespace
 
 void age_drive(Card& card, Ftl& ftl, const AgePlan& plan) {
+  if (card.profile().is_log()) return age_log_drive(card, ftl, plan);
   if (plan.age == Age::kNone) return resume_from_tables(card, ftl);
   card.expect_dense_tables();
   std::mt19937_64 random(plan.seed);

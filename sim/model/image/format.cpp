@@ -34,7 +34,7 @@ void xor_into(Page& sum, const std::byte* __restrict page) {
 }
 
 Layout::Layout(const Profile& profile) {
-  const ftl::Config config = ftl_config(profile, "pb");
+  const ftl::Config config = ftl_config(profile, plainest_policy(profile));
   const ftl::Layout ram = ftl::lay_out(config, 0);
   blocks = ftl::block_count(config);
   pages_per_block = config.pages_per_block;

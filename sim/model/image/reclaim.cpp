@@ -89,6 +89,8 @@ class Reviewer {
 }  // namespace
 
 void reclaim(Card& card, Image& image) {
+  // In the log layout, a trimmed page still counts in the parity of its stripe.
+  if (card.profile().is_log()) return;
   Reviewer reviewer(card, image);
   for (std::uint32_t block = 0; block < ftl::block_count(card.config()); ++block) {
     reviewer.review(block);

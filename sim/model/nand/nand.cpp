@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "sim/model/nand/dies.hpp"
+
 namespace omniflash::sim {
 namespace {
 
@@ -26,7 +28,11 @@ Nand::Nand(Card& card)
       arrays_(config_.channels * config_.planes_per_channel),
       channels_(config_.channels),
       registers_(arrays_.size() * 2),
-      programmed_(arrays_.size() * config_.blocks_per_plane) {}
+      programmed_(arrays_.size() * config_.blocks_per_plane) {
+  if (card.profile().is_log()) dies_ = std::make_unique<Dies>(card, counts_);
+}
+
+Nand::~Nand() = default;
 
 std::uint64_t Nand::drive_page(const FlashOp& op, std::uint32_t page) const {
   return std::uint64_t{op.plane} * config_.blocks_per_plane * config_.pages_per_block + page;
@@ -47,7 +53,12 @@ Nanos Nand::array_time(const FlashOp& op) const {
 }
 
 void Nand::start(const FlashOp& op, Nanos now) {
-  begin(op, now);
+  if (dies_) {
+    dies_->start(op, now);
+    dies_due_ = dies_->next_event();
+  } else {
+    begin(op, now);
+  }
   if (observer_) observer_(op);
 }
 
@@ -111,6 +122,11 @@ void Nand::suspend(const FlashOp& op, Nanos now) {
 }
 
 bool Nand::finish(FlashDone& done) {
+  if (dies_) {
+    const bool reported = dies_->finish(done);
+    dies_due_ = dies_->next_event();
+    return reported;
+  }
   const Event event = events_.top();
   events_.pop();
   Array& array = arrays_[event.plane];

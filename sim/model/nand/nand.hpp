@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <queue>
 #include <vector>
 
@@ -13,17 +14,21 @@
 
 namespace omniflash::sim {
 
+class Dies;
+
 class Nand {
  public:
   struct Counts {
-    std::uint64_t programs = 0;  // copybacks too
+    std::uint64_t programs = 0;  // of 4 KiB, and copybacks too
     std::uint64_t erases = 0;
   };
 
+  // For the log layout, it passes every operation on to Dies.
   explicit Nand(Card& card);
+  ~Nand();
 
   void start(const FlashOp& op, Nanos now);
-  Nanos next_event() const { return events_.empty() ? kNever : events_.top().time; }
+  Nanos next_event() const { return events_.empty() ? dies_due_ : events_.top().time; }
   // Ends the operation that is due at next_event(). Returns false if it had been suspended.
   bool finish(FlashDone& done);
 
@@ -99,6 +104,8 @@ class Nand {
   // For each block, one more than the last page programmed since this object was made.
   std::vector<std::uint16_t> programmed_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  std::unique_ptr<Dies> dies_;
+  Nanos dies_due_ = kNever;
   Counts counts_;
   std::function<void(const FlashOp&)> observer_;
 };

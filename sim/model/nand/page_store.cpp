@@ -5,6 +5,7 @@
 #include <cstring>
 #include <functional>
 #include <span>
+#include <utility>
 
 #include "sim/model/image/format.hpp"
 #include "sim/model/image/keeper.hpp"
@@ -35,6 +36,7 @@ bool PageStore::is_erased(std::uint64_t page) const {
 void PageStore::read(std::uint64_t page, std::byte* data, Spare& spare) const {
   if (keeper_ != nullptr) return keeper_->image().read(page, data, spare);
   if (has_preloaded_ && aged_member(page) != 0) {
+    if (compute_) return compute_(page, data, spare);
     return compute_aged(ftl::MemberId{aged_member(page) - 1}, data, spare);
   }
   if (data != nullptr) std::memcpy(data, pages_ + page * kPageBytes, kPageBytes);
@@ -69,6 +71,11 @@ void PageStore::preload(std::uint64_t page, ftl::MemberId member) {
     value ^= pattern_stand_in(raw(striping_.page_of(stripe, folded)), 0);
   }
   stand_in(page) = value;
+}
+
+void PageStore::preload_with(Compute compute) {
+  has_preloaded_ = true;
+  compute_ = std::move(compute);
 }
 
 void PageStore::before_direct_read(std::uint64_t page) {

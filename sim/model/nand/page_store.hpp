@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 
 #include "driver/abi/ports.hpp"
 #include "hls/ftl/config.hpp"
@@ -45,6 +46,10 @@ class PageStore {
 
   // Gives a page the aged contents of `member`. A whole page is computed only when it is read.
   void preload(std::uint64_t page, ftl::MemberId member);
+  // For the log layout, with whole pages: from now on `compute` reads each page whose stand_in() is
+  // not zero, until it is erased.
+  using Compute = std::function<void(std::uint64_t page, std::byte* data, Spare& spare)>;
+  void preload_with(Compute compute);
   // For the RTL's emulator, which goes straight to memory: call one before touching a page or its
   // spare there.
   void before_direct_read(std::uint64_t page);
@@ -63,6 +68,7 @@ class PageStore {
   Mapping cells_;
   bool has_preloaded_ = false;
   bool blank_ = false;
+  Compute compute_;
   image::Keeper* keeper_ = nullptr;
   Media media_;
 };

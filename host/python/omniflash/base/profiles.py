@@ -46,3 +46,10 @@ def assignment(text: str) -> str:
 def describe_profile(profile: _core.Profile) -> dict[str, Any]:
     """Every field, and the capacity that follows from them."""
     return {**tomllib.loads(profile.to_toml()), "capacity_bytes": profile.capacity_pages * 4096}
+
+
+def flash_shape(profile: Mapping[str, Any]) -> tuple[int, int]:
+    """Planes on a channel, and 4 KiB pages in a block. Planes that work together count as one."""
+    together = profile.get("planes_per_die", 1)
+    pages = profile["pages_per_block"] * together * profile.get("page_bytes", 4096) // 4096
+    return profile["planes_per_channel"] // together, pages

@@ -13,7 +13,7 @@ from omniflash.cli.trace_options import OPTIONS, add_trace_options
 if TYPE_CHECKING:
     from omniflash.replaying.runs import Replay
 
-POLICIES = "base,ttflash,omni,nogc,omni-nogc"
+POLICIES = "default"
 
 # Those that a sweep can vary, with their defaults in `replaying.settings`.
 RUN_OPTIONS: dict[str, dict[str, Any]] = {
@@ -41,7 +41,12 @@ def add_run_options(
     parser: argparse.ArgumentParser, action: str = "store", policies: str = POLICIES
 ) -> None:
     add = parser.add_argument
-    add("--policy", default=policies, metavar="A,B,...|all", help="default: %(default)s")
+    add(
+        "--policy",
+        default=policies,
+        metavar="A,B,...|all",
+        help="default: base,ttflash,omni,nogc,omni-nogc, or conventional,omni on the log layout",
+    )
     for name, how in RUN_OPTIONS.items():
         add("--" + name.replace("_", "-"), action=action, **how)
     add("--verify", action="store_true", help="carry whole pages, and check every read")

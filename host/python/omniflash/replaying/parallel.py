@@ -8,6 +8,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import Any, TypeAlias, TypeVar
 
 from omniflash._core import InputError
+from omniflash.base.profiles import flash_shape
 from omniflash.replaying.settings import Settings
 
 Progress: TypeAlias = Callable[[float], None]
@@ -25,8 +26,8 @@ def machine_memory() -> int:
 def worker_count(
     profile: dict[str, Any], settings: Settings, memory_bytes: int = PARALLEL_MEMORY_BYTES
 ) -> int:
-    fields = ("channels", "planes_per_channel", "blocks_per_plane", "pages_per_block")
-    pages: int = max(1, math.prod(profile[name] for name in fields)) * settings.drives
+    sizes = (profile["channels"], profile["blocks_per_plane"], *flash_shape(profile))
+    pages: int = max(1, math.prod(sizes)) * settings.drives
     if settings.drives > 1 and pages * TABLE_BYTES_PER_PAGE > machine_memory():
         raise InputError(
             f"the tables of {settings.drives} drives need "

@@ -21,6 +21,7 @@ from omniflash.replaying.settings import (
     DEFAULT_POLICIES,
     Settings,
     drive_for,
+    layout_of,
     parse_deadline,
     policy_list,
     split_overrides,
@@ -155,8 +156,8 @@ def replay(
         *(age, fill, equal, speed, repeat, verify, seed, deadline),
         *(drives, gc_windows, fast_fail, shortest_wait, backend),
     )
-    all_seeds, policies = settings.seeds(seeds), policy_list(policy)
     fields, job_options = split_overrides(overrides)
+    all_seeds, policies = settings.seeds(seeds), policy_list(policy, layout_of(profile, fields))
     drive = drive_for(profile, fields, policies, settings)
     files = {name: waves_file(waves, name, len(policies) > 1) for name in policies}
     workload = with_job_options(open_workload(trace, settings.seed, **reading), job_options)

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from omniflash import _core
 from omniflash._core import Keep
+from omniflash.base.profiles import flash_shape
 from omniflash.traces import READ, WRITE
 
 PAGE_BYTES = 4096
@@ -74,10 +75,10 @@ class Run:
         self.options, self.profile, self._again, self._keep = options, profile, again, keep
         self.policy, self.drives = options.policy, options.drives
         self.deadline_ns = options.deadline_ns
-        #: An array's are numbered one drive after another.
-        self.planes: int = self.drives * profile["channels"] * profile["planes_per_channel"]
+        depth, self.pages_per_block = flash_shape(profile)
+        #: An array's are numbered one drive after another. In the log layout they are dies.
+        self.planes: int = self.drives * profile["channels"] * depth
         self.blocks_per_plane: int = profile["blocks_per_plane"]
-        self.pages_per_block: int = profile["pages_per_block"]
         self.native = again(keep, (0, 0))
         self.written_pages = self.native.counters.written_pages
 

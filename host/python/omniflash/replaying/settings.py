@@ -8,12 +8,17 @@ from typing import Any
 
 from omniflash import InputError, _core
 from omniflash.base.arguments import deadline_ns, integer, utf8
-from omniflash.base.profiles import Overrides, load_profile
+from omniflash.base.profiles import Overrides, describe_profile, load_profile
 from omniflash.replaying.cache import cache_folder
 from omniflash.replaying.fio import JobFile, is_job_option
 from omniflash.replaying.workloads import Workload
 
-DEFAULT_POLICIES = ("base", "ttflash", "omni", "nogc", "omni-nogc")
+DEFAULT_POLICIES = "default"
+# What that stands for, by the profile's layout.
+USUAL_POLICIES = {
+    "fixed": ["base", "ttflash", "omni", "nogc", "omni-nogc"],
+    "log": ["conventional", "omni"],
+}
 MIN_DRIVES, MAX_DRIVES = 3, 32
 MOST_SEEDS = 1000
 
@@ -113,14 +118,24 @@ def parse_deadline(deadline: float | str | None) -> tuple[int, float | None]:
     return (0, number) if text.startswith("p") else (deadline_ns(number, "--deadline"), None)
 
 
-def policy_list(policy: str | Sequence[str]) -> list[str]:
-    """Split `base,omni`, and expand `all`."""
+def layout_of(profile: str | os.PathLike[str], fields: list[str]) -> str:
+    """Whatever is wrong with the profile is reported once the policies are known."""
+    try:
+        return str(describe_profile(load_profile(profile, fields)).get("layout", "fixed"))
+    except InputError:
+        return "fixed"
+
+
+def policy_list(policy: str | Sequence[str], layout: str = "fixed") -> list[str]:
+    """Split `base,omni`, and expand `all` and `default`."""
+    known = _core.log_policy_names() if layout == "log" else _core.policy_names()
+    sets = {"all": known, DEFAULT_POLICIES: USUAL_POLICIES[layout]}
     given = utf8(policy if isinstance(policy, str) else ",".join(policy), "--policy").split(",")
     names: list[str] = []
     for name in filter(None, (name.strip().lower() for name in given)):
-        names += _core.policy_names() if name == "all" else [name]
+        names += sets.get(name, [name])
     if not names:
-        raise InputError(f"--policy names no policy; use {', '.join(_core.policy_names())} or all")
+        raise InputError(f"--policy names no policy; use {', '.join(known)} or all")
     return list(dict.fromkeys(names))
 
 
@@ -161,7 +176,11 @@ def drive_for(
     settings: Settings,
 ) -> _core.Profile:
     """Load the profile, and refuse a policy that cannot run on it."""
-    if not any(list(map(_core.policy_uses_parity, policies))) and settings.equal == "capacity":
+    if (
+        layout_of(profile, fields) == "fixed"
+        and not any(list(map(_core.policy_uses_parity, policies)))
+        and settings.equal == "capacity"
+    ):
         fields = [*fields, "stripe_width=0"]  # so that it needs no room for parity
     drive = load_profile(profile, fields)
     for policy in policies:

@@ -8,6 +8,7 @@ import numpy as np
 
 from omniflash import _core
 from omniflash._core import InputError, Keep
+from omniflash.base.profiles import flash_shape
 from omniflash.replaying.run import CAUSES, Run, Window
 from omniflash.replaying.runs import Replay
 from omniflash.traces import OP_NAMES, READ
@@ -37,7 +38,7 @@ def around_slowest_read(run: Run) -> Window:
 
 def flash_events(run: Run, native: _core.ReplayResult, process: int) -> Iterator[Event]:
     """Each channel's track is followed by those of its planes."""
-    channels, depth = int(run.profile["channels"]), int(run.profile["planes_per_channel"])
+    channels, depth = int(run.profile["channels"]), flash_shape(run.profile)[0]
 
     def channel_track(plane: int) -> int:
         drive, within = divmod(plane, channels * depth)

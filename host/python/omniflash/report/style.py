@@ -18,6 +18,8 @@ LOOKS = {
     "rgc": Look("#56b4e9", (0, (7, 1.5, 2, 1.5))),
     "ttflash": Look("#0072b2", (0, (4, 1, 1, 1))),
     "omni": Look("#009e73", "solid"),
+    "conventional": Look("#d55e00", (0, (5, 1.5))),
+    "omni-mida": Look("#7fcbb2", (0, (2, 1))),
     "preempt": Look("#8c6d31", (0, (8, 2))),
     "suspend": Look("#6a3d9a", (0, (6, 1, 1, 1, 1, 1))),
     "nogc": Look("#444444", (0, (1, 1))),

@@ -1,0 +1,101 @@
+// The log layout's records in card memory. They lie in the tables of ../tables.hpp:
+//
+//   stamps  the map, which is thus in capacitor-backed RAM
+//   blocks  a record for each superblock
+//   slots   a BufferSlot for each slot that the map names
+//   owners  for each valid Unit, its logical page plus one. Recovery rebuilds it from the map
+#pragma once
+
+#include "driver/abi/crc32c.hpp"
+#include "hls/common/memory.hpp"
+#include "hls/ftl/log/geometry.hpp"
+#include "hls/ftl/tables.hpp"
+
+namespace omniflash {
+namespace ftl {
+namespace log {
+
+// Where a logical page is: nowhere, in a slot of the buffer, or in a unit of flash.
+enum class Location : std::uint32_t {};
+
+constexpr auto kNowhere = Location(0);
+constexpr auto kLost = Location(1);  // GC could neither read nor rebuild it
+constexpr std::uint32_t kFirstSlot = 2;
+constexpr std::uint32_t kFirstUnit = 2 * kMaxBufferSlots;
+constexpr unsigned kLocationBits = 30;
+constexpr std::uint32_t kMaxUnits = (1U << kLocationBits) - kFirstUnit;
+
+constexpr Location in_slot(std::uint32_t slot) { return Location(kFirstSlot + slot); }
+constexpr Location on_flash(Unit unit) { return Location(kFirstUnit + raw(unit)); }
+constexpr bool is_on_flash(Location where) { return raw(where) >= kFirstUnit; }
+constexpr bool is_in_slot(Location where) {
+  return raw(where) >= kFirstSlot && !is_on_flash(where);
+}
+constexpr std::uint32_t slot_of(Location where) { return raw(where) - kFirstSlot; }
+constexpr Unit unit_of(Location where) { return Unit(raw(where) - kFirstUnit); }
+
+// An entry of the map is a Location, under two bits that count how hot the page is.
+constexpr std::uint32_t kHottest = 3;
+constexpr std::uint32_t entry_for(Location where, std::uint32_t heat) {
+  return heat << kLocationBits | raw(where);
+}
+constexpr Location location_in(std::uint32_t entry) {
+  return Location(entry & first_members(kLocationBits));
+}
+constexpr std::uint32_t heat_in(std::uint32_t entry) { return entry >> kLocationBits; }
+
+constexpr CardAddress entry_address(const Layout& at, LogicalPage page) {
+  return at.stamps + CardAddress{raw(page)} * 4;
+}
+constexpr CardAddress owner_address(const Layout& at, Unit unit) {
+  return at.owners + CardAddress{raw(unit)} * 4;
+}
+
+// All zeros for a new superblock.
+struct SuperblockRecord {
+  std::uint64_t opened_at;  // in pages that the host has written
+  std::uint32_t erases;
+  Members members;  // that its stripes span; none while it is free
+  Members bad;
+  Members factory_bad;
+  std::uint32_t claimed;  // rows whose program may have begun, or all once it is closed
+  std::uint16_t group;
+  std::uint16_t suspect;  // it has a bad or weak page, so its data is to be moved
+};
+
+static_assert(sizeof(SuperblockRecord) == 32, "fixed by the image format");
+
+constexpr Words<8> words_of(const SuperblockRecord& record) {
+  return {{low_word(record.opened_at), high_word(record.opened_at), record.erases, record.members,
+           record.bad, record.factory_bad, record.claimed,
+           record.group | std::uint32_t{record.suspect} << 16U}};
+}
+
+inline SuperblockRecord record_from(const Words<8>& words) {
+  return {words.pair(0),
+          words.word[2],
+          words.word[3],
+          words.word[4],
+          words.word[5],
+          words.word[6],
+          static_cast<std::uint16_t>(words.word[7]),
+          static_cast<std::uint16_t>(words.word[7] >> 16U)};
+}
+
+constexpr std::uint32_t crc_of_zeros() {
+  std::uint32_t remainder = ~0U;
+  for (std::uint32_t i = 0; i < kPageBytes * 8; ++i) remainder = crc32c_times_x(remainder);
+  return ~remainder;
+}
+
+constexpr std::uint32_t kCrcOfZeros = crc_of_zeros();
+
+// The `sequence` in a unit's spare. A page that is misplaced, or older than the last erase, has
+// another. Parity's `members` is the XOR of the CRCs of the data that it covers.
+constexpr std::uint64_t stamp_for(Unit unit, std::uint32_t erases) {
+  return (std::uint64_t{erases} + 1) << 32U | raw(unit);
+}
+
+}  // namespace log
+}  // namespace ftl
+}  // namespace omniflash

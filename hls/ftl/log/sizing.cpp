@@ -1,0 +1,202 @@
+#include "hls/ftl/log/sizing.hpp"
+
+#include "hls/ftl/log/midas.hpp"
+#include "hls/ftl/log/space.hpp"
+
+namespace omniflash {
+namespace ftl {
+namespace log {
+namespace {
+
+constexpr std::uint64_t kImpossible = ~std::uint64_t{0};
+constexpr std::uint32_t kSweeps = 3;
+// Another group must save this share of the writes.
+constexpr std::uint64_t kLeastGain = 200;
+
+// Counts are halved once they are used, so older epochs fade.
+void make_curve(Log& ftl, std::uint32_t kind) {
+  Midas& midas = ftl.midas;
+  const std::uint64_t total = midas.writes[0] + midas.writes[1] + 1;
+  const std::uint64_t per_write = divide(std::uint64_t{kWhole} << 32U, total);
+  std::uint64_t longer = 0;
+  for (const auto turn : upto<kBins>()) {
+    const std::uint32_t bin = kBins - 1 - turn;
+    std::uint32_t& count = midas.intervals.edit(kind * kBins + bin);
+    longer += std::uint64_t{count} << midas.sample_shift;
+    count /= 2;
+    const std::uint64_t alive = bin == 0 ? midas.writes[kind] : earlier(longer, midas.writes[kind]);
+    midas.survival.replace(kind * kBins + bin) = {high_word(alive * per_write), 0};
+  }
+}
+
+void integrate_curve(Log& ftl, std::uint32_t kind) {
+  Survival before = ftl.midas.survival[kind * kBins];
+  for (const auto turn : upto<kBins - 1>()) {
+    Survival& point = ftl.midas.survival.edit(kind * kBins + turn + 1);
+    const std::uint64_t stay = (lower_edge(turn + 1) - lower_edge(turn)) << ftl.midas.time_shift;
+    point.pages = before.pages + stay * (before.share + point.share) / kWhole / 2;
+    before = point;
+  }
+}
+
+struct GroupForecast {
+  std::uint64_t size;
+  std::uint64_t valid;
+  std::uint32_t inflow;
+  std::uint32_t outflow;
+};
+
+// What the chain holds at this age, with the hot pages that have left their own group by then.
+Survival in_chain(const Midas& midas, const Plan& plan, std::uint32_t bin, bool with_hot) {
+  const Survival cold = midas.survival[kBins + bin];
+  if (!with_hot) return cold;
+  const Survival hot = midas.survival[bin > plan.leaves_at[0] ? bin : plan.leaves_at[0]];
+  return {cold.share + hot.share, cold.pages + hot.pages};
+}
+
+GroupForecast forecast_group(const Midas& midas, const Plan& plan, std::uint32_t group) {
+  const std::uint32_t from = group > kFirstGroup ? plan.leaves_at[group - 1] : 0;
+  const std::uint32_t until = plan.leaves_at[group];
+  const bool with_hot = group > kFirstGroup || plan.leaves_at[kHotGroup] == 0;
+  Survival first = midas.survival[0];
+  Survival end = midas.survival[until];
+  if (group != kHotGroup) {
+    first = in_chain(midas, plan, from, with_hot);
+    end = in_chain(midas, plan, until, with_hot);
+  }
+  const std::uint64_t stay = (lower_edge(until) - lower_edge(from)) << midas.time_shift;
+  return {stay * first.share / kWhole, end.pages - first.pages, first.share, end.share};
+}
+
+// Pages programmed for each that reaches a group of this size, times kWhole. The series is within
+// 1% of Desnoyers's solution.
+std::uint64_t amplification(std::uint64_t size, std::uint64_t stale) {
+  const std::uint64_t share = earlier(divide(stale * kWhole, size), kWhole);
+  if (share == 0) return std::uint64_t{kWhole} * kWhole;
+  return divide(std::uint64_t{kWhole} * kWhole / 2, share) + kWhole / 6 +
+         share * share / kWhole / 3;
+}
+
+// Pages programmed for each that the host writes, times kWhole.
+std::uint64_t cost_of(const Log& ftl, const Plan& plan) {
+  const Geometry& geometry = ftl.geometry;
+  const bool has_hot = plan.leaves_at[kHotGroup] != 0;
+  const std::int64_t level = level_for(ftl.config, geometry, plan.last + (has_hot ? 1 : 0));
+  std::int64_t size = ftl.usable_pages - level * geometry.superblock_data;
+  std::int64_t stale = size - ftl.valid_pages;
+  std::uint64_t cost = 0;
+  for (const auto group : upto<kMaxGroups>(plan.last)) {
+    if (group == kHotGroup && !has_hot) continue;
+    const GroupForecast forecast = forecast_group(ftl.midas, plan, group);
+    if (forecast.size < std::uint64_t{2} * geometry.sets * geometry.superblock_data) {
+      return kImpossible;
+    }
+    size -= static_cast<std::int64_t>(forecast.size);
+    stale -= static_cast<std::int64_t>(forecast.size - forecast.valid);
+    cost += forecast.inflow;
+  }
+  if (size <= 0 || stale <= 0) return kImpossible;
+  const std::uint64_t inflow = in_chain(ftl.midas, plan, plan.leaves_at[plan.last - 1], true).share;
+  return cost + inflow * amplification(size, stale) / kWhole;
+}
+
+// The groups of a new shape take an epoch to reach their sizes, and are not checked meanwhile.
+void adopt_plan(Log& ftl) {
+  Midas& midas = ftl.midas;
+  const Plan& plan = midas.best;
+  Chain& chain = ftl.chain;
+  const bool has_hot = plan.leaves_at[kHotGroup] != 0;
+  midas.is_checked = chain.sized == plan.last && chain.has_hot == has_hot;
+  midas.checked_from = write_clock(ftl);
+  chain.has_hot = has_hot;
+  chain.last = chain.sized = plan.last;
+  for (const auto group : upto<kMaxGroups>(plan.last)) {
+    const GroupForecast forecast = forecast_group(midas, plan, group);
+    const std::uint32_t size = low_word(divide(forecast.size, ftl.geometry.superblock_data));
+    chain.superblocks[group] = size - fewer(size, ftl.geometry.sets / 2);
+    midas.expected_share[group] =
+        low_word(divide(std::uint64_t{forecast.outflow} * kWhole, forecast.inflow + 1));
+    midas.victims[group] = midas.found_shares[group] = 0;
+  }
+}
+
+void end_search(Log& ftl) {
+  Midas& midas = ftl.midas;
+  if (midas.best_cost != kImpossible) {
+    adopt_plan(ftl);
+  } else {
+    ftl.chain = {false, ftl.group_count - 1, 0, {}};
+  }
+  set_level(ftl);
+  reconsider_victims(ftl);
+  midas.phase = Planning::kClose;
+}
+
+// The best plan with this many groups has been found. Another is added if the last one paid.
+void end_sweeps(Log& ftl) {
+  Midas& midas = ftl.midas;
+  Plan& trial = midas.trial;
+  if (midas.trial_cost >= midas.best_cost - midas.best_cost / kLeastGain) return end_search(ftl);
+  midas.best = trial;
+  midas.best_cost = midas.trial_cost;
+  const std::uint32_t next = trial.leaves_at[trial.last - 1] + 1;
+  if (trial.last + 1 == ftl.group_count || next == kBins) return end_search(ftl);
+  trial.leaves_at[trial.last++] = next;
+  midas.trial_cost = kImpossible;
+}
+
+// Tries each bin for each group's boundary in turn, and keeps any that lowers the cost.
+void try_next_plan(Log& ftl) {
+  Midas& midas = ftl.midas;
+  const std::uint32_t group = midas.trial.last - 1 - midas.cursor;
+  Plan plan = midas.trial;
+  plan.leaves_at[group] = midas.bin;
+  const bool in_order =
+      group == kHotGroup || (midas.bin > (group == kFirstGroup ? 0 : plan.leaves_at[group - 1]) &&
+                             (midas.cursor == 0 || midas.bin < plan.leaves_at[group + 1]));
+  const std::uint64_t cost = in_order ? cost_of(ftl, plan) : kImpossible;
+  if (cost < midas.trial_cost) {
+    midas.trial = plan;
+    midas.trial_cost = cost;
+  }
+  if (++midas.bin != kBins) return;
+  midas.bin = 0;
+  if (++midas.cursor != plan.last) return;
+  midas.cursor = 0;
+  if (++midas.sweeps != kSweeps) return;
+  midas.sweeps = 0;
+  end_sweeps(ftl);
+}
+
+void continue_curves(Log& ftl) {
+  Midas& midas = ftl.midas;
+  midas.cursor < 2 ? make_curve(ftl, midas.cursor) : integrate_curve(ftl, midas.cursor - 2);
+  if (++midas.cursor != 4) return;
+  midas.writes[0] /= 2;
+  midas.writes[1] /= 2;
+  midas.cursor = 0;
+  midas.trial = {kFirstGcGroup, {0, 1}};
+  midas.trial_cost = midas.best_cost = kImpossible;
+  midas.phase = Planning::kSearch;
+}
+
+void close_unused_group(Log& ftl) {
+  Midas& midas = ftl.midas;
+  const std::uint32_t group = midas.cursor;
+  if (group == kHotGroup ? !ftl.chain.has_hot : group > ftl.chain.last) close_group(ftl, group);
+  if (++midas.cursor != kMaxGroups) return;
+  midas.cursor = 0;
+  midas.epoch_ends = write_clock(ftl) + ftl.config.capacity_pages;
+  midas.phase = Planning::kCurves;
+}
+
+}  // namespace
+
+void continue_sizing(Log& ftl) {
+  if (ftl.midas.phase == Planning::kCurves) return continue_curves(ftl);
+  ftl.midas.phase == Planning::kSearch ? try_next_plan(ftl) : close_unused_group(ftl);
+}
+
+}  // namespace log
+}  // namespace ftl
+}  // namespace omniflash

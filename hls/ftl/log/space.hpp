@@ -1,0 +1,62 @@
+// The superblocks: which are free, open and closed, and how much room that leaves. It moves no
+// data, so ageing can run it without the rest of the controller.
+#pragma once
+
+#include "hls/ftl/log/log_state.hpp"
+
+namespace omniflash {
+namespace ftl {
+namespace log {
+
+inline std::uint32_t pages_in(const Log& ftl, Members members) {
+  return ftl.geometry.data_units(members) * ftl.geometry.rows;
+}
+
+// The members that a superblock would span if it were opened now.
+inline Members sound_members(const Log& ftl, const Superblock& superblock, Members dead) {
+  const std::uint32_t rated = ftl.config.rated_erases;
+  if (rated != 0 && superblock.kept.erases >= rated) return 0;
+  return first_members(ftl.geometry.width) & ~superblock.kept.bad & ~dead;
+}
+
+inline bool is_forced(const Log& ftl) {
+  return ftl.free_superblocks + ftl.returning < ftl.config.force_below_blocks;
+}
+
+// How far GC is from its level. Each page that the host writes adds one, and each stale page that
+// GC passes takes one off, so GC that holds this at zero runs evenly.
+inline std::int64_t arrears(const Log& ftl) {
+  return ftl.level - (ftl.room + ftl.reclaimed - ftl.unplaced);
+}
+
+inline bool is_behind(const Log& ftl) { return arrears(ftl) > 0 || is_forced(ftl); }
+
+// Something has happened that could give GC a victim.
+inline void reconsider_victims(Log& ftl) {
+  ftl.victims.found_nothing = false;
+  ftl.victims.changed = true;
+}
+
+void store_superblock(Log& ftl, std::uint32_t number, const Superblock& superblock);
+// Lists a superblock as free or, if too little of it is sound, retires it.
+void make_free(Log& ftl, std::uint32_t number, Superblock& superblock);
+// Takes a superblock into account as its record describes it, at the start.
+void adopt_superblock(Log& ftl, std::uint32_t number, const SuperblockRecord& record);
+OMNIFLASH_SELDOM void close_superblock(Log& ftl, std::uint32_t number, Superblock& superblock);
+void close_group(Log& ftl, std::uint32_t group);
+// Takes the next row of one of the group's superblocks, in the least busy set that has room. The
+// stripe's `members` are none if no set has.
+Stripe claim_row(Log& ftl, std::uint32_t group);
+// The map has all that it will have of this stripe.
+void end_stripe(Log& ftl, const Stripe& stripe);
+// A page there has been overwritten, trimmed or moved.
+void invalidate(Log& ftl, std::uint32_t number, Superblock& superblock);
+// Has a superblock erased, if it is draining and nothing needs it any more.
+void erase_if_drained(Log& ftl, std::uint32_t number, Superblock& superblock);
+OMNIFLASH_SELDOM void finish_erase(Log& ftl, std::uint32_t number);
+// Sets GC's level for the chain's groups.
+void set_level(Log& ftl);
+
+}  // namespace log
+}  // namespace ftl
+}  // namespace omniflash

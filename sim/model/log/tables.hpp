@@ -1,0 +1,51 @@
+// The log layout's tables as they lie in a simulated card's memory, for whoever builds, checks or
+// damages them from outside.
+#pragma once
+
+#include <span>
+
+#include "hls/ftl/log/durable.hpp"
+#include "sim/model/card.hpp"
+#include "sim/profile/log_config.hpp"
+
+namespace omniflash::sim {
+
+struct LogTables {
+  explicit LogTables(const Card& card)
+      : geometry(card.config(), log_settings(card.profile()).shape),
+        blocks_per_die(card.config().blocks_per_plane),
+        map(card.tables().stamps, card.config().capacity_pages),
+        owners(card.tables().owners, card.profile().raw_pages()),
+        superblocks(reinterpret_cast<ftl::log::SuperblockRecord*>(card.tables().blocks),
+                    geometry.superblocks) {}
+
+  ftl::log::Location look_up(std::uint32_t page) const { return ftl::log::location_in(map[page]); }
+
+  // The PageStore numbers its pages and its blocks die by die.
+  std::uint64_t store_page(ftl::log::Unit unit) const {
+    const ftl::log::Place place = geometry.locate(unit);
+    return std::uint64_t{place.die} * blocks_per_die * geometry.rows * geometry.columns +
+           std::uint64_t{ftl::raw(place.page)} * geometry.sense_units + place.in_page;
+  }
+  ftl::log::Unit unit_at(std::uint64_t store_page) const {
+    const std::uint64_t row = store_page / geometry.columns;
+    const std::uint32_t block = row / geometry.rows;
+    const ftl::log::Unit first = geometry.first_unit(superblock_with(block), row % geometry.rows);
+    return ftl::log::Unit(ftl::raw(first) + member_with(block) * geometry.columns +
+                          store_page % geometry.columns);
+  }
+  std::uint32_t superblock_with(std::uint32_t block) const {
+    return block % blocks_per_die * geometry.sets + block / blocks_per_die / geometry.width;
+  }
+  std::uint32_t member_with(std::uint32_t block) const {
+    return block / blocks_per_die % geometry.width;
+  }
+
+  ftl::log::Geometry geometry;
+  std::uint32_t blocks_per_die;
+  std::span<std::uint32_t> map;
+  std::span<std::uint32_t> owners;
+  std::span<ftl::log::SuperblockRecord> superblocks;
+};
+
+}  // namespace omniflash::sim

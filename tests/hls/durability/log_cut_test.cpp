@@ -1,0 +1,93 @@
+// Power cuts on the log layout, at NAND operations and between writes to card memory.
+#include <gtest/gtest.h>
+
+#include <iostream>
+
+#include "tests/hls/durability/log_rig.hpp"
+
+namespace omniflash::test {
+namespace {
+
+constexpr std::uint64_t kLogOperations = 6000;
+
+struct LogDrive {
+  const char* name;
+  const char* policy;
+  std::vector<std::string> changes;
+};
+
+const LogDrive kLogDrives[] = {
+    {"conventional", "conventional", {}},
+    {"omni", "omni", {}},
+    {"two_sets", "omni", {"stripe_width=2", "export_share=0.2", "registers=1", "suspend=false"}},
+};
+
+// The drive must come back whole, and must then go on working. Power may fail again in that work.
+void survive_on_log(Rig& before, std::uint64_t seed, bool cuts_again) {
+  std::mt19937_64 random(seed);
+  Rig rig(before, random());
+  ASSERT_EQ(sim::find_ram_damage(rig.card()), "");
+  rig.nand().observe([&](const FlashOp&) {
+    EXPECT_EQ(rig.ftl().mode, ftl::Mode::kServing) << "recovery touched flash";
+  });
+  rig.recover();
+  EXPECT_TRUE(rig.audit().clean());
+  EXPECT_EQ(rig.read_all(), 0U);
+  std::uint64_t countdown = 1 + random() % 100;
+  rig.nand().observe([&](const FlashOp&) {
+    if (cuts_again && --countdown == 0) survive_on_log(rig, seed + 1, false);
+  });
+  rig.work(random, 30);
+  expect_whole(rig);
+  EXPECT_EQ(rig.failed_writes, 0U);
+  EXPECT_EQ(rig.health().bad_blocks, 0U) << "it programmed a torn page, or a half-erased block";
+}
+
+class LogPowerCut : public testing::TestWithParam<LogDrive> {};
+
+TEST_P(LogPowerCut, loses_no_acknowledged_write_and_leaves_parity_consistent) {
+  const CutSample sample(200);
+  std::mt19937_64 random(sample.seed);
+  Rig rig(tiny_log_profile(GetParam().changes), GetParam().policy);
+  std::uint64_t operations = 0;
+  std::uint64_t cuts = 0;
+  rig.nand().observe([&](const FlashOp&) {
+    if (!sample.takes(++operations) || HasFailure()) return;
+    SCOPED_TRACE(sample.replay(operations));
+    ++cuts;
+    EXPECT_NO_THROW(survive_on_log(rig, sample.seed_of(operations), true));
+  });
+  rig.recover();
+  while (operations < kLogOperations) rig.work(random, 20);
+  rig.nand().observe({});
+  expect_whole(rig);
+  EXPECT_GT(rig.ftl().counters.gc_programs, 100U);
+  EXPECT_GT(rig.ftl().counters.erased_blocks, 40U);
+  EXPECT_GE(cuts, sample.only != 0 ? 1 : kLogOperations / sample.every / 2);
+  std::cout << cuts << " cuts\n";
+}
+
+TEST_P(LogPowerCut, loses_nothing_whichever_writes_to_card_memory_have_landed) {
+  const CutSample sample(1000);
+  std::mt19937_64 random(sample.seed);
+  Rig rig(tiny_log_profile(GetParam().changes), GetParam().policy, {.seed = sample.seed});
+  std::uint64_t events = 0;
+  std::uint64_t cuts = 0;
+  rig.recover();
+  rig.work(random, 600, 0, [&] {
+    if (!rig.has_writes_in_flight() || !sample.takes(++events)) return false;
+    SCOPED_TRACE(sample.replay(events));
+    ++cuts;
+    EXPECT_NO_THROW(survive_on_log(rig, sample.seed_of(events), false));
+    return HasFailure();
+  });
+  EXPECT_GT(rig.ftl().counters.erased_blocks, 10U);
+  EXPECT_GE(cuts, sample.only != 0 ? 0 : 10000 / sample.every);
+  std::cout << cuts << " cuts\n";
+}
+
+INSTANTIATE_TEST_SUITE_P(Sweep, LogPowerCut, testing::ValuesIn(kLogDrives),
+                         [](const auto& test) { return std::string(test.param.name); });
+
+}  // namespace
+}  // namespace omniflash::test
