@@ -12,6 +12,7 @@ from omniflash.base.profiles import describe_profile, load_profile
 TIMELESS = [
     *(f"{name}_us=0.001" for name in ("read", "program", "erase", "transfer", "suspend")),
     *("slow_read_us=0", "slow_program_us=0", "link_gb_per_s=0", "link_latency_us=0"),
+    *("resume_us=0", "firmware_us=0"),
 ]
 STATED_FIELDS = ("clock_mhz", "memory_latency_clocks", "memory_gb_per_s")
 LATENCIES = (16, 32, 64, 128, 192, 256)
