@@ -57,6 +57,7 @@ omniflash_layer(host
   FOLDERS host/kernels host/files host/runtime host/block host/open host/replay host/bench
   WITHOUT host/open/rtl host/bench/ycsb host/bench/rtl
   USES omniflash_sim PkgConfig::liblz4 PkgConfig::libhwy PkgConfig::libxxhash)
+target_link_libraries(omniflash_host PRIVATE PkgConfig::re2 PkgConfig::libpcre2-8)
 
 # Precompiled headers save a third of the compiling, but would hide a missing include. So the build
 # that `make` and clang-tidy use goes without them.

@@ -11,7 +11,7 @@ find_dependency(Boost CONFIG COMPONENTS context)
 find_dependency(PkgConfig)
 pkg_check_modules(omniflash_needs REQUIRED QUIET IMPORTED_TARGET
   libisal liblz4 libhwy libxxhash tomlplusplus libibverbs librdmacm liburiparser uuid
-  libcrypto)
+  libcrypto re2 libpcre2-8)
 
 get_filename_component(omniflash_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
 add_library(omniflash::omniflash STATIC IMPORTED)

@@ -19,8 +19,11 @@ card-registers: | $(VENV)/.ready ## Write rtl/vitis/generated again, after a cha
 ifneq ($(filter $(CARD_GOALS) $(KERNEL_GOALS),$(MAKECMDGOALS)),)
 
 BOARDS := $(patsubst constraints/%/board.mk,%,$(wildcard constraints/*/board.mk))
-COMPUTE_KERNELS := crc32c rain lz4_compress lz4_decompress knn_u8 knn_f32 knn_screen
+COMPUTE_KERNELS := crc32c rain lz4_compress lz4_decompress knn_u8 knn_f32 knn_screen grep xxh32
 VITIS_BUILD ?= build/vitis
+# The headers of users' kernels.
+USER_KERNELS ?= $(wildcard hls/user/*.hpp)
+USER_NAMES := $(basename $(notdir $(USER_KERNELS)))
 
 # `make flash` by itself takes the one xclbin that fits what it was given, if there is just one.
 ifeq ($(filter $(CARD_GOALS),$(MAKECMDGOALS)),flash)
@@ -82,18 +85,25 @@ VIVADO := vivado -mode batch -nojournal -source
 
 # $(call hls_sources,TOP) and $(call listed,FILE_LISTS) give absolute paths.
 hls_block = $(if $(filter $(COMPUTE_KERNELS),$1),kernels,$(patsubst %_only,%,$1))
-hls_sources = $(abspath hls/tops/$(hls_block).cpp $(sort $(shell find hls/$(hls_block) -name '*.cpp' -not -path '*/log/*')))
+hls_sources = $(if $(filter $(USER_NAMES),$1),$(OUT)/user/$1.cpp,\
+  $(abspath hls/tops/$(hls_block).cpp $(sort $(shell find hls/$(hls_block) -name '*.cpp' -not -path '*/log/*'))))
 listed = $(abspath $(shell grep -hv '^//' $1 | awk '!seen[$$0]++'))
 
 # The HLS compute kernels are not linked beside the shell. They go inside it, as IP.
-HLS_KERNELS := $(if $(filter hls,$(KERNELS)),$(COMPUTE_KERNELS))
+# So does a user's kernel that has no twin.
+ALL_HLS := $(filter hls,$(KERNELS))
+USER_TWINS := $(if $(ALL_HLS),,$(foreach name,$(USER_NAMES),$(if $(wildcard rtl/kernels/$(name)/files.f),$(name))))
+HLS_KERNELS := $(strip $(if $(ALL_HLS),$(COMPUTE_KERNELS)) $(filter-out $(USER_TWINS),$(USER_NAMES)))
+USER_IDS := $(if $(USER_KERNELS),$(or $(shell $(PYTHON) $(SCRIPTS)/user_kernels.py $(USER_KERNELS)),\
+  $(error USER_KERNELS cannot be built)))
 LINKED := $(addprefix omniflash_,shell $(if $(WITH_FLASH),dispatch ftl,dispatch_only))
 SHELL_SOURCES := $(CARD_REGISTERS) rtl/top/ports.svh \
   $(call listed,rtl/top/files.f rtl/vitis/files.f \
-    $(if $(HLS_KERNELS),,$(COMPUTE_KERNELS:%=rtl/kernels/%/files.f))) \
-  rtl/$(if $(HLS_KERNELS),vitis,shell)/kernel_socket.sv $(OUT)/omniflash_shell.v
+    $(patsubst %,rtl/kernels/%/files.f,$(if $(ALL_HLS),,$(COMPUTE_KERNELS)) $(USER_TWINS))) \
+  $(if $(USER_KERNELS),$(OUT)/user/user_socket.sv) \
+  rtl/$(if $(ALL_HLS),vitis,shell)/kernel_socket.sv $(OUT)/omniflash_shell.v
 
-bitstream: need-vitis $(XCLBIN) ## Build an xclbin with Vitis; takes BOARD=, FLASH=, ILA=, TARGET= and KERNELS=
+bitstream: need-vitis $(XCLBIN) ## Build an xclbin with Vitis; takes BOARD=, FLASH=, ILA=, TARGET=, KERNELS= and USER_KERNELS=
 ifeq ($(TARGET),hw)
 	$(PYTHON) $(SCRIPTS)/report.py $(OUT)/reports --routed $(LINKED) \
 	  --budget constraints/$(BOARD)/budget.toml
@@ -121,11 +131,22 @@ else
 	  -o $$@ $$(filter %.cpp,$$^)
 endif
 endef
-$(foreach top,$(COMPUTE_KERNELS) dispatch dispatch_only ftl,$(eval $(call hls_xo,$(top))))
+$(foreach top,$(COMPUTE_KERNELS) $(USER_NAMES) dispatch dispatch_only ftl,$(eval $(call hls_xo,$(top))))
+
+# It changes only when the list does, so that a kernel which is added or left out causes a rebuild.
+$(OUT)/user/list: need-vitis
+	@mkdir -p $(@D) && echo $(USER_KERNELS) $(USER_IDS) $(USER_TWINS) > $@.new && \
+	  { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
+
+$(OUT)/user/%.cpp: $(USER_KERNELS) $(OUT)/user/list $(SCRIPTS)/user_kernels.py
+	$(PYTHON) $(SCRIPTS)/user_kernels.py $(filter $*.hpp %/$*.hpp,$(USER_KERNELS)) --out $@
+
+$(OUT)/user/user_socket.sv: $(OUT)/user/list $(SCRIPTS)/user_kernels.py rtl/vitis/kernel_socket.sv
+	$(PYTHON) $(SCRIPTS)/user_kernels.py $(USER_KERNELS) $(addprefix --twin ,$(USER_TWINS)) --out $@
 
 $(OUT)/omniflash_shell.v: $(SCRIPTS)/shell.py rtl/top/ports.svh rtl/top/omniflash_top.sv \
-    $(LINK_CONFIGS) | need-vitis
-	$(PYTHON) $< $@ --flash $(FLASH) --clock-mhz $(CLOCK_MHZ)
+    $(LINK_CONFIGS) $(OUT)/user/list | need-vitis
+	$(PYTHON) $< $@ --flash $(FLASH) --clock-mhz $(CLOCK_MHZ) $(addprefix --user-kernel ,$(USER_IDS))
 
 $(OUT)/kernel.xml: $(SCRIPTS)/kernel_xml.py $(OUT)/omniflash_shell.v driver/abi/xclbin.hpp
 	$(PYTHON) $< $(OUT)/omniflash_shell.v $@

@@ -10,12 +10,13 @@ find_program(RTL_VERILATOR verilator HINTS ${VERILATOR_ROOT}/../../bin REQUIRED)
 execute_process(COMMAND ${RTL_VERILATOR} --getenv VERILATOR_ROOT
   OUTPUT_VARIABLE rtl_verilator_root OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
-set(OMNIFLASH_RTL_KERNELS "1=rain;2=crc32c;3=lz4_compress;4=lz4_decompress;5=knn_u8;6=knn_f32;8=knn_screen"
-  CACHE STRING "The twins on dispatch's lane, each as KernelId=folder of rtl/kernels")
+set(rtl_shipped_kernels
+  1=rain 2=crc32c 3=lz4_compress 4=lz4_decompress 5=knn_u8 6=knn_f32 7=grep 8=knn_screen 9=xxh32)
+set(OMNIFLASH_RTL_KERNELS "" CACHE STRING "Users' twins, each as KernelId=folder of rtl/kernels")
 set(rtl_kernel_bits 0)
 set(rtl_twin_names "")
 file(GLOB rtl_twin_lists CONFIGURE_DEPENDS rtl/kernels/*/files.f)
-foreach(rtl_kernel IN LISTS OMNIFLASH_RTL_KERNELS)
+foreach(rtl_kernel IN LISTS rtl_shipped_kernels OMNIFLASH_RTL_KERNELS)
   if(NOT rtl_kernel MATCHES "^([0-9]+)=([a-z0-9_]+)$")
     message(FATAL_ERROR "OMNIFLASH_RTL_KERNELS: ${rtl_kernel} is not KernelId=folder")
   endif()

@@ -1,5 +1,6 @@
-// The two LZ4 kernels. A message is one independent LZ4 block, not a frame, of at most 64 KiB
-// uncompressed. After kOk the status value is the length of the output.
+// The two LZ4 kernels. A message is one independent LZ4 block, not a frame. The compressor takes at
+// most 64 KiB, and the decompressor gives at most 4 MiB. After kOk the status value is the length
+// of the output.
 //
 // The decompressor takes exactly the blocks that the LZ4 block format allows an encoder to write,
 // so liblz4 takes every block that it does. Anything else is kCorruptInput, wherever the fault
@@ -26,14 +27,14 @@ constexpr std::uint32_t kLz4LastLiterals = 5;
 constexpr std::uint32_t kLz4LastMatchMargin = 12;
 
 // A longer run of literals overflows the decompressor's counter, and counts as corrupt.
-constexpr std::uint32_t kLz4LongestRun = 15 + (1U << 17U) - 1;
+constexpr std::uint32_t kLz4LongestRun = 15 + kLz4LargestBlockBytes - 1;
 
 // The most that `bytes` of input can grow to.
 constexpr std::uint32_t lz4_compress_bound(std::uint32_t bytes) { return bytes + bytes / 255 + 16; }
 
 constexpr KernelParams lz4_compress_params() { return {{0, 0, 0, 0}}; }
 
-// A limit above kLz4BlockBytes gives kBadParams.
+// A limit above kLz4LargestBlockBytes gives kBadParams.
 constexpr KernelParams lz4_decompress_params(std::uint32_t max_output_bytes = kLz4BlockBytes) {
   return {{max_output_bytes, 0, 0, 0}};
 }

@@ -34,9 +34,10 @@ Status check_ranges(const Identity& identity, const IoFields& io) {
   return shared ? Status::kSuccess : Status::kInvalidField;
 }
 
-Status check_compute(const Identity& identity, const ComputeFields& compute) {
+Status check_compute(const Identity& identity, KernelId kernel, const ComputeFields& compute) {
+  const unsigned flags = kChecksumOutput | (kernel == KernelId::kLz4Compress ? kVerifyOutput : 0);
   const std::uint32_t count = compute.segment_count;
-  if (count == 0 || count > kMaxSegments || (compute.flags & ~kChecksumOutput) != 0 ||
+  if (count == 0 || count > kMaxSegments || (compute.flags & ~flags) != 0 ||
       !is_shared(identity, compute.result, sizeof(ResultRecord), kBeatBytes) ||
       !is_shared(identity, compute.segments, count * sizeof(Segment), sizeof(Segment)) ||
       !is_shared(identity, compute.output, compute.output_capacity, 1)) {
@@ -66,7 +67,9 @@ Status check_segment(const Identity& identity, const Segment& segment) {
 }
 
 Status check_command(const Identity& identity, const Command& command) {
-  if (is_compute(command.opcode)) return check_compute(identity, command.compute);
+  if (is_compute(command.opcode)) {
+    return check_compute(identity, kernel_of(command.opcode), command.compute);
+  }
   const IoFields& io = command.io;
   if (command.opcode == Opcode::kIdentify) return check_buffer(identity, io.data, sizeof(Identity));
   if (identity.capacity_pages == 0) return Status::kInvalidOpcode;

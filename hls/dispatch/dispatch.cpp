@@ -1,6 +1,7 @@
 #include "hls/dispatch/dispatch.hpp"
 
 #include "hls/dispatch/checks.hpp"
+#include "hls/dispatch/jobs.hpp"
 
 namespace omniflash {
 namespace dispatch {
@@ -16,6 +17,10 @@ bool has_stage(const Slot& slot, Stage stage) {
     return (slot.fetched.command.compute.flags & kChecksumOutput) != 0 &&
            slot.record.output_bytes != 0;
   }
+  if (stage > Stage::kKernel && stage < Stage::kChecksum) {
+    return (slot.fetched.command.compute.flags & kVerifyOutput) != 0 &&
+           slot.record.output_bytes != 0;
+  }
   SegmentKind kind = SegmentKind::kInput;
   if (stage == Stage::kLoad) kind = SegmentKind::kLoad;
   if (stage == Stage::kStore) kind = SegmentKind::kStore;
@@ -27,7 +32,7 @@ void begin_stage(Dispatch& state, std::uint8_t id, Slot& slot, Stage stage) {
   slot.stage_began = state.now;
   slot.cursor = 0;
   slot.pending = 1;
-  if (stage == Stage::kKernel || stage == Stage::kChecksum) return state.for_lane.push(id);
+  if (stage >= Stage::kKernel && stage <= Stage::kChecksum) return queue_job(state, id, slot);
   state.for_ftl.push(id);
 }
 
@@ -218,26 +223,6 @@ void issue_to_ftl(Dispatch& state) {
   settle(state, id, slot);
 }
 
-// A job's stage ends with its JobDone, so nothing is settled here.
-void issue_to_lane(Dispatch& state) {
-  const std::uint8_t id = state.for_lane.front();
-  Slot& slot = state.slots.edit(id);
-  const Command& command = slot.fetched.command;
-  const ComputeFields& compute = command.compute;
-  if (slot.stage == Stage::kChecksum) {
-    // The CRC comes back in the status. Its four bytes of output land where the record will go.
-    state.lane.jobs.push({compute.output, compute.result, slot.record.output_bytes,
-                          sizeof(ResultRecord), KernelParams{}, id, KernelId::kCrc32c, false});
-    return state.for_lane.drop();
-  }
-  const Item& item = state.items[id * kMaxSegments + slot.cursor++];
-  if (item.kind != SegmentKind::kInput) return;
-  const bool last = slot.cursor > slot.last_input;
-  state.lane.jobs.push({item.address, compute.output, item.size, compute.output_capacity,
-                        compute.params, id, kernel_of(command.opcode), !last});
-  if (last) state.for_lane.drop();
-}
-
 void on_reply(Dispatch& state, const FtlReply& reply) {
   Slot& slot = state.slots.edit(reply.tag);
   --state.ftl_requests;
@@ -246,24 +231,10 @@ void on_reply(Dispatch& state, const FtlReply& reply) {
   settle(state, reply.tag, slot);
 }
 
-Status status_for(KernelCode code) {
-  if (code == KernelCode::kNoSuchKernel) return Status::kInvalidOpcode;
-  return code == KernelCode::kBusError ? Status::kDataTransferError : Status::kKernelFailed;
-}
-
 void on_job_done(Dispatch& state, const JobDone& done) {
   const auto id = static_cast<std::uint8_t>(done.tag);
   Slot& slot = state.slots.edit(id);
-  const Nanos elapsed = state.now - slot.stage_began;
-  slot.record.execute_ns += done.execute_ns;
-  if (elapsed > done.execute_ns) slot.record.queue_ns += elapsed - done.execute_ns;
-  if (slot.stage == Stage::kKernel) {
-    slot.record.kernel = done.status;
-    slot.record.output_bytes = done.output_bytes;
-  } else {
-    slot.record.output_crc32c = done.status.value;
-  }
-  if (done.status.code != KernelCode::kOk) slot.status = status_for(done.status.code);
+  end_job(state, slot, done);
   settle(state, id, slot);
 }
 

@@ -9,7 +9,17 @@ namespace omniflash {
 namespace dispatch {
 
 // The stages of a command, in order. Most commands have only one.
-enum class Stage : std::uint8_t { kRequest, kRanges, kLoad, kKernel, kChecksum, kStore };
+enum class Stage : std::uint8_t {
+  kRequest,
+  kRanges,
+  kLoad,
+  kKernel,
+  kInputCrc,  // this and the next two are kVerifyOutput's
+  kRestore,
+  kRestoredCrc,
+  kChecksum,
+  kStore,
+};
 
 struct Slot {
   FetchedCommand fetched;
@@ -20,8 +30,11 @@ struct Slot {
   std::uint32_t pending;  // replies awaited, and one more while the stage is being issued
   std::uint32_t last_input;
   std::uint32_t result;
+  std::uint32_t input_crc;
+  std::uint32_t restored_bytes;
   Status status;
   Stage stage;
+  std::uint8_t lane;           // of this stage's job
   std::uint8_t segment_kinds;  // a bit for each SegmentKind that the command has
 };
 
@@ -56,6 +69,7 @@ struct Dispatch {
   Fifo<std::uint8_t, kCommandSlots> for_ftl;
   Fifo<std::uint8_t, kCommandSlots> for_lane;
   std::uint32_t ftl_requests = 0;
+  std::uint8_t lane_jobs[kComputeLanes] = {};  // given to each lane, and not yet done
 };
 
 // `state` must be newly constructed.

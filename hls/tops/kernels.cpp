@@ -3,11 +3,13 @@
 // it may keep state from one message to the next.
 
 #include "hls/kernels/crc32c/crc32c.hpp"
+#include "hls/kernels/grep/grep.hpp"
 #include "hls/kernels/knn/knn.hpp"
 #include "hls/kernels/knn/screen.hpp"
 #include "hls/kernels/lz4_compress/lz4_compress.hpp"
 #include "hls/kernels/lz4_decompress/lz4_decompress.hpp"
 #include "hls/kernels/rain/rain.hpp"
+#include "hls/kernels/xxh32/xxh32.hpp"
 #include "hls/tops/kernel_ports.hpp"
 
 using namespace omniflash;
@@ -87,5 +89,27 @@ extern "C" void omniflash_knn_screen(In<KernelParams>& params, DataPort& source,
 #pragma HLS INTERFACE axis port = status
 #pragma HLS INTERFACE ap_ctrl_none port = return
   static kernels::KnnScreen kernel;
+  serve(kernel, params, source, result, status);
+}
+
+extern "C" void omniflash_grep(In<KernelParams>& params, DataPort& source, DataPort& result,
+                               Out<KernelStatus>& status) {
+#pragma HLS INTERFACE axis port = params
+#pragma HLS INTERFACE axis port = source
+#pragma HLS INTERFACE axis port = result
+#pragma HLS INTERFACE axis port = status
+#pragma HLS INTERFACE ap_ctrl_none port = return
+  static kernels::Grep kernel;
+  serve(kernel, params, source, result, status);
+}
+
+extern "C" void omniflash_xxh32(In<KernelParams>& params, DataPort& source, DataPort& result,
+                                Out<KernelStatus>& status) {
+#pragma HLS INTERFACE axis port = params
+#pragma HLS INTERFACE axis port = source
+#pragma HLS INTERFACE axis port = result
+#pragma HLS INTERFACE axis port = status
+#pragma HLS INTERFACE ap_ctrl_none port = return
+  static kernels::Xxh32 kernel;
   serve(kernel, params, source, result, status);
 }

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "driver/base/wall_clock.hpp"
 #include "host/bench/synthetic.hpp"
 #include "host/kernels/crc32c.hpp"
+#include "host/kernels/grep/search.hpp"
 #include "host/kernels/knn.hpp"
 #include "host/kernels/lz4.hpp"
 #include "host/runtime/compute/options.hpp"
@@ -51,6 +54,28 @@ void in_pieces(Bytes bytes, std::size_t piece_bytes, Function function) {
   for (std::size_t at = 0; at < bytes.size(); at += piece_bytes) {
     function(bytes.subspan(at, std::min(piece_bytes, bytes.size() - at)));
   }
+}
+
+// The sample is cut into lines that each hold a mark. The other patterns are seldom found.
+void time_grep(Stopwatch& watch, Bytes sample, Calibration& calibration) {
+  constexpr std::size_t kLineBytes = 80;
+  constexpr std::string_view kMark = "@@\n";
+  std::vector<std::byte> text(kScanBytes);
+  for (std::size_t at = 0; at < text.size(); at += sample.size()) {
+    std::memcpy(&text[at], sample.data(), std::min(sample.size(), text.size() - at));
+  }
+  for (std::size_t at = 0; at + kLineBytes <= text.size(); at += kLineBytes) {
+    std::memcpy(&text[at], kMark.data(), kMark.size());
+  }
+  const auto rate = [&](const std::string& pattern, Bytes bytes) {
+    const grep::Search search(grep::parse({&pattern, 1}, grep::Syntax::kBasic, false), false, 0);
+    return watch.gb_per_s(bytes.size(), [&] {
+      in_pieces(bytes, ComputeOptions().part_bytes, [&](Bytes piece) { search.on_host(piece); });
+    });
+  };
+  calibration.grep_strings = rate("warning", text);
+  calibration.grep_expression = rate("^[a-z]*.[a-z]*$", Bytes(text).first(kScanBytes / 16));
+  calibration.grep_line_ns = kLineBytes / rate("@@", Bytes(text).first(kScanBytes / 16));
 }
 
 void time_lz4(Stopwatch& watch, Bytes sample, Calibration& calibration) {
@@ -126,6 +151,7 @@ Calibration calibrate(Bytes sample, unsigned rounds) {
     });
   });
   calibration.crc32c = watch.gb_per_s(bytes.size(), [&] { crc32c(bytes); });
+  time_grep(watch, sample, calibration);
   time_lz4(watch, sample, calibration);
   std::tie(calibration.knn_int_one, calibration.knn_int_batch) =
       time_knn(watch, KnnType::kUint8, bytes);

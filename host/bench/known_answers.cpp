@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <random>
+#include <string>
 
 #include "driver/abi/crc32c.hpp"
 #include "driver/abi/knn_screen.hpp"
 #include "driver/abi/rain.hpp"
 #include "host/kernels/crc32c.hpp"
+#include "host/kernels/grep/search.hpp"
 #include "host/kernels/lz4.hpp"
 
 namespace omniflash::known_answers {
@@ -141,6 +144,31 @@ void lz4_decompress(Device& device) {
   Data block(lz4_compress_bound(kLz4BlockBytes));
   block.resize(lz4::compress_block(content, block));
   expect(block, content);
+}
+
+void xxh32(Device& device) {
+  const Data content = noise(70'001, 9);
+  lz4::Checksum sum;
+  const auto params = std::bit_cast<KernelParams>(sum.accumulators());
+  if (!sum.resume(run(device, KernelId::kXxh32, params, content).output, content.size()) ||
+      sum.value() != lz4::checksum(content)) {
+    throw Error("the checksum differs from libxxhash's");
+  }
+}
+
+void grep(Device& device) {
+  const std::string strings = "a long string, in three slots\n77";
+  const grep::Search search(grep::parse({&strings, 1}, grep::Syntax::kFixed, false), false, 0);
+  std::string message(reinterpret_cast<const char*>(&search.filter().table), sizeof(GrepTable));
+  std::string wanted;
+  for (unsigned number = 0; number < 3000; ++number) {
+    const std::string line = fmt::format("{} is a long string, in {} slots\n", number,
+                                         number % 9 == 0 ? "three" : "two");
+    message += line;
+    if (number % 9 == 0 || line.find("77") != std::string::npos) wanted += line;
+  }
+  expect_same(run(device, KernelId::kGrep, search.params(), bytes_of(message)).output,
+              bytes_of(wanted), "the selected lines");
 }
 
 void knn_u8(Device& device) { expect_neighbours<std::uint8_t>(device, KnnType::kUint8); }

@@ -21,6 +21,8 @@ void crc32c(Device& device);
 void rain(Device& device);
 void lz4_compress(Device& device);
 void lz4_decompress(Device& device);
+void xxh32(Device& device);
+void grep(Device& device);
 void knn_u8(Device& device);
 void knn_f32(Device& device);
 void knn_screen(Device& device);

@@ -92,6 +92,8 @@ class Selftest {
                                          {"rain", known_answers::rain},
                                          {"lz4_compress", known_answers::lz4_compress},
                                          {"lz4_decompress", known_answers::lz4_decompress},
+                                         {"xxh32", known_answers::xxh32},
+                                         {"grep", known_answers::grep},
                                          {"knn_u8", known_answers::knn_u8},
                                          {"knn_f32", known_answers::knn_f32},
                                          {"knn_screen", known_answers::knn_screen}}) {

@@ -2,6 +2,7 @@
 // called from any thread.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -33,6 +34,12 @@ class Checksum {
   Checksum();
   void add(Bytes bytes);
   std::uint32_t value() const;
+
+  // The card's kernel can take some of the pieces. It is given these two, and then the piece.
+  std::array<std::uint32_t, 4> accumulators() const;
+  Bytes left_over() const;
+  // Goes on from the kernel's output for `bytes` more. False if that has the wrong length.
+  bool resume(Bytes output, std::uint64_t bytes);
 
  private:
   struct Free {

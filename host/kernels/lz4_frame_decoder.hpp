@@ -24,8 +24,9 @@ class ContentCheck {
  public:
   explicit ContentCheck(Frame frame) : frame_(std::move(frame)) {}
   void add(Bytes content);
-  // Enough for a frame with no content checksum.
+  // For content that the card adds to checksum(), or in a frame that has none.
   void add_unseen(std::uint64_t bytes) { bytes_ += bytes; }
+  Checksum& checksum() { return checksum_; }
   void finish(const FrameEnd& end) const;
 
  private:

@@ -43,10 +43,6 @@ void reject(const Frame& frame, std::uint64_t offset, std::string_view cause) {
 
 std::string Frame::why_host_only() const {
   if (legacy) return "it is in the legacy format, with blocks of 8 MiB";
-  if (max_block_bytes > kLz4BlockBytes) {
-    return fmt::format("its blocks hold up to {} KiB, and the device's limit is 64 KiB (lz4 -B4)",
-                       max_block_bytes / 1024);
-  }
   if (linked) return "its blocks are linked, and the device needs independent ones (lz4 -BI)";
   if (dictionary_id) return "it was compressed with a dictionary";
   return {};

@@ -8,7 +8,9 @@ module data_lane
     parameter logic [31:0] Kernels = 32'b110,
     // The FTL's lane. Its sources and targets are whole beats, so it has no aligners, and the
     // status value of every job is the CRC32C of the output.
-    parameter bit PagesOnly = 1'b0
+    parameter bit PagesOnly = 1'b0,
+    // Without this it has no CRC32C of its own, and so refuses copies.
+    parameter bit Copies = 1'b1
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -47,7 +49,8 @@ module data_lane
   assign read_valid = fetched && feeding;
 
   job_sequencer #(
-      .AlwaysCrc(PagesOnly)
+      .AlwaysCrc(PagesOnly),
+      .Copies   (Copies)
   ) u_sequencer (
       .clk_i,
       .rst_ni,
@@ -118,7 +121,7 @@ module data_lane
     assign in_data = read_data;
     assign in_keep = '1;
   end else begin : gen_gather
-    byte_aligner u_aligner (
+    omni_aligner u_aligner (
         .clk_i,
         .rst_ni,
         .lead_i     ('0),
@@ -142,7 +145,8 @@ module data_lane
   beat_t out_data;
 
   kernel_bank #(
-      .Kernels(Kernels)
+      .Kernels(Kernels),
+      .Copies (Copies)
   ) u_kernels (
       .clk_i,
       .rst_ni,
@@ -165,18 +169,24 @@ module data_lane
       .status_tdata_o (status)
   );
 
-  omni_crc32c u_crc (
-      .clk_i,
-      .rst_ni,
-      .enable_i   (1'b1),
-      .valid_i    (wants_crc && out_valid && out_ready),
-      .data_i     (out_data),
-      .keep_i     (out_keep),
-      .last_i     (out_last),
-      .previous_i ('0),
-      .crc_valid_o(crc_valid),
-      .crc_o      (crc)
-  );
+  if (Copies) begin : gen_crc
+    omni_crc32c u_crc (
+        .clk_i,
+        .rst_ni,
+        .enable_i   (1'b1),
+        .valid_i    (wants_crc && out_valid && out_ready),
+        .data_i     (out_data),
+        .keep_i     (out_keep),
+        .last_i     (out_last),
+        .previous_i ('0),
+        .crc_valid_o(crc_valid),
+        .crc_o      (crc)
+    );
+  end else begin : gen_no_crc
+    logic unused_wish;
+    assign unused_wish = wants_crc;
+    assign {crc_valid, crc} = '0;
+  end
 
   target_writer #(
       .AnyAlignment(!PagesOnly)

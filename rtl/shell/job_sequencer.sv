@@ -8,7 +8,8 @@ module job_sequencer
   import abi_pkg::*;
   import shell_pkg::*;
 #(
-    parameter bit AlwaysCrc = 1'b0  // otherwise only a copy's value is the CRC32C of its output
+    parameter bit AlwaysCrc = 1'b0,  // otherwise only a copy's value is the CRC32C of its output
+    parameter bit Copies    = 1'b1
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -175,7 +176,7 @@ module job_sequencer
         work.kernel, work.target, work.capacity, work.params
       };
       running_result_q.tag <= work.tag;
-      running_result_q.wants_crc <= AlwaysCrc || work.kernel == 8'(KernelCopy);
+      running_result_q.wants_crc <= AlwaysCrc || (Copies && work.kernel == 8'(KernelCopy));
       {has_status_q, handed_q, running_result_q.read_error} <= '0;
     end
 

@@ -5,7 +5,8 @@ module kernel_bank
   import abi_pkg::*;
   import shell_pkg::*;
 #(
-    parameter logic [31:0] Kernels = 32'b110  // a bit for each KernelId but the copy's
+    parameter logic [31:0] Kernels = 32'b110,  // a bit for each KernelId but the copy's
+    parameter bit          Copies  = 1'b1
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -50,7 +51,7 @@ module kernel_bank
   logic  copying_q;
 
   always_ff @(posedge clk_i) begin
-    copying_q <= kernel_i == 8'(KernelCopy);
+    copying_q <= Copies && kernel_i == 8'(KernelCopy);
     slot_q <= '0;
     for (int slot = 1; slot < Slots; slot++) begin
       if (kernel_i == 8'(id_in(slot))) slot_q <= slot_t'(slot);
@@ -76,6 +77,11 @@ module kernel_bank
     if (!rst_ni) bypassed_q <= 1'b0;
     else if (slot_q == '0 && in_tvalid_i && out_room && in_tlast_i) bypassed_q <= 1'b1;
     else if (status_tready_i) bypassed_q <= 1'b0;
+  end
+
+  if (Slots == 1) begin : gen_no_kernels
+    logic unused_params;
+    assign unused_params = ^{param_tvalid_i, param_tdata_i};
   end
 
   for (genvar slot = 1; slot < Slots; slot++) begin : gen_slots

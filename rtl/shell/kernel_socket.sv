@@ -1,5 +1,5 @@
-// The kernel with the given KernelId. To add a kernel to the design, give it a branch here and set
-// its bit in the top's Kernels.
+// The kernel with the given KernelId. A shipped kernel has a branch here, and a bit in the top's
+// Kernels. For users' kernels, `make bitstream` writes user_socket.
 module kernel_socket
   import abi_pkg::*;
 #(
@@ -51,8 +51,16 @@ module kernel_socket
     KernelKnnScreen: begin : gen_knn_screen
       knn_screen_kernel u_kernel (.*);
     end
+    KernelGrep: begin : gen_grep
+      grep_kernel u_kernel (.*);
+    end
+    KernelXxh32: begin : gen_xxh32
+      xxh32_kernel u_kernel (.*);
+    end
     default:
-    begin : gen_unknown
+    if (Id >= KernelFirstUser) begin : gen_user
+      user_socket #(.Id(Id)) u_kernel (.*);
+    end else begin : gen_unknown
       $error("kernel_socket has no branch for kernel %0d", Id);
     end
   endcase

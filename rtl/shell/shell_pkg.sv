@@ -9,6 +9,24 @@ package shell_pkg;
   typedef logic [43:0] address_t;
   typedef logic [43:6] beat_address_t;
 
+  // What the channels of an AXI4 port carry.
+  typedef struct packed {
+    address_t   address;
+    logic [7:0] length;
+  } burst_place_t;
+
+  typedef struct packed {
+    logic  failed;
+    logic  last;
+    beat_t data;
+  } read_beat_t;
+
+  typedef struct packed {
+    logic        last;
+    logic [63:0] strobes;
+    beat_t       data;
+  } write_beat_t;
+
   // No card has 4 TiB, so anything above that becomes an address which the bus refuses.
   function automatic address_t to_address(logic [63:0] card_address);
     return {|card_address[63:42], 1'b0, card_address[41:0]};

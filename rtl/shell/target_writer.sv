@@ -56,7 +56,7 @@ module target_writer
   beat_t placed_data;
 
   if (AnyAlignment) begin : gen_shift
-    byte_aligner u_aligner (
+    omni_aligner u_aligner (
         .clk_i,
         .rst_ni,
         .lead_i     (target_i[5:0]),

@@ -4,8 +4,10 @@ rtl/shell/abi_pkg.sv
 rtl/shell/shell_pkg.sv
 rtl/shell/queue_pkg.sv
 rtl/nand/nand_pkg.sv
+rtl/common/omni_aligner.sv
 rtl/common/omni_arbiter.sv
 rtl/common/omni_crc32c.sv
+rtl/common/omni_deep_fifo.sv
 rtl/common/omni_fifo.sv
 rtl/common/omni_skid.sv
 rtl/common/omni_slice.sv
@@ -26,9 +28,11 @@ rtl/nand/nand_timers.sv
 rtl/shell/axi_if.sv
 rtl/shell/axi_reader.sv
 rtl/shell/axi_writer.sv
-rtl/shell/byte_aligner.sv
+rtl/shell/axi_read_share.sv
+rtl/shell/axi_write_share.sv
 rtl/shell/command_fetcher.sv
 rtl/shell/completion_poster.sv
+rtl/shell/compute_lanes.sv
 rtl/shell/data_lane.sv
 rtl/shell/job_sequencer.sv
 rtl/shell/kernel_bank.sv

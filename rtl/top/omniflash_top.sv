@@ -8,7 +8,7 @@ module omniflash_top
   import abi_pkg::*;
 #(
     parameter bit          HasFlash = 1'b1,
-    parameter logic [31:0] Kernels  = 32'b1_0111_1110  // on dispatch's lane: a bit for each KernelId
+    parameter logic [31:0] Kernels  = 32'b11_1111_1110  // a bit for each KernelId
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -108,9 +108,9 @@ module omniflash_top
       .clk_o   (data_clk)
   );
 
-  data_lane #(
+  compute_lanes #(
       .Kernels(Kernels)
-  ) u_data_lane (
+  ) u_compute_lanes (
       .clk_i       (data_clk),
       .rst_ni,
       .now_i       (now_q[31:0]),

@@ -63,8 +63,16 @@ module kernel_socket
     KernelKnnScreen: begin : gen_knn_screen
       hls_knn_screen u_kernel (`HLS_PINS);
     end
+    KernelGrep: begin : gen_grep
+      hls_grep u_kernel (`HLS_PINS);
+    end
+    KernelXxh32: begin : gen_xxh32
+      hls_xxh32 u_kernel (`HLS_PINS);
+    end
     default:
-    begin : gen_unknown
+    if (Id >= KernelFirstUser) begin : gen_user
+      user_socket #(.Id(Id)) u_kernel (.*);
+    end else begin : gen_unknown
       $error("kernel_socket has no branch for kernel %0d", Id);
     end
   endcase

@@ -17,7 +17,12 @@ def overruns(summary: dict[str, Figures], kernels: Collection[str]) -> list[str]
         (name, figures, budgets["each"] | budgets.get(name, {}))
         for name, figures in summary.items()
     ]
-    total = {key: sum(one.get(key, 0) for one in measured.values()) for key in budgets["together"]}
+    total = {
+        key: sum(
+            one.get(key, 0) * budgets["engines"].get(name, 1) for name, one in measured.items()
+        )
+        for key in budgets["together"]
+    }
     checks.append(("the kernels together", total, budgets["together"]))
     return [
         f"{name}: {key} is {figures[key]:g}, over the limit of {limit:g}"

@@ -120,7 +120,14 @@ class Shell:
             ]
 
 
-def verilog(has_flash: bool, clock_mhz: int) -> str:
+def kernels_parameter(top: str, user_ids: list[int]) -> str:
+    if not user_ids:
+        return ""
+    shipped = re.findall(r"Kernels *= (32'b[01_]+)", top)[0]
+    return f".Kernels({shipped} | 32'h{sum(1 << number for number in user_ids):x}), "
+
+
+def verilog(has_flash: bool, clock_mhz: int, user_ids: list[int] | None = None) -> str:
     shell = Shell(has_flash)
     shell.add_registers()
     top = (TOP / "omniflash_top.sv").read_text()
@@ -150,7 +157,7 @@ module omniflash_shell (
 
   {body}
 
-  omniflash_top #(.HasFlash(1'b{int(has_flash)})) u_top (
+  omniflash_top #({kernels_parameter(top, user_ids or [])}.HasFlash(1'b{int(has_flash)})) u_top (
       .clk_i(ap_clk), .rst_ni(ap_rst_n), .now_i(now), .idle_o(idle), .waking_o(waking),
       .wake_at_o(), .interrupt_o(), .pending_o(),
       {pins});
@@ -163,9 +170,11 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("--flash", type=int, choices=(0, 1), required=True)
     parser.add_argument("--clock-mhz", type=int, required=True)
+    parser.add_argument("--user-kernel", metavar="ID", type=int, action="append")
     arguments = parser.parse_args()
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
-    arguments.output.write_text(verilog(bool(arguments.flash), arguments.clock_mhz))
+    text = verilog(bool(arguments.flash), arguments.clock_mhz, arguments.user_kernel)
+    arguments.output.write_text(text)
 
 
 if __name__ == "__main__":

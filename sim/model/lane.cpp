@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "driver/abi/lanes.hpp"
 #include "driver/abi/rain.hpp"
 #include "sim/model/kernels/beats.hpp"
 #include "sim/model/latencies.hpp"
@@ -66,7 +67,7 @@ void Lane::start(Nanos now) {
   Started& job = started_[starts_++ % kLaneJobs];
   job.target = job_.target;
   job.capacity = job_.target_capacity;
-  job.checksummed = !stand_ins_ && (for_ftl_ || job_.kernel == KernelId::kCopy);
+  job.checksummed = !stand_ins_ && (for_ftl_ || (job_.kernel == KernelId::kCopy && index_ == 0));
   job.output = {};
   job.done = {job_.tag};
   std::uint64_t cycles = 0;
@@ -74,6 +75,8 @@ void Lane::start(Nanos now) {
     job.done.status.code = KernelCode::kBusError;
   } else if (stand_ins_) {
     cycles = run_on_stand_ins(job);
+  } else if (!is_on_every_lane(job_.kernel) && home_lane(job_.kernel) != index_) {
+    job.done.status.code = KernelCode::kNoSuchKernel;
   } else {
     cycles = job_.kernel == KernelId::kCopy ? run_copy(job) : run_kernel(job);
   }
@@ -95,7 +98,11 @@ Nanos Lane::schedule(Nanos now, std::uint64_t cycles, std::uint64_t output_beats
   const LaneCycles fixed = for_ftl_ ? kFtlLaneCycles : kComputeLaneCycles;
   const MemoryUser user = for_ftl_ ? MemoryUser::kFtlLane : MemoryUser::kComputeLane;
   const Nanos latency_ns = memory_.latency_ns();
-  const Nanos carried_at = memory_.carry(user, now, source_beats_ + output_beats) + latency_ns;
+  Nanos carried_at = memory_.carry(user, now, source_beats_ + output_beats) + latency_ns;
+  if (reading_until_ != nullptr) {
+    *reading_until_ = std::max(*reading_until_, now) + to_ns(source_beats_);
+    carried_at = std::max(carried_at, *reading_until_ + latency_ns);
+  }
   const Nanos began_at = std::max(now + latency_ns, kernel_free_at_);
   kernel_free_at_ = std::max(began_at + to_ns(cycles + fixed.between), carried_at);
   const Nanos written_at = kernel_free_at_ + (output_beats != 0 ? latency_ns : 0);

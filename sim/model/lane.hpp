@@ -16,6 +16,11 @@ class Lane {
   // copy's is.
   Lane(Card& card, LanePorts& ports, bool for_ftl);
 
+  // Makes it that one of dispatch's lanes. They share the time until which their port is reading.
+  void share_port(std::uint8_t index, Nanos& reading_until) {
+    index_ = index;
+    reading_until_ = &reading_until;
+  }
   void set_clock_mhz(double clock_mhz) { cycle_ns_ = 1000 / clock_mhz; }
 
   // Takes descriptors, and starts each job that has them all and need not wait.
@@ -55,6 +60,8 @@ class Lane {
   bool for_ftl_;
   bool stand_ins_;
   double cycle_ns_;
+  std::uint8_t index_ = 0;
+  Nanos* reading_until_ = nullptr;
   Engines engines_;
 
   // The job that is being gathered.

@@ -18,7 +18,7 @@ struct LaneCycles {
   std::uint64_t between;  // the part of that for which the next job's kernel must wait
 };
 constexpr LaneCycles kFtlLaneCycles{27, 6};
-constexpr LaneCycles kComputeLaneCycles{33, 12};
+constexpr LaneCycles kComputeLaneCycles{41, 12};
 
 // The NAND emulator: from an operation to its first beat, from a page's last beat into its register
 // to the report, and from the last beat out of it.

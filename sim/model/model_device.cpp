@@ -8,7 +8,7 @@ ModelDevice::ModelDevice(Card& card, Controller& controller)
     : card_(card),
       controller_(controller),
       queues_(card, controller.queues),
-      compute_lane_(card, controller.compute_lane, false),
+      compute_lane_(card, controller.compute_lane),
       ftl_lane_(card, controller.ftl_lane, true) {
   if (card.has_flash()) nand_.emplace(card);
 }

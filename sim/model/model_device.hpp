@@ -5,8 +5,8 @@
 #include <exception>
 #include <optional>
 
+#include "sim/model/compute_lanes.hpp"
 #include "sim/model/controller.hpp"
-#include "sim/model/lane.hpp"
 #include "sim/model/nand/nand.hpp"
 #include "sim/model/queue_engine.hpp"
 #include "sim/model/sim_device.hpp"
@@ -41,7 +41,7 @@ class ModelDevice final : public SimDevice {
   Card& card_;
   Controller& controller_;
   QueueEngine queues_;
-  Lane compute_lane_;
+  ComputeLanes compute_lane_;
   Lane ftl_lane_;
   std::optional<Nand> nand_;
   Nanos now_ = 0;

@@ -40,7 +40,7 @@ module omniflash_sim
   import abi_pkg::*;
 #(
     parameter bit          HasFlash = 1'b1,
-    parameter logic [31:0] Kernels  = 32'b1_0111_1110
+    parameter logic [31:0] Kernels  = 32'b11_1111_1110
 ) (
     input logic clk_i,
     input logic rst_ni,

@@ -19,6 +19,16 @@ std::uint64_t crc_command_cycles(std::uint32_t bytes, std::uint32_t offset,
 // one pair. Its doorbell writes count too.
 double turnaround_cycles(std::uint32_t depth, const Overrides& overrides);
 
+struct Lz4Run {
+  std::uint64_t cycles;  // from the first doorbell to the last completion
+  std::vector<std::string> outputs;
+};
+
+// A command for each message of up to 64 KiB, with 16 in flight. `on_model` gives what the model
+// charges for the same. Throws Error if one fails.
+Lz4Run lz4_commands(bool compresses, bool verifies, const std::vector<std::string>& messages,
+                    const Overrides& overrides, bool on_model);
+
 // With card memory's latency. The model's share of each is in sim/model/latencies.hpp.
 struct ShellLatencies {
   std::uint64_t fetch_cycles;

@@ -20,6 +20,8 @@ MESSAGES = {
     "rain": ([64, 2], b"\x0f" * 64 + b"\x3c" * 64, b"\x33" * 64),
     "lz4_compress": ([0], b"flash", b"\x50flash"),
     "lz4_decompress": ([5], b"\x50flash", b"flash"),
+    "grep": ([0, 1], b"\xff" * 512 + b"a\nb\nc", b"a\nb\nc"),
+    "xxh32": ([0], bytes(16) + b"tail", bytes(16) + b"tail"),
     "knn_u8": ([1, 1, 1], bytes([7, 1, 8, 20]), NEAREST_IS_ROW_1),
     "knn_f32": ([1, 1, 1], struct.pack("<4f", 7, 1, 8, 20), NEAREST_IS_ROW_1),
     "knn_screen": ([1, 134, 1], struct.pack("<q8xh62x3B", 256, 1, 3, 1, 2), b"\x05"),

@@ -13,14 +13,18 @@ inline std::vector<std::pair<Lz4Case, KernelCode>> lz4_edge_cases() {
   using enum KernelCode;
   const auto block = [] { return BlockBuilder(); };
   const auto bytes = [](std::size_t count, int value) { return Buffer(count, std::byte(value)); };
-  const auto cut = [](Buffer buffer, std::size_t size) {
-    buffer.resize(size);
-    return buffer;
+  const auto far_matches = [] {
+    BlockBuilder builder;
+    builder.add(65535, 65535, 9);
+    for (std::size_t turn = 0; builder.content_bytes() < 280'000; ++turn) {
+      builder.add(turn % 19, turn % 3 == 0 ? 1 + turn % 40 : 65535 - turn % 33, 4 + turn % 61);
+    }
+    return builder.finish(12);
   };
   std::vector<std::pair<Lz4Case, KernelCode>> cases{
       {{"no bytes at all", {}}, kCorruptInput},
       {{"an empty block", block().finish(0), 0}, kOk},
-      {{"a limit above 64 KiB", block().finish(9), 65537}, kBadParams},
+      {{"a limit above 4 MiB", block().finish(9), kLz4LargestBlockBytes + 1}, kBadParams},
       {{"a limit with only high bits", block().finish(9), 1U << 31U}, kBadParams},
       {{"one byte over the limit", block().add(8, 8, 40).finish(5), 52}, kOutputTooLarge},
       {{"exactly the limit", block().add(8, 8, 40).finish(5), 53}, kOk},
@@ -39,11 +43,7 @@ inline std::vector<std::pair<Lz4Case, KernelCode>> lz4_edge_cases() {
        kOutputTooLarge},
       {{"a fault past the limit", block().add(1, 1, 70'000).add(0, 0, 9).finish(5)}, kCorruptInput},
       {{"65,537 literals", block().finish(65537)}, kOutputTooLarge},
-      {{"the longest run", block().finish(kLz4LongestRun)}, kOutputTooLarge},
-      {{"a longer run", block().finish(kLz4LongestRun + 1)}, kCorruptInput},
-      {{"a run that wraps the counter",
-        cut(block().finish(2 * kLz4LongestRun - 13), 1 + 1029 + 15)},
-       kCorruptInput},
+      {{"far matches all round the history", far_matches(), kLz4LargestBlockBytes}, kOk},
       {{"nothing but 255", bytes(3000, 0xFF)}, kCorruptInput},
       {{"nothing but 0", bytes(3000, 0)}, kCorruptInput},
   };
@@ -59,6 +59,23 @@ inline std::vector<std::pair<Lz4Case, KernelCode>> lz4_edge_cases() {
                      kOk});
   }
   return cases;
+}
+
+// These take the twin a quarter of a million clocks each.
+inline std::vector<std::pair<Lz4Case, KernelCode>> lz4_largest_cases() {
+  using enum KernelCode;
+  constexpr std::uint32_t kLimit = kLz4LargestBlockBytes;
+  Buffer wrapping = BlockBuilder().finish(2 * kLz4LongestRun - 13);
+  wrapping.resize(1 + (2 * kLz4LongestRun - 13 - 15) / 255 + 1 + 15);
+  return {
+      {{"the largest block", BlockBuilder().add(99, 99, kLimit - 104).finish(5), kLimit}, kOk},
+      {{"a byte more", BlockBuilder().add(99, 99, kLimit - 103).finish(5), kLimit},
+       kOutputTooLarge},
+      {{"only literals", BlockBuilder().finish(kLimit), kLimit}, kOk},
+      {{"the longest run", BlockBuilder().finish(kLz4LongestRun)}, kOutputTooLarge},
+      {{"a longer run", BlockBuilder().finish(kLz4LongestRun + 1)}, kCorruptInput},
+      {{"a run that wraps the counter", wrapping}, kCorruptInput},
+  };
 }
 
 }  // namespace omniflash::test

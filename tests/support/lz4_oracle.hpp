@@ -64,7 +64,7 @@ inline std::string lz4_fault(const Lz4Case& test, const sim::KernelResult& resul
   const BlockShape shape = shape_of(test.block);
   KernelCode expected = shape.content_bytes > test.limit ? kOutputTooLarge : kOk;
   if (shape.unreadable || shape.irregular) expected = kCorruptInput;
-  if (test.limit > kLz4BlockBytes) expected = kBadParams;
+  if (test.limit > kLz4LargestBlockBytes) expected = kBadParams;
 
   if (result.status.code != expected) {
     return "status " + std::to_string(static_cast<int>(result.status.code)) + ", not " +

@@ -9,7 +9,17 @@ BOARDS = ["smartssd", "u50", "u55c", "u250", "u280"]
 BUILDS = [
     (board, flash) for board in BOARDS for flash in (0, 1) if (board, flash) != ("smartssd", 1)
 ]
-KERNELS = ["crc32c", "rain", "lz4_compress", "lz4_decompress", "knn_u8", "knn_f32", "knn_screen"]
+KERNELS = [
+    "crc32c",
+    "rain",
+    "lz4_compress",
+    "lz4_decompress",
+    "knn_u8",
+    "knn_f32",
+    "knn_screen",
+    "grep",
+    "xxh32",
+]
 
 
 def run(*command, status=0, cwd=ROOT, **options):
@@ -23,7 +33,7 @@ def run(*command, status=0, cwd=ROOT, **options):
 def make(*arguments, status=0, cwd=ROOT, **environment):
     """Runs make as a user would: without the flags and variables of a make that runs the tests."""
     outer = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "BOARD", "KERNEL", "KERNELS", "TARGET", "PLATFORM")
-    outer += ("FLASH", "ILA")
+    outer += ("FLASH", "ILA", "USER_KERNELS")
     clean = {name: value for name, value in os.environ.items() if name not in outer}
     quiet = ["--no-print-directory"]
     return run("make", *quiet, *arguments, status=status, cwd=cwd, env=clean | environment)

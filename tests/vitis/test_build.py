@@ -177,6 +177,18 @@ def test_hls_kernels_replace_their_twins_in_an_emulation_build(vendor):
     assert vendor.calls("v++ -l -t hw_emu") and vendor.calls("emconfigutil")
 
 
+def test_a_users_kernel_goes_in_beside_the_twins_and_comes_out_again(vendor, tmp_path):
+    build = ("bitstream", "BOARD=smartssd", "UNIFIED=1")
+    vendor.make(*build, "USER_KERNELS=examples/kernels/byte_filter.hpp")
+    assert [call.split()[-1] for call in vendor.calls("create_ip")] == ["hls_byte_filter"]
+    sources = "".join(vendor.calls("add_files"))
+    assert "user_socket.sv" in sources and "grep_kernel.sv" in sources
+    [shell] = tmp_path.rglob("omniflash_shell.v")
+    assert "| 32'h1000000)" in shell.read_text()
+    vendor.make(*build)
+    assert ".Kernels(" not in shell.read_text()
+
+
 @pytest.mark.parametrize(
     ("goal", "kernel", "steps"),
     [

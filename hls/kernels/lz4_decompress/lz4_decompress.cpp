@@ -72,28 +72,51 @@ inline void Lz4Decompress::skip_output(std::uint32_t length) {
   decoded_ = saturating_add(decoded_, length);
 }
 
-inline bool Lz4Decompress::copy_literals(BeatStream& in, std::uint32_t length) {
+// After a copy to the ring at decoded_.
+inline void Lz4Decompress::wrap_history() {
+#pragma HLS INLINE
+  const std::uint32_t place = decoded_ % kHistoryBytes;
+  if (place < kLanes) move_bytes<kLanes>(history_, kHistoryBytes, history_, 0);
+  if (place > kHistoryBytes - kLanes) move_bytes<kLanes>(history_, 0, history_, kHistoryBytes);
+}
+
+// The last beat waits for the end of the block.
+inline void Lz4Decompress::send_whole_beats(BeatStream& out) {
+  while (sent_ + kBeatBytes < smaller(decoded_, limit_)) {
+#pragma HLS LOOP_TRIPCOUNT max = 1
+    send(out, kBeatBytes, false);
+  }
+}
+
+inline bool Lz4Decompress::copy_literals(KernelPorts& ports, std::uint32_t length) {
   while (length != 0) {
 #pragma HLS PIPELINE II = 1
 #pragma HLS LOOP_TRIPCOUNT max = 4096
-    if (at_end(in)) return false;
+    if (at_end(ports.in)) return false;
     const std::uint32_t step = smaller(smaller(length, kLanes), beat_bytes_ - beat_position_);
-    if (decoded_ < limit_) move_bytes<kLanes>(history_, decoded_, beat_, beat_position_);
+    if (decoded_ < limit_) {
+      move_bytes<kLanes>(history_, decoded_ % kHistoryBytes, beat_, beat_position_);
+      wrap_history();
+    }
     beat_position_ += step;
     length -= step;
     skip_output(step);
+    send_whole_beats(ports.out);
   }
   return true;
 }
 
-inline void Lz4Decompress::copy_match(std::uint32_t offset, std::uint32_t length) {
+inline void Lz4Decompress::copy_match(BeatStream& out, std::uint32_t offset, std::uint32_t length) {
   while (length != 0 && decoded_ < limit_) {
 #pragma HLS PIPELINE
 #pragma HLS LOOP_TRIPCOUNT max = 4100
     const std::uint32_t step = smaller(smaller(length, kLanes), offset);
-    move_bytes<kLanes>(history_, decoded_, history_, decoded_ - offset);
+    move_bytes<kLanes>(history_, decoded_ % kHistoryBytes, history_,
+                       (decoded_ - offset) % kHistoryBytes);
+    wrap_history();
     decoded_ += step;
     length -= step;
+    send_whole_beats(out);
     // A match that overlaps itself repeats, so after one period it may reach back two.
     if (offset < kLanes) offset *= 2;
   }
@@ -102,7 +125,7 @@ inline void Lz4Decompress::copy_match(std::uint32_t offset, std::uint32_t length
 
 void Lz4Decompress::send(BeatStream& out, unsigned bytes, bool last) {
   Beat beat;
-  move_bytes<kBeatBytes>(beat.data, 0, history_, sent_);
+  move_bytes<kBeatBytes>(beat.data, 0, history_, sent_ % kHistoryBytes);
   beat.keep = keep_first(bytes);
   beat.last = last;
   out.write(beat);
@@ -118,7 +141,7 @@ bool Lz4Decompress::parse_block(KernelPorts& ports) {
     if (!read_byte(ports.in, token)) return false;
     std::uint32_t literals = token >> 4U;
     if (!read_length(ports.in, literals) || literals > kLz4LongestRun) return false;
-    if (!copy_literals(ports.in, literals)) return false;
+    if (!copy_literals(ports, literals)) return false;
     if (at_end(ports.in)) {
       return match == 0 || (literals >= kLz4LastLiterals &&
                             saturating_add(match, literals) >= kLz4LastMatchMargin);
@@ -132,12 +155,7 @@ bool Lz4Decompress::parse_block(KernelPorts& ports) {
     const std::uint32_t offset = high << 8U | low;
     if (offset == 0 || offset > decoded_) return false;
     match = saturating_add(match, kLz4MinMatch);
-    copy_match(offset, match);
-
-    while (sent_ + kBeatBytes < smaller(decoded_, limit_)) {
-#pragma HLS LOOP_TRIPCOUNT max = 1024
-      send(ports.out, kBeatBytes, false);
-    }
+    copy_match(ports.out, offset, match);
   }
 }
 
@@ -151,7 +169,7 @@ void Lz4Decompress::run(KernelPorts& ports) {
   decoded_ = sent_ = 0;
 
   KernelCode code = KernelCode::kOk;
-  if (limit_ > kLz4BlockBytes) {
+  if (limit_ > kLz4LargestBlockBytes) {
     code = KernelCode::kBadParams;
   } else if (!parse_block(ports)) {
     code = KernelCode::kCorruptInput;
@@ -165,12 +183,7 @@ void Lz4Decompress::run(KernelPorts& ports) {
   }
 
   const bool ok = code == KernelCode::kOk;
-  const std::uint32_t end = ok ? decoded_ : sent_;
-  while (sent_ + kBeatBytes < end) {
-#pragma HLS LOOP_TRIPCOUNT max = 1024
-    send(ports.out, kBeatBytes, false);
-  }
-  send(ports.out, end - sent_, true);
+  send(ports.out, ok ? decoded_ - sent_ : 0, true);
   ports.status.write({code, ok ? decoded_ : 0});
 }
 

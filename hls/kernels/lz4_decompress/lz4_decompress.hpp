@@ -18,12 +18,18 @@ class Lz4Decompress {
   // A copy moves this many bytes at a step, and a later copy overwrites what it moved too many.
   static constexpr unsigned kLanes = 16;
 
+  // A ring, with room for what a match can reach and for what is yet to be sent. Its first
+  // bytes are repeated in a margin past its end, so that no copy is split.
+  static constexpr std::uint32_t kHistoryBytes = 2 * kLz4BlockBytes;
+
   bool parse_block(KernelPorts& ports);
   bool at_end(BeatStream& in);
   bool read_byte(BeatStream& in, std::uint32_t& value);
   bool read_length(BeatStream& in, std::uint32_t& length);
-  bool copy_literals(BeatStream& in, std::uint32_t length);
-  void copy_match(std::uint32_t offset, std::uint32_t length);
+  bool copy_literals(KernelPorts& ports, std::uint32_t length);
+  void copy_match(BeatStream& out, std::uint32_t offset, std::uint32_t length);
+  void wrap_history();
+  void send_whole_beats(BeatStream& out);
   void skip_output(std::uint32_t length);
   void send(BeatStream& out, unsigned bytes, bool last);
 
@@ -32,7 +38,7 @@ class Lz4Decompress {
   unsigned beat_position_ = 0;
   bool beat_is_last_ = false;
 
-  std::uint8_t history_[kLz4BlockBytes + kBeatBytes] = {};
+  std::uint8_t history_[kHistoryBytes + kLanes] = {};
   std::uint32_t limit_ = 0;
   std::uint32_t decoded_ = 0;  // counts on past the limit, where nothing is stored
   std::uint32_t sent_ = 0;

@@ -13,6 +13,7 @@
 #include "driver/abi/knn.hpp"
 #include "driver/abi/rain.hpp"
 #include "host/kernels/crc32c.hpp"
+#include "host/kernels/grep/filter.hpp"
 #include "host/kernels/knn_screen.hpp"
 #include "host/kernels/lz4.hpp"
 #include "sim/rtl/twins/twin.hpp"
@@ -85,6 +86,23 @@ std::optional<nb::bytes> liblz4_decompress(const nb::bytes& block, std::size_t m
   return nb::bytes(content.data(), *bytes);
 }
 
+std::pair<Words, nb::bytes> grep_filter(const std::vector<nb::bytes>& strings,
+                                        std::uint32_t flags) {
+  std::vector<std::string> patterns;
+  patterns.reserve(strings.size());
+  for (const nb::bytes& text : strings) patterns.emplace_back(text.c_str(), text.size());
+  const auto filter = grep::make_filter(grep::parse(patterns, grep::Syntax::kFixed, false));
+  if (!filter || !filter->exact) throw nb::value_error("these strings do not fit the kernel");
+  return {words(grep_params(filter->continuing, filter->ending, flags)),
+          nb::bytes(&filter->table, sizeof(GrepTable))};
+}
+
+bool libxxhash_agrees(const nb::bytes& data, const nb::bytes& output) {
+  lz4::Checksum checksum;
+  return checksum.resume(view(output), data.size()) &&
+         checksum.value() == lz4::checksum(view(data));
+}
+
 void bind(nb::module_& module) {
   module.def("names", sim::twin_names);
   nb::class_<sim::Twin>(module, "Twin")
@@ -102,11 +120,14 @@ void bind(nb::module_& module) {
       "page_bytes"_a, "pages"_a);
   module.def("lz4_compress_params", [] { return words(lz4_compress_params()); });
   module.def("lz4_decompress_params", [] { return words(lz4_decompress_params()); });
+  module.def("grep_filter", grep_filter, "strings"_a, "flags"_a);
+  module.def("xxh32_params", [] { return lz4::Checksum().accumulators(); });
   module.def("knn_l2_params", knn_l2_params, "floats"_a, "dimension"_a, "k"_a, "queries"_a,
              "first"_a, "last"_a);
   module.def("knn_screen_l2", knn_screen_l2, "type"_a, "dimension"_a, "k"_a, "queries"_a, "base"_a);
 
   module.def("isal_crc32c", [](const nb::bytes& data) { return crc32c(view(data)); }, "data"_a);
+  module.def("libxxhash_agrees", libxxhash_agrees, "data"_a, "output"_a);
   module.def("liblz4_compress", liblz4_compress, "content"_a);
   module.def("liblz4_decompress", liblz4_decompress, "block"_a, "most_bytes"_a);
 }

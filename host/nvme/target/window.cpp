@@ -116,7 +116,8 @@ Outcome Window::run_compound(const Command& command, const Admit& admit) {
   const ComputeFields& fields = command.compute;
   const KernelId kernel = kernel_of(command.opcode);
   require_self_contained(kernel, fields.params);
-  require(fields.segment_count <= kMaxSegments && (fields.flags & ~kChecksumOutput) == 0 &&
+  require(fields.segment_count <= kMaxSegments &&
+          (fields.flags & ~(kChecksumOutput | kVerifyOutput)) == 0 &&
           fields.output_capacity <= kMaxCompoundBytes);
   locate(fields.result, sizeof(ResultRecord));
   std::vector<Segment> segments(fields.segment_count);
@@ -133,7 +134,10 @@ Outcome Window::run_compound(const Command& command, const Admit& admit) {
   admit({bytes_by_kind[static_cast<std::size_t>(SegmentKind::kLoad)],
          bytes_by_kind[static_cast<std::size_t>(SegmentKind::kStore)]});
   const Outcome outcome =
-      device_.start({kernel, fields.params, segments, output, fields.flags != 0}).wait_for_status();
+      device_
+          .start({kernel, fields.params, segments, output, (fields.flags & kChecksumOutput) != 0,
+                  (fields.flags & kVerifyOutput) != 0})
+          .wait_for_status();
   put(fields.result, bytes_of(outcome.record));
   return outcome;
 }

@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -81,6 +82,19 @@ HostKernel host_kernel(nb::handle function, bool on_fibres) {
   };
 }
 
+using Words = std::array<std::uint32_t, 4>;
+
+KernelParams params_of(const Words& words) { return {{words[0], words[1], words[2], words[3]}}; }
+
+// Each of the patterns ends in a newline.
+GrepRequest grep_request(const ByteArray& patterns, const std::array<bool, 6>& flags) {
+  GrepRequest request{{}, flags[0], flags[1], flags[2], flags[3], flags[4], flags[5]};
+  if (patterns.size() != 0) {
+    request.patterns.emplace_back(patterns.data(), patterns.data() + patterns.size() - 1);
+  }
+  return request;
+}
+
 template <typename T>
 auto view_of(const std::vector<T>& values) {
   return nb::ndarray<nb::numpy, const T, nb::ndim<1>>(values.data(), {values.size()});
@@ -126,6 +140,7 @@ void bind_results(nb::module_& module) {
       .def_ro("crc32c", &CrcResult::crc32c)
       .def_prop_ro("offset", [](const CrcResult& self) { return self.range.offset; })
       .def_prop_ro("bytes", [](const CrcResult& self) { return self.range.bytes; });
+  nb::class_<GrepResult, Report>(module, "GrepResult").def_ro("matches", &GrepResult::matches);
   nb::class_<FrameResult, Report>(module, "FrameResult")
       .def_ro("bytes_in", &FrameResult::bytes_in)
       .def_ro("bytes_out", &FrameResult::bytes_out);
@@ -164,14 +179,24 @@ void bind_operations(nb::module_& module) {
           },
           Unlocked())
       .def(
+          "grep",
+          [](Compute& self, const File& file, const std::string& name, const ByteArray& patterns,
+             const std::array<bool, 6>& flags, Out out, const Request& request) {
+            return self.grep({file, name}, grep_request(patterns, flags), request.sink(out),
+                             request.options);
+          },
+          "file"_a, "name"_a, "patterns"_a, "flags"_a, "out"_a.none(), "request"_a, Unlocked())
+      .def(
           "compress",
-          [](Compute& self, const File& file, Count offset, Count bytes, bool checksums, Out out,
-             const Request& request) {
+          [](Compute& self, const File& file, Count offset, Count bytes, bool checksums,
+             bool verify, Out out, const Request& request) {
             RequestOptions options = request.options;
             options.lz4_checksums = checksums;
+            options.lz4_verify = verify;
             return self.compress(file, {offset, bytes}, request.sink(out), options);
           },
-          "file"_a, "offset"_a, "bytes"_a, "checksums"_a, "out"_a.none(), "request"_a, Unlocked())
+          "file"_a, "offset"_a, "bytes"_a, "checksums"_a, "verify"_a, "out"_a.none(), "request"_a,
+          Unlocked())
       .def(
           "decompress",
           [](Compute& self, const File& file, const std::string& name, const ByteArray& dictionary,
@@ -200,18 +225,24 @@ void bind_operations(nb::module_& module) {
       .def(
           "run_kernel",
           [](Compute& self, const File& file, Count offset, Count bytes, std::uint8_t kernel,
-             const std::array<std::uint32_t, 4>& words, std::uint32_t message_bytes,
-             std::uint32_t output_capacity, nb::handle host, double host_gb_per_s, bool on_fibres,
-             Out out, const Request& request) {
-            const KernelParams params{{words[0], words[1], words[2], words[3]}};
-            return self.run_kernel(file, {offset, bytes},
-                                   {KernelId{kernel}, params, message_bytes, output_capacity,
-                                    host_kernel(host, on_fibres), host_gb_per_s},
-                                   request.sink(out), request.options);
+             const Words& words, std::uint32_t message_bytes, std::uint32_t output_capacity,
+             nb::handle host, double host_gb_per_s, bool on_fibres, bool whole_lines,
+             const std::vector<std::pair<std::uint8_t, Words>>& then, Out out,
+             const Request& request) {
+            KernelRequest asked{KernelId{kernel},
+                                params_of(words),
+                                message_bytes,
+                                output_capacity,
+                                host_kernel(host, on_fibres),
+                                host_gb_per_s,
+                                whole_lines};
+            for (const auto& [id, its] : then) asked.then.push_back({KernelId{id}, params_of(its)});
+            return self.run_kernel(file, {offset, bytes}, asked, request.sink(out),
+                                   request.options);
           },
           "file"_a, "offset"_a, "bytes"_a, "kernel"_a, "params"_a, "message_bytes"_a,
-          "output_capacity"_a, "host"_a.none(), "host_gb_per_s"_a, "on_fibres"_a, "out"_a.none(),
-          "request"_a, Unlocked());
+          "output_capacity"_a, "host"_a.none(), "host_gb_per_s"_a, "on_fibres"_a, "whole_lines"_a,
+          "then"_a, "out"_a.none(), "request"_a, Unlocked());
 }
 
 const Binding kBinding([](nb::module_& module) {

@@ -13,15 +13,15 @@
 
 namespace omniflash::compute {
 
-constexpr double kLz4BytesPerClock = 8;
+constexpr double kLz4BytesPerClock = 30;  // of all the engines together
 constexpr double kAssumedLz4Ratio = 2;
 
 inline placement::AssumedCost assumed_crc(const Calibration& host) {
   return {1 / host.crc32c, 1.0 / kBeatBytes};
 }
 
-inline placement::AssumedCost assumed_compress(const Calibration& host) {
-  return {1 / host.lz4_compress, 1 / kLz4BytesPerClock, 1 / kAssumedLz4Ratio};
+inline placement::AssumedCost assumed_compress(const Calibration& host, bool verified) {
+  return {1 / host.lz4_compress, (verified ? 2 : 1) / kLz4BytesPerClock, 1 / kAssumedLz4Ratio};
 }
 
 inline placement::AssumedCost assumed_decompress(const Calibration& host) {

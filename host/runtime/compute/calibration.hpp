@@ -18,6 +18,9 @@ struct Calibration {
 
   double copy = 8.44;
   double crc32c = 12.9;
+  double grep_strings = 11.5;      // patterns that require some strings
+  double grep_expression = 0.497;  // and those that do not
+  double grep_line_ns = 60.9;      // more for each line that is selected
   double lz4_compress = 0.456;
   double lz4_decompress = 2.65;
   double lz4_checksum = 6.34;   // of the bytes that it covers
@@ -45,9 +48,12 @@ struct Calibration {
   }
 };
 
-constexpr std::array<std::pair<const char*, double Calibration::*>, 13> kCalibrationFields{{
+constexpr auto kCalibrationFields = std::to_array<std::pair<const char*, double Calibration::*>>({
     {"copy_gb_per_s", &Calibration::copy},
     {"crc32c_gb_per_s", &Calibration::crc32c},
+    {"grep_strings_gb_per_s", &Calibration::grep_strings},
+    {"grep_expression_gb_per_s", &Calibration::grep_expression},
+    {"grep_line_ns", &Calibration::grep_line_ns},
     {"lz4_compress_gb_per_s", &Calibration::lz4_compress},
     {"lz4_decompress_gb_per_s", &Calibration::lz4_decompress},
     {"lz4_checksum_gb_per_s", &Calibration::lz4_checksum},
@@ -59,7 +65,7 @@ constexpr std::array<std::pair<const char*, double Calibration::*>, 13> kCalibra
     {"knn_half_batch_gb_per_s", &Calibration::knn_half_batch},
     {"knn_exact_gb_per_s", &Calibration::knn_exact},
     {"handoff_ns", &Calibration::handoff_ns},
-}};
+});
 
 inline Nanos work_for(std::uint64_t bytes, double gb_per_s) {
   return static_cast<Nanos>(static_cast<double>(bytes) / gb_per_s);

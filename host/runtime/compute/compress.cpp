@@ -16,12 +16,13 @@ namespace {
 class CompressPart final : public Part {
  public:
   CompressPart(ByteRange range, Clock& clock, const Calibration& calibration, Output& output,
-               bool checksums)
+               const RequestOptions& options)
       : Part(range),
         clock_(clock),
         calibration_(calibration),
         output_(output),
-        checksums_(checksums) {}
+        checksums_(options.lz4_checksums),
+        verify_(options.lz4_verify) {}
 
   Nanos run_on_host(Bytes input) override {
     std::vector<std::byte>& framed = pieces_.emplace_back().output;
@@ -37,13 +38,18 @@ class CompressPart final : public Part {
                        lz4_compress_params(),
                        input,
                        {},
-                       lz4_compress_bound(input.bytes),
+                       lz4_compress_bound(input.bytes) + (verify_ ? kLz4BlockBytes : 0),
                        output_.on_card() ? Wanted::kShorterOnCard : Wanted::kOnHost});
+      calls.back().verify = verify_;
     }
     return calls;
   }
 
   bool take_results(std::span<DeviceResult> results, const std::function<Bytes()>& input) override {
+    for (const DeviceResult& result : results) {
+      if (result.status.code != KernelCode::kMismatch) continue;
+      throw DeviceError(describe(KernelCode::kMismatch), Status::kKernelFailed);
+    }
     if (!all_succeeded(results)) return false;
     std::vector<DeviceResult> pieces;
     for (std::size_t index = 0; index < results.size(); ++index) {
@@ -91,6 +97,7 @@ class CompressPart final : public Part {
   const Calibration& calibration_;
   Output& output_;
   bool checksums_;
+  bool verify_;
   std::vector<DeviceResult> pieces_;  // of the frame
 };
 
@@ -106,7 +113,7 @@ FrameResult Compute::compress(const File& file, ByteRange range, const Sink& sin
   compute::Output output(engine_->device(), sink);
   const auto make = [&](ByteRange part) {
     return std::make_unique<compute::CompressPart>(part, clock_, engine_->options().calibration,
-                                                   output, options.lz4_checksums);
+                                                   output, options);
   };
   const std::uint64_t part_bytes = engine_->options().lz4_blocks_per_part() * kLz4BlockBytes;
 
@@ -117,9 +124,9 @@ FrameResult Compute::compress(const File& file, ByteRange range, const Sink& sin
   engine_->run({file,
                 nullptr,
                 range,
-                {KernelId::kLz4Compress},
+                {KernelId::kLz4Compress, {options.lz4_verify}},
                 compute::even_parts(range, part_bytes, make),
-                compute::assumed_compress(engine_->options().calibration)},
+                compute::assumed_compress(engine_->options().calibration, options.lz4_verify)},
                options, result);
   framing.clear();
   lz4::append_frame_end(framing);

@@ -42,6 +42,10 @@ struct KnnResult : Report {
   KnnAnswer answer;
 };
 
+struct GrepResult : Report {
+  std::uint64_t matches = 0;  // lines
+};
+
 struct KernelRun : Report {
   std::vector<std::uint32_t> values;  // each message's status value
 };
@@ -54,6 +58,17 @@ struct Lz4Source {
   File file;
   std::string name;                       // for messages
   std::span<const std::byte> dictionary;  // what `lz4 -D` was given, if anything
+};
+
+// The flags are grep's long options. With neither of the first two, the syntax is the basic one.
+struct GrepRequest {
+  std::vector<std::string> patterns;  // each line of each is one
+  bool fixed_strings = false;
+  bool extended_regexp = false;
+  bool ignore_case = false;
+  bool invert_match = false;
+  bool count = false;  // there is then no output
+  bool line_number = false;
 };
 
 struct KnnBase {
@@ -73,6 +88,11 @@ struct KnnBase {
 using HostKernel = std::function<std::uint32_t(std::span<const std::byte> message,
                                                std::vector<std::byte>& output)>;
 
+struct KernelStage {
+  KernelId kernel;
+  KernelParams params{};
+};
+
 // Any kernel. The range is cut into messages of `message_bytes`.
 struct KernelRequest {
   KernelId kernel = KernelId::kFirstUser;
@@ -81,6 +101,10 @@ struct KernelRequest {
   std::uint32_t output_capacity = 64 << 10U;  // for each message
   HostKernel on_host;                         // with one, the work is placed as any other is
   double host_gb_per_s = 1;                   // what `on_host` is charged in simulated time
+  bool whole_lines = false;                   // each message but the last ends at a newline
+  // Further kernels, each of which takes the output of the one before as it lies on the card. The
+  // capacity is then each kernel's, and `on_host` stands for the whole chain.
+  std::vector<KernelStage> then;
 };
 
 class Compute {
@@ -97,6 +121,11 @@ class Compute {
   // append-CRC-write: atomically appends `data`, and then its CRC.
   CrcResult append_crc(const File& file, std::span<const std::byte> data,
                        const RequestOptions& options = {});
+
+  // read-search: gives the lines that `LC_ALL=C grep -a` prints. A file of LZ4 frames is searched
+  // as its content.
+  GrepResult grep(const Lz4Source& source, const GrepRequest& request, const Sink& sink,
+                  const RequestOptions& options = {});
 
   // read-compress-write: one standard LZ4 frame.
   FrameResult compress(const File& file, ByteRange range, const Sink& sink,

@@ -4,6 +4,8 @@
 #include <deque>
 #include <utility>
 
+#include "driver/abi/lanes.hpp"
+
 namespace omniflash::compute {
 namespace {
 
@@ -99,7 +101,8 @@ class Caller {
     }
     if (run_.commands++ == 0) run_.queue_ns = record.queue_ns;
     run_.load_ns += record.transfer_ns;
-    run_.execute_ns += record.execute_ns;
+    // The placer sees the device as one station, of which one of several engines is a share.
+    run_.execute_ns += record.execute_ns / engines_of(flight.call->kernel);
     DeviceResult& result = run_.results.emplace_back(DeviceResult{record.kernel});
     if (flight.call->wanted != Wanted::kNothing && record.kernel.code == KernelCode::kOk) {
       result.bytes = record.output_bytes;

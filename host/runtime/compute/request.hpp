@@ -31,6 +31,8 @@ struct RequestOptions {
   std::function<void(double share)> progress;
   // For compress. Without them damage to the frame can go unnoticed, but the host need not see it.
   bool lz4_checksums = true;
+  // For compress. The card decompresses each block that it makes, and compares it with the input.
+  bool lz4_verify = true;
 };
 
 // One decision, and what came of it.

@@ -17,6 +17,8 @@ constexpr std::uint64_t kPartsBeingRead = 16;
 constexpr std::uint64_t kPartsOnCard = 16;
 // A part counts for at least this share of a full one, which bounds the commands in flight.
 constexpr std::uint64_t kSmallestShare = 4;
+// And on the card for at most this many such shares, so that the largest blocks fill every engine.
+constexpr std::uint64_t kLargestShare = 8;
 // Data crosses the link in bursts of at most this, so that commands and completions get between.
 constexpr std::uint64_t kBurstBytes = 32 << 10U;
 
@@ -210,7 +212,8 @@ void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking) {
 bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   const ByteRange range = part.range();
   const Residency& cached = booking.cached;
-  FairSemaphore::Share on_card = card_.enter(std::max(part.bytes(), smallest_weight_));
+  FairSemaphore::Share on_card =
+      card_.enter(std::clamp(part.bytes(), smallest_weight_, kLargestShare * smallest_weight_));
   CardBuffer scratch = scratch_for(*device_, part);
   std::vector<Segment> segments;
 

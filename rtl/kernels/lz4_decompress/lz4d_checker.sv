@@ -17,10 +17,10 @@ module lz4d_checker
   localparam length_t LastMatchMargin = 12;
 
   // The top bit sticks, above every limit and offset.
-  typedef logic [17:0] position_t;
+  typedef logic [23:0] position_t;
 
   function automatic position_t advanced(position_t position, length_t bytes);
-    return (position_t'(position[16:0]) + position_t'(bytes)) | {position[17], 17'b0};
+    return (position_t'(position[22:0]) + position_t'(bytes)) | {position[23], 23'b0};
   endfunction
 
   typedef struct packed {

@@ -1,4 +1,4 @@
-// The 64 KiB of output that matches read, as a block RAM for each lane. Every clock it reads and
+// The latest 64 KiB of output, which is all that matches reach, as a block RAM for each lane. Every clock it reads and
 // writes 16 bytes from any address. A read takes two clocks, and sees the writes of earlier clocks.
 module lz4d_history
   import lz4d_pkg::*;

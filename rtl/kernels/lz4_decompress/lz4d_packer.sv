@@ -63,9 +63,9 @@ module lz4d_packer
       .data_o (row)
   );
 
-  logic [12:0] rows_q;  // of this block so far
+  logic [18:0] rows_q;  // of this block so far
   logic ending_q;  // from a block's last row until its status is taken
-  logic [16:0] length_q;
+  logic [22:0] length_q;
   code_e code_q;
   logic take;
 

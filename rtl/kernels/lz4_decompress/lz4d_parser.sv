@@ -76,7 +76,7 @@ module lz4d_parser
   logic after_length_byte_q;
   logic fresh_q;  // the clock between two blocks, which keeps the restart out of the loop
   logic [3:0] match_nibble_q;
-  logic [17:0] run_q;  // literals still to come, beyond the token's 15
+  logic [22:0] run_q;  // literals still to come, beyond the token's 15
 
   logic go, extends_match, has_token, block_done;
   logic [7:0] first_byte;
@@ -110,7 +110,7 @@ module lz4d_parser
       state_d  = first_byte == ByteGoesOn ? RunLength : Fifteen;
       stride_d = first_byte == ByteGoesOn ? 1 : 15;
     end else if (in_long_run) begin
-      if (run_q[16:5] != '0 || (state_q == Fifteen && run_q[4])) begin
+      if (run_q[21:5] != '0 || (state_q == Fifteen && run_q[4])) begin
         state_d  = Bulk;
         stride_d = 16;
       end else begin
@@ -151,7 +151,7 @@ module lz4d_parser
       stride_q <= stride_d;
       if (state_q == Token) match_nibble_q <= first_byte[3:0];
       if (state_q == Token || state_q == Rest) run_q <= '0;
-      else if (state_q != Fifteen) run_q <= run_q + (state_q == Bulk ? -18'd16 : 18'(first_byte));
+      else if (state_q != Fifteen) run_q <= run_q + (state_q == Bulk ? -23'd16 : 23'(first_byte));
     end
   end
 
@@ -167,7 +167,7 @@ module lz4d_parser
           has_match: has_match,
           match_nibble: match_nibble,
           extends_match: extends_match,
-          run_too_long: state_q != Token && run_q[17],
+          run_too_long: state_q != Token && run_q[22],
           limit: row_q.limit
       };
     end

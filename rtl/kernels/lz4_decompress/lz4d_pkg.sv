@@ -27,7 +27,7 @@ package lz4d_pkg;
 
   typedef struct packed {
     logic        illegal;
-    logic [16:0] bytes;
+    logic [22:0] bytes;
   } limit_t;
 
   // Sixteen bytes of a block. Its last row holds 0 to 15, so the end always lies inside a row.

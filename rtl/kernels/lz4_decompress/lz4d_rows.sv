@@ -17,7 +17,7 @@ module lz4d_rows
     output row_t         row_o
 );
 
-  localparam int LargestLimit = 65536;
+  localparam int LargestLimit = 4 << 20;
 
   // keep falls from ones to zeros in one place, and that place is the count.
   function automatic logic [6:0] kept_bytes(logic [63:0] keep);
@@ -55,7 +55,7 @@ module lz4d_rows
   end
 
   always_ff @(posedge clk_i) begin
-    if (limit_valid_i && limit_ready_o) next_limit_q <= '{limit_i > LargestLimit, limit_i[16:0]};
+    if (limit_valid_i && limit_ready_o) next_limit_q <= '{limit_i > LargestLimit, limit_i[22:0]};
     if (take) begin
       beat_q  <= data_i;
       last_q  <= last_i;

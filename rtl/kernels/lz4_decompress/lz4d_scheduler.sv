@@ -97,11 +97,19 @@ module lz4d_scheduler
   end
 
 `ifndef SYNTHESIS
+  logic [22:0] produced_q, before_q;  // the addresses wrap, and these do not
+
   always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      produced_q <= '0;
+    end else if (valid_i && ready_o) begin
+      produced_q <= step_i.last ? '0 : produced_q + 23'(step_i.bytes);
+      before_q   <= produced_q;
+    end
     if (rst_ni && placed_valid_q && placed_q.bytes != placed_q.literals) begin
       reads_only_this_block :
       assert (placed_q.offset != '0 &&
-              17'(placed_q.offset) <= 17'(target_q) + 17'(placed_q.literals));
+              23'(placed_q.offset) <= before_q + 23'(placed_q.literals));
     end
   end
 `endif

@@ -25,7 +25,7 @@ class Engines {
 
  private:
   struct Kernels;
-  std::unique_ptr<Kernels> kernels_;
+  std::unique_ptr<Kernels> kernels_;  // made on first use
 };
 
 }  // namespace omniflash::sim

@@ -30,6 +30,14 @@ TEST_F(Lz4DecompressTest, gives_each_edge_case_its_status) {
   }
 }
 
+TEST_F(Lz4DecompressTest, takes_blocks_of_four_mebibytes_and_no_more) {
+  for (const auto& [test, code] : lz4_largest_cases()) {
+    const sim::KernelResult& result = run(test);
+    EXPECT_EQ(result.status.code, code) << test.name;
+    EXPECT_EQ(lz4_fault(test, result), "") << test.name;
+  }
+}
+
 TEST_F(Lz4DecompressTest, restores_real_files) {
   SKIP_WITHOUT_DATA();
   for (const auto& entry : std::filesystem::directory_iterator(data_folder() / "corpus")) {

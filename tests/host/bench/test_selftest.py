@@ -9,8 +9,8 @@ import pytest
 
 from omniflash.bench import doctor
 
-KERNELS = ["copy", "crc32c", "rain", "lz4_compress", "lz4_decompress", "knn_u8", "knn_f32"]
-KERNELS += ["knn_screen"]
+KERNELS = ["copy", "crc32c", "rain", "lz4_compress", "lz4_decompress", "xxh32", "grep"]
+KERNELS += ["knn_u8", "knn_f32", "knn_screen"]
 
 
 @pytest.mark.parametrize("backend", ["model", "rtl"])

@@ -56,6 +56,16 @@ std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
 
 TEST(Lz4DecompressTwin, matches_hls_on_the_edge_cases) { expect_twin_matches_hls(edge_cases()); }
 
+TEST(Lz4DecompressTwin, takes_blocks_of_four_mebibytes_and_no_more) {
+  sim::Twin twin(kTwin);
+  for (const auto& [test, code] : lz4_largest_cases()) {
+    const sim::TwinRun run =
+        twin.run({lz4_decompress_params(test.limit), test.block}, {.patience_cycles = 1'000'000});
+    EXPECT_EQ(run.results[0].status.code, code) << test.name;
+    EXPECT_EQ(lz4_fault(test, run.results[0]), "") << test.name;
+  }
+}
+
 TEST(Lz4DecompressTwin, matches_hls_on_real_files) {
   SKIP_WITHOUT_DATA();
   expect_twin_matches_hls(corpus_cases());

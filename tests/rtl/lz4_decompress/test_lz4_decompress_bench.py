@@ -46,7 +46,7 @@ async def works_after_each_kind_of_error(dut):
         (LIMIT, block[:-1], CORRUPT_INPUT),
         (LIMIT, b"\x14a\x02\x00\x50tail.", CORRUPT_INPUT),
         ([399], block, OUTPUT_TOO_LARGE),
-        ([65537], block, BAD_PARAMS),
+        ([(4 << 20) + 1], block, BAD_PARAMS),
     ]:
         failed, after = await bench.run([([limit], data), (LIMIT, block)])
         assert (failed.code, failed.value) == (code, 0)

@@ -1,4 +1,4 @@
-"""axi_reader, axi_writer, byte_aligner, output_limiter and target_writer."""
+"""axi_reader, axi_writer, omni_aligner, output_limiter and target_writer."""
 
 import random
 

@@ -95,7 +95,7 @@ async def every_failure_ends_in_a_status_and_the_next_job_works(dut):
     lane = await Lane.start(dut, 0.2)
     end = len(lane.memory)
     for code, sources, fields in [
-        (Code.NO_SUCH_KERNEL, [(0, 200)], dict(kernel=9)),
+        (Code.NO_SUCH_KERNEL, [(0, 200)], dict(kernel=15)),
         (Code.BAD_PARAMS, [(0, 10), (0, 0)], {}),
         (Code.BAD_PARAMS, [(0, 200)], dict(kernel=Kernel.RAIN)),
         (Code.OUTPUT_TOO_LARGE, [(0, 200)], dict(capacity=199)),

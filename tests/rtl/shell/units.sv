@@ -8,7 +8,7 @@ module units;
 
   axi_reader reader (.bus(reader_bus));
   axi_writer writer (.bus(writer_bus));
-  byte_aligner aligner ();
+  omni_aligner aligner ();
   output_limiter limiter ();
   target_writer target (.bus(target_bus));
   kernel_bank #(.Kernels(1 << abi_pkg::KernelRain)) bank ();

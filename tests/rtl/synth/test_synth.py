@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from scripts.abi.layouts import read_abi
 from scripts.synth.area import RESOURCES, occupancy
 from scripts.synth.budgets import overruns
 from scripts.synth.designs import ROOT, Design, all_designs
@@ -76,17 +77,21 @@ def test_budgets_hold_for_each_kernel_and_for_all_together():
         "crc32c": {"lut": 3_000, "bram": 0.5},
         "knn_u8": {"lut": 100_000, "dsp": 600},
         "knn_f32": {"lut": 50_000, "dsp": 400},
+        "lz4_compress": {"lut": 17_000},
         "device": {"lut": 500_000, "dsp": 2_000},
     }
-    assert overruns(summary, ["rain", "crc32c", "knn_u8", "knn_f32"]) == [
+    assert overruns(summary, ["rain", "crc32c", "knn_u8", "knn_f32", "lz4_compress"]) == [
         "crc32c: bram is 0.5, over the limit of 0",
-        "the kernels together: lut is 154500, over the limit of 150000",
+        "the kernels together: lut is 222500, over the limit of 220000",
     ]
 
 
 def test_every_budget_names_a_design_and_a_figure():
     """A misspelt one would hold nothing to anything."""
     budgets = tomllib.loads((ROOT / "rtl/kernels/budgets.toml").read_text())
+    assert budgets.pop("engines") == dict.fromkeys(
+        ("lz4_compress", "lz4_decompress"), read_abi().constants["kComputeLanes"]
+    )
     assert set(budgets) <= {"each", "together", *all_designs()}
     assert {key for limits in budgets.values() for key in limits} <= {*RESOURCES, "logic_delay_ns"}
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "sim/model/lane.hpp"
+#include "sim/model/compute_lanes.hpp"
 #include "sim/model/nand/nand.hpp"
 #include "sim/rtl/board.hpp"
 #include "tests/rtl/system/support.hpp"
@@ -17,8 +17,8 @@ class Executors : public testing::TestWithParam<const char*> {
       board_.emplace(card, sim::HlsStreams{queues_, compute_lane, ftl_lane, flash, dispatch_memory,
                                            ftl_memory});
     } else {
-      lanes_.emplace_back(card, compute_lane, false);
-      lanes_.emplace_back(card, ftl_lane, true);
+      compute_lanes_.emplace(card, compute_lane);
+      ftl_lane_.emplace(card, ftl_lane, true);
       nand_.emplace(card);
     }
   }
@@ -61,21 +61,22 @@ class Executors : public testing::TestWithParam<const char*> {
 
   bool step_model() {
     for (FlashOp op; flash.ops.read_nb(op);) nand_->start(op, now_);
-    for (sim::Lane& lane : lanes_) lane.accept(now_);
+    compute_lanes_->accept(now_);
+    ftl_lane_->accept(now_);
     const Nanos next =
-        std::min({nand_->next_event(), lanes_[0].next_event(), lanes_[1].next_event()});
+        std::min({nand_->next_event(), compute_lanes_->next_event(), ftl_lane_->next_event()});
     if (next == kNever) return false;
     now_ = next;
-    for (sim::Lane& lane : lanes_) {
-      if (lane.next_event() == now_) lane.finish();
-    }
+    if (compute_lanes_->next_event() == now_) compute_lanes_->finish();
+    if (ftl_lane_->next_event() == now_) ftl_lane_->finish();
     if (FlashDone done; nand_->next_event() == now_ && nand_->finish(done)) flash.done.write(done);
     return true;
   }
 
   QueuePorts queues_;
   std::optional<sim::Board> board_;
-  std::deque<sim::Lane> lanes_;
+  std::optional<sim::ComputeLanes> compute_lanes_;
+  std::optional<sim::Lane> ftl_lane_;
   std::optional<sim::Nand> nand_;
   Nanos now_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "driver/abi/crc32c.hpp"
+#include "driver/abi/grep.hpp"
 #include "driver/abi/knn_screen.hpp"
 #include "driver/abi/lz4.hpp"
 #include "driver/abi/rain.hpp"
@@ -16,7 +17,7 @@ using namespace omniflash::tops;
 
 using Top = void(In<KernelParams>&, DataPort&, DataPort&, Out<KernelStatus>&);
 extern "C" Top omniflash_crc32c, omniflash_rain, omniflash_lz4_compress, omniflash_lz4_decompress,
-    omniflash_knn_u8, omniflash_knn_f32, omniflash_knn_screen;
+    omniflash_knn_u8, omniflash_knn_f32, omniflash_knn_screen, omniflash_grep, omniflash_xxh32;
 
 namespace {
 
@@ -93,6 +94,20 @@ void run(const std::string& name) {
     const KnnShape shape{KnnType::kUint8, KnnMetric::kInnerProduct, 1, 1, false};
     REQUIRE(exchange(omniflash_knn_screen, knn_screen_params(shape, kKnnScreenIntegerExponent, 1),
                      input + "\x03\x01\x02", 3) == "\x05");
+  } else if (name == "grep") {
+    // Every cell accepts anything, but for the last ones, which accept only 'x', 0x78.
+    GrepTable table;
+    std::memset(&table, 0xFF, sizeof table);
+    for (unsigned nibble = 0; nibble < 16; ++nibble) {
+      table.nibble[nibble].low[kGrepSlotCells - 1] = nibble == 8;
+      table.nibble[nibble].high[kGrepSlotCells - 1] = nibble == 7;
+    }
+    const std::string prefix(reinterpret_cast<const char*>(&table), sizeof table);
+    REQUIRE(exchange(omniflash_grep, grep_params(0, 1), prefix + "a\nbx\nc\nd", 3) == "a\nbx\nd");
+  } else if (name == "xxh32") {
+    // Zeros leave accumulators of zero as they are.
+    const std::string input = std::string(16, '\0') + "tail";
+    REQUIRE(exchange(omniflash_xxh32, {}, input, 20) == input);
   } else if (name == "knn_u8") {
     find_neighbours<std::uint8_t>(omniflash_knn_u8, KnnType::kUint8);
   } else {

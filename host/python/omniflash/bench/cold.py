@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from omniflash.bench.grepping import log_pieces
 from omniflash.bench.search import normal_rows
 from omniflash.drive.opening import Drive, Settings
 from omniflash.drive.opening import open as open_drive
@@ -17,10 +18,13 @@ DIMENSION = 384
 PIECE_BYTES = 4 << 20
 # The type of the rows, and the number of queries.
 SEARCHES = {"knn_u8": ("uint8", 8), "knn_f32": ("float32", 1), "knn_f16": ("float16", 32)}
-COMMANDS = ("crc", "compress", "decompress", *SEARCHES)
+COMMANDS = ("crc", "compress", "decompress", "grep", *SEARCHES)
 
 
 def pieces(command: str, size: int, text: bytes) -> Iterator[bytes]:
+    if command == "grep":
+        yield from log_pieces(size)
+        return
     if command not in SEARCHES:
         yield from (text[: size - done] for done in range(0, size, len(text)))
         return
@@ -41,6 +45,8 @@ def work_of(command: str) -> Callable[[Drive, Place], Any]:
         return lambda drive, place: drive.compress("in", "out", place=place)
     if command == "decompress":
         return lambda drive, place: drive.decompress("in.lz4", "out", place=place)
+    if command == "grep":
+        return lambda drive, place: drive.grep("timed out", "in", place=place)
     kind, count = SEARCHES[command]
     queries = normal_rows(np.random.default_rng(0), kind, count, DIMENSION)
     return lambda drive, place: drive.knn("in", queries, place=place)

@@ -46,9 +46,11 @@ def fail(message: object, status: int) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    failed = EXIT_FAILED
     try:
         take_standard_streams()
         options = parse(argv)
+        failed = getattr(options, "failure_status", failed)
         scratch = (
             unwinding_on_signals() if getattr(options, "makes_folders", False) else nullcontext()
         )
@@ -62,16 +64,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     except omniflash.InputError as error:
         return fail(error, EXIT_BAD_INPUT)
     except omniflash.Error as error:
-        return fail(error, EXIT_FAILED)
+        return fail(error, failed)
     except BrokenPipeError:
-        return EXIT_FAILED
+        return failed
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-        status = EXIT_BAD_INPUT if isinstance(error, BAD_PATH) else EXIT_FAILED
+        status = EXIT_BAD_INPUT if isinstance(error, BAD_PATH) else failed
         return fail(message or error, status)
     except RuntimeError as error:  # a broken invariant in the compiled part
-        return fail(f"internal error: {error}", EXIT_FAILED)
+        return fail(f"internal error: {error}", failed)
     except MemoryError:
-        return fail("out of memory", EXIT_FAILED)
+        return fail("out of memory", failed)
     except KeyboardInterrupt:
         return fail("interrupted", EXIT_INTERRUPTED)

@@ -145,8 +145,8 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[objec
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """Yield a function that takes the share done. It shows only on a terminal."""
-    console, hidden = styled_console(sys.stderr), not sys.stderr.isatty()
+    """Yield a function that takes the share done. It shows only on a terminal, with a label."""
+    console, hidden = styled_console(sys.stderr), not (label and sys.stderr.isatty())
     with Progress(
         console=console, transient=True, disable=hidden, redirect_stdout=False
     ) as progress:

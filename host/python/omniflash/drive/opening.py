@@ -20,6 +20,7 @@ from omniflash.base.profiles import DIRECTORY_PROFILE, SCRATCH_PROFILE, Override
 from omniflash.drive import calibration, joining
 from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name
+from omniflash.drive.grepping import Grepping
 from omniflash.drive.images import describe_drive
 from omniflash.drive.indexing import Indexing
 from omniflash.drive.learning import Learning
@@ -136,7 +137,7 @@ def open_core(path: str, settings: Settings) -> _core.Drive:
     )
 
 
-class Drive(Indexing):
+class Drive(Indexing, Grepping):
     """Files and compound operations. In wall time, any number of threads may share it.
 
     So may other processes, if it is an image: they open it too, inherit this, or unpickle it.

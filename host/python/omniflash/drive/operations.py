@@ -9,7 +9,7 @@ import warnings
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any, BinaryIO, TypeAlias, TypedDict, Unpack
 
@@ -26,6 +26,7 @@ from omniflash.drive.results import Crc, KernelOutput, Place, Report, Transfer
 Source: TypeAlias = Name | DriveFile | Any
 Target: TypeAlias = Name | BinaryIO
 HostKernel: TypeAlias = Callable[[bytes], tuple[Any, int]]
+Stage: TypeAlias = int | tuple[int, Sequence[int]]
 Write: TypeAlias = Callable[[bytes], object]
 
 TO_END = 2**64 - 1
@@ -69,6 +70,16 @@ def request(options: Options, write: Write | None = None) -> _core.Request:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     place, explain = options.get("place", "auto"), options.get("explain", False)
     return Request(str(place), bool(explain), options.get("progress"), write)
+
+
+def stage_of(stage: Stage) -> tuple[int, list[int]]:
+    kernel, params = stage if isinstance(stage, tuple | list) and len(stage) == 2 else (stage, ())
+    if not hasattr(params, "__len__"):
+        raise InputError(f"a kernel's parameters are a sequence of words, not {params!r}")
+    if len(params) > 4:
+        raise InputError(f"a kernel takes at most 4 parameter words, not {len(params)}")
+    words = [whole(word, "a parameter", 2**32 - 1) for word in (*params, 0, 0, 0, 0)][:4]
+    return whole(kernel, "the kernel id", 31), words
 
 
 def run_on_host(host: HostKernel, message: bytes) -> tuple[bytes, int]:
@@ -132,15 +143,18 @@ class Operations(Files):
         size: int | None = None,
         *,
         checksums: bool = True,
+        verify: bool = True,
         **options: Unpack[Options],
     ) -> Transfer:
         """Write a file, or a range of it, as one standard LZ4 frame.
 
         Without `checksums` damage to the frame can go unnoticed, but the host need not see it.
+        With `verify` the card decompresses each block that it makes, and compares the CRC.
         """
         with self._source(source) as file, self._target(target, file) as (out, write):
             wanted, asked = byte_range(offset, size), request(options, write)
-            done = self._compute.compress(file.core, *wanted, bool(checksums), out, asked)
+            checks = (bool(checksums), bool(verify))
+            done = self._compute.compress(file.core, *wanted, *checks, out, asked)
         return Transfer(done.bytes_in, done.bytes_out, self._report(done))
 
     def decompress(
@@ -164,6 +178,9 @@ class Operations(Files):
         output_bytes: int | None = None,
         host: HostKernel | None = None,
         host_gb_per_s: float = 1.0,
+        *,
+        whole_lines: bool = False,
+        then: Sequence[Stage] = (),
         **options: Unpack[Options],
     ) -> KernelOutput:
         """Run a kernel over a file, cut into messages, and join their outputs.
@@ -172,23 +189,26 @@ class Operations(Files):
         default, its own size. `host` does the kernel's work on one message, and returns the output
         and the status value. With it the work is placed as any other is, and simulated time charges
         it at `host_gb_per_s`. Without it, the kernel runs on the device.
+
+        With `whole_lines`, each message ends at a newline. `then` names further kernels, each as an
+        id or as `(id, params)`, which take the output of the one before as it lies on the card.
+        `output_bytes` is then each kernel's limit, and `host` stands for the whole chain.
         """
-        if len(params) > 4:
-            raise InputError(f"a kernel takes at most 4 parameter words, not {len(params)}")
-        words = [whole(word, "a parameter", 2**32 - 1) for word in (*params, 0, 0, 0, 0)][:4]
+        first, later = stage_of((kernel, params)), [stage_of(stage) for stage in then]
         message = whole(message_bytes, "message_bytes", 1 << 20, 1)
         room = message if output_bytes is None else whole(output_bytes, "output_bytes", 2 << 20)
-        call = (*byte_range(offset, size), whole(kernel, "the kernel id", 31), words, message, room)
+        call = (*byte_range(offset, size), *first, message, room)
         if host is not None and not isinstance(self.core_files, _core.FileSystem):
             raise InputError("another process has this drive, and cannot call host=; leave it out")
         on_host = (host and partial(run_on_host, host), host_gb_per_s, self.clock == "simulated")
         kept = io.BytesIO()
         with (
+            self._holding_card() if later else nullcontext(),
             self._source(source) as file,
             self._target(kept if target is None else target, file) as (out, write),
         ):
             done = self._compute.run_kernel(
-                file.core, *call, *on_host, out, request(options, write)
+                file.core, *call, *on_host, bool(whole_lines), later, out, request(options, write)
             )
         data = kept.getvalue() if target is None else None
         return KernelOutput(data, tuple(done.values), self._report(done))

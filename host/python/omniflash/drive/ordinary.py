@@ -24,6 +24,7 @@ def on_ordinary_files(
     return call
 
 
+grep = on_ordinary_files(drive.Drive.grep)
 crc = on_ordinary_files(drive.Drive.crc)
 compress = on_ordinary_files(drive.Drive.compress)
 decompress = on_ordinary_files(drive.Drive.decompress)

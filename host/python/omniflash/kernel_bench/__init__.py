@@ -8,7 +8,7 @@ from typing import Any
 from omniflash._core import Error
 
 KERNELS = (
-    *("crc32c", "rain", "lz4_compress", "lz4_decompress"),
+    *("crc32c", "rain", "lz4_compress", "lz4_decompress", "xxh32", "grep"),
     *("knn_u8", "knn_f32", "knn_f32_q32", "knn_f16_q32"),
 )
 OTHER_DIMENSIONS = (32, 100, 960)
@@ -28,18 +28,20 @@ def measure(
 ) -> dict[str, Any]:
     """Return what `omniflash bench kernels --json` prints.
 
-    CRC32C and LZ4 work on `files`, or else on seeded synthetic text. RAIN and KNN always work on
-    seeded random data. KNN is measured at 128 dimensions, and also at `dimensions`.
+    RAIN and KNN always work on seeded random data, and the others on `files`, or else on seeded
+    synthetic text. KNN is measured at 128 dimensions, and also at `dimensions`.
     """
     if not available():
         raise Error(
             "this build has no RTL twins, which need Verilator: "
             "run `make` in the source tree, without RTL=0"
         )
-    from omniflash.kernel_bench import knn, screen, streams
+    from omniflash.kernel_bench import knn, screen, streams, text
 
     sources = streams.read_sources(files)
     benches: dict[str, Callable[[], dict[str, Any]]] = {
+        "grep": lambda: text.grep(sources),
+        "xxh32": lambda: text.xxh32(sources),
         "crc32c": lambda: streams.crc32c(sources),
         "rain": streams.rain,
         "lz4_compress": lambda: streams.lz4_compress(sources),

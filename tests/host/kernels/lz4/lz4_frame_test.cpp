@@ -167,7 +167,7 @@ TEST_F(Lz4Frame, stores_blocks_that_do_not_shrink) {
 
 TEST_F(Lz4Frame, says_why_the_device_cannot_take_a_frame) {
   EXPECT_EQ(why_host_only("-B4 -BX --content-size"), "");
-  EXPECT_THAT(why_host_only("-B5"), HasSubstr("256 KiB"));
+  EXPECT_EQ(why_host_only("-B7"), "");
   EXPECT_THAT(why_host_only("-B4 -BD"), HasSubstr("linked"));
   EXPECT_THAT(why_host_only("-l"), HasSubstr("legacy"));
 }

@@ -78,7 +78,7 @@ def test_incompressible_data_larger_than_the_staging_buffers_is_stored(drive):
         ("-B4 -9 --no-frame-crc", True),
         ("-B1000", True),
         ("-B4 -BD", False),
-        ("-B5", False),
+        ("-B5", True),
         ("-l", False),
     ],
 )

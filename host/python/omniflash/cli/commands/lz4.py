@@ -29,6 +29,12 @@ def register(subparsers: Subparsers) -> None:
         dest="checksums",
         help="damage to OUT can go unnoticed, but what the device makes need not cross the link",
     )
+    packing.add_argument(
+        "--no-verify",
+        action="store_false",
+        dest="verify",
+        help="the device does not decompress and compare what it makes, and so is twice as fast",
+    )
     unpacking.add_argument(
         "--dictionary", metavar="FILE", type=Path, help="the ordinary file given to `lz4 -D`"
     )
@@ -38,7 +44,8 @@ def compress(options: argparse.Namespace) -> None:
     piped = writes_to_stdout(options)
     with computing(options, "Compressing") as (drive, keywords):
         out = sys.stdout.buffer if piped else options.out
-        done = drive.compress(source(options), out, checksums=options.checksums, **keywords)
+        checks = {"checksums": options.checksums, "verify": options.verify}
+        done = drive.compress(source(options), out, **checks, **keywords)
     show(options, done, piped)
 
 

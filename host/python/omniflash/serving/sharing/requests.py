@@ -22,7 +22,7 @@ MOST_DATA_BYTES = 256 << 20  # of an append, a dictionary or the queries of a se
 MOST_LISTED_BYTES = 64 << 20  # bytes of one read in place, whose listing holds the file's index
 MOST_NEIGHBOURS = 1 << 24  # of all queries together
 WRITING_OPERATIONS = ("crc_write", "append_crc")
-OPERATIONS = ("crc", "compress", "decompress", "knn", "run_kernel", *WRITING_OPERATIONS)
+OPERATIONS = ("crc", "compress", "decompress", "grep", "knn", "run_kernel", *WRITING_OPERATIONS)
 
 
 @dataclass

@@ -19,7 +19,7 @@ def register(subparsers: Subparsers) -> None:
         metavar="FILE",
         nargs="*",
         type=Path,
-        help="data for CRC32C and LZ4 (default: synthetic text)",
+        help="data for the checksums, LZ4 and grep (default: synthetic text)",
     )
     parser.add_argument(
         "--only", action="append", choices=KERNELS, help="run just this kernel; may be repeated"
@@ -39,6 +39,8 @@ def workload(figures: dict[str, Any], data: str) -> str:
     if "k" in figures:
         queries = "1 query" if figures["queries"] == 1 else f"{figures['queries']} queries"
         return f"{size}, {figures['dimension']}-d, {queries}, k={figures['k']}"
+    if "strings" in figures:
+        return f"{size}, {figures['strings']} strings, {figures['selected']:.1%} of lines selected"
     if "pages" in figures:
         return f"{size}, stripes of {figures['pages']}"
     return f"{size} of {'synthetic text' if data == 'synthetic' else 'files'}"

@@ -1,6 +1,8 @@
 """`omniflash bench shell`: the RTL around the kernels, in Verilator cycles."""
 
 import argparse
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import omniflash
@@ -18,6 +20,9 @@ RTL: Any = _core
 def register(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "shell", "measure the RTL's data path and queue engine", run)
     parser.add_argument(
+        "files", metavar="FILE", nargs="*", type=Path, help="data for LZ4 (default: synthetic text)"
+    )
+    parser.add_argument(
         "--memory-latency",
         metavar="CYCLES",
         type=int,
@@ -25,7 +30,9 @@ def register(subparsers: Subparsers) -> None:
     )
 
 
-def measure(latency: int | None) -> dict[str, Any]:
+def measure(latency: int | None, files: Sequence[Path] = ()) -> dict[str, Any]:
+    from omniflash.kernel_bench import whole_drive
+
     memory = [] if latency is None else [f"memory_latency_clocks={latency}"]
     clocks = describe_profile(load_profile("smartssd", memory))["memory_latency_clocks"]
     fixed = RTL.shell_latencies(memory)
@@ -39,6 +46,7 @@ def measure(latency: int | None) -> dict[str, Any]:
         "clock": "verilator cycles",
         "memory": {"read_cycles": clocks, "write_cycles": clocks},
         "crc": crc,
+        **whole_drive.lz4(files, memory),
         "queue_engine": [
             {"depth": depth, "cycles_per_command": RTL.turnaround_cycles(depth, memory)}
             for depth in DEPTHS
@@ -64,6 +72,20 @@ def print_tables(document: dict[str, Any]) -> None:
         ],
     )
     print()
+    runs = {
+        "compress": document["lz4_compress"],
+        "compress, verified": document["lz4_compress"]["verified"],
+        "decompress": document["lz4_decompress"],
+    }
+    print_table(
+        f"LZ4 on every engine, over {runs['compress']['bytes'] / 2**20:.1f} MiB in 64 KiB blocks",
+        ["commands", "B/clk", "the model's B/clk"],
+        [
+            [name, f"{run['bytes_per_clock']:.1f}", f"{run['model_bytes_per_clock']:.1f}"]
+            for name, run in runs.items()
+        ],
+    )
+    print()
     print_table(
         "The queue engine alone, with a doorbell each way for every command",
         ["in flight", "cycles a command"],
@@ -85,7 +107,7 @@ def run(options: argparse.Namespace) -> None:
         raise omniflash.Error(
             "this omniflash was built without Verilator; run `make` in a checkout"
         )
-    document = measure(latency)
+    document = measure(latency, options.files)
     if options.json:
         print_json(document)
     else:

@@ -1,28 +1,28 @@
 // Packs runs of bytes, each anywhere in its beat, into a message with no gaps that starts at byte
 // lead_i of its first beat. Takes a beat every clock, but for one clock after a message whose last
 // run spills into a further beat. Only a message's last beat can be empty.
-module byte_aligner
-  import shell_pkg::*;
-(
+module omni_aligner (
     input logic clk_i,
     input logic rst_ni,
 
     input logic [5:0] lead_i,  // read with a message's first run
 
-    input  logic        in_valid_i,
-    output logic        in_ready_o,
-    input  beat_t       in_data_i,
-    input  logic  [5:0] in_first_i,
-    input  logic  [6:0] in_bytes_i,
-    input  logic        in_last_i,
+    input  logic         in_valid_i,
+    output logic         in_ready_o,
+    input  logic [511:0] in_data_i,
+    input  logic [  5:0] in_first_i,
+    input  logic [  6:0] in_bytes_i,
+    input  logic         in_last_i,
 
     output logic         out_valid_o,
     input  logic         out_ready_i,
-    output beat_t        out_data_o,
-    output logic  [63:0] out_keep_o,
+    output logic [511:0] out_data_o,
+    output logic [ 63:0] out_keep_o,
     output logic         out_last_o,
     output logic         out_empty_o
 );
+
+  typedef logic [511:0] beat_t;
 
   // Where a run lands in the beat that is being built.
   typedef struct packed {
@@ -35,6 +35,10 @@ module byte_aligner
 
   function automatic beat_t rotate_down(beat_t data, logic [5:0] bytes);
     return beat_t'({data, data} >> {bytes, 3'b0});
+  endfunction
+
+  function automatic logic [63:0] keep_first(logic [6:0] bytes);
+    return ~({64{1'b1}} << bytes);
   endfunction
 
   logic advance, spilled_q;

@@ -1,0 +1,48 @@
+#include "host/kernels/grep/matcher.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace omniflash::grep {
+namespace {
+
+// Above this, nearly every line holds one of the strings.
+constexpr double kMostChance = 0.05;
+
+bool is_worth_finding(const Required& required) {
+  if (required.strings.size() > Finder::kMostStrings) return false;
+  if (std::ranges::any_of(required.strings, &Cells::empty)) return false;
+  double chance = 0;
+  for (const Cells& cells : required.strings) chance += chance_of(cells);
+  return required.sufficient || chance < kMostChance;
+}
+
+}  // namespace
+
+Matcher::Matcher(std::span<const Node> patterns, bool ignore_case) {
+  if (patterns.size() <= Finder::kMostStrings) {
+    const Required required = required_strings(patterns);
+    if (is_worth_finding(required)) finder_.emplace(required.strings);
+    if (finder_ && required.sufficient) return;
+  }
+  expressions_.emplace(patterns, ignore_case);
+}
+
+// NOLINTBEGIN(bugprone-unchecked-optional-access): it has one or the other
+std::string_view Matcher::first_in(std::string_view lines) const {
+  while (!lines.empty()) {
+    const std::size_t place = finder_ ? finder_->find(lines) : expressions_->find(lines);
+    if (place == std::string_view::npos) break;
+    const auto* before = static_cast<const char*>(memrchr(lines.data(), '\n', place));
+    const char* const newline = lines.data() + lines.find('\n', place);
+    const std::string_view line(before != nullptr ? before + 1 : lines.data(), newline);
+    if (!expressions_ || (finder_ ? expressions_->matches(line) : expressions_->confirms(line))) {
+      return {line.data(), newline + 1};
+    }
+    lines.remove_prefix(newline + 1 - lines.data());
+  }
+  return {};
+}
+// NOLINTEND(bugprone-unchecked-optional-access)
+
+}  // namespace omniflash::grep

@@ -1,0 +1,11 @@
+rtl/common/omni_aligner.sv
+rtl/common/omni_fifo.sv
+rtl/kernels/grep/grep_pkg.sv
+rtl/kernels/grep/grep_lookup.sv
+rtl/kernels/grep/grep_cells.sv
+rtl/kernels/grep/grep_chain.sv
+rtl/kernels/grep/grep_matcher.sv
+rtl/kernels/grep/grep_selector.sv
+rtl/kernels/grep/grep_picker.sv
+rtl/kernels/grep/grep_copier.sv
+rtl/kernels/grep/grep_kernel.sv
