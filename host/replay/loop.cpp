@@ -14,7 +14,8 @@ namespace {
 using sim::TraceOp;
 
 constexpr Nanos kLongestDeadlineNs = ~std::uint32_t{0};
-constexpr std::uint64_t kRequestsPerProgress = 4096;
+// Counted in requests and pages together, so that a run of large requests can be interrupted too.
+constexpr std::uint64_t kWorkPerProgress = 16384;
 
 class ReplayLoop {
  public:
@@ -73,10 +74,15 @@ class ReplayLoop {
 
   Nanos now() const { return clock_.now() - start_; }
 
+  void note_work(std::uint64_t work) {
+    work_ += work;
+    if (work_ < kWorkPerProgress || !options_.progress) return;
+    work_ = 0;
+    options_.progress(load_.share_done(now()));
+  }
+
   void take_request() {
-    if (taken_++ % kRequestsPerProgress == 0 && options_.progress) {
-      options_.progress(load_.share_done(now()));
-    }
+    note_work(1);
     const LoadRequest request = load_.take();
     if (request.measured && !meter_.measuring()) target_.begin_measuring();
     if (free_flights_.empty()) {
@@ -110,6 +116,7 @@ class ReplayLoop {
       slot.part.deadline = {static_cast<std::uint32_t>(std::min(within, kLongestDeadlineNs)),
                             kDeadlineAdvisory};
     }
+    if (request.op != TraceOp::kTrim) note_work(slot.part.pages);
     if (checker_) begin_checks(id);
     target_.send(id, slot.part);
   }
@@ -188,7 +195,7 @@ class ReplayLoop {
   std::vector<Flight> flights_;
   std::vector<std::uint32_t> free_flights_;
   std::deque<std::uint32_t> unsent_;
-  std::uint64_t taken_ = 0;
+  std::uint64_t work_ = kWorkPerProgress;
   Nanos start_ = 0;
 };
 

@@ -71,7 +71,9 @@ def test_repeated_options_are_swept_into_rows_and_a_plot(cli, jobs, tmp_path):
     [
         ("read_us", "NAME=A,B"),
         ("read_us=", "no values"),
-        ("chanels=1,2", "no field is called"),
+        ("chanels=1,2", "--vary chanels=1: no field is called"),
+        ("verify=yes,no", "neither true nor false"),
+        ("seeds=1,2", "--seeds N"),
         ("other.bs=4k", "no such job"),
         ("mix.bs=4k,big", "bs=big"),
         ("mix.size=1m,1t", "reaches past"),
@@ -86,6 +88,24 @@ def test_a_bad_point_is_refused_before_any_run(jobs, vary, cause):
     with pytest.raises(omniflash.InputError, match=cause):
         omniflash.sweep(jobs, vary, profile="small", progress=shares.append)
     assert not shares
+
+
+def test_what_to_plot_is_refused_with_no_plot(cli, jobs):
+    assert "add --plot" in cli("sweep", jobs, *SMALL, "--y", "waf", status=2).stderr
+
+
+def test_a_sweep_of_timing_and_reads_settles_once(jobs, cache):
+    vary = {"read_us": [30, 50], "mix.iodepth": [1, 4], "mix.rwmixread": [10, 90]}
+    changes = {"blocks_per_plane": 24, "pages_per_block": 16}
+    found = omniflash.sweep(jobs, vary, "omni", profile="small", overrides=changes, age="settled")
+    assert (len(found.rows), len(list(cache.glob("*/*.drive")))) == (8, 1)
+
+
+def test_a_run_of_large_requests_reports_progress_between_them(jobs):
+    shares = []
+    jobs.write_text("[r]\nbs=16m\nloops=2\n")
+    omniflash.replay(jobs, "base", profile="small", age="none", progress=shares.append)
+    assert len(set(shares)) >= 4
 
 
 def test_intervals_are_students():

@@ -67,8 +67,10 @@ def print_replay(result: "Replay") -> None:
     ]
     rows += extra_rows(list(seeds[0].values()))
     drives = result.settings.drives
+    kinds = ("reads", "writes", "trims") if first["trims"] else ("reads", "writes")
+    *counts, last = (f"{first[kind]:,} {kind}" for kind in kinds)
     title = (
-        f"{result.trace.name}: {first['reads']:,} reads and {first['writes']:,} writes on "
+        f"{result.trace.name}: {', '.join(counts)} and {last} on "
         f"{f'{drives} drives of ' * (drives > 1)}profile {result.profile['name']}, "
         f"in {result.clock} time"
     )

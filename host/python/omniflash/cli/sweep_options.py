@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from omniflash import Error
+from omniflash import Error, InputError
 from omniflash.base.atomic import Place, atomic_output
 from omniflash.cli.common import print_json, print_table, progress_bar, warn
 from omniflash.cli.replay_options import POLICIES, RUN_OPTIONS, add_run_options
@@ -135,6 +135,8 @@ def run_sweep(options: argparse.Namespace, runner: "Runner", rows_key: str = "ro
     from omniflash.report import plot_format
     from omniflash.report.sweeps import write_rows, write_sweep_plot
 
+    if (options.x or options.y) and not options.plot:
+        raise InputError("--x and --y choose what --plot shows; add --plot OUT.pdf")
     axes, fixed = space_of(options)
     if len(options.traces) > 1:
         axes = {"trace": list(dict.fromkeys(options.traces))} | axes

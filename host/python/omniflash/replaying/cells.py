@@ -22,8 +22,14 @@ Point: TypeAlias = dict[str, Any]
 
 SETTINGS = {it.name for it in fields(Settings)}
 NUMERIC_SETTINGS = {"fill", "speed", "repeat", "drives"}
+SWITCHES = {"verify", "fast_fail", "shortest_wait"}
 # What to use for a name that --vary does not take.
-VARIED_OTHERWISE = {"policy": "--policy A,B", "seed": "--seeds N", "backend": "replay"}
+VARIED_OTHERWISE = {
+    "policy": "--policy A,B",
+    "seed": "--seeds N",
+    "seeds": "--seeds N",
+    "backend": "replay",
+}
 
 
 @dataclass(frozen=True)
@@ -118,13 +124,20 @@ class Ground:
             elif name in SETTINGS:
                 if name in NUMERIC_SETTINGS and isinstance(value, str):
                     raise InputError(f"--vary {name}: {value!r} is not a number")
+                if name in SWITCHES and value not in (False, True):
+                    raise InputError(f"--vary {name}: {value!r} is neither true nor false")
                 options[name] = value
             elif names_job_option(name):
                 job_options[name] = value
             else:
                 changes.append(f"{name}={value}")
         first = Settings(**options)
-        drive = drive_for(profile, changes, self.policies, first)
+        try:
+            drive = drive_for(profile, changes, self.policies, first)
+        except InputError as error:
+            if str(error).startswith(tuple(f"--set {it}:" for it in changes[len(self.changes) :])):
+                raise InputError("--vary" + str(error).removeprefix("--set")) from None
+            raise
         # Only the synthetic workload depends on the seed, so a file is read once for all.
         generated = isinstance(workload, str) and workload == "synthetic"
         return [

@@ -40,7 +40,9 @@ def write_rows(path: str | os.PathLike[str], sweep: Sweep) -> None:
         writer.writerows([text(row.get(column)) for column in columns] for row in rows)
 
 
-def chosen_figures(sweep: Sweep, figures: Sequence[str] = ()) -> list[str]:
+def chosen_figures(
+    sweep: Sweep, figures: Sequence[str] = (), others: Sequence[str] = CAUSE_FIGURES
+) -> list[str]:
     """Those asked for, checked against the rows; or the usual ones that the runs have."""
     flat = list(map(flattened, sweep.rows))
     if not figures:
@@ -50,7 +52,7 @@ def chosen_figures(sweep: Sweep, figures: Sequence[str] = ()) -> list[str]:
         if not any(isinstance(row.get(key), int | float) for row in flat):
             raise InputError(
                 f"no run has a figure called {figure}; use a column of --csv, such as "
-                f"{', '.join((*USUAL_FIGURES, *CAUSE_FIGURES))}"
+                f"{', '.join((*USUAL_FIGURES, *others))}. The finished runs need not run again"
             )
     return list(figures)
 
@@ -66,7 +68,7 @@ def write_sweep_plot(
     kind = kind or plot_format(path)
     figures = chosen_figures(sweep, [y] if isinstance(y, str) else y)
     if x is not None and x not in sweep.varied:
-        chosen_figures(sweep, [x])
+        chosen_figures(sweep, [x], list(sweep.varied))
     from omniflash.report.sweep_figures import sweep_figure
 
     with atomic_output(path, sweep.sources) as draft:
