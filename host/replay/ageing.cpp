@@ -1,6 +1,7 @@
 #include "host/replay/ageing.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace omniflash {
 namespace {
@@ -54,7 +55,7 @@ Preparation table_ageing(const ReplayOptions& options, unsigned position,
       touched_share = std::max(
           touched_share, 1 - static_cast<double>(unused) / static_cast<double>(plan.uses.size()));
     }
-    sim::age_drive(card, ftl, plan);
+    sim::age_drive(card, ftl, std::move(plan));
   };
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "host/replay/ageing.hpp"
 #include "host/replay/cache_entry.hpp"
@@ -31,7 +32,7 @@ class Settler {
                        1U, kMostBurstPages)) {
     sim::AgePlan plan{.age = sim::Age::kSteady, .seed = options.seed, .with_contents = false};
     const StripeUses none(config_, plan);
-    sim::age_drive(drive_.card(), drive_.ftl(), plan);
+    sim::age_drive(drive_.card(), drive_.ftl(), std::move(plan));
   }
 
   // Returns the pages programmed for each one written.

@@ -34,6 +34,6 @@ struct AgePlan {
 };
 
 // Every page that gets data holds version 0 of its pattern. Leaves the FTL serving.
-void age_drive(Card& card, ftl::Ftl& ftl, const AgePlan& plan);
+void age_drive(Card& card, ftl::Ftl& ftl, AgePlan plan);
 
 }  // namespace omniflash::sim
