@@ -86,6 +86,16 @@ def test_a_run_that_lives_on_its_savings_is_not_steady(run_jobs):
     assert (steady(100), steady(20000)) == (True, False)
 
 
+def test_forced_collections_get_a_warning(tmp_path):
+    def warned(**changes):
+        (tmp_path / "w.fio").write_text(f"{UNIFORM}number_ios=1500")
+        options = {"profile": "small", "overrides": changes, "age": "steady"}
+        return " ".join(omniflash.replay(tmp_path / "w.fio", "omni", **options).warnings)
+
+    assert "forced, and so gave way to no read: 100% under omni" in warned(gc_start_share=0.1)
+    assert "forced" not in warned()
+
+
 @pytest.mark.parametrize("age", ["paper", "steady", "settled"])
 def test_with_no_writes_nothing_is_programmed_and_there_is_no_amplification(tmp_path, age):
     trace = read_text(tmp_path, "time_us,op,offset_bytes,size_bytes\n0,R,0,4096\n900000,R,0,4096")

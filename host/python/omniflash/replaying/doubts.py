@@ -15,6 +15,7 @@ from omniflash.traces import READ, WRITE, Trace
 READS_BEYOND_A_PERCENTILE = 10
 FILL_TOLERANCE = 0.01
 RATE_TOLERANCE = 0.05
+FORCED_TOLERANCE = 0.1
 
 
 class Doubts:
@@ -35,6 +36,7 @@ class Doubts:
             yield from self.missed_rates(self.workload)
         yield from self.fullness()
         yield from self.steadiness()
+        yield from self.forcing()
         yield from self.thin_tail()
 
     def under(self, holds: Callable[[Run], object]) -> str:
@@ -104,6 +106,18 @@ class Doubts:
             yield f"{reason} under {', '.join(names)}, so these latencies may not last; {cure}"
         if age == "settled" and (moving := self.under(lambda it: not it.native.settling.converged)):
             yield f"write amplification was still moving when ageing gave up under {moving}"
+
+    def forcing(self) -> Iterator[str]:
+        counted = {name: run.native.counters for name, run in self.runs.items()}
+        if forced := [
+            f"{min(1, it.forced_collections / it.erased_blocks):.0%} under {name}"
+            for name, it in counted.items()
+            if it.forced_collections > FORCED_TOLERANCE * it.erased_blocks > 0
+        ]:
+            yield (
+                f"collections were forced, and so gave way to no read: {', '.join(forced)}; "
+                "write more slowly, or put gc_start_share some blocks above gc_force_share"
+            )
 
     def thin_tail(self) -> Iterator[str]:
         reads = min(map(len, self.runs.values()))
