@@ -28,8 +28,12 @@ void each_piece(std::uint64_t offset, std::span<Byte> data, Visit visit) {
 
 }  // namespace
 
-FlashDevice::FlashDevice(Device& device, std::function<void()> sync_medium)
-    : device_(device), sync_medium_(std::move(sync_medium)), changes_(device.clock()) {}
+FlashDevice::FlashDevice(Device& device, std::function<void()> sync_medium,
+                         std::function<void(std::uint64_t)> require_room)
+    : device_(device),
+      sync_medium_(std::move(sync_medium)),
+      require_room_(std::move(require_room)),
+      changes_(device.clock()) {}
 
 std::uint64_t FlashDevice::size_bytes() const {
   return device_.identity().capacity_pages * kPageBytes;
@@ -63,7 +67,10 @@ std::optional<Nanos> FlashDevice::try_read(std::uint64_t offset, std::span<std::
 
 void FlashDevice::write(std::uint64_t offset, std::span<const std::byte> source) {
   require_inside(offset, source.size(), ENOSPC);
-  each_piece(offset, source, [&](std::uint64_t start, auto piece) { write_piece(start, piece); });
+  each_piece(offset, source, [&](std::uint64_t start, auto piece) {
+    if (require_room_) require_room_(pages_of(start, piece.size()).count() * kPageBytes);
+    write_piece(start, piece);
+  });
 }
 
 void FlashDevice::trim(std::uint64_t offset, std::uint64_t bytes) {

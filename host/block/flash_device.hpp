@@ -12,8 +12,10 @@ namespace omniflash::block {
 
 class FlashDevice final : public BlockDevice {
  public:
-  // `device` must outlive this object. Each flush ends with `sync_medium`, if there is one.
-  explicit FlashDevice(Device& device, std::function<void()> sync_medium = {});
+  // `device` must outlive this object. Each flush ends with `sync_medium`, if there is one. Each
+  // write starts with `require_room`, which may refuse it by throwing.
+  explicit FlashDevice(Device& device, std::function<void()> sync_medium = {},
+                       std::function<void(std::uint64_t bytes)> require_room = {});
 
   std::uint64_t size_bytes() const override;
   void read(std::uint64_t offset, std::span<std::byte> target) override;
@@ -33,6 +35,7 @@ class FlashDevice final : public BlockDevice {
 
   Device& device_;
   std::function<void()> sync_medium_;
+  std::function<void(std::uint64_t)> require_room_;
   RangeLock changes_;
 };
 

@@ -19,7 +19,8 @@ class FlashStore final : public FlashNames {
       : FlashNames(clock, device),
         device_(device),
         io_(device, options.copy_bytes_per_ns),
-        persist_(std::move(options.persist)) {
+        persist_(std::move(options.persist)),
+        require_room_(std::move(options.require_room)) {
     if (options.read_only) volume().refuse_changes();
   }
 
@@ -185,6 +186,9 @@ class FlashStore final : public FlashNames {
     if (write_abandoned_ && device_.stalled())
       throw FileError(EIO, "the device has stopped answering");
     volume().begin_use();
+    std::uint64_t all_pages = 0;
+    for (const PageRun<Address>& run : runs) all_pages += run.pages;
+    if (require_room_) require_room_(all_pages * kPageBytes);
     std::vector<PageRun<Address>> on_flash;
     std::vector<ExtentRecord> added;
     auto lock = volume().lock_for_change();
@@ -234,6 +238,7 @@ class FlashStore final : public FlashNames {
   Device& device_;
   FlashIo io_;
   std::function<void()> persist_;
+  std::function<void(std::uint64_t)> require_room_;
   std::atomic<bool> write_abandoned_ = false;
 };
 

@@ -23,6 +23,8 @@ struct FlashOptions {
   std::function<void()> persist;
   // Every change then throws EROFS, before it reaches a cache or the catalog.
   bool read_only = false;
+  // Comes before each write of files' data, and may refuse it by throwing.
+  std::function<void(std::uint64_t bytes)> require_room;
 };
 
 // Replays the journal. Throws InputError if the flash holds no file store that this version reads.

@@ -53,6 +53,8 @@ class Backend {
   // Waits until the host's disk has the image as it is now. A killed process loses nothing without
   // this; a crash of the host does.
   void sync_image() const;
+  // Null for a drive in memory, a remote one or a real card.
+  sim::Image* image() const { return card_ ? card_->image() : nullptr; }
 
   // For experiments and tests, on a simulator.
   sim::SimTransport& sim_transport() { return *transport_; }

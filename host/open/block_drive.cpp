@@ -5,6 +5,7 @@
 #include "driver/base/wall_clock.hpp"
 #include "host/block/flash_device.hpp"
 #include "host/open/backend.hpp"
+#include "host/open/host_room.hpp"
 
 namespace omniflash {
 
@@ -50,7 +51,8 @@ void BlockDrive::start_driver(const DeviceOptions& options, bool cxl) {
   parts_->device.reset();
   backend().use_cxl(cxl, clock());
   parts_->device.emplace(backend().transport(), clock(), options);
-  parts_->blocks.emplace(*parts_->device, [this] { backend().sync_image(); });
+  parts_->blocks.emplace(
+      *parts_->device, [this] { backend().sync_image(); }, room_check(backend().image()));
 }
 
 Clock& BlockDrive::clock() const { return parts_->clock; }

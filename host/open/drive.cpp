@@ -11,6 +11,7 @@
 #include "host/nvme/address.hpp"
 #include "host/open/backend.hpp"
 #include "host/open/block_drive.hpp"
+#include "host/open/host_room.hpp"
 #include "host/open/peak_rates.hpp"
 #include "sim/clock/sim_clock.hpp"
 
@@ -146,8 +147,9 @@ Backend* Drive::backend() const { return card_ ? &card_->backend() : nullptr; }
 std::unique_ptr<Store> Drive::flash_store(const DriveOptions& options) {
   const bool read_only = options.backend.image_use == ImageUse::kRead;
   const auto persist = [backend = backend()] { backend->sync_image(); };
-  return open_flash_store(*clock_, *device(),
-                          {options.compute.calibration.copy, persist, read_only});
+  return open_flash_store(
+      *clock_, *device(),
+      {options.compute.calibration.copy, persist, read_only, room_check(backend()->image())});
 }
 
 void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& options) {

@@ -13,6 +13,16 @@ namespace omniflash::sim {
 using image::Bytes;
 using image::Fill;
 
+namespace {
+
+constexpr std::uint64_t kKeptFreeBytes = std::uint64_t{4} << 20U;
+// A page may take a frame, a page of flash, and its share of parity and of the log.
+constexpr std::uint64_t kGrowthPerByte = 3;
+// Others use the disk too, so it is looked at again after so much growth.
+constexpr std::uint64_t kMostRoomBytes = std::uint64_t{32} << 20U;
+
+}  // namespace
+
 struct Image::Parts {
   Parts(const std::filesystem::path& path, bool read_only)
       : file(path, read_only), header(read_header(file)), layout(header.profile), state(layout) {}
@@ -98,6 +108,20 @@ void Image::begin_changes() {
   parts_->backlog.hand_over(*parts_->writer);
 }
 
+bool Image::take_room(std::uint64_t bytes) {
+  if (read_only()) return true;  // the drive has its own answer
+  const std::uint64_t growth = bytes * kGrowthPerByte;
+  const std::lock_guard lock(mutex_);
+  if (room_bytes_ < growth) {
+    const std::uint64_t kept = kKeptFreeBytes + (parts_->writer ? parts_->writer->owed_bytes() : 0);
+    const std::uint64_t free = parts_->file.free_bytes();
+    room_bytes_ = std::min(free - std::min(free, kept), std::max(growth, kMostRoomBytes));
+  }
+  if (room_bytes_ < growth) return false;
+  room_bytes_ -= growth;
+  return true;
+}
+
 void Image::store(std::uint64_t offset, Bytes bytes) {
   const std::lock_guard lock(mutex_);
   if (!parts_->writer) return parts_->backlog.store(offset, bytes);
@@ -126,7 +150,8 @@ void Image::read(std::uint64_t page, std::byte* data, Spare& spare) const {
   parts_->file.read(layout.spare_at(page), image::writable_bytes_of(spare));
 }
 
-void Image::program(std::uint64_t page, const std::byte* data, std::uint32_t crc, const Spare& spare) {
+void Image::program(std::uint64_t page, const std::byte* data, std::uint32_t crc,
+                    const Spare& spare) {
   const std::lock_guard lock(mutex_);
   const std::uint32_t pages_per_block = parts_->layout.pages_per_block;
   if (page % pages_per_block < parts_->fill(page / pages_per_block).pages) return;

@@ -61,6 +61,10 @@ class Image {
   // does unasked, such as flushing its buffer, is forgotten if nobody writes to it.
   void begin_changes();
 
+  // Whether the host's disk has room for so many more bytes of the drive's data, and afterwards for
+  // a sync, some trims and a close.
+  bool take_room(std::uint64_t bytes);
+
   // Whole words of the tables, or one whole page of the buffer, at an offset in the RAM.
   void store(std::uint64_t offset, std::span<const std::byte> bytes);
   // The CRC32C that a page of the buffer had when it was saved.
@@ -87,6 +91,7 @@ class Image {
 
   ImageUse use_;
   std::unique_ptr<Parts> parts_;
+  std::uint64_t room_bytes_ = 0;
   mutable std::mutex mutex_;
   std::mutex syncing_;
 };

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -73,6 +75,12 @@ std::uint64_t File::size() const {
   struct stat status{};
   if (fstat(descriptor_.get(), &status) != 0) fail(path_, "examine it", errno);
   return status.st_size;
+}
+
+std::uint64_t File::free_bytes() const {
+  struct statvfs disk{};
+  if (fstatvfs(descriptor_.get(), &disk) != 0 || disk.f_blocks == 0) return ~std::uint64_t{0};
+  return (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize;
 }
 
 void File::read(std::uint64_t offset, std::span<std::byte> target) const {

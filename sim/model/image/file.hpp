@@ -45,6 +45,8 @@ class File {
   bool read_only() const { return read_only_; }
   bool inherited() const { return home_.inherited(); }
   std::uint64_t size() const;
+  // Of its file system. One that does not say has no limit.
+  std::uint64_t free_bytes() const;
 
   // A sector that the disk cannot read comes as zeros, which fail every checksum.
   void read(std::uint64_t offset, std::span<std::byte> target) const;

@@ -142,6 +142,12 @@ void Writer::append_record(bool is_sync) {
   full_blocks_.clear();
 }
 
+std::uint64_t Writer::owed_bytes() const {
+  const std::uint64_t pages = 2 * std::ranges::count(state_.changed_table_pages, true) +
+                              std::ranges::count(state_.stale_groups, true);
+  return pages * kPageBytes + state_.log_bytes - copied_bytes_;
+}
+
 void Writer::refresh_parity() {
   file_.flush();
   std::vector<Page> members;

@@ -32,6 +32,9 @@ class Writer {
   // What has been changed so far now survives the process.
   void append() { append_record(false); }
 
+  // About how much the file may grow in the next sync and checkpoint.
+  std::uint64_t owed_bytes() const;
+
   // A sync is these two, with the file's in between, during which other calls may go on.
   struct Sync {
     std::uint64_t period;

@@ -69,11 +69,54 @@ def test_an_image_reads_on_a_full_disk_and_on_a_read_only_one(tmp_path):
         with pytest.raises(omniflash.Error, match="cannot grow"), omniflash.open("a.img") as drive:
             drive.put("small", data)
             drive.put("big", data * 8)
+        assert subprocess.run("cat /dev/zero > filler", shell=True).returncode != 0
+        full = pytest.raises((omniflash.Error, OSError), match="cannot grow")
+        with full, omniflash.open("a.img") as drive:
+            drive.put("more", b"x")
         for change in ("rw", "ro"):
             subprocess.run(["mount", "-o", f"remount,bind,{change}", os.getcwd()], check=True)
             with omniflash.open("a.img") as drive:
                 assert drive.read("small") == data
             assert check_image("a.img")["clean"]
+        """,
+    )
+
+
+@pytest.mark.parametrize("profile", ["small", "fast"])
+def test_a_put_that_does_not_fit_on_the_hosts_disk_gives_its_space_back(tmp_path, profile):
+    on_small_disk(
+        tmp_path,
+        f"""
+        omniflash.format_image("a.img", "{profile}")
+        data = os.urandom(6 << 20)
+        with omniflash.open("a.img") as drive:
+            drive.put("small", data)
+        for _ in range(3):
+            with omniflash.open("a.img") as drive, pytest.raises(omniflash.Error, match="nearly"):
+                drive.put("big", data * 8)
+        with omniflash.open("a.img") as drive:
+            drive.put("second", data)
+            drive.remove("small")
+            assert drive.read("second") == data
+        """,
+    )
+
+
+def test_a_raw_drive_that_has_run_out_of_the_hosts_disk_goes_on_after_a_trim(tmp_path):
+    on_small_disk(
+        tmp_path,
+        """
+        omniflash.format_image("a.img", "small", raw=True)
+        data = os.urandom(1 << 20)
+        with omniflash.open_raw("a.img", realtime=False) as raw:
+            with pytest.raises(omniflash.Error, match="nearly full"):
+                for number in range(100):
+                    raw.write(number << 20, data)
+            assert number > 10
+            raw.trim(1 << 20, 99 << 20)
+            raw.flush()
+            raw.write(number << 20, data)
+            assert raw.read(0, 1 << 20) == raw.read(number << 20, 1 << 20) == data
         """,
     )
 
@@ -85,8 +128,9 @@ def test_a_raw_drive_whose_close_failed_lets_go_of_its_image(tmp_path):
         omniflash.format_image("a.img", "small", raw=True)
         raw = omniflash.open_raw("a.img", realtime=False)
         with pytest.raises(omniflash.Error) as kept, raw:
-            for number in range(100):
-                raw.write(number << 20, os.urandom(1 << 20))
+            raw.write(0, os.urandom(1 << 20))
+            subprocess.run("cat /dev/zero > filler", shell=True)
+            raw.write(1 << 20, os.urandom(1 << 20))
         omniflash.open_raw("a.img").close()
         """,
     )
