@@ -1,5 +1,6 @@
 // Finds any of some strings, a vector of bytes at a time. Four rare bytes of each are looked up by
-// their halves, as on the card, and each place that passes is then compared in full.
+// their halves, as on the card, and each place that passes is then compared in full. For a
+// lone string it is quicker to compare three bytes directly.
 #pragma once
 
 #include <array>
@@ -23,6 +24,13 @@ struct Finder {
     std::size_t window;  // where it starts
   };
 
+  // A byte `ahead` of the window passes if its bits under `mask` are `value`.
+  struct Probe {
+    std::ptrdiff_t ahead;
+    std::uint8_t mask;
+    std::uint8_t value;
+  };
+
   // None of the strings is empty.
   explicit Finder(const std::vector<Cells>& strings);
 
@@ -34,6 +42,7 @@ struct Finder {
   std::uint8_t low[kWindowCells][16] = {};
   std::uint8_t high[kWindowCells][16] = {};
   std::array<std::vector<Sought>, 8> buckets;
+  std::vector<Probe> probes;  // three, or none
 };
 
 }  // namespace omniflash::grep
