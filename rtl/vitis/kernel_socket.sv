@@ -70,10 +70,12 @@ module kernel_socket
       hls_xxh32 u_kernel (`HLS_PINS);
     end
     default:
-    if (Id >= KernelFirstUser) begin : gen_user
-      user_socket #(.Id(Id)) u_kernel (.*);
-    end else begin : gen_unknown
-      $error("kernel_socket has no branch for kernel %0d", Id);
+    begin : gen_other
+      if (Id >= KernelFirstUser) begin : gen_user
+        user_socket #(.Id(Id)) u_kernel (.*);
+      end else begin : gen_unknown
+        $error("kernel_socket has no branch for kernel %0d", Id);
+      end
     end
   endcase
 

@@ -95,6 +95,10 @@ def test_the_shell_is_not_the_bottleneck(cli):
             row["bytes_per_clock"] >= 55 for row in figures["crc"] if row["bytes"] >= 1 << 20
         )
         assert figures["queue_engine"][-1]["cycles_per_command"] <= 64
+        packing, unpacking = figures["lz4_compress"], figures["lz4_decompress"]
+        assert min(packing["bytes_per_clock"], unpacking["bytes_per_clock"]) >= 28
+        for run in (packing, packing["verified"], unpacking):
+            assert run["model_bytes_per_clock"] == pytest.approx(run["bytes_per_clock"], rel=0.1)
 
 
 def on_both(cli, *arguments):

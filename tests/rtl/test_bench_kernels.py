@@ -26,6 +26,7 @@ def test_without_files_measures_every_kernel_on_synthetic_data(cli):
         assert figures["bytes_per_clock"] == figures["bytes"] / figures["cycles"]
     # One clock for each beat, and the pipeline once.
     assert document["crc32c"]["cycles"] == document["crc32c"]["bytes"] // 64 + 10
+    assert document["grep"]["bytes_per_clock"] >= 60 and document["grep"]["strings"] == 16
     for name in ("knn_u8", "knn_f32"):
         scans = [document[name], *document[name]["others"]]
         assert [(one["dimension"], one["k"]) for one in scans] == [(128, 10), (128, 128), (256, 10)]
