@@ -38,6 +38,17 @@ AssumedRates assumed_rates(const sim::Profile& profile, std::uint64_t part_bytes
               profile.has_flash() ? peak_rates(unlinked).peak_read_bytes_per_ns : own_drive};
 }
 
+// In wall time a simulator runs on the host's own cores, far below a card's clock. So `auto` need
+// not spend a first request on finding that out.
+DriveOptions with_simulator_rates(DriveOptions options) {
+  const std::string& backend = options.backend.backend;
+  if (!options.simulated && !options.compute.assumed && (backend == "model" || backend == "rtl")) {
+    options.compute.assumed = {.clock_ghz = backend == "model" ? 1e-3 : 5e-5,
+                               .link_latency_ns = 1e4};
+  }
+  return options;
+}
+
 // The card before a directory has no NAND, and the directory's drive is only a curve of rates.
 sim::Profile before_a_directory(const DriveOptions& options) {
   sim::Profile profile = options.profile.value_or(DriveProfile("smartssd")).fields();
@@ -94,7 +105,8 @@ Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
       return profile.drive_transfer_ns(bytes);
     };
     const DirectoryOptions directory{path, transfer_ns, options.direct, profile.link_gb_per_s};
-    start_runtime(open_directory_store(*clock_, device(), directory), options);
+    start_runtime(open_directory_store(*clock_, device(), directory),
+                  with_simulator_rates(options));
     return;
   }
   if (options.profile) {
@@ -111,7 +123,7 @@ Drive::Drive(const std::filesystem::path& path, const DriveOptions& options)
     throw InputError(fmt::format(
         "{}: is a block device and holds no files; format one without --raw", path.string()));
   }
-  DriveOptions opened = options;
+  DriveOptions opened = nvme::is_remote(path.native()) ? options : with_simulator_rates(options);
   if (!nvme::is_remote(path.native()) && backend()->card().image()->read_only()) {
     opened.backend.image_use = ImageUse::kRead;
   }
@@ -133,7 +145,7 @@ Drive::Drive(const DriveProfile& profile, const DriveOptions& options)
   }
   card_ = card_for_files(profile, options, *clock_);
   format_flash_store(*clock_, *device());
-  start_runtime(flash_store(options), options);
+  start_runtime(flash_store(options), with_simulator_rates(options));
 }
 
 Drive::~Drive() {
@@ -167,7 +179,7 @@ void Drive::start_runtime(std::unique_ptr<Store> store, const DriveOptions& opti
   if (card_ && backend()->real_card() != nullptr && !device()->transport().peer_memory().empty()) {
     compute.part_bytes = std::max<std::uint64_t>(compute.part_bytes, kLeastPeerBytes);
   }
-  // A profile says nothing of how fast a simulator runs, or of a relay through the host.
+  // A profile says nothing of a relay through the host.
   if (card_ && !compute.assumed &&
       (options.simulated ||
        (backend()->real_card() != nullptr && (device()->identity().capacity_pages != 0 ||

@@ -139,7 +139,8 @@ def test_compress_and_decompress_give_the_models_bytes(cli, text, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "metric"), [(np.uint8, "l2"), (np.float32, "l2"), (np.float32, "ip")]
+    ("dtype", "metric"),
+    [(np.uint8, "l2"), (np.float32, "l2"), (np.float32, "ip"), (np.float16, "cosine")],
 )
 def test_knn_gives_the_models_neighbours(cli, tmp_path, dtype, metric):
     dice = np.random.default_rng(5)

@@ -25,6 +25,7 @@ FrameResult Compute::decompress(const Lz4Source& source, const Sink& sink,
           },
       .checked = [&](DeviceResult content) { output.add(std::move(content)); },
       .on_host = [&](Bytes content) { output.add(content); },
+      .into_file = output.on_card(),
   };
   read_frames(*engine_, source, use, options, result);
   output.flush();

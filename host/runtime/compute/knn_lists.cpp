@@ -9,7 +9,12 @@ namespace omniflash::compute {
 
 ProbedLists::ProbedLists(const KnnBase& base, ByteRange rows, std::uint64_t stride,
                          std::span<const std::uint32_t> probes, std::size_t queries)
-    : stride_(stride), queries_(base.list_rows.size()) {
+    : stride_(stride) {
+  constexpr std::size_t kMostLists = 1U << 20U;
+  if (base.list_rows.size() > kMostLists) {
+    throw InputError(fmt::format("{}: an index has at most {} lists", base.name, kMostLists));
+  }
+  queries_.resize(base.list_rows.size());
   for (std::size_t at = 0; at < probes.size(); ++at) {
     if (probes[at] >= queries_.size()) {
       throw InputError(fmt::format("{}: has no list {}", base.name, probes[at]));

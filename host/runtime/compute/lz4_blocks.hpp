@@ -71,6 +71,7 @@ struct ContentUse {
   OpenFrame::Checked checked;
   // Takes the content of a frame that only the host can decode.
   lz4::Write on_host;
+  bool into_file = false;  // on the card's own drive
 };
 
 void read_frames(Engine& engine, const Lz4Source& source, const ContentUse& use,

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "host/runtime/compute/assumed_costs.hpp"
 #include "host/runtime/compute/lz4_blocks.hpp"
 #include "host/runtime/compute/small_read.hpp"
 
@@ -10,6 +11,10 @@ namespace omniflash::compute {
 namespace {
 
 constexpr std::uint64_t kReadAheadBytes = std::uint64_t{1} << 20U;
+// The device cache takes the content of such a file at once. Past it, the card writes at the pace
+// of its flash, while the host's larger cache still has room.
+constexpr std::uint64_t kShortFileBytes = std::uint64_t{8} << 20U;
+constexpr double kChecksumBytesPerClock = 16;
 
 // Each header says where the next one is, so from storage they would come one read latency apart.
 // Headers that lie far apart are better read alone.
@@ -19,6 +24,7 @@ class ReadAhead {
       : source_(source), tier_(tier), report_(report) {}
 
   void expect_close_headers(bool close) { close_ = close; }
+  void read_into(Tier tier) { tier_ = tier; }
 
   void operator()(std::uint64_t offset, lz4::MutableBytes into) {
     const File& file = source_.file;
@@ -75,6 +81,26 @@ void decode_on_host(Engine& engine, const Lz4Source& source, lz4::FrameReader& r
   lz4::decode_frame(reader, frame, read, write, source.dictionary);
 }
 
+// The operation's own thread writes and checksums what the card has decoded, in order. Where that
+// sets the pace, a part that ends sooner on the card still delays the whole, so `auto` picks a
+// side.
+Placement placement_for(const lz4::Frame& frame, Engine& engine, const Lz4Source& source,
+                        const ContentUse& use, Placement asked) {
+  const std::optional<AssumedRates>& rates = engine.options().assumed;
+  if (asked != Placement::kAuto || engine.device() == nullptr || !rates) return asked;
+  if (use.into_file) {
+    const std::uint64_t bytes = source.file.size();
+    const bool on_card = has_flash(engine.device()) && bytes <= kShortFileBytes &&
+                         source.file.residency(0, bytes).host_bytes < bytes / 2 + kPageBytes;
+    const bool card_is_quick = use.assumed.kernel_clocks < use.assumed.host_ns * rates->clock_ghz;
+    return on_card && card_is_quick && !frame.has_content_checksum ? Placement::kDevice
+                                                                   : Placement::kHost;
+  }
+  const double on_cores = engine.clock().cores() * kAssumedLz4Ratio / use.assumed.host_ns;
+  const bool host_is_quicker = on_cores > kChecksumBytesPerClock * rates->clock_ghz;
+  return frame.has_content_checksum && host_is_quicker ? Placement::kHost : asked;
+}
+
 }  // namespace
 
 void read_frames(Engine& engine, const Lz4Source& source, const ContentUse& use,
@@ -100,12 +126,15 @@ void read_frames(Engine& engine, const Lz4Source& source, const ContentUse& use,
       decode_on_host(engine, source, reader, *frame, use, options, report);
       continue;
     }
+    RequestOptions placed = options;
+    placed.placement = placement_for(*frame, engine, source, use, options.placement);
+    if (placed.placement == Placement::kHost) ahead.read_into(Tier::kHost);
     OpenFrame open(*frame, engine, report, use.checked);
     const auto parts = [&]() -> std::unique_ptr<Part> {
       std::vector<lz4::Block> blocks = next_blocks(reader, *frame, use.part_bytes);
       return blocks.empty() ? nullptr : use.make_part(std::move(blocks), open);
     };
-    engine.run({source.file, nullptr, {0, file_bytes}, use.kind, parts, use.assumed}, options,
+    engine.run({source.file, nullptr, {0, file_bytes}, use.kind, parts, use.assumed}, placed,
                report);
     open.finish(reader.frame_end());
   }

@@ -232,7 +232,10 @@ bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   const Nanos staged = clock_.now();
   sending = {};
   if (cached.host_bytes != 0) {
-    placer_.moved(booking, placement::kSend, {std::exchange(start, staged), staged});
+    // A directory store has also read the rest meanwhile, so the two share the time by their bytes.
+    const std::uint64_t read = has_flash(device_) ? 0 : cached.storage_bytes;
+    const Nanos sent = start + (staged - start) * cached.host_bytes / (cached.host_bytes + read);
+    placer_.moved(booking, placement::kSend, {std::exchange(start, sent), sent});
   }
 
   placer_.arrived(booking);

@@ -21,11 +21,12 @@ namespace placement {
 namespace {
 
 constexpr std::size_t kMaxHistories = 256;
-// An unused route is tried again once this many times its own duration has gone by, so probes
-// take at most 2% of the time. The count keeps a request after a pause from being the probe.
+// An unused route is tried again once this many times its own duration has gone by, and the other
+// side has done as much work. So probes take at most 2% of the time, however long the pauses.
 constexpr double kProbeSpacing = 50;
 constexpr unsigned kMinDecisionsBetweenProbes = 16;
 constexpr double kMovingMargin = 0.15;
+constexpr double kSparingMargin = 0.1;
 
 constexpr std::size_t index(Side side) { return static_cast<std::size_t>(side); }
 
@@ -177,13 +178,28 @@ Decision Placer::decide_part(History& history, const Residency& cached, unsigned
     }
   }
 
+  // While both sides wait for storage, neither speeds the request up, and the device costs less.
+  const AssumedCost& cost = history.assumed;
+  if (decision.side == Side::kHost && decision.reason != Reason::kNoDevice && cost.known() &&
+      cost.host_share_ns < cost.host_ns / 2 && cached.storage_bytes == bytes &&
+      device.execute <= device.storage &&
+      wait_to_execute(Side::kDevice, false) <= static_cast<double>(queued_ns_[kStorage]) &&
+      device.total() <= (1 + kSparingMargin) * host.total()) {
+    decision.side = Side::kDevice;
+    decision.reason = Reason::kSavesCore;
+  }
+
   const bool chose_host = decision.side == Side::kHost;
   History::Route& unused = chose_host ? to_device : to_host;
-  const double probe_ns = std::max((chose_host ? device : host).total(),
-                                   decision.chosen().total() - decision.chosen().queue);
+  const double chosen_ns = decision.chosen().total() - decision.chosen().queue;
+  const Terms& passed_over = chose_host ? device : host;
+  const double probe_ns = std::max(passed_over.total(), chosen_ns);
+  unused.passed_over_ns += chosen_ns;
   unused.last_used_at = std::min(unused.last_used_at, now);
-  const bool probe = ++unused.passed_over > kMinDecisionsBetweenProbes && unused.in_flight == 0 &&
-                     now > unused.last_used_at + static_cast<Nanos>(kProbeSpacing * probe_ns);
+  const bool probe =
+      ++unused.passed_over > kMinDecisionsBetweenProbes && unused.in_flight == 0 &&
+      unused.passed_over_ns > kProbeSpacing * (passed_over.total() - passed_over.queue) &&
+      now > unused.last_used_at + static_cast<Nanos>(kProbeSpacing * probe_ns);
   if (probe) {
     decision.side = other(decision.side);
     decision.reason = Reason::kProbe;
@@ -290,6 +306,7 @@ void Placer::enqueue(Side side, History::OnSide& history, const Residency& cache
   History::Route& used = route(history, cached);
   ++used.in_flight;
   used.passed_over = 0;
+  used.passed_over_ns = 0;
 }
 
 void Placer::arrive(Booking& booking) {

@@ -51,6 +51,7 @@ struct History {
     Average<32> fit_gain;  // by how much that has come nearer than the terms alone
     Nanos last_used_at = kNever;  // or first passed over
     unsigned passed_over = 0;     // decisions since then
+    double passed_over_ns = 0;    // the work that they gave to the other side
     unsigned in_flight = 0;
   };
 

@@ -58,20 +58,22 @@ module knn_screen_group
 
   knn_delay #(
       .Width(SumBits),
-      .Depth(RootBits + 2)
+      .Depth(RootBits + 1)
   ) u_wait (
       .*,
       .data_i(waiting_q[0]),
       .data_o(dot)
   );
 
-  // The root is multiplied in two pieces, each of which fits a DSP.
+  // The root is multiplied in two pieces, each of which fits a DSP. A row passes if its bound less
+  // its dot product less one is negative.
+  sum_t inverted_q;
   bound_t bound_q;
   logic [RootBits-1:0] root_q;
   logic signed [41:0] low_q, low_qq;
   logic signed [28:0] high_q, high_qq;
   logic signed [48:0] base_q;
-  logic signed [49:0] excess_q, excess_qq;
+  logic signed [49:0] shortfall_q, shortfall_qq;
   logic signed [45:0] product_q;
   logic [3:0] in_use_q;
 
@@ -86,16 +88,17 @@ module knn_screen_group
 
       low_q <= 42'($signed(bound_q.slope)) * 42'($signed({1'b0, root_q[16:0]}));
       high_q <= 29'($signed(bound_q.slope)) * 29'($signed({1'b0, root_q[RootBits-1:17]}));
+      inverted_q <= ~dot;
       base_q <= 49'($signed(bound_q.offset)) + 49'(half_norm_i);
 
       low_qq <= low_q;
       high_qq <= high_q;
-      excess_q <= 50'(dot) - 50'(base_q);
+      shortfall_q <= 50'(base_q) + 50'(inverted_q);
 
       product_q <= 46'(low_qq) + {high_qq, 17'b0};
-      excess_qq <= excess_q;
+      shortfall_qq <= shortfall_q;
 
-      passes_o <= in_use_q[3] && excess_qq >= 50'(product_q);
+      passes_o <= in_use_q[3] && shortfall_qq + 50'(product_q) < 0;
     end
   end
 

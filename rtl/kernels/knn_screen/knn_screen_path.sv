@@ -45,7 +45,7 @@ module knn_screen_path
   // The row in fixed point, and its norm.
   values_t row, row_q;
   logic [Lanes-1:0] wild;
-  logic add, restart, summed, before_root;
+  logic idle, goes_on, add, restart, summed, before_root;
   step_t step;
   sum_t norm;
 
@@ -62,8 +62,8 @@ module knn_screen_path
 
   knn_delay #(.Width($bits(step_t)), .Depth(FixedLatency - 1))
       u_step (.*, .data_i(tag_i.step), .data_o(step));
-  knn_delay #(.Width(2), .Depth(Summed - 1))
-      u_add (.*, .data_i({tag_i.row, tag_i.first}), .data_o({add, restart}));
+  knn_delay #(.Width(2), .Depth(Summed - 2))
+      u_add (.*, .data_i({!tag_i.row, !tag_i.first}), .data_o({idle, goes_on}));
   knn_valid_delay #(.Depth(Summed)) u_summed (.*, .valid_i(tag_i.last), .valid_o(summed));
   knn_valid_delay #(.Depth(RootBits)) u_rooted (.*, .valid_i(summed), .valid_o(before_root));
   knn_valid_delay #(.Depth(Judged - Rooted + 1))
@@ -80,7 +80,7 @@ module knn_screen_path
 
   // The norm is held for as long as the groups take over their slots, and so is its root.
   logic [2*RootBits-1:0] norm_q;
-  logic [SumBits-3:0] half_norm;
+  logic [SumBits-3:0] half_norm, half_norm_q;
   logic [RootBits-1:0] root;
   logic [$clog2(GroupQueries)-1:0] slot_q;
   logic unused_sign;
@@ -93,8 +93,8 @@ module knn_screen_path
       .root_o  (root)
   );
 
-  knn_delay #(.Width(SumBits - 2), .Depth(RootBits + 1))
-      u_half (.*, .data_i(l2_i ? norm_q[2*RootBits-1:1] : '0), .data_o(half_norm));
+  knn_delay #(.Width(SumBits - 2), .Depth(RootBits))
+      u_half (.*, .data_i(norm_q[2*RootBits-1:1]), .data_o(half_norm));
 
   logic [Groups-1:0] group_passes;
 
@@ -113,7 +113,7 @@ module knn_screen_path
         .summed_i(summed),
         .slot_i(slot_q),
         .root_i(root),
-        .half_norm_i(half_norm),
+        .half_norm_i(half_norm_q),
         .passes_o(group_passes[i])
     );
   end
@@ -129,6 +129,9 @@ module knn_screen_path
   always_ff @(posedge clk_i) begin
     if (en_i) begin
       row_q <= row;
+      // A shift-register LUT is too slow to feed an adder, so these end in registers of their own.
+      {add, restart} <= ~{idle, goes_on};
+      half_norm_q <= l2_i ? half_norm : '0;
       if (summed) norm_q <= norm[2*RootBits-1:0];
       slot_q  <= before_root ? '0 : slot_q + 1'b1;
       slots_q <= {slots_q[GroupQueries-2:0], group_passes != '0};

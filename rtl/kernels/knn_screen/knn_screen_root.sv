@@ -9,16 +9,17 @@ module knn_screen_root
     output logic [  RootBits-1:0] root_o
 );
 
-  // After stage i, the root has i + 1 bits and what is left over has i + 2.
+  // After stage i, the root has i + 1 bits and what is left over has i + 2. The next two digits are
+  // held inverted, which keeps them out of a slow shift-register LUT.
   for (genvar i = 0; i < RootBits; i++) begin : g_stage
     logic [i:0] root_q;
     /* verilator lint_off UNUSEDSIGNAL */
     logic [i+1:0] rest_q;
-    logic [2*RootBits-1:0] digits_q;
+    logic [2*RootBits-1:0] digits_q, digits;
+    logic [1:0] inverted_q;
     logic [i+3:0] trial;
     logic [i+2:0] rest;
     /* verilator lint_on UNUSEDSIGNAL */
-    logic [2*RootBits-1:0] digits;
     logic [i:0] root;
 
     if (i == 0) begin : g_first
@@ -27,7 +28,7 @@ module knn_screen_root
       assign root   = '0;
     end else begin : g_later
       assign digits = g_stage[i-1].digits_q;
-      assign rest   = {g_stage[i-1].rest_q, digits[2*RootBits-1-:2]};
+      assign rest   = {g_stage[i-1].rest_q, ~g_stage[i-1].inverted_q};
       assign root   = {1'b0, g_stage[i-1].root_q};
     end
     assign trial = {1'b0, rest} - {1'b0, root, 2'b01};
@@ -37,6 +38,7 @@ module knn_screen_root
         root_q   <= (i + 1)'({root, !trial[i+3]});
         rest_q   <= trial[i+3] ? rest[i+1:0] : trial[i+1:0];
         digits_q <= digits << 2;
+        inverted_q <= ~digits[2*RootBits-3-:2];
       end
     end
   end

@@ -4,6 +4,7 @@ import fcntl
 import io
 import operator
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import reduce
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from omniflash.vectors.index import IndexSummary
     from omniflash.vectors.layout import Layout
     from omniflash.vectors.rows import Columns, Reading, Rows
+
+_APPENDING = threading.Lock()
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -146,7 +149,11 @@ class Indexing(Searching):
     @contextmanager
     def _one_writer(self, name: Name) -> Iterator[None]:
         """Appends take turns by a lock on a folder, since a new index replaces the old file."""
-        places: list[Any] = self._places(name) or [self._image or "/"]
+        places: list[Any] = self._places(name) or [self._image]
+        if places[0] is None:  # a scratch or remote drive, which one process has to itself
+            with _APPENDING:
+                yield
+            return
         folder = os.open(os.path.dirname(os.path.realpath(places[0])), os.O_DIRECTORY)
         try:
             fcntl.flock(folder, fcntl.LOCK_EX)

@@ -140,6 +140,37 @@ TEST_F(PlacerTest, auto_probes_cheaply_and_finds_a_side_that_has_become_faster) 
   EXPECT_GT(offloaded(kOnHost, 100), 95);
 }
 
+TEST_F(PlacerTest, pauses_between_requests_do_not_pay_for_probes) {
+  device_ns = 20 * host_ns;
+  teach();
+  unsigned probes = 0;
+  for (unsigned request = 0; request < 110; ++request) {
+    clock.sleep_until(clock.now() + 1'000'000'000);
+    probes += offloaded(kOnHost, 20);
+  }
+  EXPECT_EQ(probes, 2);
+}
+
+TEST_F(PlacerTest, a_later_placer_decides_by_what_an_earlier_one_learned) {
+  const WorkKind kind{KernelId::kCrc32c, {1, 2, 3, 0xFFFFFFFF}};
+  const std::shared_ptr<History> first = placer.history(kind);
+  EXPECT_TRUE(placer.learned().empty());
+  for (unsigned part = 0; part < 4; ++part) {
+    Booking booking;
+    placer.decide_part(*first, kOnHost, 0, booking);
+    play(booking);
+  }
+  std::vector<std::vector<double>> rows = placer.learned();
+  rows.insert(rows.end(), {{}, {9, 1, 1, 1, 1, 1, 1}, std::vector<double>(rows.back().size(), -1)});
+  Placer later{clock, true};
+  later.recall(rows);
+  Booking booking;
+  const Decision made = later.decide_part(*later.history(kind), kOnHost, 0, booking);
+  EXPECT_EQ(made.reason, Reason::kFaster);
+  EXPECT_NEAR(made.host.total(), host_ns, 1);
+  EXPECT_NEAR(made.device.total(), link_ns + device_ns, 1);
+}
+
 TEST_F(PlacerTest, a_delay_that_no_term_shows_is_expected_but_does_not_sway_the_choice) {
   teach();
   constexpr Nanos kHiddenNs = 5'000'000;

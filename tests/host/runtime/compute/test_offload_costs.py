@@ -125,9 +125,9 @@ def test_a_host_version_that_cannot_serve_is_named(tmp_path, host, error, messag
         drive.run_kernel(COPY_KERNEL, TEXT[:200_000], host=host, place="host")
 
 
-def reasons(path, **settings):
+def knows_the_device(path, **settings):
     with omniflash.open(path, clock="simulated", **settings) as drive:
-        return [made.reason for made in drive.crc("text", explain=True).report.explanations]
+        return drive.crc("text", explain=True).report.explanations[0].device.measured
 
 
 def test_what_auto_learns_stays_with_the_drive_and_its_host(place):
@@ -141,11 +141,11 @@ def test_what_auto_learns_stays_with_the_drive_and_its_host(place):
             for side in ("host", "device", "auto"):
                 drive.crc("text", place=side)
 
-    assert set(reasons(place)) == {"assumed"}
+    assert not knows_the_device(place)
     learn()
-    assert set(reasons(place, cold=True)) == {"assumed"}
-    assert "assumed" not in reasons(place)
-    assert set(reasons(place, host_cores=2)) == {"assumed"}
+    assert not knows_the_device(place, cold=True)
+    assert knows_the_device(place)
+    assert not knows_the_device(place, host_cores=2)
 
 
 def test_ordinary_files_take_the_card_of_any_profile(cli, tmp_path):
@@ -162,3 +162,8 @@ def test_ordinary_files_take_the_card_of_any_profile(cli, tmp_path):
     omniflash.format_image(image := tmp_path / "drive.img", "small")
     with pytest.raises(omniflash.InputError, match="has its own profile"):
         omniflash.open(image, profile="fast")
+
+
+def test_in_wall_time_a_first_request_is_not_spent_on_the_simulated_card(place):
+    with omniflash.open(place, cold=True) as drive:
+        assert WORK["half knn"](drive).report.device_bytes == 0

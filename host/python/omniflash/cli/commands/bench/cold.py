@@ -21,7 +21,7 @@ from omniflash.cli.common import (
 if TYPE_CHECKING:
     from omniflash.drive.opening import Settings
 
-COMMANDS = ("crc", "compress", "decompress", "knn_u8", "knn_f32", "knn_f16")
+COMMANDS = ("crc", "compress", "decompress", "grep", "knn_u8", "knn_f32", "knn_f16")
 
 
 def register(subparsers: Subparsers) -> None:

@@ -19,11 +19,9 @@ from omniflash.cli.common import (
 def register(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "omnicache", "the paper's read-CRC-write and shared file", run)
     add = parser.add_argument
-    add(
-        "--threads", type=counts, default=[1, 4, 16, 32], metavar="N,...", help="default: 1,4,16,32"
-    )
+    add("--threads", type=counts, default=[1, 32], metavar="N,...", help="default: 1,32")
     add("--host-cores", type=count, default=32, metavar="N", help="default: 32")
-    add("--size", default="64MiB", metavar="SIZE", help="of the file (default: 64MiB)")
+    add("--size", default="256MiB", metavar="SIZE", help="of the file (default: 256MiB)")
     add("--requests", type=int, default=16384, metavar="N", help="timed in a run (default: 16384)")
     add_profile_options(parser, "fast")
 
