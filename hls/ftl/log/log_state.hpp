@@ -58,6 +58,7 @@ struct Midas {
   std::uint32_t sweeps = 0;
   Plan trial{};
   Plan best{};
+  Plan plan{};  // in force
   std::uint64_t trial_cost = 0;
   std::uint64_t best_cost = 0;
 

@@ -15,16 +15,6 @@ constexpr std::uint32_t kTrimmed = 3;
 constexpr std::uint32_t kVictimsPerCheck = 32;
 constexpr std::uint32_t kTolerance = kWhole / 10;
 
-constexpr unsigned bits_of(std::uint32_t value) {
-  return value == 0 ? 0 : 32 - static_cast<unsigned>(__builtin_clz(value));
-}
-
-std::uint32_t bin_of(std::uint32_t interval) {
-  if (interval < 4) return interval;
-  const unsigned shift = bits_of(interval) - 3;
-  return fewer(4 * shift + (interval >> shift), kBins - 1);
-}
-
 // One page of each run is sampled, at a place that varies, so that no stride can miss them all.
 void sample(Log& ftl, LogicalPage page, std::uint32_t kind) {
   Midas& midas = ftl.midas;
@@ -41,13 +31,16 @@ void sample(Log& ftl, LogicalPage page, std::uint32_t kind) {
   last = now | kind;
 }
 
-// The map has no room for a time, so the superblock that holds the old copy gives it.
-bool is_recent(const Log& ftl, Location old) {
-  if (!is_on_flash(old)) return is_in_slot(old) && !ftl.buffered[slot_of(old)].from_gc;
+// The map has no room for a time, so the superblock that holds the old copy gives it. A copy that
+// GC made can be recent only if it has just come from the hot group.
+bool is_recent(const Log& ftl, std::uint32_t entry) {
+  const Location old = location_in(entry);
+  const std::uint32_t last_group = heat_in(entry) == kHottest ? kFirstGcGroup : kFirstGroup;
+  if (!is_on_flash(old)) return is_in_slot(old) && ftl.buffered[slot_of(old)].group <= last_group;
   const Superblock& superblock = ftl.superblocks[ftl.geometry.superblock_of(unit_of(old))];
   const std::uint64_t since_closed =
       superblock.use == Use::kOpen ? 0 : writes_since(ftl, superblock.closed_at);
-  return superblock.kept.group < kFirstGcGroup &&
+  return superblock.kept.group <= last_group &&
          writes_since(ftl, superblock.kept.opened_at) + since_closed < 2 * ftl.midas.hot_within;
 }
 
@@ -70,7 +63,7 @@ std::uint32_t note_write(Log& ftl, LogicalPage page, std::uint32_t old_entry, bo
   if (!ftl.policy.sizes_groups) return 0;
   const std::uint32_t was = heat_in(old_entry);
   const std::uint32_t heat =
-      is_recent(ftl, location_in(old_entry)) ? fewer(was + 1, kHottest) : was - fewer(was, 1);
+      is_recent(ftl, old_entry) ? fewer(was + 1, kHottest) : was - fewer(was, 1);
   if (!absorbed) ++ftl.midas.writes[heat == kHottest ? 0 : 1];
   sample(ftl, page, heat == kHottest ? kWrittenHot : kWrittenCold);
   return heat;

@@ -15,6 +15,16 @@ constexpr std::uint64_t lower_edge(std::uint32_t bin) {
   return bin < 4 ? bin : std::uint64_t{4 + bin % 4} << (bin / 4 - 1);
 }
 
+constexpr unsigned bits_of(std::uint32_t value) {
+  return value == 0 ? 0 : 32 - static_cast<unsigned>(__builtin_clz(value));
+}
+
+inline std::uint32_t bin_of(std::uint32_t interval) {
+  if (interval < 4) return interval;
+  const unsigned shift = bits_of(interval) - 3;
+  return fewer(4 * shift + (interval >> shift), kBins - 1);
+}
+
 // With no model yet: the whole chain, and no sizes.
 void start_midas(Log& ftl);
 // The host overwrites a page whose entry was this. Returns the page's new heat. `absorbed` says

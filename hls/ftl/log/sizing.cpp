@@ -12,6 +12,10 @@ constexpr std::uint64_t kImpossible = ~std::uint64_t{0};
 constexpr std::uint32_t kSweeps = 3;
 // Another group must save this share of the writes.
 constexpr std::uint64_t kLeastGain = 200;
+// And another plan this share, since a change of sizes moves data.
+constexpr std::uint64_t kLeastChange = 50;
+// Begun with no hot group, the search would have the first group do that one's work.
+constexpr Plan kFirstTrial{kFirstGcGroup, {10, 20}};
 
 // Counts are halved once they are used, so older epochs fade.
 void make_curve(Log& ftl, std::uint32_t kind) {
@@ -46,26 +50,33 @@ struct GroupForecast {
   std::uint32_t outflow;
 };
 
-// What the chain holds at this age, with the hot pages that have left their own group by then.
-Survival in_chain(const Midas& midas, const Plan& plan, std::uint32_t bin, bool with_hot) {
+// The pages that leave a group of the chain, or for kHotGroup those that enter the first. The hot
+// group's survivors join the chain after its first group, and their age is taken at the nearest
+// edge.
+Survival leaving(const Midas& midas, const Plan& plan, std::uint32_t group, bool with_hot) {
+  const std::uint32_t bin = group == kHotGroup ? 0 : plan.leaves_at[group];
+  const std::uint32_t hot_bin = plan.leaves_at[kHotGroup];
   const Survival cold = midas.survival[kBins + bin];
-  if (!with_hot) return cold;
-  const Survival hot = midas.survival[bin > plan.leaves_at[0] ? bin : plan.leaves_at[0]];
+  if (hot_bin != 0 && !with_hot) return cold;
+  const std::uint64_t hot_age =
+      lower_edge(hot_bin) + lower_edge(bin) - lower_edge(plan.leaves_at[kFirstGroup]);
+  const Survival hot =
+      midas.survival[hot_bin == 0 ? bin : bin_of(low_word(hot_age + hot_age / 16))];
   return {cold.share + hot.share, cold.pages + hot.pages};
 }
 
 GroupForecast forecast_group(const Midas& midas, const Plan& plan, std::uint32_t group) {
   const std::uint32_t from = group > kFirstGroup ? plan.leaves_at[group - 1] : 0;
   const std::uint32_t until = plan.leaves_at[group];
-  const bool with_hot = group > kFirstGroup || plan.leaves_at[kHotGroup] == 0;
   Survival first = midas.survival[0];
   Survival end = midas.survival[until];
   if (group != kHotGroup) {
-    first = in_chain(midas, plan, from, with_hot);
-    end = in_chain(midas, plan, until, with_hot);
+    first = leaving(midas, plan, group - 1, group > kFirstGroup);
+    end = leaving(midas, plan, group, group > kFirstGroup);
   }
   const std::uint64_t stay = (lower_edge(until) - lower_edge(from)) << midas.time_shift;
-  return {stay * first.share / kWhole, end.pages - first.pages, first.share, end.share};
+  const std::uint64_t size = stay * first.share / kWhole;
+  return {size, earlier(end.pages - first.pages, size), first.share, end.share};
 }
 
 // Pages programmed for each that reaches a group of this size, times kWhole. The series is within
@@ -96,14 +107,16 @@ std::uint64_t cost_of(const Log& ftl, const Plan& plan) {
     cost += forecast.inflow;
   }
   if (size <= 0 || stale <= 0) return kImpossible;
-  const std::uint64_t inflow = in_chain(ftl.midas, plan, plan.leaves_at[plan.last - 1], true).share;
+  const std::uint64_t inflow = leaving(ftl.midas, plan, plan.last - 1, true).share;
   return cost + inflow * amplification(size, stale) / kWhole;
 }
 
 // The groups of a new shape take an epoch to reach their sizes, and are not checked meanwhile.
 void adopt_plan(Log& ftl) {
   Midas& midas = ftl.midas;
-  const Plan& plan = midas.best;
+  const std::uint64_t present = midas.plan.last == 0 ? kImpossible : cost_of(ftl, midas.plan);
+  if (midas.best_cost < present - present / kLeastChange) midas.plan = midas.best;
+  const Plan& plan = midas.plan;
   Chain& chain = ftl.chain;
   const bool has_hot = plan.leaves_at[kHotGroup] != 0;
   midas.is_checked = chain.sized == plan.last && chain.has_hot == has_hot;
@@ -175,7 +188,7 @@ void continue_curves(Log& ftl) {
   midas.writes[0] /= 2;
   midas.writes[1] /= 2;
   midas.cursor = 0;
-  midas.trial = {kFirstGcGroup, {0, 1}};
+  midas.trial = kFirstTrial;
   midas.trial_cost = midas.best_cost = kImpossible;
   midas.phase = Planning::kSearch;
 }

@@ -5,6 +5,8 @@ namespace ftl {
 namespace log {
 namespace {
 
+constexpr std::uint32_t kFreeCompared = 7;
+
 // GC may draw on the reserve only when it has nowhere else to write.
 std::uint32_t choose_set(const Log& ftl, std::uint32_t group) {
   const bool may_open = ftl.free_superblocks > kReserveSuperblocks ||
@@ -28,9 +30,23 @@ std::uint32_t choose_set(const Log& ftl, std::uint32_t group) {
   return best;
 }
 
+// Of the first few that are free, GC's copies get the most worn, since they will lie there longest.
+std::uint32_t take_free(Log& ftl, DieSet& set, bool most_worn) {
+  std::uint32_t best = set.free.pop(ftl.superblock_links);
+  for (const Turn turn : upto<kFreeCompared>(set.free.length)) {
+    const std::uint32_t other = set.free.pop(ftl.superblock_links);
+    const std::uint32_t erases = ftl.superblocks[other].kept.erases;
+    const std::uint32_t best_erases = ftl.superblocks[best].kept.erases;
+    const bool is_better = most_worn ? erases > best_erases : erases < best_erases;
+    set.free.push(ftl.superblock_links, is_better ? best : other);
+    if (is_better) best = other;
+  }
+  return best;
+}
+
 // Returns the superblock plus one, or zero if dead dies have left too little of it.
 std::uint32_t open_superblock(Log& ftl, DieSet& set, std::uint32_t group) {
-  const std::uint32_t number = set.free.pop(ftl.superblock_links);
+  const std::uint32_t number = take_free(ftl, set, group >= kFirstGcGroup);
   Superblock& superblock = ftl.superblocks.edit(number);
   const Members members = superblock.usable & ~set.dead;
   const std::uint32_t lost = pages_in(ftl, superblock.usable) - pages_in(ftl, members);

@@ -30,15 +30,18 @@ struct Omni : Conventional {
   }
 
   // Empty superblocks come first, then the oldest of a group that has outgrown its size, then the
-  // groups with no size by cost and benefit. A group within its size is the last resort.
+  // rest by cost and benefit. A group within its size competes at a handicap: were it left alone, a
+  // plan that is a little wrong could leave the last group nothing to free.
   static std::uint64_t victim_score(const VictimView& victim) {
     constexpr std::uint64_t kRank = std::uint64_t{1} << 60U;
+    constexpr std::uint64_t kPatience = 4;
     const std::uint64_t freed = Conventional::victim_score(victim);
     if (victim.forced) return freed;
     if (victim.valid_pages == 0) return 3 * kRank;
     if (victim.is_over_size) return 2 * kRank + victim.age;
-    if (victim.is_sized || freed == 0) return freed;
-    return kRank + (freed << 16U) / (victim.pages + victim.valid_pages) * (victim.age >> 4U);
+    const std::uint64_t worth =
+        (freed << 16U) / (victim.pages + victim.valid_pages) * (victim.age >> 4U);
+    return freed + (victim.is_sized ? worth / kPatience : worth);
   }
 
   // Turns cap the rate of programs, so they stop while writes are piling up.
