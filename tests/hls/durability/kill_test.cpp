@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <csignal>
 
-#include "tests/hls/durability/rig.hpp"
+#include "tests/hls/durability/log_rig.hpp"
 
 namespace omniflash::test {
 namespace {
@@ -29,16 +29,17 @@ namespace {
   _exit(1);
 }
 
-TEST(Kill, at_any_instruction_loses_no_acknowledged_write) {
+void kill_again_and_again(const sim::Profile& profile, std::uint64_t usual_kills) {
   const std::filesystem::path image =
       testing::TempDir() + "omniflash-kill-" + std::to_string(getpid()) + ".img";
-  sim::Image::create(image, tiny_profile(), true, true);
+  sim::Image::create(image, profile, true, true);
   void* shared =
       mmap(nullptr, kPageBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   const std::span promises(static_cast<Promise*>(shared), kPageBytes / sizeof(Promise));
   std::mt19937_64 random(from_environment("OMNIFLASH_SEED", 1));
   std::uint64_t gc_programs = 0;
-  for (auto kills = from_environment("OMNIFLASH_KILLS", 60); kills != 0 && !HasFailure(); --kills) {
+  for (auto kills = from_environment("OMNIFLASH_KILLS", usual_kills);
+       kills != 0 && !testing::Test::HasFailure(); --kills) {
     const auto after_us = static_cast<long>(1 + random() % 8000);
     const pid_t child = fork();
     if (child == 0) work_until_killed(image, promises, random, after_us);
@@ -49,13 +50,23 @@ TEST(Kill, at_any_instruction_loses_no_acknowledged_write) {
     Rig rig(image, "omni", promises);
     rig.recover();
     expect_whole(rig);
-    rig.work(random, 4);  // so that the drive ages even if the child never gets a core
+    rig.work(random, profile.is_log()
+                         ? 40
+                         : 4);  // so that the drive ages even if the child never gets a core
     EXPECT_EQ(rig.health().bad_blocks, 0U);
     gc_programs = rig.health().lifetime.gc_programs;
   }
   EXPECT_GT(gc_programs, 0U);
   munmap(shared, kPageBytes);
   std::filesystem::remove(image);
+}
+
+TEST(Kill, at_any_instruction_loses_no_acknowledged_write) {
+  kill_again_and_again(tiny_profile(), 60);
+}
+
+TEST(Kill, loses_no_acknowledged_write_on_the_log_layout) {
+  kill_again_and_again(tiny_log_profile(), 20);
 }
 
 }  // namespace

@@ -197,6 +197,19 @@ TEST(LogTiming, omni_rebuilds_a_read_around_a_program) {
   EXPECT_EQ(drive.wrong_pages, 0U);
 }
 
+TEST(LogTiming, saturating_reads_do_not_starve_a_writer) {
+  OneSet drive("conventional");
+  std::vector<std::uint16_t> reads(16);
+  for (std::uint16_t& read : reads) read = drive.start(Opcode::kRead, 0, 64);
+  for (std::uint32_t first = 96; first < 1056; first += 48) drive.start(Opcode::kWrite, first, 48);
+  for (int i = 0; i < 1000; ++i) {
+    drive.finish(reads[i % 16]);
+    reads[i % 16] = drive.start(Opcode::kRead, 0, 64);
+  }
+  EXPECT_EQ(drive.ftl().counters.written_pages, 1056U);
+  EXPECT_EQ(drive.wrong_pages, 0U);
+}
+
 TEST(LogDeadlines, a_read_that_would_be_late_is_refused_with_the_time_that_it_needs) {
   OneSet drive("conventional");
   EXPECT_EQ(drive.finish(drive.start(Opcode::kRead, 0, 1, {100000, 0})).status, Status::kSuccess);

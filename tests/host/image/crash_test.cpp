@@ -41,8 +41,9 @@ using Plant = std::function<bool(const DiskEvent& next)>;
 // Each round starts from one of the last round's crashes, so recovery is cut too.
 class History {
  public:
-  History(Kind kind, const std::filesystem::path& folder, std::uint64_t seed, Tally& tally)
-      : kind_(kind), images_(Subject::format(kind, folder)), seed_(seed), tally_(tally) {}
+  History(Kind kind, const std::filesystem::path& folder, const sim::Profile& profile,
+          std::uint64_t seed, Tally& tally)
+      : kind_(kind), images_(Subject::format(kind, folder, profile)), seed_(seed), tally_(tally) {}
 
   void run(const Plant& plant) {
     for (unsigned round = 0; round < kRoundsPerSeed; ++round) {
@@ -214,14 +215,14 @@ class HostCrash : public WithFolder {
     Tally tally;
     for (auto seed = from_environment("OMNIFLASH_SEED", 1);
          tally.crashes < crashes && tally.faults.empty(); ++seed) {
-      History(kind, folder, seed, tally).run(plant);
+      History(kind, folder, profile, seed, tally).run(plant);
     }
     return tally;
   }
 
   // A state of an array is several images, so it has the smaller share.
   void expect_no_loss(Kind kind) const {
-    const std::uint64_t eighths = kind < Kind::kArray ? 3 : 1;
+    const std::uint64_t eighths = kind < Kind::kArray && !profile.is_log() ? 3 : 1;
     const Tally tally = run(kind, from_environment("OMNIFLASH_CRASHES", 500) * eighths / 8);
     fmt::print("{} crash states, of which {} lack a write that was not synced\n", tally.crashes,
                tally.went_back);
@@ -237,6 +238,8 @@ class HostCrash : public WithFolder {
     std::memcpy(&root, event.bytes.data(), sizeof root);
     return (root.sealed_bytes != 0) == sealing;
   }
+
+  sim::Profile profile = tiny_profile();
 };
 
 TEST_F(HostCrash, loses_no_synced_file) { expect_no_loss(Kind::kFiles); }
@@ -244,6 +247,11 @@ TEST_F(HostCrash, loses_no_synced_page) { expect_no_loss(Kind::kRaw); }
 TEST_F(HostCrash, loses_no_synced_page_of_an_array) { expect_no_loss(Kind::kArray); }
 TEST_F(HostCrash, loses_no_synced_page_of_a_degraded_array) {
   expect_no_loss(Kind::kDegradedArray);
+}
+
+TEST_F(HostCrash, loses_nothing_synced_on_the_log_layout) {
+  profile = tiny_log_profile();
+  for (const Kind kind : {Kind::kFiles, Kind::kRaw, Kind::kArray}) expect_no_loss(kind);
 }
 
 TEST_F(HostCrash, is_seen_to_lose_data_without_the_sync_of_a_flush) {

@@ -149,11 +149,18 @@ const sim::Profile& tiny_profile() {
   return profile;
 }
 
-Paths Subject::format(Kind kind, const std::filesystem::path& folder) {
+const sim::Profile& tiny_log_profile() {
+  static const sim::Profile profile = sim::load_profile(
+      "tlc-small", {"channels=4", "planes_per_channel=1", "planes_per_die=1", "page_bytes=4KiB",
+                    "pages_per_program=2", "pages_per_block=8", "blocks_per_plane=19",
+                    "stripe_width=4", "export_share=0.34", "buffer_bytes=120KiB", "wear_spread=3"});
+  return profile;
+}
+
+Paths Subject::format(Kind kind, const std::filesystem::path& folder, const sim::Profile& profile) {
   Paths images{folder / "0.img"};
   if (kind >= Kind::kArray) images.insert(images.end(), {folder / "1.img", folder / "2.img"});
-  for (const auto& image : images)
-    format_image(image, tiny_profile(), {kind != Kind::kFiles, true});
+  for (const auto& image : images) format_image(image, profile, {kind != Kind::kFiles, true});
   if (kind == Kind::kFiles) Files(images).begin();
   if (kind >= Kind::kArray) open(kind, images);
   if (kind == Kind::kDegradedArray) images.pop_back();

@@ -20,12 +20,15 @@ enum class Kind : std::uint8_t { kFiles, kRaw, kArray, kDegradedArray };
 
 // 4 planes of 16 blocks of 8 pages, in stripes of 3+1.
 const sim::Profile& tiny_profile();
+// 4 dies of the log layout, in stripes of 3+1.
+const sim::Profile& tiny_log_profile();
 
 // Runs in simulated time, so a seed replays it. Its end is a clean close.
 class Subject {
  public:
   // Makes the images in `folder`, with every item at version 0.
-  static Paths format(Kind kind, const std::filesystem::path& folder);
+  static Paths format(Kind kind, const std::filesystem::path& folder,
+                      const sim::Profile& profile = tiny_profile());
   static std::unique_ptr<Subject> open(Kind kind, const Paths& images);
   virtual ~Subject() = default;
 
