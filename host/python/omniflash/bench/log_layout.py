@@ -68,7 +68,9 @@ def bench_tlc(
         "policy": policy,
         "stripe_width": fields["stripe_width"],
         "raw_bytes": raw_bytes(fields),
-        **{key: summary[key] for key in ("capacity_bytes", "waf", "steady", "free_share")},
+        **{key: summary[key] for key in ("capacity_bytes", "waf", "free_share")},
+        # The buffer begins full, since the first load is flat out.
+        "steady": not any("free space" in reason for reason in run.spent_savings()),
         "flat_out_iops": summary["jobs"]["flat"]["write_iops"],
         "ageing_cpu_s": run.native.ageing_cpu_ns / 1e9,
         "rates": [
