@@ -18,9 +18,9 @@ struct Calibration {
 
   double copy = 8.44;
   double crc32c = 12.9;
-  double grep_strings = 11.5;      // patterns that require some strings
-  double grep_expression = 0.497;  // and those that do not
-  double grep_line_ns = 60.9;      // more for each line that is selected
+  double grep_strings = 28.7;      // patterns that require some strings
+  double grep_expression = 0.698;  // and those that do not
+  double grep_line_ns = 37.9;      // more for each line that is selected
   double lz4_compress = 0.456;
   double lz4_decompress = 2.65;
   double lz4_checksum = 6.34;   // of the bytes that it covers

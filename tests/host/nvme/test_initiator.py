@@ -80,6 +80,8 @@ def test_the_runtime_gives_the_same_answers_wherever_it_computes(serve):
             drive.compress("text", "text.lz4", place=place)
             frame = drive.read("text.lz4")
             assert subprocess.run(["lz4", "-dc"], input=frame, capture_output=True).stdout == text
+            found = drive.grep("row 99$", "text.lz4", place=place)
+            assert found.matches == text.count(b"row 99\n") and not found.report.notes
     target.process.terminate()
     assert target.process.wait() == 0
     with omniflash.open("drive.img") as drive:

@@ -71,6 +71,10 @@ def read_patterns(name: str) -> list[bytes]:
         warn(f"{name}: its byte-order mark counts as part of a pattern; save it as plain UTF-8")
     elif b"\r" in text:
         warn(f"{name}: its carriage returns count as part of the patterns; end lines with LF alone")
+    elif re.search(rb"^\n", text, re.MULTILINE):
+        warn(f"{name}: it has an empty line, a pattern that every line matches")
+    elif re.search(rb"[ \t]$", text, re.MULTILINE):
+        warn(f"{name}: a line of it ends in a space, which counts as part of the pattern")
     return [text.removesuffix(b"\n")] if text else []
 
 
