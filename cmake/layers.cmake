@@ -59,11 +59,11 @@ omniflash_layer(host
   USES omniflash_sim PkgConfig::liblz4 PkgConfig::libhwy PkgConfig::libxxhash)
 target_link_libraries(omniflash_host PRIVATE PkgConfig::re2 PkgConfig::libpcre2-8)
 
-# Precompiled headers save a third of the compiling, but would hide a missing include. So the build
-# that `make` and clang-tidy use goes without them.
+# Precompiled headers save a third of the compiling. They would hide a missing include, so
+# clang-tidy is run without them, and they would defeat a compiler cache.
 set(common_headers <algorithm> <filesystem> <functional> <map> <memory> <mutex> <optional> <random>
   <span> <string> <unordered_map> <vector> <fmt/format.h>)
-if(OMNIFLASH_SANITIZE OR NOT OMNIFLASH_DEVELOP)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
   target_precompile_headers(omniflash_sim PRIVATE ${common_headers})
   target_precompile_headers(omniflash_host PRIVATE ${common_headers})
 endif()
@@ -99,7 +99,7 @@ function(omniflash_test name)
   add_executable(test_${name} EXCLUDE_FROM_ALL ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main)
   target_compile_options(test_${name} PRIVATE -O1)
-  if(OMNIFLASH_SANITIZE)
+  if(TARGET test_headers AND omniflash_host IN_LIST arg_USES)
     target_precompile_headers(test_${name} REUSE_FROM test_headers)
   endif()
   add_dependencies(tests test_${name})
@@ -110,8 +110,9 @@ if(OMNIFLASH_DEVELOP)
   enable_testing()
   find_package(GTest CONFIG REQUIRED)
   add_custom_target(tests)
-  if(OMNIFLASH_SANITIZE)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
     add_executable(test_headers EXCLUDE_FROM_ALL ${GENERATED}/empty.cpp)
+    target_compile_options(test_headers PRIVATE -O1)
     target_link_libraries(test_headers PRIVATE omniflash_host GTest::gmock GTest::gtest_main)
     target_precompile_headers(test_headers PRIVATE ${common_headers} <gmock/gmock.h>)
   endif()

@@ -2,13 +2,16 @@
 
 import argparse
 import json
+import re
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ("driver", "hls", "sim", "host", "tests", "examples")
+PRECOMPILED = re.compile(r"-Winvalid-pch|-include \S*cmake_pch\.hxx")
 
 
 def own_sources(build: Path) -> list[Path]:
@@ -39,8 +42,10 @@ def main() -> int:
     parser.add_argument("sources", nargs="*", type=Path)
     options = parser.parse_intermixed_args()
     sources = options.sources or own_sources(options.build)
-    with ThreadPoolExecutor(options.jobs) as pool:
-        passed = list(pool.map(lambda source: check(options.build, source), sources))
+    commands = (options.build / "compile_commands.json").read_text()
+    with tempfile.TemporaryDirectory() as plain, ThreadPoolExecutor(options.jobs) as pool:
+        Path(plain, "compile_commands.json").write_text(PRECOMPILED.sub("", commands))
+        passed = list(pool.map(lambda source: check(Path(plain), source), sources))
     print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
     return 0 if passed and all(passed) else 1
 

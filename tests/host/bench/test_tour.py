@@ -35,7 +35,8 @@ def test_make_run_passes_on_any_trace_name_and_the_arguments(tmp_path):
         return subprocess.check_output(command, env=environment, text=True).splitlines()
 
     start, name = ["tour", "--report", "build/report.html"], '-my $HOME\'s "trace" $(x).csv'
-    *options, shipped = arguments()
+    *options, shipped = arguments(f"TLC_MEMORY_KIB={2**50}")
+    assert arguments("TLC_MEMORY_KIB=1")[len(options) + 1 :][:2] == ["bench", "tlc"]
     assert options[: len(start) + 1] == [*start, "--repeat"]
     trace = read_trace(ROOT / shipped)
     assert len(trace) > 20_000
