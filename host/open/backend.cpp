@@ -4,6 +4,7 @@
 
 #include "driver/base/error.hpp"
 #include "host/nvme/initiator/remote_transport.hpp"
+#include "host/open/profiles.hpp"
 #include "sim/model/cxl_transport.hpp"
 #include "sim/model/model_device.hpp"
 
@@ -72,8 +73,10 @@ Backend::Backend(const std::filesystem::path& image, const BackendOptions& optio
     return;
   }
   check_backend_for_image(options);
-  card_ = std::make_unique<sim::Card>(std::make_unique<sim::Image>(image, options.image_use),
-                                      options.card);
+  auto file = std::make_unique<sim::Image>(image, options.image_use);
+  CardOptions card = options.card;
+  if (card.policy == profiles::kSuitablePolicy) card.policy = sim::plainest_policy(file->profile());
+  card_ = std::make_unique<sim::Card>(std::move(file), card);
   profile_ = card_->profile();
   start(options, clock, {});
 }

@@ -17,6 +17,9 @@ using sim::Profile;
 using sim::shipped_profiles;
 using sim::to_toml;
 
+// As the policy for an image: one that suits it, whatever its layout and its parity.
+constexpr const char* kSuitablePolicy = "(suitable)";
+
 // It is the same under every policy.
 inline std::uint32_t capacity_pages(const Profile& profile) {
   return sim::ftl_config(profile, sim::plainest_policy(profile)).capacity_pages;

@@ -5,6 +5,7 @@
 #include "driver/base/wall_clock.hpp"
 #include "host/block/array/control.hpp"
 #include "host/open/members.hpp"
+#include "host/open/profiles.hpp"
 #include "host/python/bindings/binding.hpp"
 
 namespace omniflash::python {
@@ -15,7 +16,7 @@ using namespace nb::literals;
 // Names are bytes, since a file's need not be UTF-8.
 ServeOptions options_for(const std::vector<nb::bytes>& names) {
   ServeOptions serve;
-  serve.backend.card.policy = "pb";  // suits a drive with or without parity of its own
+  serve.backend.card.policy = profiles::kSuitablePolicy;
   serve.windows = array::Windows::kOff;
   for (const nb::bytes& name : names) serve.drives.emplace_back(name.c_str(), name.size());
   return serve;

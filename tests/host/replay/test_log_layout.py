@@ -1,6 +1,7 @@
 """The log layout through the commands. Its figures are simulated, so they never vary."""
 
 import math
+import random
 
 import pytest
 
@@ -62,6 +63,26 @@ def test_narrower_stripes_take_more_flash_for_the_same_capacity(cli, tmp_path):
     assert narrow["capacity_bytes"] == wide["capacity_bytes"]
     assert narrow["raw_bytes"] / wide["raw_bytes"] == pytest.approx(2 / 1.25, rel=0.01)
     assert "<svg" in (tmp_path / "trade.svg").read_text()
+
+
+def test_an_image_keeps_its_files_and_checks_clean(cli, tmp_path):
+    image, data = tmp_path / "drive.img", random.Random(0).randbytes(3 << 20)
+    (tmp_path / "in").write_bytes(data)
+    cli("format", image, "--profile", "tlc-small", *QUICK_OPTIONS)
+    cli("put", image, tmp_path / "in", "file")
+    cli("get", image, "file", tmp_path / "out")
+    assert (tmp_path / "out").read_bytes() == data
+    assert cli.json("check", image)["health"]["write_amplification"] > 1
+
+
+@pytest.mark.parametrize("past", [{"age": "settled"}, {"age": "steady", "fill": 0.5}])
+def test_an_aged_drive_holds_what_its_tables_say(past):
+    jobs = parse_job_file("[j]\nrw=randrw\nnorandommap\niodepth=8\nsize=4m\nio_size=12m")
+    changes = [*QUICK, "blocks_per_plane=40", "export_share=0.5"]
+    options = {"profile": "tlc-small", "overrides": changes, "verify": True, **past}
+    summary = omniflash.replay(jobs, "omni", **options)["omni"].summary()
+    assert summary["verified_pages"] > 1000 and summary["regenerated_pages"] > 0
+    assert summary["mismatches"] == 0
 
 
 @pytest.mark.parametrize(
