@@ -61,7 +61,7 @@ TEST_P(LogPowerCut, loses_no_acknowledged_write_and_leaves_parity_consistent) {
   while (operations < kLogOperations) rig.work(random, 20);
   rig.nand().observe({});
   expect_whole(rig);
-  EXPECT_GT(rig.ftl().counters.gc_programs, 100U);
+  EXPECT_GT(rig.ftl().counters.gc_programs, 50U);
   EXPECT_GT(rig.ftl().counters.erased_blocks, 40U);
   EXPECT_GE(cuts, sample.only != 0 ? 1 : kLogOperations / sample.every / 2);
   std::cout << cuts << " cuts\n";

@@ -25,9 +25,9 @@ TEST(Profile, shipped_drives_have_their_stated_sizes) {
 
 TEST(Profile, survives_being_written_and_read) {
   for (const std::string& name : shipped_profiles()) {
-    const std::string text = to_toml(load_profile(name, {"buffer_bytes=3MiB", "read_us = .5"}));
+    const std::string text = to_toml(load_profile(name, {"buffer_bytes=30MiB", "read_us = .5"}));
     EXPECT_EQ(to_toml(parse_profile(text, "copy")), text);
-    EXPECT_THAT(text, HasSubstr("buffer_bytes = 3145728\n"));
+    EXPECT_THAT(text, HasSubstr("buffer_bytes = 31457280\n"));
   }
 }
 
