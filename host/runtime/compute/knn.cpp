@@ -103,8 +103,8 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
                                   lists->bytes() * lists->queries_per_row() / count);
     work.parts = [&]() -> std::unique_ptr<Part> {
       const std::uint64_t part_bytes = engine.options().part_bytes / stride * stride;
-      std::vector<KnnRun> runs = lists->next(part_bytes, engine.device() != nullptr);
-      return runs.empty() ? nullptr : screened_part(std::move(runs), searches, engine.clock());
+      const std::vector<KnnRun> runs = lists->next(part_bytes, engine.device() != nullptr);
+      return runs.empty() ? nullptr : screened_part(runs, searches, engine.clock());
     };
   } else if (is_listed(searches.blank())) {
     work.kind = {knn_kernel(shape.type), std::to_array(knn_params(shape, count).word)};

@@ -19,7 +19,8 @@ struct KnnRun {
 };
 
 // The card rules rows out, and the host ranks the rest.
-std::unique_ptr<Part> screened_part(std::vector<KnnRun> runs, Searches& searches, Clock& clock);
+std::unique_ptr<Part> screened_part(const std::vector<KnnRun>& runs, Searches& searches,
+                                    Clock& clock);
 
 // The lists of an index that some query probes, in the file's order.
 class ProbedLists {

@@ -22,7 +22,7 @@ std::vector<ByteRange> ranges_of(const std::vector<KnnRun>& runs) {
 
 class ScreenedPart final : public Part {
  public:
-  ScreenedPart(std::vector<KnnRun> runs, Searches& searches, Clock& clock)
+  ScreenedPart(const std::vector<KnnRun>& runs, Searches& searches, Clock& clock)
       : Part(ranges_of(runs)), searches_(searches), clock_(clock), stride_(searches.stride()) {
     std::uint64_t start = 0;
     for (const KnnRun& run : runs) {
@@ -216,8 +216,9 @@ class ScreenedPart final : public Part {
 
 }  // namespace
 
-std::unique_ptr<Part> screened_part(std::vector<KnnRun> runs, Searches& searches, Clock& clock) {
-  return std::make_unique<ScreenedPart>(std::move(runs), searches, clock);
+std::unique_ptr<Part> screened_part(const std::vector<KnnRun>& runs, Searches& searches,
+                                    Clock& clock) {
+  return std::make_unique<ScreenedPart>(runs, searches, clock);
 }
 
 }  // namespace omniflash::compute

@@ -11,7 +11,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
 from omniflash._core import InputError
-from omniflash.base.atomic import place_of, refuse_sources
+from omniflash.base.atomic import place_of, readers_of, refuse_sources
 from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name, Progress
 from omniflash.drive.operations import Source, printable, whole
@@ -59,7 +59,11 @@ class Indexing(Searching):
         check_search(1, metric)
         lists = None if lists is None else whole(lists, "lists", MOST_LISTS, 1)
         reading = Reading("base", columns, **options)
-        shards = self._shards(base, self._places(index), reading, skip=index)
+        # An earlier index in the base's folder is no shard. Any other file of that name is.
+        if self._is_index(index):
+            shards = self._shards(base, self._places(index), reading, skip=index)
+        else:
+            shards = self._shards(base, [], reading)
         with ExitStack() as stack:
             # A pipe can be read only once.
             piped = {
@@ -116,12 +120,27 @@ class Indexing(Searching):
                     f"{new.name}: has {new.values.shape[1]} dimensions, but {name} has "
                     f"{found.dimension}"
                 )
+            present = self._readers(file)
+            allowed = present & readers_of(*place_of(rows))
+            if (allowed.everyone, allowed.group) != (present.everyone, present.group):
+                raise InputError(
+                    f"{name}: others can read this and not {new.name}; make it as private, or let "
+                    "them read the rows"
+                )
             self._admit(rows)
             if old.lists is None:
                 append_in_place(file, found, new)
             else:
                 self._extend_index(base, file, old, new)
         return range(found.rows, found.rows + len(new.values))
+
+    def _is_index(self, name: Name) -> bool:
+        from omniflash.vectors.formats.ivf import SIGNATURE
+
+        if not self.exists(name) or self.stat(name).kind == "directory":
+            return False
+        with self.open(name) as file:
+            return file.pread(len(SIGNATURE), 0) == SIGNATURE
 
     def _extend_index(self, index: Name, file: DriveFile, old: "Rows", new: "Table") -> None:
         from omniflash.vectors import index as indexes

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from omniflash.vectors.layout import Layout
 
 MAX_K = 1024
+SMALLEST_VALUE = 1e-15
 
 # Takes the arguments of the compiled search, and whether progress is to be told of it.
 Call: TypeAlias = Callable[[tuple[Any, ...], bool], tuple[Any, Report]]
@@ -69,3 +70,17 @@ def _search(
     found.metric, found.report = metric, report
     found._keys, found._floats = done.keys.reshape(size).copy(), floats
     return found
+
+
+def refuse_vanished(found: Neighbours, queries: "NDArray[Any]") -> None:
+    """Where a tiny query's best sum is zero, its products have probably all been flushed."""
+    if not found._floats or not found._keys.size or found._keys[:, 0].all():
+        return
+    sizes = abs(queries).max(axis=1)
+    vanished = ((found._keys[:, 0] == 0) & (sizes > 0) & (sizes < SMALLEST_VALUE)).nonzero()[0]
+    if vanished.size:
+        raise InputError(
+            f"row {vanished[0]} of the queries (counting from 0) has no value above "
+            f"{SMALLEST_VALUE:g}, and its products with the base are too small for float32; "
+            "scale both up"
+        )

@@ -18,7 +18,7 @@ from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name, Progress
 from omniflash.drive.operations import Operations, Options, Source, printable, request, whole
 from omniflash.drive.results import Neighbours, Report
-from omniflash.drive.scanning import MAX_K, scan
+from omniflash.drive.scanning import MAX_K, refuse_vanished, scan
 
 if TYPE_CHECKING:
     from omniflash.vectors import Job, Reading
@@ -257,6 +257,7 @@ class Searching(Operations):
             return done, self._report(done)
 
         found = scan(call, name, job, search.k, metric, search.probe)
+        refuse_vanished(found, job.queries)
         found.rows = job.rows
         return found
 

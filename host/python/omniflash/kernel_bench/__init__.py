@@ -48,8 +48,8 @@ def measure(
         "lz4_decompress": lambda: streams.lz4_decompress(sources),
         "knn_u8": lambda: knn.measure("knn_u8", dimensions),
         "knn_f32": lambda: knn.measure("knn_f32", dimensions),
-        "knn_f32_q32": lambda: screen.measure("float32", dimensions),
-        "knn_f16_q32": lambda: screen.measure("float16", dimensions),
+        "knn_f32_q32": lambda: screen.measure("knn_f32_q32", "float32", dimensions),
+        "knn_f16_q32": lambda: screen.measure("knn_f16_q32", "float16", dimensions),
     }
     document: dict[str, Any] = {
         "clock": "Verilator cycles",

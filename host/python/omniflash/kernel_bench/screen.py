@@ -16,7 +16,7 @@ QUERIES = 32
 K = 10
 
 
-def scan(kind: str, dimension: int) -> dict[str, Any]:
+def scan(name: str, kind: str, dimension: int) -> dict[str, Any]:
     random = np.random.default_rng(dimension)
     row_bytes = dimension * np.dtype(kind).itemsize
     queries = random.standard_normal((QUERIES, dimension), np.float32)
@@ -25,6 +25,7 @@ def scan(kind: str, dimension: int) -> dict[str, Any]:
     params, start = _twins.knn_screen_l2(KINDS.index(kind), dimension, K, queries.tobytes(), data)
     parts = cut(data, PART_BYTES // row_bytes * row_bytes)
     meter = Meter("knn_screen", f"{dimension} dimensions of {kind}")
+    meter.name = name
     outputs = meter.run([(params, start + part) for part in parts])
     passed = np.concatenate(
         [
@@ -36,10 +37,13 @@ def scan(kind: str, dimension: int) -> dict[str, Any]:
     distances = np.square(rows).sum(axis=1) - 2 * queries @ rows.T
     nearest = np.unique(np.argpartition(distances, K)[:, :K])
     meter.check(bool(passed[nearest].all()), "NumPy")
+    # In a few dimensions, many rows are as near as the rounding can tell.
+    meter.check(dimension < 32 or passed.sum() <= 1.5 * len(nearest), "NumPy")
     shape = {"dimension": dimension, "k": K, "queries": QUERIES}
     counts = {"rows_passed": int(passed.sum()), "rows_nearest": len(nearest)}
     return rate(base.nbytes, meter.cycles) | shape | counts
 
 
-def measure(kind: str, dimensions: Sequence[int]) -> dict[str, Any]:
-    return {**scan(kind, DIMENSION), "others": [scan(kind, each) for each in dimensions]}
+def measure(name: str, kind: str, dimensions: Sequence[int]) -> dict[str, Any]:
+    others = [scan(name, kind, each) for each in dimensions]
+    return {**scan(name, kind, DIMENSION), "others": others}

@@ -21,9 +21,6 @@ from omniflash.vectors.rows import BLOCK_BYTES, Lists, Rows
 Write = Callable[[Any], object]
 Progress = Callable[[float], object]
 
-# Longer rows may be too far from a centroid for float32.
-LARGEST_NORM = 1e37
-
 
 @dataclass(frozen=True)
 class IndexSummary:
@@ -54,12 +51,6 @@ class Spool:
         for block in rows.blocks():
             values = fit(name, block, np.dtype("<f4"), range(count, count + len(block)))
             assert values is not None
-            norms = np.einsum("ij,ij->i", values, values)
-            if (large := np.flatnonzero(norms > LARGEST_NORM)).size:
-                raise InputError(
-                    f"{name}: row {count + large[0]} (counting from 0) holds values whose distance "
-                    "overflows float32; remove or replace it"
-                )
             self._file.write(self.layout.stored(name, values, count).data)
             count += len(block)
         self.layout = replace(self.layout, rows=self.layout.rows + count)

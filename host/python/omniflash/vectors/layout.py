@@ -13,6 +13,7 @@ from omniflash.vectors.rows import BLOCK_BYTES, Rows
 
 ROW_HEADER_BYTES = 4
 MOST_ROW_BYTES = 64 << 20
+LARGEST_NORM = 1e37  # squared; two such rows are still a finite float32 apart
 # What the kernels take, in the order of KnnType. NumPy has no bfloat16: it is half of a float32.
 STORED_AS = {"uint8": "u1", "int8": "i1", "float32": "<f4", "float16": "<f2", "bfloat16": "<u2"}
 KINDS = tuple(STORED_AS)
@@ -68,6 +69,13 @@ class Layout:
                 f"{name}: row {first + row} (counting from 0) holds {values[row, column]:g}, which "
                 f"is not a finite {self.kind or self.dtype.name} as the base's values are"
             )
+        if back.dtype.kind == "f" and back.itemsize > 2:
+            norms = np.einsum("ij,ij->i", back, back)
+            if (large := np.flatnonzero(norms > LARGEST_NORM)).size:
+                raise InputError(
+                    f"{name}: row {first + large[0]} (counting from 0) holds values whose distance "
+                    "overflows float32; remove or replace it"
+                )
         return stored
 
 

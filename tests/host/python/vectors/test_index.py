@@ -173,3 +173,29 @@ def test_processes_that_append_at_once_lose_no_row(tmp_path):
     children = [subprocess.Popen([sys.executable, "-c", code, path]) for _ in range(2)]
     assert [child.wait() for child in children] == [0, 0]
     assert np.load(path).sum(axis=0).tolist() == [56, 16]
+
+
+@pytest.mark.parametrize("where", ["image", "directory", "ordinary"])
+def test_an_index_in_its_bases_folder_replaces_an_index_but_never_a_shard(image, tmp_path, where):
+    folder = str(tmp_path / "y") if where == "ordinary" else "y"
+    with omniflash.open({"image": image, "directory": tmp_path}.get(where)) as drive:
+        for number in range(3):
+            drive.put(f"{folder}/p{number}.npy", BASE[:50])
+        with pytest.raises(InputError, match="input"):
+            drive.index(folder, f"{folder}/p0.npy")
+        assert [drive.index(folder, f"{folder}/all.ivf").rows for _ in range(2)] == [150, 150]
+
+
+def test_private_or_unrankable_rows_are_not_appended(tmp_path):
+    np.save(base := tmp_path / "base.npy", BASE[:50])
+    np.save(secret := tmp_path / "secret.npy", QUERIES)
+    secret.chmod(0o600)
+    omniflash.index(base, index := tmp_path / "index")
+    for target in (base, index):
+        target.chmod(0o644)
+        with pytest.raises(InputError, match="others can read this"):
+            omniflash.append_rows(target, secret)
+        with pytest.raises(InputError, match=r"row 0 .* overflows"):
+            omniflash.append_rows(target, QUERIES * 1e30)
+        target.chmod(0o600)
+        assert omniflash.append_rows(target, secret) == range(50, 70)

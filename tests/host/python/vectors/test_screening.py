@@ -113,3 +113,11 @@ def test_a_value_that_is_not_finite_is_named_unless_it_is_masked(drive, place, v
     assert (
         drive.knn("bad.npy", base[8501], 1, place=place, filter=np.arange(9000) != 8500).ids == 8501
     )
+
+
+@pytest.mark.parametrize("metric", ["l2", "ip", "cosine"])
+def test_vectors_too_small_for_float32_are_refused(metric):
+    tiny = np.float32(1e-21)
+    with pytest.raises(InputError, match="scale both up"):
+        omniflash.knn(FLOATS[:50] * tiny, QUERIES * tiny, metric=metric, backend=None)
+    omniflash.knn(FLOATS[:50], QUERIES * tiny, metric=metric, backend=None)
