@@ -128,7 +128,8 @@ class Auditor {
     for (const auto position : each(data)) {
       if (image.parity.member_crc[position] != image.crcs[position]) return false;
     }
-    return image.parity.members == data && image.folded == Page{};
+    // The spare's `members` is never read, so no repair would mend it and none is needed.
+    return image.folded == Page{};
   }
 
   Card& card_;

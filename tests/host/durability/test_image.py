@@ -112,6 +112,18 @@ def test_check_finds_a_bad_page_and_repairs_it(cli, image, kind):
     assert describe_health(image)["repaired_pages"] == 1
 
 
+@pytest.mark.parametrize("kind", [1, 2])
+def test_a_repair_leaves_the_image_clean_whichever_field_of_a_spare_is_damaged(image, kind):
+    logical, sound = page_of_long_file(image) // (1 if kind == 1 else 3), image.read_bytes()
+    spares = list(struct.iter_unpack("<I12xI172x", sound[SPARES : SPARES + 512 * 192]))
+    for offset in (*range(0, 32, 4), 68):
+        image.write_bytes(sound)
+        for page in (page for page, found in enumerate(spares) if found == (kind, logical)):
+            at = SPARES + page * 192 + offset
+            patch(image, at, bytes([sound[at] ^ 4]))
+        assert check_image(image, repair=True)["clean"], offset
+
+
 def test_check_names_the_file_that_two_bad_pages_have_cost(cli, image, tmp_path):
     page = page_of_long_file(image)
     spoil(image, page)

@@ -72,6 +72,7 @@ def compute_everything(drive, place="auto"):
     assert restored.getvalue() == TEXT
     assert (drive.knn("base.npy", BASE[:3], k=5, place=place).ids == NEAREST).all()
     assert drive.crc("text", place=place) == CRC
+    assert drive.grep("line 4321", "text", place=place).lines == [b"line 4321"] * 8
 
 
 def test_a_client_and_its_owner_see_each_others_unsynced_writes(image, owner):
@@ -244,7 +245,8 @@ def test_malformed_and_oversized_messages_are_refused_and_the_owner_goes_on(imag
 
     link = Link(address, "drive")
     text = {"file": link.call("open", "text", "read")}
-    knn = [text, "name", 0, 4096, 0, 0, 32, 5, False, {"data": 0}]
+    knn = [text, "name", 0, 4096, 0, 0, 32, 5, False, {"data": 0}, False]
+    knn += [{"data": 1}] * 3  # no mask and no lists
     requests = [["_changing", "a"], ["stat"], ["stat", 5], ["read", 99, 0, 1, True], [], 7]
     requests += [["read", text["file"], -1, 1, True], ["read", text["file"], 0, -1, True]]
     requests += [["write", text["file"], 0, 1], ["compute", "__init__", [], "auto", False, False]]
@@ -258,8 +260,14 @@ def test_malformed_and_oversized_messages_are_refused_and_the_owner_goes_on(imag
     attached += [(["compute", "knn", knn, "auto", False, False], each) for each in (huge, reader)]
     for request, file in attached:
         with link.channel() as channel:
-            channel.send(request, [file])
+            channel.send(request, [file, memory_file()])
             assert "error" in channel.receive().body, request
+    with link.channel() as channel:  # so those were refused for what was changed in them
+        sound = ["compute", "knn", knn, "auto", False, False]
+        channel.send(sound, [memory_file(bytes(32)), memory_file()])
+        while "share" in (reply := channel.receive().body):
+            pass
+        assert "value" in reply
     os.close(writer)
     compute_everything(owner)
 
@@ -336,6 +344,7 @@ def test_with_allow_other_permissions_hold_on_every_route(image, mounted, monkey
                     for it in ("secret", "closed/inside", "d/../secret")
                 ),
                 lambda: drive.crc("secret"),
+                lambda: drive.grep("line", "secret"),
                 lambda: drive.listdir("closed"),
                 lambda: drive.stat("closed/inside"),
                 lambda: drive.open("open", "r+b"),
