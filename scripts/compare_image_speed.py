@@ -31,11 +31,15 @@ def put(source: Path, omniflash: str, image: Path) -> tuple[float, float]:
     return time.perf_counter() - began, children_cpu_s() - cpu_s
 
 
-def nbd(profile: str, job: list[str], omniflash: str, image: Path) -> tuple[float, float]:
+def nbd(
+    profile: str, job: list[str], omniflash: str, image: Path, drives: int = 1
+) -> tuple[float, float]:
     """The wall time is fio's, with its last flush. The CPU time is fio's and the server's."""
-    run(omniflash, "format", image, "--raw", "--profile", profile)
+    images = [image.with_stem(f"member{number}") for number in range(drives)]
+    for each in images:
+        run(omniflash, "format", each, "--raw", "--profile", profile)
     socket, cpu_s = image.with_suffix(".sock"), children_cpu_s()
-    serve = [omniflash, "serve", str(image), "--nbd", str(socket)]
+    serve = [omniflash, "serve", *map(str, images), "--nbd", str(socket)]
     with subprocess.Popen(serve, stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout and server.stdout.readline(), "the server did not start"
@@ -63,6 +67,12 @@ def workloads(folder: Path, mib: int) -> dict[str, Workload]:
         "NBD, 64 KiB under GC": partial(
             nbd, "small", ["--rw=randwrite", "--bs=64k", "--norandommap", f"--io_size={mib // 2}m"]
         ),
+        "an array of four, 1 MiB in order": partial(
+            nbd, "small", ["--rw=write", "--bs=1m", f"--size={min(mib // 4, 256)}m"], drives=4
+        ),
+        "an array of four, 4 KiB at random": partial(
+            nbd, "small", [*scattered, f"--io_size={mib // 32}m"], drives=4
+        ),
     }
 
 
@@ -84,9 +94,9 @@ def main() -> None:
                 continue
             times = []
             for omniflash in [options.old, options.new] * options.runs:
-                os.sync()
                 times.append(workload(omniflash, image))
-                image.unlink()
+                for each in Path(name).glob("*.img"):
+                    each.unlink()
             cells = [title]
             for clock in zip(*times, strict=True):
                 old, new = statistics.median(clock[::2]), statistics.median(clock[1::2])
