@@ -156,8 +156,9 @@ void apply_map_op(Log& ftl) {
   } else {
     apply_move(ftl, op, line);
   }
+  ++ftl.first_map_op;
   ftl.map_op_is_ready =
-      ++ftl.first_map_op != ftl.end_map_op && ftl.map_ops[ftl.first_map_op % kMapOps].awaited == 0;
+      ftl.first_map_op != ftl.end_map_op && ftl.map_ops[ftl.first_map_op % kMapOps].awaited == 0;
 }
 
 void store_entry(Log& ftl, LogicalPage page, std::uint32_t entry) {
