@@ -34,12 +34,13 @@ std::string_view Matcher::first_in(std::string_view lines) const {
     const std::size_t place = finder_ ? finder_->find(lines) : expressions_->find(lines);
     if (place == std::string_view::npos) break;
     const auto* before = static_cast<const char*>(memrchr(lines.data(), '\n', place));
-    const char* const newline = lines.data() + lines.find('\n', place);
-    const std::string_view line(before != nullptr ? before + 1 : lines.data(), newline);
+    const std::size_t start = before != nullptr ? before + 1 - lines.data() : 0;
+    const std::size_t newline = lines.find('\n', place);
+    const std::string_view line = lines.substr(start, newline - start);
     if (!expressions_ || (finder_ ? expressions_->matches(line) : expressions_->confirms(line))) {
-      return {line.data(), newline + 1};
+      return lines.substr(start, line.size() + 1);
     }
-    lines.remove_prefix(newline + 1 - lines.data());
+    lines.remove_prefix(newline + 1);
   }
   return {};
 }

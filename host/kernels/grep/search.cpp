@@ -44,7 +44,7 @@ void Search::select(std::string_view lines, Findings& findings) const {
     if (has(kGrepNumber)) findings.newlines += count_newlines(some);
   };
   for (std::string_view line; !(line = matcher_.first_in(lines)).empty();) {
-    unmatched({lines.data(), line.data()});
+    unmatched(lines.substr(0, line.data() - lines.data()));
     has(kGrepInvert) ? static_cast<void>(++findings.newlines) : keep(line, 1);
     lines.remove_prefix(line.data() + line.size() - lines.data());
   }
@@ -134,7 +134,7 @@ void Joiner::print(const Findings& findings) {
   printed_ += lines;
 }
 
-Bytes Joiner::add(Findings findings) {
+Bytes Joiner::add(const Findings& findings) {
   printed_.clear();
   if (!findings.head.empty()) {
     Findings edge;

@@ -64,7 +64,7 @@ class Joiner {
   explicit Joiner(const Search& search) : search_(search) {}
 
   // What each returns lasts until the next call.
-  Bytes add(Findings findings);
+  Bytes add(const Findings& findings);
   Bytes finish();
 
   std::uint64_t selected() const { return selected_; }

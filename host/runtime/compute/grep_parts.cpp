@@ -21,7 +21,7 @@ class Grepping::TextPart final : public Part {
     return whole_.take(results[0], found_);
   }
 
-  void commit() override { whole_.join(std::move(found_)); }
+  void commit() override { whole_.join(std::exchange(found_, {})); }
 
  private:
   Grepping& whole_;
@@ -64,7 +64,7 @@ class Grepping::PackedPart final : public BlocksPart {
 
   void commit() override {
     BlocksPart::commit();
-    whole_.join(std::move(found_));
+    whole_.join(std::exchange(found_, {}));
   }
 
  private:
@@ -99,7 +99,7 @@ std::unique_ptr<Part> Grepping::blocks_part(std::vector<lz4::Block> blocks, Open
 void Grepping::add_on_host(Bytes text) {
   std::vector<grep::Findings> found;
   engine_.clock().charge(search_on_host(text, found));
-  join(std::move(found));
+  join(found);
 }
 
 void Grepping::finish(GrepResult& result) {
@@ -136,9 +136,9 @@ bool Grepping::take(const DeviceResult& result, std::vector<grep::Findings>& fou
   return true;
 }
 
-void Grepping::join(std::vector<grep::Findings> found) {
-  for (grep::Findings& findings : found) {
-    const Bytes printed = joiner_.add(std::move(findings));
+void Grepping::join(const std::vector<grep::Findings>& found) {
+  for (const grep::Findings& findings : found) {
+    const Bytes printed = joiner_.add(findings);
     engine_.clock().charge(work_for(printed.size(), engine_.options().calibration.copy));
     output_.add(printed);
   }

@@ -29,7 +29,7 @@ class Grepping {
   Nanos search_on_host(Bytes text, std::vector<grep::Findings>& found) const;
   DeviceCall call_for(std::uint64_t text_bytes) const;
   bool take(const DeviceResult& result, std::vector<grep::Findings>& found) const;
-  void join(std::vector<grep::Findings> found);
+  void join(const std::vector<grep::Findings>& found);
 
   const grep::Search& search_;
   double host_gb_per_s_;
