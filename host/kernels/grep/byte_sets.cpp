@@ -29,6 +29,8 @@ constexpr std::array<std::pair<std::string_view, Type::mask>, 12> kClasses{{
     {"xdigit", Type::xdigit},
 }};
 
+unsigned upper(unsigned byte) { return byte >= 'a' && byte <= 'z' ? byte - 'a' + 'A' : byte; }
+
 struct Item {
   ByteSet bytes;
   std::optional<unsigned char> alone;  // if it can be an end of a range
@@ -57,8 +59,8 @@ Item take_item(std::string_view& rest) {
 ByteSet one_byte(char byte) { return ByteSet().set(static_cast<unsigned char>(byte)); }
 
 ByteSet in_both_cases(ByteSet bytes) {
-  for (unsigned upper = 'A', lower = 'a'; upper <= 'Z'; ++upper, ++lower) {
-    if (bytes[upper] || bytes[lower]) bytes.set(upper).set(lower);
+  for (unsigned large = 'A', small = 'a'; large <= 'Z'; ++large, ++small) {
+    if (bytes[large] || bytes[small]) bytes.set(large).set(small);
   }
   return bytes;
 }
@@ -88,7 +90,8 @@ ByteSet take_brackets(std::string_view& rest, bool ignore_case) {
     if (at_range()) {
       rest.remove_prefix(1);
       const Item last = take_item(rest);
-      if (!item.alone || !last.alone || *last.alone < *item.alone || at_range()) {
+      if (!item.alone || !last.alone || *last.alone < *item.alone || at_range() ||
+          (ignore_case && upper(*last.alone) < upper(*item.alone))) {
         throw InputError("a range must run from one byte up to another");
       }
       for (unsigned byte = *item.alone; byte <= *last.alone; ++byte) item.bytes.set(byte);

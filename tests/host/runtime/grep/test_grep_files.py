@@ -118,12 +118,13 @@ def test_a_file_that_is_not_plain_text_is_named(drive, content, name):
 
 
 def test_the_command_prints_and_exits_as_grep_does(cli, log, tmp_path):
-    command = [sys.executable, "-m", "omniflash", "grep", "-ne", "-1", "-e", "disk 7", "-"]
+    command = [sys.executable, "-m", "omniflash", "grep", "-ane", "-1", "-e", "disk 7", "-"]
     done = subprocess.run(command, input=LOG, capture_output=True)
     assert (done.returncode, done.stdout) == gnu_grep("n", [b"-1", b"disk 7"], log)
     (tmp_path / "list").write_bytes(b"ERROR\r\n")
     none = cli("grep", "-f", tmp_path / "list", "-c", log, status=1)
     assert none.stdout == "0\n" and "carriage returns" in none.stderr
+    assert cli("grep", "-c", "-f", "/dev/null", log, status=1).stdout == ""
     assert "No such file" in cli("grep", "a", tmp_path / "missing", status=2).stderr
     found = cli.json("grep", "ERROR", "--place", "device", log)
     assert found["matches"] == len(found["lines"]) == LOG.count(b"ERROR")

@@ -120,6 +120,8 @@ def test_seeded_fixed_strings(drive, text):
 def test_odd_and_wrong_patterns(drive, text, syntax):
     for pattern in ODDITIES:
         check(drive, syntax + "n", [pattern.encode()], text)
+    for pattern in (b"[Z-a]", b"[A-z]", b"[_-a]", b"[^B-b]", b"[[:upper:]]"):
+        check(drive, syntax + "in", [pattern], text)
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def guarded(words: Sequence[str]) -> Iterator[str]:
     for word in rest:
         if word == "--":
             yield from (word, *rest)
-        elif found := re.fullmatch(r"-([FEivcn]*)e(.+)?|--regexp(?:=(.*))?", word, re.DOTALL):
+        elif found := re.fullmatch(r"-([FEaivcn]*)e(.+)?|--regexp(?:=(.*))?", word, re.DOTALL):
             if found[1]:
                 yield f"-{found[1]}"
             value = found[2] or found[3]
@@ -54,6 +54,7 @@ def register(subparsers: Subparsers) -> None:
     ).required = False
     for short, (name, summary) in FLAGS.items():
         parser.add_argument(short, f"--{name.replace('_', '-')}", action="store_true", help=summary)
+    parser.add_argument("-a", "--text", action="store_true", help="every file is text in any case")
     many = {"action": "append", "default": []}
     parser.add_argument("-e", "--regexp", metavar="PATTERN", help="may be repeated", **many)
     parser.add_argument(
@@ -92,6 +93,11 @@ def take_patterns(options: argparse.Namespace) -> list[str | bytes]:
     return patterns + [pattern for name in options.lists for pattern in read_patterns(name)]
 
 
+def selects_nothing(patterns: list[str | bytes], inverted: bool) -> bool:
+    """GNU grep sees this from the patterns alone, and then prints not even a count."""
+    return bool(patterns) and not any(patterns) if inverted else not patterns
+
+
 def run(options: argparse.Namespace) -> int:
     patterns = take_patterns(options)
     flags = {name: getattr(options, name) for name, _ in FLAGS.values()}
@@ -104,7 +110,7 @@ def run(options: argparse.Namespace) -> int:
         lines = [line.decode(errors="backslashreplace") for line in found.lines]
         answer = {"matches": found.matches} | ({} if options.count else {"lines": lines})
         print_json(answer | report_json(options, found.report))
-    elif options.count:
+    elif options.count and not selects_nothing(patterns, options.invert_match):
         print(found.matches, flush=True)
     if options.explain and not options.json:
         with redirect_stdout(sys.stderr):
