@@ -23,8 +23,9 @@ Nanos& part(ByCause<Nanos>& causes, Cause cause) { return causes[static_cast<std
 }  // namespace
 
 CauseFinder::CauseFinder(std::uint32_t channels, std::uint32_t planes, bool gc_holds_channel,
-                         const Buffers& buffers)
+                         Nanos firmware_ns, const Buffers& buffers)
     : gc_holds_channel_(gc_holds_channel),
+      firmware_ns_(firmware_ns),
       buffers_(buffers),
       planes_(planes),
       channels_(channels),
@@ -198,7 +199,9 @@ ByCause<Nanos> CauseFinder::end_read(std::uint32_t slot, Nanos now) {
     return causes;
   }
   const Plane& plane = planes_[page.plane];
-  charge(plane.history, read.began, page.sense_began, causes);
+  const Nanos queued = std::min(read.began + firmware_ns_, page.sense_began);
+  part(causes, Cause::kController) = queued - read.began;
+  charge(plane.history, queued, page.sense_began, causes);
   charge(channels_[plane.channel].history, page.sense_ended, page.unload_began, causes);
   part(causes, Cause::kFlash) =
       page.sense_ended - page.sense_began + page.unload_ended - page.unload_began;

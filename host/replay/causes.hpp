@@ -23,7 +23,7 @@ class CauseFinder final : public sim::Watcher {
   };
 
   CauseFinder(std::uint32_t channels, std::uint32_t planes, bool gc_holds_channel,
-              const Buffers& buffers);
+              Nanos firmware_ns, const Buffers& buffers);
 
   // The device has taken up a read into this slot's buffer.
   void begin_read(std::uint32_t slot, Nanos now);
@@ -92,6 +92,7 @@ class CauseFinder final : public sim::Watcher {
   static void charge(const History& history, Nanos from, Nanos until, ByCause<Nanos>& causes);
 
   bool gc_holds_channel_;
+  Nanos firmware_ns_;  // that every read waits first, whatever its plane is doing
   Buffers buffers_;
   std::vector<Plane> planes_;
   std::vector<Channel> channels_;

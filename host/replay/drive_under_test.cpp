@@ -167,6 +167,7 @@ void DriveUnderTest::start() {
   const ftl::Config& config = backend().card().config();
   finder_.emplace(config.channels, config.channels * config.planes_per_channel,
                   sim::policy_traits(options_.policy).blocks_channel,
+                  static_cast<Nanos>(backend().profile().firmware_us * 1000),
                   CauseFinder::Buffers{buffers_, bytes_each, queue_.slots});
   const auto [from, until] = options_.window;
   if (from < until) finder_->record(start_ + lead_ + from, start_ + lead_ + until);

@@ -45,6 +45,19 @@ def test_a_plan_made_for_other_writes_does_not_starve_the_last_group():
     assert runs["omni"].summary()["waf"] < 1.2 * runs["conventional"].summary()["waf"]
 
 
+def test_the_firmwares_wait_is_the_controllers_even_when_the_dies_are_busy():
+    jobs = parse_job_file("[j]\nrw=randrw\nnorandommap\niodepth=32\nio_size=16m")
+    changes = [*QUICK, "blocks_per_plane=40", "export_share=0.5", "firmware_us=200"]
+    run = omniflash.replay(jobs, "conventional", profile="tlc-small", overrides=changes)
+    causes = run["conventional"].summary()["why"]["mean"]
+    assert causes["controller"] >= 200 and causes["behind_program"] > 0
+
+
+@pytest.mark.parametrize("benchmark", ["array", "rotation"])
+def test_benchmarks_of_the_fixed_layout_say_so(cli, benchmark):
+    assert "fixed layout" in cli("bench", benchmark, "--profile", "tlc-small", status=2).stderr
+
+
 def test_turns_halve_the_tail_under_light_writes():
     changes = ["blocks_per_plane=128", "pages_per_block=192", "export_share=0.55"]
     tails = {

@@ -48,6 +48,10 @@ def describe_profile(profile: _core.Profile) -> dict[str, Any]:
     return {**tomllib.loads(profile.to_toml()), "capacity_bytes": profile.capacity_pages * 4096}
 
 
+def layout_of(profile: str | os.PathLike[str], overrides: Overrides = ()) -> str:
+    return str(describe_profile(load_profile(profile, overrides)).get("layout", "fixed"))
+
+
 def flash_shape(profile: Mapping[str, Any]) -> tuple[int, int]:
     """Planes on a channel, and 4 KiB pages in a block. Planes that work together count as one."""
     together = profile.get("planes_per_die", 1)

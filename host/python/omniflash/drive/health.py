@@ -56,7 +56,7 @@ def health_rows(health: dict[str, Any]) -> list[tuple[str, str]]:
     rows = [
         ("health", f"read-only: {health['read_only']}" if health["read_only"] else "writable"),
         ("bad blocks", f"{health['bad_blocks']:,} ({health['factory_bad_blocks']:,} from new)"),
-        ("spare blocks in the worst plane", f"{health['spare_blocks']:,}"),
+        ("blocks that it can still lose", f"{health['spare_blocks']:,}"),
         ("erases a block", wear),
     ]
     if health["life_used"] is not None:

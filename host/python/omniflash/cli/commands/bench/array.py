@@ -30,9 +30,11 @@ def register(subparsers: Subparsers) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from omniflash.base.profiles import describe_profile, load_profile
+    from omniflash.base.profiles import describe_profile, layout_of, load_profile
     from omniflash.bench.array import measure, repeat_for
 
+    if layout_of(options.profile, options.overrides) != "fixed":
+        raise InputError("this measures drives with no parity, which need the fixed layout")
     overrides = ["stripe_width=0", *options.overrides]
     profile = describe_profile(load_profile(options.profile, overrides))
     if options.repeat is not None and options.repeat < 1:

@@ -25,7 +25,7 @@ REPEATS = (1, 10)
 def register(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "replay", "the CPU time and memory of a replay", run)
     add_trace_options(parser, optional=True)
-    parser.add_argument("--policy", default="ttflash,omni", metavar="A,B,...|all")
+    parser.add_argument("--policy", metavar="A,B,...|all", help="default: omni and its baseline")
     parser.add_argument("--age", choices=("paper", "steady", "settled"), default="paper")
     parser.add_argument("--repeats", type=int, nargs="+", default=REPEATS, metavar="N")
     add_profile_options(parser, "ttflash")
@@ -54,9 +54,12 @@ def measure(
 
 
 def run(options: argparse.Namespace) -> None:
+    from omniflash.base.profiles import layout_of
     from omniflash.replaying.settings import policy_list
 
-    trace, policies = trace_from_options(options), policy_list(options.policy)
+    layout = layout_of(options.profile, options.overrides)
+    usual = "conventional,omni" if layout == "log" else "ttflash,omni"
+    trace, policies = trace_from_options(options), policy_list(options.policy or usual, layout)
     rows = [measure(options, trace, it, repeat) for repeat in options.repeats for it in policies]
     peak_bytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     if options.json:

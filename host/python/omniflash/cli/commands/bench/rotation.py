@@ -48,6 +48,8 @@ def measure(options: argparse.Namespace, mb_per_s: float) -> dict[str, Any]:
     from omniflash.replaying.replay import replay
 
     profile = describe_profile(load_profile(options.profile, options.overrides))
+    if profile.get("layout") == "log":
+        raise InputError("this measures ttFlash's rotating GC, which needs the fixed layout")
     forced = max(0, profile["gc_start_share"] - SLACK_BLOCKS / profile["blocks_per_plane"])
     with tempfile.TemporaryDirectory() as folder:
         trace = Path(folder, "workload.csv")
