@@ -4,6 +4,8 @@
 
 ASAN_BUILD := build/asan
 ASAN_RUN := ASAN_OPTIONS=detect_stack_use_after_return=0 UBSAN_OPTIONS=print_stacktrace=1
+# `make test-asan ASAN_TESTS="host_nvme hls_ftl"` builds and runs just those folders' tests.
+ASAN_TESTS ?=
 TSAN_BUILD := build/tsan
 # setarch works around its fixed memory layout on kernels that randomise addresses widely.
 TSAN_RUN := TSAN_OPTIONS=halt_on_error=1 setarch -R
@@ -15,8 +17,9 @@ $(ASAN_BUILD)/build.ninja $(TSAN_BUILD)/build.ninja: | $(VENV)/.ready
 	  -DOMNIFLASH_SANITIZE=$(SANITIZERS) -DPython_EXECUTABLE=$(VENV)/bin/python
 
 test-asan: $(ASAN_BUILD)/build.ninja ## Run the C++ tests, but for the RTL's, under ASan and UBSan
-	cmake --build $(ASAN_BUILD) -j $(JOBS) --target tests
-	$(ASAN_RUN) ctest --test-dir $(ASAN_BUILD) -j $(JOBS) --output-on-failure
+	cmake --build $(ASAN_BUILD) -j $(JOBS) --target $(or $(ASAN_TESTS:%=test_%),tests)
+	$(ASAN_RUN) ctest --test-dir $(ASAN_BUILD) -j $(JOBS) --output-on-failure \
+	  $(if $(ASAN_TESTS),-R '^($(subst $() ,|,$(ASAN_TESTS)))$$')
 
 # ThreadSanitizer cannot follow fibres, so only the tests that use real threads run.
 test-tsan: $(TSAN_BUILD)/build.ninja ## Run the caches, compute and NVMe under ThreadSanitizer

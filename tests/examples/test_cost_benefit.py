@@ -31,6 +31,7 @@ def test_one_file_and_one_line_add_a_policy_that_copies_less_on_skewed_writes(tm
         "xxhash",
         "uriparser",
         "uuid",
+        "crypto",
     )
     libraries = [f"-l{name}" for name in names]
     main = ROOT / "tests/examples/policy/compare_victims.cpp"

@@ -222,7 +222,7 @@ def test_one_twin_goes_through_vivado(vendor, kernel):
 
 @pytest.mark.parametrize(
     ("result", "message"),
-    [({"VENDOR_LUTS": "100001"}, "200,002 lut is over"), ({"VENDOR_SLACK": "-0.2"}, "by 0.2 ns")],
+    [({"VENDOR_LUTS": "150001"}, "300,002 lut is over"), ({"VENDOR_SLACK": "-0.2"}, "by 0.2 ns")],
 )
 def test_a_missed_limit_fails_and_keeps_the_xclbin(vendor, result, message):
     assert message in vendor.error("bitstream", "BOARD=smartssd", **result)
