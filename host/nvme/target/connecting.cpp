@@ -26,10 +26,6 @@ std::string name_in(const char (&field)[NVME_NQN_LENGTH]) {
   return {field, strnlen(field, sizeof field)};
 }
 
-bool lists(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 }  // namespace
 
 struct Subsystem::ConnectData {
@@ -93,7 +89,7 @@ Status Subsystem::connect(Queue& queue, Request& request) {
   // A stranger must not take the place of a queue of the true host's.
   if (id == 0 || !queue.authenticator) controller->queues[id] = &queue;
   const bool background = (command.dw11 & kLowPriority) == kLowPriority ||
-                          lists(settings_.background_hosts, data.host_nqn);
+                          std::ranges::count(settings_.background_hosts, data.host_nqn) != 0;
   queue.join({std::move(controller), id, static_cast<std::uint16_t>(entries),
               background ? Priority::kBackground : Priority::kForeground});
   return Status::kSuccess;

@@ -21,9 +21,9 @@ from omniflash.replaying.settings import (
     DEFAULT_POLICIES,
     Settings,
     drive_for,
-    layout_of,
     parse_deadline,
     policy_list,
+    presumed_layout,
     split_overrides,
     with_job_options,
 )
@@ -157,7 +157,10 @@ def replay(
         *(drives, gc_windows, fast_fail, shortest_wait, backend),
     )
     fields, job_options = split_overrides(overrides)
-    all_seeds, policies = settings.seeds(seeds), policy_list(policy, layout_of(profile, fields))
+    all_seeds, policies = (
+        settings.seeds(seeds),
+        policy_list(policy, presumed_layout(profile, fields)),
+    )
     drive = drive_for(profile, fields, policies, settings)
     files = {name: waves_file(waves, name, len(policies) > 1) for name in policies}
     workload = with_job_options(open_workload(trace, settings.seed, **reading), job_options)

@@ -8,7 +8,7 @@ from typing import Any
 
 from omniflash import InputError, _core
 from omniflash.base.arguments import deadline_ns, integer, utf8
-from omniflash.base.profiles import Overrides, describe_profile, load_profile
+from omniflash.base.profiles import Overrides, layout_of, load_profile
 from omniflash.replaying.cache import cache_folder
 from omniflash.replaying.fio import JobFile, is_job_option
 from omniflash.replaying.workloads import Workload
@@ -118,10 +118,10 @@ def parse_deadline(deadline: float | str | None) -> tuple[int, float | None]:
     return (0, number) if text.startswith("p") else (deadline_ns(number, "--deadline"), None)
 
 
-def layout_of(profile: str | os.PathLike[str], fields: list[str]) -> str:
+def presumed_layout(profile: str | os.PathLike[str], fields: list[str]) -> str:
     """Whatever is wrong with the profile is reported once the policies are known."""
     try:
-        return str(describe_profile(load_profile(profile, fields)).get("layout", "fixed"))
+        return layout_of(profile, fields)
     except InputError:
         return "fixed"
 
@@ -177,7 +177,7 @@ def drive_for(
 ) -> _core.Profile:
     """Load the profile, and refuse a policy that cannot run on it."""
     if (
-        layout_of(profile, fields) == "fixed"
+        presumed_layout(profile, fields) == "fixed"
         and not any(list(map(_core.policy_uses_parity, policies)))
         and settings.equal == "capacity"
     ):

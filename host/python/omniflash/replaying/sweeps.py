@@ -16,7 +16,12 @@ from omniflash.base.profiles import Overrides
 from omniflash.replaying.cells import SETTINGS, VARIED_OTHERWISE, Ground, Point
 from omniflash.replaying.parallel import Progress
 from omniflash.replaying.runners import OnThreads, Runner, run_cells
-from omniflash.replaying.settings import DEFAULT_POLICIES, layout_of, policy_list, split_overrides
+from omniflash.replaying.settings import (
+    DEFAULT_POLICIES,
+    policy_list,
+    presumed_layout,
+    split_overrides,
+)
 from omniflash.replaying.statistics import Interval, intervals
 from omniflash.replaying.workloads import Source, files_among
 
@@ -128,7 +133,7 @@ def ground_of(
     }
     settings = {name: value for name, value in options.items() if name in SETTINGS}
     changes, job_options = split_overrides(overrides)
-    policies = policy_list(policy, layout_of(profile, changes))
+    policies = policy_list(policy, presumed_layout(profile, changes))
     return Ground(
         *(workload, profile, changes, job_options, policies, settings, seeds),
         tuple(reading.items()),
