@@ -37,6 +37,10 @@ std::string describe(Opcode opcode) {
       return "a trim";
     case Opcode::kSetGcWindow:
       return "a change of its GC window";
+    case Opcode::kPlacementStatus:
+      return "a request for the status of its placement handles";
+    case Opcode::kUpdateHandle:
+      return "an update of a placement handle";
     case Opcode::kIdentify:
       return "an identify command";
     case Opcode::kCounters:

@@ -20,6 +20,13 @@ inline Command io_command(Opcode opcode, std::uint64_t first_page, std::uint32_t
   return command;
 }
 
+// Has a write name a placement handle. The default one needs no directive.
+inline void name_handle(Command& write, PlacementHandle handle) {
+  if (handle == 0) return;
+  write.io.control |= kPlacementDirective;
+  write.io.handle = handle;
+}
+
 // A flush, or a query that writes its record at `data`.
 inline Command plain_command(Opcode opcode, CardAddress data = 0) {
   return io_command(opcode, 0, 1, data);

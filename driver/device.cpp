@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "driver/abi/placement.hpp"
 #include "driver/command_queues.hpp"
 #include "driver/commands.hpp"
 
@@ -125,16 +126,30 @@ std::uint32_t Device::set_gc_window(const GcWindow& turns) {
   return submit(window_command(turns), std::make_unique<CommandState>()).wait().result;
 }
 
+PlacementStatus Device::placement(std::uint64_t page) {
+  return query<PlacementStatus>(Opcode::kPlacementStatus, page);
+}
+
+void Device::update_handle(PlacementHandle handle, std::uint64_t page) {
+  Command command = io_command(Opcode::kUpdateHandle, page, 1, 0);
+  command.io.handle = handle;
+  submit(command, std::make_unique<CommandState>()).wait();
+}
+
 unsigned Device::queue_length() const { return queues_->in_flight(); }
 
 bool Device::stalled() { return queues_->stalled(); }
 
 Pending Device::start_read(PageRange range, CardAddress data, Deadline deadline) {
-  return start_transfer(Opcode::kRead, range, data, deadline);
+  Command command = io_command(Opcode::kRead, range.first_page, range.pages, data);
+  command.io.deadline = deadline;
+  return start_transfer(command, range.pages);
 }
 
-Pending Device::start_write(PageRange range, CardAddress data) {
-  return start_transfer(Opcode::kWrite, range, data);
+Pending Device::start_write(PageRange range, CardAddress data, PlacementHandle handle) {
+  Command command = io_command(Opcode::kWrite, range.first_page, range.pages, data);
+  name_handle(command, handle);
+  return start_transfer(command, range.pages);
 }
 
 Pending Device::start_flush() {
@@ -184,6 +199,7 @@ Pending Device::start(const Compound& compound) {
       .flags = static_cast<std::uint16_t>((compound.checksum_output ? kChecksumOutput : 0) |
                                           (compound.verify_output ? kVerifyOutput : 0)),
       .params = compound.params,
+      .handle = compound.handle,
   };
   return submit(command, std::move(state));
 }
@@ -199,14 +215,16 @@ void Device::read(std::uint64_t first_page, std::span<std::byte> target) {
   }
 }
 
-void Device::write(std::uint64_t first_page, std::span<const std::byte> source) {
+void Device::write(std::uint64_t first_page, std::span<const std::byte> source,
+                   PlacementHandle handle) {
   require_whole_pages(source.size());
   const CardBuffer buffer = memory_.allocate(std::min(source.size(), kMaxTransferBytes));
   for (std::size_t done = 0; done < source.size(); done += buffer.size()) {
     const std::size_t bytes = std::min(buffer.size(), source.size() - done);
     std::memcpy(buffer.bytes().data(), &source[done], bytes);
     buffer.to_device(0, bytes);
-    start_write({first_page + done / kPageBytes, bytes / kPageBytes}, buffer.address()).wait();
+    start_write({first_page + done / kPageBytes, bytes / kPageBytes}, buffer.address(), handle)
+        .wait();
   }
 }
 
@@ -223,15 +241,12 @@ void Device::trim(std::span<const PageRange> ranges) {
   if (!batch.empty()) start_trim(batch).wait();
 }
 
-Pending Device::start_transfer(Opcode opcode, PageRange range, CardAddress data,
-                               Deadline deadline) {
-  if (range.pages == 0 || range.pages > kMaxTransferPages) {
+Pending Device::start_transfer(const Command& command, std::uint64_t pages) {
+  if (pages == 0 || pages > kMaxTransferPages) {
     throw std::invalid_argument("one read or write command moves 1 to 512 pages");
   }
   auto state = std::make_unique<CommandState>();
-  state->named.push_back({data, range.pages * kPageBytes});
-  Command command = io_command(opcode, range.first_page, range.pages, data);
-  command.io.deadline = deadline;
+  state->named.push_back({command.io.data, pages * kPageBytes});
   return submit(command, std::move(state));
 }
 
@@ -246,11 +261,11 @@ Pending Device::submit(const Command& command, std::unique_ptr<CommandState> sta
 }
 
 template <typename Record>
-Record Device::query(Opcode opcode) {
+Record Device::query(Opcode opcode, std::uint64_t page) {
   const CardBuffer buffer = memory_.allocate(sizeof(Record));
   auto state = std::make_unique<CommandState>();
   state->named.push_back({buffer.address(), buffer.size()});
-  submit(plain_command(opcode, buffer.address()), std::move(state)).wait();
+  submit(io_command(opcode, page, 1, buffer.address()), std::move(state)).wait();
   buffer.from_device(0, sizeof(Record));
   Record record;
   std::memcpy(&record, buffer.bytes().data(), sizeof record);

@@ -53,6 +53,7 @@ struct Compound {
   CardRange output;
   bool checksum_output = false;
   bool verify_output = false;
+  PlacementHandle handle = 0;  // of what it stores
 };
 
 struct Outcome {
@@ -73,6 +74,7 @@ const char* describe(KernelCode code);
 
 class CommandQueues;
 struct CommandState;
+struct PlacementStatus;
 
 // A command in flight, for one thread at a time. The card memory that it names must stay allocated
 // until it has been waited for. The destructor waits if nobody has, and drops any error.
@@ -116,6 +118,10 @@ class Device {
   Counters counters();
   // Returns the length of the window in microseconds, which the drive may have chosen.
   std::uint32_t set_gc_window(const GcWindow& turns);
+  // Both are for the tenant of `page`, and fail on a drive that has no placement handles.
+  PlacementStatus placement(std::uint64_t page = 0);
+  // The handle's next pages go to reclaim units that hold nothing yet.
+  void update_handle(PlacementHandle handle, std::uint64_t page = 0);
 
   // Commands submitted and not yet seen to complete.
   unsigned queue_length() const;
@@ -125,7 +131,7 @@ class Device {
   // Between flash and card memory, at most kMaxTransferPages at a 64-byte boundary. Nothing crosses
   // the link. Like every start_, these wait only while all rings are full.
   Pending start_read(PageRange range, CardAddress data, Deadline deadline = {});
-  Pending start_write(PageRange range, CardAddress data);
+  Pending start_write(PageRange range, CardAddress data, PlacementHandle handle = 0);
   Pending start_flush();
   // At most 256 ranges, each of fewer than 2^32 pages.
   Pending start_trim(std::span<const PageRange> ranges);
@@ -133,17 +139,18 @@ class Device {
 
   // Between flash and host memory, through a buffer on the card: any number of whole pages.
   void read(std::uint64_t first_page, std::span<std::byte> target);
-  void write(std::uint64_t first_page, std::span<const std::byte> source);
+  void write(std::uint64_t first_page, std::span<const std::byte> source,
+             PlacementHandle handle = 0);
   void flush() { start_flush().wait(); }
   // Any number of ranges, of any length.
   void trim(std::span<const PageRange> ranges);
   Outcome run(const Compound& compound) { return start(compound).wait(); }
 
  private:
-  Pending start_transfer(Opcode opcode, PageRange range, CardAddress data, Deadline deadline = {});
+  Pending start_transfer(const Command& command, std::uint64_t pages);
   Pending submit(const Command& command, std::unique_ptr<CommandState> state);
   template <typename Record>
-  Record query(Opcode opcode);
+  Record query(Opcode opcode, std::uint64_t page = 0);
 
   Transport& transport_;
   Clock& clock_;

@@ -23,9 +23,12 @@ enum class Opcode : std::uint8_t {
   kRead = 0x02,
   kWriteZeroes = 0x08,  // always deallocates
   kDeallocate = 0x09,   // NVMe's Dataset Management
-  kSetGcWindow = 0x80,  // vendor: the result is the window's length in microseconds
-  kIdentify = 0x82,     // vendor: writes an Identity at io.data
-  kCounters = 0x86,     // vendor: writes Counters at io.data
+  // These two stand for NVMe's I/O Management, and are for the tenant of io.first_page.
+  kPlacementStatus = 0x12,  // writes a PlacementStatus at io.data
+  kUpdateHandle = 0x1D,     // io.handle leaves the reclaim units that it has begun
+  kSetGcWindow = 0x80,      // vendor: the result is the window's length in microseconds
+  kIdentify = 0x82,         // vendor: writes an Identity at io.data
+  kCounters = 0x86,         // vendor: writes Counters at io.data
   // 0x83, 0x87, ... 0xFF are compound operations: see compute_opcode.
 };
 
@@ -68,6 +71,14 @@ struct Deadline {
 // Refuses a read that would wait for garbage collection, and no other.
 constexpr Deadline kFastFail{1, kDeadlineOnlyGc};
 
+// Writes that name the same handle share reclaim units, and are kept apart from all others. Zero is
+// the default, and also stands for any handle that the drive does not have.
+using PlacementHandle = std::uint16_t;
+
+// In a write's `control`: NVMe's directive type, and the one that names a placement handle.
+constexpr std::uint16_t kDirectiveTypeMask = 0xF0;
+constexpr std::uint16_t kPlacementDirective = 0x20;
+
 struct IoFields {
   Deadline deadline;  // only a read looks at it
   std::uint64_t reserved;
@@ -76,7 +87,9 @@ struct IoFields {
   std::uint64_t first_page;  // for kDeallocate: the number of ranges less one, then attributes
   std::uint16_t pages_less_one;
   std::uint16_t control;
-  std::uint32_t reserved_tail[3];
+  std::uint16_t hints;
+  PlacementHandle handle;  // a write looks at it only with kPlacementDirective
+  std::uint32_t reserved_tail[2];
 };
 
 // The drives of an array take turns to collect garbage, each for one window. Until GC is forced, a
@@ -113,7 +126,8 @@ struct ComputeFields {
   std::uint16_t segment_count;
   std::uint16_t flags;
   KernelParams params;
-  std::uint64_t reserved;
+  PlacementHandle handle;  // of its kStore segments
+  std::uint16_t reserved[3];
 };
 
 constexpr std::uint16_t kChecksumOutput = 1;
@@ -186,7 +200,8 @@ struct Identity {
   std::uint64_t capacity_pages;  // zero with no flash
   std::uint64_t shared_bytes;    // commands may name card addresses below this
   std::uint32_t stripe_pages;    // data pages in a stripe: aligned writes of this size cost least
-  std::uint32_t reserved[11];
+  std::uint32_t placement_handles;  // the most that a tenant has; zero if the drive has none
+  std::uint32_t reserved[10];
 };
 
 // What the FTL has done since it started. The unit is pages, unless a name says otherwise.

@@ -1,5 +1,7 @@
 #include "hls/dispatch/checks.hpp"
 
+#include "driver/abi/placement.hpp"
+
 namespace omniflash {
 namespace dispatch {
 namespace {
@@ -32,6 +34,13 @@ Status check_transfer(const Identity& identity, std::uint64_t first_page, std::u
 Status check_ranges(const Identity& identity, const IoFields& io) {
   const bool shared = is_shared(identity, io.data, range_count(io) * sizeof(DeallocateRange), 4);
   return shared ? Status::kSuccess : Status::kInvalidField;
+}
+
+Status check_placement(const Identity& identity, const Command& command) {
+  if (identity.placement_handles == 0) return Status::kInvalidOpcode;
+  const Status range = check_pages(identity, command.io.first_page, 1);
+  if (range != Status::kSuccess || command.opcode == Opcode::kUpdateHandle) return range;
+  return check_buffer(identity, command.io.data, sizeof(PlacementStatus));
 }
 
 Status check_compute(const Identity& identity, KernelId kernel, const ComputeFields& compute) {
@@ -89,6 +98,9 @@ Status check_command(const Identity& identity, const Command& command) {
       return check_ranges(identity, io);
     case Opcode::kCounters:
       return check_buffer(identity, io.data, sizeof(Counters));
+    case Opcode::kPlacementStatus:
+    case Opcode::kUpdateHandle:
+      return check_placement(identity, command);
     default:
       return Status::kInvalidOpcode;
   }

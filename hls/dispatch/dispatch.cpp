@@ -56,8 +56,8 @@ Line line_with(const ResultRecord& record) {
 
 Line line_with(const Identity& identity) {
   return {{low_word(identity.capacity_pages), high_word(identity.capacity_pages),
-           low_word(identity.shared_bytes), high_word(identity.shared_bytes),
-           identity.stripe_pages}};
+           low_word(identity.shared_bytes), high_word(identity.shared_bytes), identity.stripe_pages,
+           identity.placement_handles}};
 }
 
 // Goes on to the first stage after `done` that the compound command has.
@@ -175,6 +175,8 @@ void send(Dispatch& state, Slot& slot, const FtlRequest& request) {
 FtlRequestKind request_kind(Opcode opcode) {
   if (opcode == Opcode::kRead) return FtlRequestKind::kRead;
   if (opcode == Opcode::kWrite) return FtlRequestKind::kWrite;
+  if (opcode == Opcode::kPlacementStatus) return FtlRequestKind::kPlacementStatus;
+  if (opcode == Opcode::kUpdateHandle) return FtlRequestKind::kUpdateHandle;
   return opcode == Opcode::kCounters ? FtlRequestKind::kCounters : FtlRequestKind::kTrim;
 }
 
@@ -184,6 +186,8 @@ FtlRequest plain_request(Nanos now, std::uint8_t id, const FetchedCommand& fetch
     return {0, 0, 0, id, FtlRequestKind::kSetGcWindow, {}, fetched.command.window.turns};
   }
   const IoFields& io = fetched.command.io;
+  const bool names_handle = fetched.command.opcode == Opcode::kUpdateHandle ||
+                            (io.control & kDirectiveTypeMask) == kPlacementDirective;
   Deadline left = io.deadline;
   if (left.within_ns != 0) {
     const Nanos waited = now - fetched.fetched_at;
@@ -194,7 +198,9 @@ FtlRequest plain_request(Nanos now, std::uint8_t id, const FetchedCommand& fetch
           io.pages_less_one + 1U,
           id,
           request_kind(fetched.command.opcode),
-          left};
+          left,
+          {},
+          names_handle ? io.handle : PlacementHandle{0}};
 }
 
 void send_item(Dispatch& state, std::uint8_t id, Slot& slot, const Item& item) {
@@ -206,8 +212,14 @@ void send_item(Dispatch& state, std::uint8_t id, Slot& slot, const Item& item) {
   const bool loading = slot.stage == Stage::kLoad;
   if (item.kind != (loading ? SegmentKind::kLoad : SegmentKind::kStore)) return;
   send(state, slot,
-       {item.address, item.first_page, item.size / kPageBytes, id,
-        loading ? FtlRequestKind::kRead : FtlRequestKind::kWrite});
+       {item.address,
+        item.first_page,
+        item.size / kPageBytes,
+        id,
+        loading ? FtlRequestKind::kRead : FtlRequestKind::kWrite,
+        {},
+        {},
+        slot.fetched.command.compute.handle});
 }
 
 void issue_to_ftl(Dispatch& state) {

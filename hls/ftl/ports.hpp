@@ -15,7 +15,15 @@ constexpr unsigned kLaneDepth = 256;
 // A plane has at most an array operation and a suspend outstanding, and a channel one transfer.
 constexpr unsigned kFlashDepth = 2048;
 
-enum class FtlRequestKind : std::uint8_t { kRead, kWrite, kTrim, kCounters, kSetGcWindow };
+enum class FtlRequestKind : std::uint8_t {
+  kRead,
+  kWrite,
+  kTrim,
+  kCounters,
+  kSetGcWindow,
+  kPlacementStatus,
+  kUpdateHandle,
+};
 
 // Dispatch has checked the range and the address.
 struct FtlRequest {
@@ -26,6 +34,7 @@ struct FtlRequest {
   FtlRequestKind kind;
   Deadline deadline;  // from now
   GcWindow turns;
+  PlacementHandle handle;
 };
 
 struct FtlReply {

@@ -22,7 +22,9 @@ void fields(Wire& wire, IoFields& record) {
   wire(record.first_page);
   wire(record.pages_less_one);
   wire(record.control);
-  for (int i = 0; i < 3; ++i) {
+  wire(record.hints);
+  wire(record.handle);
+  for (int i = 0; i < 2; ++i) {
 #pragma HLS UNROLL
     wire(record.reserved_tail[i]);
   }
@@ -62,7 +64,11 @@ void fields(Wire& wire, ComputeFields& record) {
   wire(record.segment_count);
   wire(record.flags);
   fields(wire, record.params);
-  wire(record.reserved);
+  wire(record.handle);
+  for (int i = 0; i < 3; ++i) {
+#pragma HLS UNROLL
+    wire(record.reserved[i]);
+  }
 }
 
 template <typename Wire>

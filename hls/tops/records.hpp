@@ -40,6 +40,7 @@ void fields(Wire& wire, FtlRequest& request) {
   wire(request.data, request.first_page, request.pages, request.tag, request.kind,
        request.deadline.within_ns, request.deadline.flags);
   fields(wire, request.turns);
+  wire(request.handle);
 }
 
 template <typename Wire>

@@ -38,6 +38,14 @@ class BlockDevice {
     read(offset, target);
     return std::nullopt;
   }
+  // How many placement handles a write at `offset` may name, with the default one. Zero if it has
+  // none.
+  virtual std::uint32_t placement_handles(std::uint64_t /*offset*/) { return 0; }
+  // A write that names one. Any that the device does not have stands for the default.
+  virtual void write_placed(std::uint64_t offset, std::span<const std::byte> source,
+                            PlacementHandle /*handle*/) {
+    write(offset, source);
+  }
   // As Device's. One that collects no garbage returns 0.
   virtual std::uint32_t set_gc_window(const GcWindow& /*turns*/) { return 0; }
 };
