@@ -50,10 +50,11 @@ constexpr FlashOp unload_op(std::uint16_t die, std::uint8_t reg, std::uint32_t u
   return {FlashOpKind::kUnload, reg, false, die, unit, 0, data, spare};
 }
 
-// One unit of the program buffer. They are loaded in order.
-constexpr FlashOp load_op(std::uint16_t die, std::uint32_t unit, CardAddress data,
-                          CardAddress spare) {
-  return {FlashOpKind::kLoad, 0, false, die, unit, 0, data, spare};
+// One unit of the program buffer. They are loaded in order, each with the address that the program
+// will have. From the first load on, a power cut may spoil `target`.
+constexpr FlashOp load_op(std::uint16_t die, ProgramUnit target, std::uint32_t unit,
+                          CardAddress data, CardAddress spare) {
+  return {FlashOpKind::kLoad, 0, false, die, unit, static_cast<std::uint32_t>(target), data, spare};
 }
 
 constexpr FlashOp program_op(std::uint16_t die, ProgramUnit unit) {

@@ -14,11 +14,13 @@ namespace xclbin {
 
 // Each is "kernel:{instance}", and the host drives each through its registers. The shell's are
 // those of registers.rdl and those below. A build whose capabilities.flash is clear
-// has kDispatchOnly in place of kDispatch and kFtl.
+// has kDispatchOnly in place of kDispatch and kFtl. One with the log layout has kLogFtl in place of
+// kFtl, with the same arguments.
 constexpr const char* kShell = "omniflash_shell:{shell}";
 constexpr const char* kDispatch = "omniflash_dispatch:{dispatch}";
 constexpr const char* kDispatchOnly = "omniflash_dispatch_only:{dispatch}";
 constexpr const char* kFtl = "omniflash_ftl:{ftl}";
+constexpr const char* kLogFtl = "omniflash_log_ftl:{ftl}";
 
 // Card address 0 is the first byte of one buffer, `card`, which holds the shared memory, the FTL's
 // tables, the NAND's spares and its page registers. The NAND's pages alone can fill 4 GiB, so they

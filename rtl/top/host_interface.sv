@@ -89,7 +89,7 @@ module host_interface
           on: hwif_out.emulator.power.on.value,
           channels: hwif_out.emulator.geometry.channels.value,
           planes: hwif_out.emulator.geometry.planes.value,
-          plane_pages: hwif_out.emulator.plane_pages.count.value
+          plane_pages: nand_pkg::page_t'(hwif_out.emulator.plane_pages.count.value)
       };
   assign layout_o = '{
           data_page: hwif_out.emulator.data_base.page.value,

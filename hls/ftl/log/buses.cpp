@@ -28,8 +28,9 @@ void load(Log& ftl, std::uint32_t channel, Bus& bus) {
   const std::uint32_t id = die.programs.head / kMaxStripeWidth;
   const std::uint32_t position =
       id * ftl.geometry.stripe_units + die.member * ftl.geometry.columns + die.loaded;
-  ftl.flash.ops.push(load_op(die.number, die.loaded,
-                             source_of(ftl, ftl.in_flight[id], die.member, position),
+  const Stripe& stripe = ftl.in_flight[id];
+  ftl.flash.ops.push(load_op(die.number, ftl.geometry.program_unit(stripe.superblock, stripe.row),
+                             die.loaded, source_of(ftl, stripe, die.member, position),
                              spare_at(ftl, kUnitReads + position)));
   die.wants_load = false;
   die.loading = true;

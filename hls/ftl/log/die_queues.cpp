@@ -100,8 +100,8 @@ bool begin_long_work(Log& ftl, Die& die) {
     die.works_for_gc = true;
   } else {
     const Stripe& stripe = ftl.in_flight[die.programs.head / kMaxStripeWidth];
-    const std::uint32_t block = geometry.by_sets.split(stripe.superblock).quotient;
-    ftl.flash.ops.push(program_op(die.number, ProgramUnit(block * geometry.rows + stripe.row)));
+    ftl.flash.ops.push(
+        program_op(die.number, geometry.program_unit(stripe.superblock, stripe.row)));
     die.works_for_gc = stripe.group >= kFirstGcGroup;
   }
   ++set.running;

@@ -72,6 +72,10 @@ struct Geometry {
   constexpr Unit first_unit(std::uint32_t superblock, std::uint32_t row) const {
     return Unit(superblock * superblock_units + row * stripe_units);
   }
+  // The same on each member.
+  ProgramUnit program_unit(std::uint32_t superblock, std::uint32_t row) const {
+    return ProgramUnit(by_sets.split(superblock).quotient * rows + row);
+  }
 
   Place locate(Unit unit) const {
     const Division in_drive = by_superblock.split(raw(unit));

@@ -242,6 +242,9 @@ module omniflash_regs (
             logic plane_pages;
             logic data_base;
             logic spare_base;
+            logic dies;
+            logic block_units;
+            logic suspends;
             logic read;
             logic slow_read;
             logic write;
@@ -249,6 +252,10 @@ module omniflash_regs (
             logic erase;
             logic transfer;
             logic suspend;
+            logic partial_read;
+            logic resume;
+            logic write_stretch;
+            logic erase_stretch;
         } emulator;
         struct {
             logic submission_tail;
@@ -284,6 +291,9 @@ module omniflash_regs (
         decoded_reg_strb.emulator.plane_pages = cpuif_req_masked & (cpuif_addr == 13'h208);
         decoded_reg_strb.emulator.data_base = cpuif_req_masked & (cpuif_addr == 13'h20c);
         decoded_reg_strb.emulator.spare_base = cpuif_req_masked & (cpuif_addr == 13'h210);
+        decoded_reg_strb.emulator.dies = cpuif_req_masked & (cpuif_addr == 13'h214);
+        decoded_reg_strb.emulator.block_units = cpuif_req_masked & (cpuif_addr == 13'h218);
+        decoded_reg_strb.emulator.suspends = cpuif_req_masked & (cpuif_addr == 13'h21c);
         decoded_reg_strb.emulator.read = cpuif_req_masked & (cpuif_addr == 13'h220);
         decoded_reg_strb.emulator.slow_read = cpuif_req_masked & (cpuif_addr == 13'h224);
         decoded_reg_strb.emulator.write = cpuif_req_masked & (cpuif_addr == 13'h228);
@@ -291,6 +301,10 @@ module omniflash_regs (
         decoded_reg_strb.emulator.erase = cpuif_req_masked & (cpuif_addr == 13'h230);
         decoded_reg_strb.emulator.transfer = cpuif_req_masked & (cpuif_addr == 13'h234);
         decoded_reg_strb.emulator.suspend = cpuif_req_masked & (cpuif_addr == 13'h238);
+        decoded_reg_strb.emulator.partial_read = cpuif_req_masked & (cpuif_addr == 13'h23c);
+        decoded_reg_strb.emulator.resume = cpuif_req_masked & (cpuif_addr == 13'h240);
+        decoded_reg_strb.emulator.write_stretch = cpuif_req_masked & (cpuif_addr == 13'h244);
+        decoded_reg_strb.emulator.erase_stretch = cpuif_req_masked & (cpuif_addr == 13'h248);
         for(int i0=0; i0<4; i0++) begin
             decoded_reg_strb.doorbell[i0].submission_tail = cpuif_req_masked & (cpuif_addr == 13'h1000 + (13)'(i0) * 13'h8);
             decoded_reg_strb.doorbell[i0].completion_head = cpuif_req_masked & (cpuif_addr == 13'h1004 + (13)'(i0) * 13'h8);
@@ -368,7 +382,7 @@ module omniflash_regs (
             } geometry;
             struct {
                 struct {
-                    logic [23:0] next;
+                    logic [29:0] next;
                     logic load_next;
                 } count;
             } plane_pages;
@@ -384,6 +398,44 @@ module omniflash_regs (
                     logic load_next;
                 } page;
             } spare_base;
+            struct {
+                struct {
+                    logic next;
+                    logic load_next;
+                } on;
+                struct {
+                    logic [1:0] next;
+                    logic load_next;
+                } page_bits;
+                struct {
+                    logic [2:0] next;
+                    logic load_next;
+                } sense_bits;
+                struct {
+                    logic [2:0] next;
+                    logic load_next;
+                } program_pages;
+                struct {
+                    logic [1:0] next;
+                    logic load_next;
+                } registers;
+            } dies;
+            struct {
+                struct {
+                    logic [15:0] next;
+                    logic load_next;
+                } count;
+            } block_units;
+            struct {
+                struct {
+                    logic [10:0] next;
+                    logic load_next;
+                } write;
+                struct {
+                    logic [10:0] next;
+                    logic load_next;
+                } erase;
+            } suspends;
             struct {
                 struct {
                     logic [29:0] next;
@@ -426,6 +478,30 @@ module omniflash_regs (
                     logic load_next;
                 } ns;
             } suspend;
+            struct {
+                struct {
+                    logic [29:0] next;
+                    logic load_next;
+                } ns;
+            } partial_read;
+            struct {
+                struct {
+                    logic [29:0] next;
+                    logic load_next;
+                } ns;
+            } resume;
+            struct {
+                struct {
+                    logic [29:0] next;
+                    logic load_next;
+                } ns;
+            } write_stretch;
+            struct {
+                struct {
+                    logic [29:0] next;
+                    logic load_next;
+                } ns;
+            } erase_stretch;
         } emulator;
         struct {
             struct {
@@ -494,7 +570,7 @@ module omniflash_regs (
             } geometry;
             struct {
                 struct {
-                    logic [23:0] value;
+                    logic [29:0] value;
                 } count;
             } plane_pages;
             struct {
@@ -507,6 +583,36 @@ module omniflash_regs (
                     logic [31:0] value;
                 } page;
             } spare_base;
+            struct {
+                struct {
+                    logic value;
+                } on;
+                struct {
+                    logic [1:0] value;
+                } page_bits;
+                struct {
+                    logic [2:0] value;
+                } sense_bits;
+                struct {
+                    logic [2:0] value;
+                } program_pages;
+                struct {
+                    logic [1:0] value;
+                } registers;
+            } dies;
+            struct {
+                struct {
+                    logic [15:0] value;
+                } count;
+            } block_units;
+            struct {
+                struct {
+                    logic [10:0] value;
+                } write;
+                struct {
+                    logic [10:0] value;
+                } erase;
+            } suspends;
             struct {
                 struct {
                     logic [29:0] value;
@@ -542,6 +648,26 @@ module omniflash_regs (
                     logic [29:0] value;
                 } ns;
             } suspend;
+            struct {
+                struct {
+                    logic [29:0] value;
+                } ns;
+            } partial_read;
+            struct {
+                struct {
+                    logic [29:0] value;
+                } ns;
+            } resume;
+            struct {
+                struct {
+                    logic [29:0] value;
+                } ns;
+            } write_stretch;
+            struct {
+                struct {
+                    logic [29:0] value;
+                } ns;
+            } erase_stretch;
         } emulator;
         struct {
             struct {
@@ -796,12 +922,12 @@ module omniflash_regs (
     assign hwif_out.emulator.geometry.block_bits.value = field_storage.emulator.geometry.block_bits.value;
     // Field: omniflash_regs.emulator.plane_pages.count
     always_comb begin
-        automatic logic [23:0] next_c;
+        automatic logic [29:0] next_c;
         automatic logic load_next_c;
         next_c = field_storage.emulator.plane_pages.count.value;
         load_next_c = '0;
         if(decoded_reg_strb.emulator.plane_pages && decoded_req_is_wr) begin // SW write
-            next_c = (field_storage.emulator.plane_pages.count.value & ~decoded_wr_biten[23:0]) | (decoded_wr_data[23:0] & decoded_wr_biten[23:0]);
+            next_c = (field_storage.emulator.plane_pages.count.value & ~decoded_wr_biten[29:0]) | (decoded_wr_data[29:0] & decoded_wr_biten[29:0]);
             load_next_c = '1;
         end
         field_combo.emulator.plane_pages.count.next = next_c;
@@ -809,7 +935,7 @@ module omniflash_regs (
     end
     always_ff @(posedge clk) begin
         if(rst) begin
-            field_storage.emulator.plane_pages.count.value <= 24'h0;
+            field_storage.emulator.plane_pages.count.value <= 30'h0;
         end else begin
             if(field_combo.emulator.plane_pages.count.load_next) begin
                 field_storage.emulator.plane_pages.count.value <= field_combo.emulator.plane_pages.count.next;
@@ -863,6 +989,190 @@ module omniflash_regs (
         end
     end
     assign hwif_out.emulator.spare_base.page.value = field_storage.emulator.spare_base.page.value;
+    // Field: omniflash_regs.emulator.dies.on
+    always_comb begin
+        automatic logic [0:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.dies.on.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.dies && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.dies.on.value & ~decoded_wr_biten[0:0]) | (decoded_wr_data[0:0] & decoded_wr_biten[0:0]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.dies.on.next = next_c;
+        field_combo.emulator.dies.on.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.dies.on.value <= 1'h0;
+        end else begin
+            if(field_combo.emulator.dies.on.load_next) begin
+                field_storage.emulator.dies.on.value <= field_combo.emulator.dies.on.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.dies.on.value = field_storage.emulator.dies.on.value;
+    // Field: omniflash_regs.emulator.dies.page_bits
+    always_comb begin
+        automatic logic [1:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.dies.page_bits.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.dies && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.dies.page_bits.value & ~decoded_wr_biten[5:4]) | (decoded_wr_data[5:4] & decoded_wr_biten[5:4]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.dies.page_bits.next = next_c;
+        field_combo.emulator.dies.page_bits.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.dies.page_bits.value <= 2'h0;
+        end else begin
+            if(field_combo.emulator.dies.page_bits.load_next) begin
+                field_storage.emulator.dies.page_bits.value <= field_combo.emulator.dies.page_bits.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.dies.page_bits.value = field_storage.emulator.dies.page_bits.value;
+    // Field: omniflash_regs.emulator.dies.sense_bits
+    always_comb begin
+        automatic logic [2:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.dies.sense_bits.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.dies && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.dies.sense_bits.value & ~decoded_wr_biten[10:8]) | (decoded_wr_data[10:8] & decoded_wr_biten[10:8]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.dies.sense_bits.next = next_c;
+        field_combo.emulator.dies.sense_bits.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.dies.sense_bits.value <= 3'h0;
+        end else begin
+            if(field_combo.emulator.dies.sense_bits.load_next) begin
+                field_storage.emulator.dies.sense_bits.value <= field_combo.emulator.dies.sense_bits.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.dies.sense_bits.value = field_storage.emulator.dies.sense_bits.value;
+    // Field: omniflash_regs.emulator.dies.program_pages
+    always_comb begin
+        automatic logic [2:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.dies.program_pages.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.dies && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.dies.program_pages.value & ~decoded_wr_biten[14:12]) | (decoded_wr_data[14:12] & decoded_wr_biten[14:12]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.dies.program_pages.next = next_c;
+        field_combo.emulator.dies.program_pages.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.dies.program_pages.value <= 3'h0;
+        end else begin
+            if(field_combo.emulator.dies.program_pages.load_next) begin
+                field_storage.emulator.dies.program_pages.value <= field_combo.emulator.dies.program_pages.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.dies.program_pages.value = field_storage.emulator.dies.program_pages.value;
+    // Field: omniflash_regs.emulator.dies.registers
+    always_comb begin
+        automatic logic [1:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.dies.registers.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.dies && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.dies.registers.value & ~decoded_wr_biten[17:16]) | (decoded_wr_data[17:16] & decoded_wr_biten[17:16]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.dies.registers.next = next_c;
+        field_combo.emulator.dies.registers.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.dies.registers.value <= 2'h0;
+        end else begin
+            if(field_combo.emulator.dies.registers.load_next) begin
+                field_storage.emulator.dies.registers.value <= field_combo.emulator.dies.registers.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.dies.registers.value = field_storage.emulator.dies.registers.value;
+    // Field: omniflash_regs.emulator.block_units.count
+    always_comb begin
+        automatic logic [15:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.block_units.count.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.block_units && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.block_units.count.value & ~decoded_wr_biten[15:0]) | (decoded_wr_data[15:0] & decoded_wr_biten[15:0]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.block_units.count.next = next_c;
+        field_combo.emulator.block_units.count.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.block_units.count.value <= 16'h0;
+        end else begin
+            if(field_combo.emulator.block_units.count.load_next) begin
+                field_storage.emulator.block_units.count.value <= field_combo.emulator.block_units.count.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.block_units.count.value = field_storage.emulator.block_units.count.value;
+    // Field: omniflash_regs.emulator.suspends.write
+    always_comb begin
+        automatic logic [10:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.suspends.write.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.suspends && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.suspends.write.value & ~decoded_wr_biten[10:0]) | (decoded_wr_data[10:0] & decoded_wr_biten[10:0]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.suspends.write.next = next_c;
+        field_combo.emulator.suspends.write.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.suspends.write.value <= 11'h0;
+        end else begin
+            if(field_combo.emulator.suspends.write.load_next) begin
+                field_storage.emulator.suspends.write.value <= field_combo.emulator.suspends.write.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.suspends.write.value = field_storage.emulator.suspends.write.value;
+    // Field: omniflash_regs.emulator.suspends.erase
+    always_comb begin
+        automatic logic [10:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.suspends.erase.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.suspends && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.suspends.erase.value & ~decoded_wr_biten[26:16]) | (decoded_wr_data[26:16] & decoded_wr_biten[26:16]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.suspends.erase.next = next_c;
+        field_combo.emulator.suspends.erase.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.suspends.erase.value <= 11'h0;
+        end else begin
+            if(field_combo.emulator.suspends.erase.load_next) begin
+                field_storage.emulator.suspends.erase.value <= field_combo.emulator.suspends.erase.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.suspends.erase.value = field_storage.emulator.suspends.erase.value;
     // Field: omniflash_regs.emulator.read.ns
     always_comb begin
         automatic logic [29:0] next_c;
@@ -1024,6 +1334,98 @@ module omniflash_regs (
         end
     end
     assign hwif_out.emulator.suspend.ns.value = field_storage.emulator.suspend.ns.value;
+    // Field: omniflash_regs.emulator.partial_read.ns
+    always_comb begin
+        automatic logic [29:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.partial_read.ns.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.partial_read && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.partial_read.ns.value & ~decoded_wr_biten[29:0]) | (decoded_wr_data[29:0] & decoded_wr_biten[29:0]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.partial_read.ns.next = next_c;
+        field_combo.emulator.partial_read.ns.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.partial_read.ns.value <= 30'h0;
+        end else begin
+            if(field_combo.emulator.partial_read.ns.load_next) begin
+                field_storage.emulator.partial_read.ns.value <= field_combo.emulator.partial_read.ns.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.partial_read.ns.value = field_storage.emulator.partial_read.ns.value;
+    // Field: omniflash_regs.emulator.resume.ns
+    always_comb begin
+        automatic logic [29:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.resume.ns.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.resume && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.resume.ns.value & ~decoded_wr_biten[29:0]) | (decoded_wr_data[29:0] & decoded_wr_biten[29:0]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.resume.ns.next = next_c;
+        field_combo.emulator.resume.ns.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.resume.ns.value <= 30'h0;
+        end else begin
+            if(field_combo.emulator.resume.ns.load_next) begin
+                field_storage.emulator.resume.ns.value <= field_combo.emulator.resume.ns.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.resume.ns.value = field_storage.emulator.resume.ns.value;
+    // Field: omniflash_regs.emulator.write_stretch.ns
+    always_comb begin
+        automatic logic [29:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.write_stretch.ns.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.write_stretch && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.write_stretch.ns.value & ~decoded_wr_biten[29:0]) | (decoded_wr_data[29:0] & decoded_wr_biten[29:0]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.write_stretch.ns.next = next_c;
+        field_combo.emulator.write_stretch.ns.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.write_stretch.ns.value <= 30'h0;
+        end else begin
+            if(field_combo.emulator.write_stretch.ns.load_next) begin
+                field_storage.emulator.write_stretch.ns.value <= field_combo.emulator.write_stretch.ns.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.write_stretch.ns.value = field_storage.emulator.write_stretch.ns.value;
+    // Field: omniflash_regs.emulator.erase_stretch.ns
+    always_comb begin
+        automatic logic [29:0] next_c;
+        automatic logic load_next_c;
+        next_c = field_storage.emulator.erase_stretch.ns.value;
+        load_next_c = '0;
+        if(decoded_reg_strb.emulator.erase_stretch && decoded_req_is_wr) begin // SW write
+            next_c = (field_storage.emulator.erase_stretch.ns.value & ~decoded_wr_biten[29:0]) | (decoded_wr_data[29:0] & decoded_wr_biten[29:0]);
+            load_next_c = '1;
+        end
+        field_combo.emulator.erase_stretch.ns.next = next_c;
+        field_combo.emulator.erase_stretch.ns.load_next = load_next_c;
+    end
+    always_ff @(posedge clk) begin
+        if(rst) begin
+            field_storage.emulator.erase_stretch.ns.value <= 30'h0;
+        end else begin
+            if(field_combo.emulator.erase_stretch.ns.load_next) begin
+                field_storage.emulator.erase_stretch.ns.value <= field_combo.emulator.erase_stretch.ns.next;
+            end
+        end
+    end
+    assign hwif_out.emulator.erase_stretch.ns.value = field_storage.emulator.erase_stretch.ns.value;
     for(genvar i0=0; i0<4; i0++) begin
         // Field: omniflash_regs.doorbell[].submission_tail.index
         always_comb begin
@@ -1138,13 +1540,27 @@ module omniflash_regs (
             readback_data_var[19:16] = field_storage.emulator.geometry.block_bits.value;
         end
         if(rd_mux_addr == 13'h208) begin
-            readback_data_var[23:0] = field_storage.emulator.plane_pages.count.value;
+            readback_data_var[29:0] = field_storage.emulator.plane_pages.count.value;
         end
         if(rd_mux_addr == 13'h20c) begin
             readback_data_var[31:0] = field_storage.emulator.data_base.page.value;
         end
         if(rd_mux_addr == 13'h210) begin
             readback_data_var[31:0] = field_storage.emulator.spare_base.page.value;
+        end
+        if(rd_mux_addr == 13'h214) begin
+            readback_data_var[0] = field_storage.emulator.dies.on.value;
+            readback_data_var[5:4] = field_storage.emulator.dies.page_bits.value;
+            readback_data_var[10:8] = field_storage.emulator.dies.sense_bits.value;
+            readback_data_var[14:12] = field_storage.emulator.dies.program_pages.value;
+            readback_data_var[17:16] = field_storage.emulator.dies.registers.value;
+        end
+        if(rd_mux_addr == 13'h218) begin
+            readback_data_var[15:0] = field_storage.emulator.block_units.count.value;
+        end
+        if(rd_mux_addr == 13'h21c) begin
+            readback_data_var[10:0] = field_storage.emulator.suspends.write.value;
+            readback_data_var[26:16] = field_storage.emulator.suspends.erase.value;
         end
         if(rd_mux_addr == 13'h220) begin
             readback_data_var[29:0] = field_storage.emulator.read.ns.value;
@@ -1166,6 +1582,18 @@ module omniflash_regs (
         end
         if(rd_mux_addr == 13'h238) begin
             readback_data_var[29:0] = field_storage.emulator.suspend.ns.value;
+        end
+        if(rd_mux_addr == 13'h23c) begin
+            readback_data_var[29:0] = field_storage.emulator.partial_read.ns.value;
+        end
+        if(rd_mux_addr == 13'h240) begin
+            readback_data_var[29:0] = field_storage.emulator.resume.ns.value;
+        end
+        if(rd_mux_addr == 13'h244) begin
+            readback_data_var[29:0] = field_storage.emulator.write_stretch.ns.value;
+        end
+        if(rd_mux_addr == 13'h248) begin
+            readback_data_var[29:0] = field_storage.emulator.erase_stretch.ns.value;
         end
         for(int i0=0; i0<4; i0++) begin
             if(rd_mux_addr == 13'h1000 + (13)'(i0) * 13'h8) begin

@@ -126,7 +126,7 @@ package omniflash_regs_pkg;
     } omniflash_regs__emulator__geometry__out_t;
 
     typedef struct {
-        logic [23:0] value;
+        logic [29:0] value;
     } omniflash_regs__emulator__plane_pages__count__out_t;
 
     typedef struct {
@@ -150,6 +150,55 @@ package omniflash_regs_pkg;
     } omniflash_regs__emulator__spare_base__out_t;
 
     typedef struct {
+        logic value;
+    } omniflash_regs__emulator__dies__on__out_t;
+
+    typedef struct {
+        logic [1:0] value;
+    } omniflash_regs__emulator__dies__page_bits__out_t;
+
+    typedef struct {
+        logic [2:0] value;
+    } omniflash_regs__emulator__dies__sense_bits__out_t;
+
+    typedef struct {
+        logic [2:0] value;
+    } omniflash_regs__emulator__dies__program_pages__out_t;
+
+    typedef struct {
+        logic [1:0] value;
+    } omniflash_regs__emulator__dies__registers__out_t;
+
+    typedef struct {
+        omniflash_regs__emulator__dies__on__out_t on;
+        omniflash_regs__emulator__dies__page_bits__out_t page_bits;
+        omniflash_regs__emulator__dies__sense_bits__out_t sense_bits;
+        omniflash_regs__emulator__dies__program_pages__out_t program_pages;
+        omniflash_regs__emulator__dies__registers__out_t registers;
+    } omniflash_regs__emulator__dies__out_t;
+
+    typedef struct {
+        logic [15:0] value;
+    } omniflash_regs__emulator__block_units__count__out_t;
+
+    typedef struct {
+        omniflash_regs__emulator__block_units__count__out_t count;
+    } omniflash_regs__emulator__block_units__out_t;
+
+    typedef struct {
+        logic [10:0] value;
+    } omniflash_regs__emulator__suspends__write__out_t;
+
+    typedef struct {
+        logic [10:0] value;
+    } omniflash_regs__emulator__suspends__erase__out_t;
+
+    typedef struct {
+        omniflash_regs__emulator__suspends__write__out_t write;
+        omniflash_regs__emulator__suspends__erase__out_t erase;
+    } omniflash_regs__emulator__suspends__out_t;
+
+    typedef struct {
         logic [29:0] value;
     } omniflash_regs__emulator__duration__ns__out_t;
 
@@ -163,6 +212,9 @@ package omniflash_regs_pkg;
         omniflash_regs__emulator__plane_pages__out_t plane_pages;
         omniflash_regs__emulator__data_base__out_t data_base;
         omniflash_regs__emulator__spare_base__out_t spare_base;
+        omniflash_regs__emulator__dies__out_t dies;
+        omniflash_regs__emulator__block_units__out_t block_units;
+        omniflash_regs__emulator__suspends__out_t suspends;
         omniflash_regs__emulator__duration__out_t read;
         omniflash_regs__emulator__duration__out_t slow_read;
         omniflash_regs__emulator__duration__out_t write;
@@ -170,6 +222,10 @@ package omniflash_regs_pkg;
         omniflash_regs__emulator__duration__out_t erase;
         omniflash_regs__emulator__duration__out_t transfer;
         omniflash_regs__emulator__duration__out_t suspend;
+        omniflash_regs__emulator__duration__out_t partial_read;
+        omniflash_regs__emulator__duration__out_t resume;
+        omniflash_regs__emulator__duration__out_t write_stretch;
+        omniflash_regs__emulator__duration__out_t erase_stretch;
     } omniflash_regs__emulator__out_t;
 
     typedef struct {
