@@ -43,6 +43,10 @@ std::string describe(Opcode opcode) {
       return "an update of a placement handle";
     case Opcode::kIdentify:
       return "an identify command";
+    case Opcode::kSetTenancy:
+      return "a change of its tenants";
+    case Opcode::kTenancy:
+      return "a request for its tenants";
     case Opcode::kCounters:
       return "a request for its counters";
   }

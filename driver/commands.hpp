@@ -54,6 +54,8 @@ constexpr std::string_view describe(Status status) {
       return "the drive is read-only";
     case Status::kLbaOutOfRange:
       return "address past the end of the drive";
+    case Status::kCapacityExceeded:
+      return "no flash is set aside for that";
     case Status::kWriteFault:
       return "write fault";
     case Status::kUnrecoveredRead:

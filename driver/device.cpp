@@ -136,6 +136,19 @@ void Device::update_handle(PlacementHandle handle, std::uint64_t page) {
   submit(command, std::make_unique<CommandState>()).wait();
 }
 
+Outcome Device::exchange(Opcode opcode, std::span<std::byte, kPageBytes> page) {
+  const CardBuffer buffer = memory_.allocate(kPageBytes);
+  std::ranges::copy(page, buffer.bytes().data());
+  buffer.to_device(0, kPageBytes);
+  auto state = std::make_unique<CommandState>();
+  state->named.push_back({buffer.address(), buffer.size()});
+  const Outcome outcome =
+      submit(plain_command(opcode, buffer.address()), std::move(state)).wait_for_status();
+  buffer.from_device(0, kPageBytes);
+  std::ranges::copy(buffer.bytes().first(kPageBytes), page.data());
+  return outcome;
+}
+
 unsigned Device::queue_length() const { return queues_->in_flight(); }
 
 bool Device::stalled() { return queues_->stalled(); }

@@ -123,6 +123,10 @@ class Device {
   // The handle's next pages go to reclaim units that hold nothing yet.
   void update_handle(PlacementHandle handle, std::uint64_t page = 0);
 
+  // A vendor command that reads or writes one page of records, as those of driver/tenancy.hpp do.
+  // It leaves the status to the caller.
+  Outcome exchange(Opcode opcode, std::span<std::byte, kPageBytes> page);
+
   // Commands submitted and not yet seen to complete.
   unsigned queue_length() const;
   // Whether a command that timed out has still not completed.

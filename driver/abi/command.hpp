@@ -27,8 +27,10 @@ enum class Opcode : std::uint8_t {
   kPlacementStatus = 0x12,  // writes a PlacementStatus at io.data
   kUpdateHandle = 0x1D,     // io.handle leaves the reclaim units that it has begun
   kSetGcWindow = 0x80,      // vendor: the result is the window's length in microseconds
+  kSetTenancy = 0x81,       // vendor: reads a Tenancy, which is one page, at io.data
   kIdentify = 0x82,         // vendor: writes an Identity at io.data
   kCounters = 0x86,         // vendor: writes Counters at io.data
+  kTenancy = 0x8A,          // vendor: writes a TenancyReport, which is one page, at io.data
   // 0x83, 0x87, ... 0xFF are compound operations: see compute_opcode.
 };
 
@@ -52,6 +54,7 @@ enum class Status : std::uint16_t {
   kInternalError = 0x006,
   kWriteProtected = 0x020,
   kLbaOutOfRange = 0x080,
+  kCapacityExceeded = 0x081,  // the tenants do not fit, or no tenant has the page
   kWriteFault = 0x280,
   kUnrecoveredRead = 0x281,
   kKernelFailed = 0x7C0,  // vendor: the result record has the kernel's code
@@ -201,7 +204,8 @@ struct Identity {
   std::uint64_t shared_bytes;    // commands may name card addresses below this
   std::uint32_t stripe_pages;    // data pages in a stripe: aligned writes of this size cost least
   std::uint32_t placement_handles;  // the most that a tenant has; zero if the drive has none
-  std::uint32_t reserved[10];
+  std::uint32_t tenants;  // the most that it can keep apart; zero if it has no kSetTenancy
+  std::uint32_t reserved[9];
 };
 
 // What the FTL has done since it started. The unit is pages, unless a name says otherwise.

@@ -98,6 +98,10 @@ Status check_command(const Identity& identity, const Command& command) {
       return check_ranges(identity, io);
     case Opcode::kCounters:
       return check_buffer(identity, io.data, sizeof(Counters));
+    case Opcode::kSetTenancy:
+    case Opcode::kTenancy:
+      if (identity.tenants == 0) return Status::kInvalidOpcode;
+      return check_buffer(identity, io.data, kPageBytes);
     case Opcode::kPlacementStatus:
     case Opcode::kUpdateHandle:
       return check_placement(identity, command);

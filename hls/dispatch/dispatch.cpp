@@ -57,7 +57,7 @@ Line line_with(const ResultRecord& record) {
 Line line_with(const Identity& identity) {
   return {{low_word(identity.capacity_pages), high_word(identity.capacity_pages),
            low_word(identity.shared_bytes), high_word(identity.shared_bytes), identity.stripe_pages,
-           identity.placement_handles}};
+           identity.placement_handles, identity.tenants}};
 }
 
 // Goes on to the first stage after `done` that the compound command has.
@@ -177,6 +177,8 @@ FtlRequestKind request_kind(Opcode opcode) {
   if (opcode == Opcode::kWrite) return FtlRequestKind::kWrite;
   if (opcode == Opcode::kPlacementStatus) return FtlRequestKind::kPlacementStatus;
   if (opcode == Opcode::kUpdateHandle) return FtlRequestKind::kUpdateHandle;
+  if (opcode == Opcode::kSetTenancy) return FtlRequestKind::kSetTenancy;
+  if (opcode == Opcode::kTenancy) return FtlRequestKind::kTenancy;
   return opcode == Opcode::kCounters ? FtlRequestKind::kCounters : FtlRequestKind::kTrim;
 }
 

@@ -23,6 +23,8 @@ enum class FtlRequestKind : std::uint8_t {
   kSetGcWindow,
   kPlacementStatus,
   kUpdateHandle,
+  kSetTenancy,
+  kTenancy,
 };
 
 // Dispatch has checked the range and the address.

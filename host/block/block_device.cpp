@@ -15,6 +15,8 @@ int errno_of(const std::exception& error) {
   switch (failed->status()) {
     case Status::kWriteProtected:
       return EROFS;
+    case Status::kCapacityExceeded:
+      return ENOSPC;
     case Status::kLbaOutOfRange:
     case Status::kInvalidField:
       return EINVAL;
