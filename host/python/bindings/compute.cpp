@@ -210,14 +210,14 @@ void bind_operations(nb::module_& module) {
           [](Compute& self, const File& file, const std::string& name, Count offset, Count bytes,
              unsigned type, unsigned metric, unsigned dimension, unsigned k, bool row_headers,
              const ByteArray& queries, bool float_queries, const ByteArray& mask,
-             const ByteArray& list_rows, const ByteArray& probes, const Request& request) {
+             const ByteArray& list_rows, Count centroids, std::uint32_t probe,
+             const Request& request) {
             const KnnShape shape{KnnType(type), KnnMetric(metric),    dimension, k, row_headers,
                                  float_queries, list_rows.size() != 0};
             const std::vector<std::uint32_t> lists = words_of(list_rows);
-            const std::vector<std::uint32_t> probed = words_of(probes);
             return self.knn(
-                {file, name, {offset, bytes}, {mask.data(), mask.size()}, lists, probed}, shape,
-                bytes_of(queries), request.options);
+                {file, name, {offset, bytes}, {mask.data(), mask.size()}, lists, centroids, probe},
+                shape, bytes_of(queries), request.options);
           },
           Unlocked())
       .def("learned", &Compute::learned, Unlocked())

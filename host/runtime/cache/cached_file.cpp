@@ -43,8 +43,12 @@ std::uint64_t CachedFile::claim_for_read(Claim& claim, std::uint64_t offset, std
   claim.acquire(pages_of(offset, bytes), LockMode::kShared);
   bytes = std::min(bytes, size_ - std::min(offset, size()));
   claim.narrow(pages_of(offset, bytes));
-  note_use(pages_of(offset, bytes));
   return bytes;
+}
+
+void CachedFile::count_as_read(std::uint64_t offset, std::uint64_t bytes) {
+  const std::lock_guard guard(lock_.mutex());
+  note_use(pages_of(std::min(offset, kMaxFileBytes), bytes));
 }
 
 void CachedFile::claim_for_write(Claim& claim, std::uint64_t offset, std::uint64_t bytes) {

@@ -73,6 +73,7 @@ class CachedFile : public std::enable_shared_from_this<CachedFile> {
   std::uint64_t claim_for_read(Claim& claim, std::uint64_t offset, std::uint64_t bytes);
 
   // The caller of these holds a claim.
+  void count_as_read(std::uint64_t offset, std::uint64_t bytes);
   void gather(std::span<const Piece> pieces, std::byte* target);
   void plan_input(std::uint64_t offset, std::uint64_t bytes, CardAddress scratch,
                   std::vector<Segment>& segments);

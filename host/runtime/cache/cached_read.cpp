@@ -69,18 +69,12 @@ bool CachedFile::all_on_host(Pages pages, std::span<std::byte*> addresses) {
 // With the mutex held.
 CachedFile::Hits CachedFile::note_use(Pages pages) {
   Caches& caches = context_.caches;
-  Hits hits;
-  for (std::uint64_t page = pages.first; page < pages.end; ++page) {
-    const Tier tier = index_.use(page, Tier::kHost, caches.pool(Tier::kHost).now()).tier;
-    if (tier == Tier::kDevice) {
-      index_.use(page, tier, caches.pool(tier).now());
-      hits.in_demand = index_.hit_again(page) || hits.in_demand;
-      ++hits.device;
-    }
-    if (tier == Tier::kStorage) ++hits.missed;
-  }
+  const OmniIndex::Uses uses =
+      index_.use(pages, {caches.pool(Tier::kHost).now(), caches.pool(Tier::kDevice).now()});
+  const auto [on_host, on_device] = uses.pages;
+  const Hits hits{on_device, pages.count() - on_host - on_device, uses.in_demand};
   used_ = true;
-  host_hits_ += pages.count() - hits.device - hits.missed;
+  host_hits_ += on_host;
   caches.tally().device_hits += hits.device;
   caches.tally().misses += hits.missed;
   return hits;

@@ -1,6 +1,7 @@
 #include "host/runtime/cache/file.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "host/runtime/cache/open_files.hpp"
 
@@ -60,6 +61,14 @@ std::uint64_t Pin::offset() const { return range_->offset; }
 std::uint64_t Pin::bytes() const { return range_->bytes; }
 std::vector<Piece> Pin::pieces() const { return range_->file.pieces(offset(), bytes()); }
 Residency Pin::residency() const { return residency_of(pieces()); }
+
+void Pin::use(std::uint64_t offset, std::uint64_t bytes, std::vector<Piece>& pieces) const {
+  const std::uint64_t end = range_->offset + range_->bytes;
+  bytes = std::min(bytes, end - std::min(offset, end));
+  range_->check(offset, bytes, Access::kRead);
+  range_->file.count_as_read(offset, bytes);
+  std::ranges::copy(range_->file.pieces(offset, bytes), std::back_inserter(pieces));
+}
 
 std::span<const std::byte> Pin::to_host(std::uint64_t offset, std::span<std::byte> scratch) const {
   const CloseBarrier::Entry entry(range_->file.context().barrier);
@@ -188,7 +197,16 @@ Pin File::pin(std::uint64_t offset, std::uint64_t bytes, Access access) const {
     range->file.claim_for_write(range->claim, offset, bytes);
   } else {
     range->bytes = range->file.claim_for_read(range->claim, offset, bytes);
+    range->file.count_as_read(offset, range->bytes);
   }
+  return Pin(std::move(range));
+}
+
+Pin File::pin_sparse(std::uint64_t offset, std::uint64_t bytes) const {
+  const CloseBarrier::Entry entry(handle_->files().barrier());
+  auto range = std::make_unique<cache::LockedRange>(handle_, Access::kRead);
+  range->offset = offset;
+  range->bytes = range->file.claim_for_read(range->claim, offset, bytes);
   return Pin(std::move(range));
 }
 

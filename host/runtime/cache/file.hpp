@@ -55,6 +55,8 @@ class Pin {
   // Both cover the pinned bytes that lie before the end of the file.
   std::vector<Piece> pieces() const;
   Residency residency() const;
+  // For File::pin_sparse: counts these bytes as read, and appends their pieces.
+  void use(std::uint64_t offset, std::uint64_t bytes, std::vector<Piece>& pieces) const;
   // Whether the store seems to have all of the pin in host memory, as a directory's page cache can.
   bool stored_in_memory() const;
 
@@ -126,6 +128,9 @@ class File {
 
   // A pin for reading stops at the end of the file. One for writing may reach past it.
   Pin pin(std::uint64_t offset, std::uint64_t bytes, Access access = Access::kRead) const;
+  // For reading perhaps a small share of the range. Its cost does not grow with the rest, and only
+  // what Pin::use names stays longer in the caches for it.
+  Pin pin_sparse(std::uint64_t offset, std::uint64_t bytes) const;
   // Pins `bytes` for writing at the end of the file, and holds off other appends.
   Pin pin_end(std::uint64_t bytes) const;
   // A glance that takes no range lock.

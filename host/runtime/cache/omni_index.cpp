@@ -1,6 +1,7 @@
 #include "host/runtime/cache/omni_index.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace omniflash::cache {
 
@@ -36,6 +37,29 @@ Frame OmniIndex::use(std::uint64_t page, Tier tier, Tick now) {
     move_back(node->second.shares[side(tier)], tier, now);
   }
   return entry->frame();
+}
+
+OmniIndex::Uses OmniIndex::use(Pages pages, std::array<Tick, 2> now) {
+  Uses uses;
+  for (auto found = nodes_.lower_bound(pages.first / kNodePages); found != nodes_.end(); ++found) {
+    auto& [number, node] = *found;
+    const std::uint64_t end = std::min(pages.end, (number + 1) * kNodePages);
+    std::array<bool, 2> renewed{};
+    for (std::uint64_t page = std::max(pages.first, number * kNodePages); page < end; ++page) {
+      Entry* entry = node.entry(page);
+      if (entry == nullptr || entry->tier == side(Tier::kStorage)) continue;
+      ++uses.pages[entry->tier];
+      renewed[entry->tier] |= std::exchange(entry->used_at, now[entry->tier]) != now[entry->tier];
+      if (entry->tier != side(Tier::kDevice)) continue;
+      uses.in_demand |= node.hit[page % kNodePages];
+      node.hit.set(page % kNodePages);
+    }
+    for (const Tier tier : {Tier::kHost, Tier::kDevice}) {
+      if (renewed[side(tier)]) move_back(node.shares[side(tier)], tier, now[side(tier)]);
+    }
+    if (end == pages.end) break;
+  }
+  return uses;
 }
 
 Frame OmniIndex::place(std::uint64_t page, Frame frame, Tick now) {
@@ -77,13 +101,6 @@ bool OmniIndex::is_dirty(std::uint64_t page) const {
 
 void OmniIndex::set_dirty(std::uint64_t page, bool dirty) {
   nodes_.at(page / kNodePages).dirty[page % kNodePages] = dirty;
-}
-
-bool OmniIndex::hit_again(std::uint64_t page) {
-  PageMask& hit = nodes_.at(page / kNodePages).hit;
-  const bool before = hit[page % kNodePages];
-  hit.set(page % kNodePages);
-  return before;
 }
 
 std::optional<std::uint64_t> OmniIndex::next_node(std::uint64_t node) const {

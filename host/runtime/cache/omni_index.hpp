@@ -39,15 +39,19 @@ class OmniIndex {
   std::uint64_t run_length(std::uint64_t page, std::uint64_t most) const;
   // Like find, and notes the use if `tier` is the owner.
   Frame use(std::uint64_t page, Tier tier, Tick now);
+  // Notes a use of each cached page, at its own tier's time.
+  struct Uses {
+    std::array<std::uint64_t, 2> pages{};  // in each cache
+    bool in_demand = false;                // one in the device cache has been hit before
+  };
+  Uses use(Pages pages, std::array<Tick, 2> now);
   // Gives the page a new owner, and returns its old frame. It stays dirty if it was.
   Frame place(std::uint64_t page, Frame frame, Tick now);
   Frame remove(std::uint64_t page);
 
   bool is_dirty(std::uint64_t page) const;
-  // These two take a cached page.
+  // Takes a cached page.
   void set_dirty(std::uint64_t page, bool dirty);
-  // Counts a hit, and returns whether the page has had one before in this frame.
-  bool hit_again(std::uint64_t page);
 
   // The first node at or after `node`.
   std::optional<std::uint64_t> next_node(std::uint64_t node) const;
@@ -78,7 +82,7 @@ class OmniIndex {
     std::array<Share, 2> shares;
     std::array<std::unique_ptr<Leaf>, kNodePages / kLeafPages> leaves;
     PageMask dirty;
-    PageMask hit;
+    PageMask hit;  // in its present frame
 
     Entry* entry(std::uint64_t page) const {
       Leaf* leaf = leaves[page % kNodePages / kLeafPages].get();

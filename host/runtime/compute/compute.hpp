@@ -77,10 +77,11 @@ struct KnnBase {
   ByteRange rows;    // whole ones
   // A bit for each row, from the lowest of each byte. If any are given, only the set rows count.
   std::span<const std::uint8_t> mask;
-  // For an index, whose rows have ids and lie list after list: how many each list has, and for each
-  // query in turn the same number of lists to search.
+  // For an index, whose rows have ids and lie list after list: how many each list has; where the
+  // lists' centroids lie, as rows of float32; and how many of the nearest lists a query searches.
   std::span<const std::uint32_t> list_rows;
-  std::span<const std::uint32_t> probes;
+  std::uint64_t centroids_offset = 0;
+  std::uint32_t probe = 0;
 };
 
 // Does what a kernel does for one message: fills `output`, and returns the status value. Several

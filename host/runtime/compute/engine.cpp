@@ -83,6 +83,23 @@ void locate(Window& window, const std::vector<Piece>& pieces) {
   }
 }
 
+// Counts what the parts read as used, and nothing that lies between an index's lists.
+std::vector<Piece> use(const Window& window, const Pin& pin) {
+  std::vector<Piece> pieces;
+  ByteRange stretch{window.front().part->range().offset, 0};
+  for (const Task& task : window) {
+    for (const ByteRange& run : task.part->runs()) {
+      if (run.offset >= stretch.offset + stretch.bytes + kPageBytes) {
+        pin.use(stretch.offset, stretch.bytes, pieces);
+        stretch.offset = run.offset;
+      }
+      stretch.bytes = run.offset + run.bytes - stretch.offset;
+    }
+  }
+  pin.use(stretch.offset, stretch.bytes, pieces);
+  return pieces;
+}
+
 // Parts whose data is cached come first, and of those the ones in `first`.
 std::vector<Task*> by_tier(Window& window, Tier first) {
   std::vector<Task*> order;
@@ -166,10 +183,11 @@ class Engine::Stream {
     // The pin comes first. A thread that waited for a range lock while it held a share of the
     // engine could be waiting for one that holds the lock and needs the share.
     const ByteRange range = extent(window);
-    const auto pin = work_.held != nullptr
-                         ? std::shared_ptr<const Pin>(std::shared_ptr<void>(), work_.held)
-                         : std::make_shared<const Pin>(work_.file.pin(range.offset, range.bytes));
-    locate(window, pin->pieces());
+    const auto pin =
+        work_.held != nullptr
+            ? std::shared_ptr<const Pin>(std::shared_ptr<void>(), work_.held)
+            : std::make_shared<const Pin>(work_.file.pin_sparse(range.offset, range.bytes));
+    locate(window, work_.held != nullptr ? pin->pieces() : use(window, *pin));
     std::uint64_t total_weight = 0;
     for (const Task& task : window) total_weight += weight(task);
     FairSemaphore::Share admission = engine_.admission_.enter(total_weight);

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 
 #include "host/runtime/compute/assumed_costs.hpp"
@@ -76,7 +77,8 @@ PartSource all_rows(Engine& engine, Searches& searches, ByteRange rows) {
 }
 
 KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape, Bytes queries,
-                      const RequestOptions& options, Report& report) {
+                      std::span<const std::int64_t> probes, const RequestOptions& options,
+                      Report& report) {
   const std::shared_ptr<void> keeps_card = base.file.delay_closing();
   Searches searches(engine, KnnSearch(shape, queries, base.mask));
   const std::uint64_t stride = knn_row_stride(shape);
@@ -97,7 +99,7 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
             assumed_screen(host, shape, count, rows.bytes)};
   std::optional<ProbedLists> lists;
   if (shape.row_ids) {
-    lists.emplace(base, rows, stride, base.probes, count);
+    lists.emplace(base, rows, stride, probes, count);
     work.kind = screening(shape, lists->queries_per_row());
     work.assumed = assumed_screen(host, shape, lists->queries_per_row(),
                                   lists->bytes() * lists->queries_per_row() / count);
@@ -114,26 +116,52 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
   return searches.answer(base.name);
 }
 
+// The lists that each query is to search, or none if that is all of them. For inner products and
+// cosines, the centroids have length 1.
+std::vector<std::int64_t> nearest_lists(Engine& engine, const KnnBase& base, const KnnShape& shape,
+                                        Bytes queries, RequestOptions options, Report& report) {
+  constexpr std::size_t kMostLists = 1U << 20U;
+  if (base.list_rows.size() > kMostLists) {
+    throw InputError(fmt::format("{}: an index has at most {} lists", base.name, kMostLists));
+  }
+  if (base.probe >= base.list_rows.size()) return {};
+  if (base.probe < 1 || base.probe > kKnnMaxNeighbours) {
+    throw InputError(fmt::format("probe is {}; choose 1 to {}, or all {} lists", base.probe,
+                                 kKnnMaxNeighbours, base.list_rows.size()));
+  }
+  std::vector<float> widened;
+  if (!knn_ranks_floats(shape)) {
+    const KnnSearch search(shape, queries);
+    for (std::size_t query = 0; query < search.query_count(); ++query) {
+      std::ranges::copy(search.values(query), std::back_inserter(widened));
+    }
+    queries = std::as_bytes(std::span(widened));
+  }
+  const KnnMetric metric = shape.metric == KnnMetric::kL2 ? shape.metric : KnnMetric::kInnerProduct;
+  const KnnShape coarse{KnnType::kFloat32, metric, shape.dimension, base.probe, false, true};
+  const ByteRange centroids{base.centroids_offset, base.list_rows.size() * knn_row_stride(coarse)};
+  options.progress = nullptr;
+  return search_once(engine, {base.file, base.name, centroids}, coarse, queries, {}, options,
+                     report)
+      .ids;
+}
+
 }  // namespace
 }  // namespace compute
 
 KnnResult Compute::knn(const KnnBase& base, const KnnShape& shape,
                        std::span<const std::byte> queries, const RequestOptions& options) {
-  const compute::Meter meter(clock_);
+  using namespace compute;
+  const Meter meter(clock_);
   const std::size_t query_bytes = std::max(knn_query_bytes(shape), 1U);
-  const std::size_t pass_bytes = compute::kQueriesPerPass * query_bytes;
-  const std::size_t count = queries.size() / query_bytes;
-  const std::size_t probes = count == 0 ? 0 : base.probes.size() / count;
-  if (probes * count != base.probes.size()) {
-    throw InputError("each query must probe the same number of lists");
-  }
+  const std::size_t pass_bytes = kQueriesPerPass * query_bytes;
   // With several passes, checking all the queries first gives a bad one its true number.
   if (queries.size() > pass_bytes) static_cast<void>(KnnSearch(shape, queries));
   KnnResult result;
   KnnAnswer& all = result.answer;
   std::size_t done = 0;
   do {
-    const compute::Bytes some = queries.subspan(done, std::min(pass_bytes, queries.size() - done));
+    const Bytes some = queries.subspan(done, std::min(pass_bytes, queries.size() - done));
     RequestOptions pass = options;
     if (options.progress) {
       pass.progress = [&](double share) {
@@ -141,10 +169,9 @@ KnnResult Compute::knn(const KnnBase& base, const KnnShape& shape,
                          static_cast<double>(queries.size()));
       };
     }
-    KnnBase searched = base;
-    searched.probes =
-        base.probes.subspan(done / query_bytes * probes, some.size() / query_bytes * probes);
-    const KnnAnswer answer = compute::search_once(*engine_, searched, shape, some, pass, result);
+    std::vector<std::int64_t> probes;
+    if (shape.row_ids) probes = nearest_lists(*engine_, base, shape, some, options, result);
+    const KnnAnswer answer = search_once(*engine_, base, shape, some, probes, pass, result);
     all.columns = answer.columns;
     all.ids.insert(all.ids.end(), answer.ids.begin(), answer.ids.end());
     all.keys.insert(all.keys.end(), answer.keys.begin(), answer.keys.end());

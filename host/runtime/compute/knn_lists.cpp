@@ -2,38 +2,46 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "host/runtime/compute/knn_parts.hpp"
 
 namespace omniflash::compute {
 
 ProbedLists::ProbedLists(const KnnBase& base, ByteRange rows, std::uint64_t stride,
-                         std::span<const std::uint32_t> probes, std::size_t queries)
+                         std::span<const std::int64_t> probes, std::size_t queries)
     : stride_(stride) {
-  constexpr std::size_t kMostLists = 1U << 20U;
-  if (base.list_rows.size() > kMostLists) {
-    throw InputError(fmt::format("{}: an index has at most {} lists", base.name, kMostLists));
-  }
-  queries_.resize(base.list_rows.size());
+  const std::span<const std::uint32_t> lists = base.list_rows;
+  std::size_t passed = 0;
+  std::uint64_t rows_before = 0;
+  const auto pass_to = [&](std::size_t list) {
+    rows_before = std::accumulate(lists.begin() + passed, lists.begin() + list, rows_before);
+    passed = list;
+  };
+  const auto add = [&](std::size_t list, std::span<const std::uint32_t> asking) {
+    pass_to(list);
+    const std::uint64_t bytes = lists[list] * stride;
+    if (bytes != 0) runs_.push_back({{rows.offset + rows_before * stride, bytes}, 0, asking});
+    bytes_ += bytes;
+    query_bytes_ += bytes * (asking.empty() ? queries : asking.size());
+  };
+
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> asked(probes.size());  // a list, by a query
   for (std::size_t at = 0; at < probes.size(); ++at) {
-    if (probes[at] >= queries_.size()) {
-      throw InputError(fmt::format("{}: has no list {}", base.name, probes[at]));
-    }
-    const auto query = static_cast<std::uint32_t>(at / (probes.size() / queries));
-    std::vector<std::uint32_t>& asking = queries_[probes[at]];
-    if (asking.empty() || asking.back() != query) asking.push_back(query);
+    asked[at] = {probes[at], at / (probes.size() / queries)};
   }
-  std::uint64_t offset = rows.offset;
-  for (std::size_t list = 0; list < queries_.size(); ++list) {
-    const std::uint64_t bytes = base.list_rows[list] * stride;
-    if (bytes != 0 && !queries_[list].empty()) {
-      runs_.push_back({{offset, bytes}, 0, queries_[list]});
-      bytes_ += bytes;
-      query_bytes_ += bytes * queries_[list].size();
-    }
-    offset += bytes;
+  std::ranges::sort(asked);
+  queries_.resize(asked.size());
+  for (std::size_t first = 0, at = 0; at < asked.size(); ++at) {
+    queries_[at] = asked[at].second;
+    if (at + 1 < asked.size() && asked[at + 1].first == asked[at].first) continue;
+    add(asked[at].first, std::span(queries_).subspan(first, at + 1 - first));
+    first = at + 1;
   }
-  if (offset != rows.offset + rows.bytes) {
+  for (std::size_t list = 0; probes.empty() && list < lists.size(); ++list) add(list, {});
+  pass_to(lists.size());
+  if (rows_before != rows.bytes / stride) {
     throw InputError(fmt::format("{}: its lists do not add up to its rows", base.name));
   }
 }

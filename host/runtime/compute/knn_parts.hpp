@@ -25,9 +25,10 @@ std::unique_ptr<Part> screened_part(const std::vector<KnnRun>& runs, Searches& s
 // The lists of an index that some query probes, in the file's order.
 class ProbedLists {
  public:
-  // `probes` are those of `queries` queries. Throws InputError if the lists do not fit the rows.
+  // `probes` are the lists of each of `queries` queries in turn, or none if all search every list.
+  // Throws InputError if the lists do not fit the rows.
   ProbedLists(const KnnBase& base, ByteRange rows, std::uint64_t stride,
-              std::span<const std::uint32_t> probes, std::size_t queries);
+              std::span<const std::int64_t> probes, std::size_t queries);
 
   // Of the lists together.
   std::uint64_t bytes() const { return bytes_; }
@@ -38,7 +39,7 @@ class ProbedLists {
 
  private:
   std::uint64_t stride_;
-  std::vector<std::vector<std::uint32_t>> queries_;  // of each list
+  std::vector<std::uint32_t> queries_;  // of each run in turn
   std::vector<KnnRun> runs_;
   std::size_t next_ = 0;
   std::uint64_t bytes_ = 0;

@@ -11,63 +11,36 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from omniflash.vectors import Job
-    from omniflash.vectors.layout import Layout
 
 MAX_K = 1024
 SMALLEST_VALUE = 1e-15
 
-# Takes the arguments of the compiled search, and whether progress is to be told of it.
-Call: TypeAlias = Callable[[tuple[Any, ...], bool], tuple[Any, Report]]
+# Takes the arguments of the compiled search.
+Call: TypeAlias = Callable[[tuple[Any, ...]], tuple[Any, Report]]
 
 
 def scan(call: Call, name: str, job: "Job", k: int, metric: str, probe: int | None) -> Neighbours:
-    import numpy as np
-
-    if job.lists is None:
-        if probe is not None:
-            raise InputError(f"{name}: --probe needs an index; make one with `omniflash index`")
-        return _search(call, job.layout, job.queries, k, metric, job.mask)
-    from omniflash.vectors.clustering import coarse_metric
-
-    if metric != job.metric:
-        raise InputError(f"{name}: is an index for {job.metric}; build another for {metric}")
-    lists, reports = len(job.lists.rows), []
-    probe = round(lists**0.5) if probe is None else probe
-    if probe >= lists:
-        probes = np.tile(np.arange(lists, dtype="<u4"), len(job.queries))
-    elif probe > MAX_K:
-        raise InputError(f"probe is {probe}; choose 1 to {MAX_K}, or all {lists} lists")
-    else:
-        floats = job.queries.astype("<f4", copy=False)
-        near = _search(call, job.lists.centroids, floats, probe, coarse_metric(metric), tell=False)
-        probes, reports = near.ids.astype("<u4"), [near.report]
-    found = _search(call, job.layout, job.queries, k, metric, job.mask, job.lists.rows, probes)
-    found.report, found.probed = Report.of_all([*reports, found.report]), probe < lists
-    return found
-
-
-def _search(
-    call: Call,
-    rows: "Layout",
-    queries: "NDArray[Any]",
-    k: int,
-    metric: str,
-    mask: "NDArray[Any] | None" = None,
-    list_rows: "NDArray[Any] | None" = None,
-    probes: "NDArray[Any] | None" = None,
-    tell: bool = True,
-) -> Neighbours:
     from omniflash.vectors.layout import KINDS
     from omniflash.vectors.rows import METRICS
 
-    floats = queries.dtype.kind == "f"
+    rows, floats = job.layout, job.queries.dtype.kind == "f"
+    if job.lists is None:
+        if probe is not None:
+            raise InputError(f"{name}: --probe needs an index; make one with `omniflash index`")
+        lists, index = 0, (byte_view(b""), 0, 0)
+    elif metric != job.metric:
+        raise InputError(f"{name}: is an index for {job.metric}; build another for {metric}")
+    else:
+        lists = len(job.lists.rows)
+        probe = round(lists**0.5) if probe is None else probe
+        index = (byte_view(job.lists.rows), job.lists.centroids.offset, probe)
     shape = (KINDS.index(rows.kind), METRICS.index(metric), rows.dimension, k, rows.row_headers)
-    more = (byte_view(b"" if each is None else each) for each in (mask, list_rows, probes))
+    mask = byte_view(b"" if job.mask is None else job.mask)
     extent = (rows.offset, rows.rows * rows.stride)
-    done, report = call((*extent, *shape, byte_view(queries), floats, *more), tell)
-    size = (len(queries), done.columns)
+    done, report = call((*extent, *shape, byte_view(job.queries), floats, mask, *index))
+    size = (len(job.queries), done.columns)
     found = Neighbours(done.ids.reshape(size).copy(), done.distances.reshape(size).copy())
-    found.metric, found.report = metric, report
+    found.metric, found.report, found.probed = metric, report, index[2] < lists
     found._keys, found._floats = done.keys.reshape(size).copy(), floats
     return found
 

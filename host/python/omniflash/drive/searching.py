@@ -250,10 +250,10 @@ class Searching(Operations):
         if metric not in METRICS:
             raise InputError(f"{name}: was made for the {metric} distance; choose with --metric")
 
-        def call(arguments: tuple[Any, ...], tell: bool) -> tuple[Any, Report]:
-            options = search.options if tell else search.options | {"progress": None}
+        def call(arguments: tuple[Any, ...]) -> tuple[Any, Report]:
+            asked = request(search.options)
             with self._holding_card():
-                done = cast(Any, self._compute).knn(file.core, name, *arguments, request(options))
+                done = cast(Any, self._compute).knn(file.core, name, *arguments, asked)
             return done, self._report(done)
 
         found = scan(call, name, job, search.k, metric, search.probe)
