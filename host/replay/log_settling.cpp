@@ -31,7 +31,7 @@ void settle(sim::LogPast& past, const Load& load, std::uint32_t capacity,
       const LoadRequest request = next();
       for (std::uint64_t i = 0; i < request.pages; ++i) {
         const std::uint32_t page = (request.first_page + i) % capacity;
-        request.op == sim::TraceOp::kWrite ? past.write(page) : past.trim(page);
+        request.op == sim::TraceOp::kWrite ? past.write(page, 0) : past.trim(page);
       }
       if (request.op == sim::TraceOp::kWrite) written += request.pages;
     }

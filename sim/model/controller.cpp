@@ -48,6 +48,7 @@ Controller::Controller(Card& card)
     ftl_ = started_ftl(card);
     identity.capacity_pages = card.config().capacity_pages;
     identity.stripe_pages = is_log_ ? 1 : ftl_->striping.data;
+    if (is_log_) identity.placement_handles = static_cast<ftl::log::Log&>(*ftl_).handle_count;
     ftl_block_.due = ftl_block_.wake = 0;
   }
   dispatch::start(dispatch_, identity);

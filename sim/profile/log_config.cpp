@@ -16,7 +16,7 @@ namespace {
 
 namespace log = ftl::log;
 
-constexpr std::uint32_t kFewestGroups = log::kFirstGcGroup + 1;
+using log::kFewestGroups;
 // An image counts a block's programmed units in 16 bits.
 constexpr std::uint32_t kMostUnitsPerBlock = 65534;
 

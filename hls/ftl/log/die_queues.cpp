@@ -102,7 +102,7 @@ bool begin_long_work(Log& ftl, Die& die) {
     const Stripe& stripe = ftl.in_flight[die.programs.head / kMaxStripeWidth];
     ftl.flash.ops.push(
         program_op(die.number, geometry.program_unit(stripe.superblock, stripe.row)));
-    die.works_for_gc = stripe.group >= kFirstGcGroup;
+    die.works_for_gc = is_gc_group(stripe.group);
   }
   ++set.running;
   die.long_work = erases ? ArrayUse::kErase : ArrayUse::kProgram;

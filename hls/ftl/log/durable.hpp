@@ -51,6 +51,10 @@ constexpr CardAddress owner_address(const Layout& at, Unit unit) {
   return at.owners + CardAddress{raw(unit)} * 4;
 }
 
+// The `unused` word of a BufferSlot says where the page came from: GC, or the host with a handle.
+constexpr std::uint32_t kFromGc = 1;
+constexpr unsigned kHandleShift = 1;
+
 // All zeros for a new superblock.
 struct SuperblockRecord {
   std::uint64_t opened_at;  // in pages that the host has written

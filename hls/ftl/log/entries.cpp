@@ -63,9 +63,13 @@ void apply_write(Log& ftl, const MapOp& op, Line& line) {
     const std::uint32_t entry = line.word[raw(op.page) % kLineWords];
     const Location old = location_in(entry);
     const bool absorbed = is_in_slot(old) && ftl.buffered[slot_of(old)].queued;
-    const std::uint32_t heat = note_write(ftl, op.page, entry, absorbed);
+    const bool is_handled = is_handle_group(slot.group);
+    const std::uint32_t heat =
+        is_handled ? note_handled_write(ftl, op.page) : note_write(ftl, op.page, entry, absorbed);
     ++traffic(ftl).written_pages;
-    slot.group = static_cast<std::uint8_t>(host_group(ftl.config.policy, ftl.chain, heat));
+    if (!is_handled) {
+      slot.group = static_cast<std::uint8_t>(host_group(ftl.config.policy, ftl.chain, heat));
+    }
     map_slot(ftl, op.owner, slot, line, heat);
   }
   settle_request(ftl, id, request);

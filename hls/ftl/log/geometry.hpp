@@ -5,6 +5,7 @@
 #pragma once
 
 #include "driver/abi/dies.hpp"
+#include "driver/abi/placement.hpp"
 #include "hls/ftl/config.hpp"
 
 namespace omniflash {
@@ -17,11 +18,22 @@ constexpr std::uint32_t kMaxSuperblocks = 65536;
 constexpr std::uint32_t kMaxSenseUnits = 16;
 constexpr std::uint32_t kMaxBufferSlots = 65536;
 
-// Host data goes to the first two groups, and what GC copies to the others.
+// The policy's groups come first: host data goes to two of them, and what GC copies to the others.
+// Then there is one for each placement handle but the default.
 constexpr std::uint32_t kHotGroup = 0;
 constexpr std::uint32_t kFirstGroup = 1;
 constexpr std::uint32_t kFirstGcGroup = 2;
-constexpr std::uint32_t kMaxGroups = 8;
+constexpr std::uint32_t kFewestGroups = kFirstGcGroup + 1;
+constexpr std::uint32_t kChainGroups = 8;
+constexpr std::uint32_t kMaxGroups = kChainGroups + kMaxPlacementHandles - 1;
+constexpr std::uint32_t kGcGroups = (1U << kChainGroups) - (1U << kFirstGcGroup);  // a bit for each
+
+constexpr bool is_gc_group(std::uint32_t group) { return (kGcGroups >> group & 1U) != 0; }
+constexpr bool is_handle_group(std::uint32_t group) { return group >= kChainGroups; }
+constexpr std::uint32_t group_of_handle(std::uint32_t handle) { return kChainGroups - 1 + handle; }
+constexpr std::uint32_t handle_of_group(std::uint32_t group) {
+  return is_handle_group(group) ? group - (kChainGroups - 1) : 0;
+}
 
 // Host data may not open the last of the free superblocks, so that GC can always go on.
 constexpr std::uint32_t kReserveSuperblocks = 2;
@@ -143,6 +155,12 @@ inline std::uint32_t most_groups(const Config& config, const Geometry& geometry)
     }
   }
   return most;
+}
+
+// With the default one. All of them may be in use at once, beside the shortest chain.
+inline std::uint32_t placement_handles(const Config& config, const Geometry& geometry) {
+  const std::uint32_t handles = most_groups(config, geometry) - kFewestGroups + 1;
+  return handles < kMaxPlacementHandles ? handles : kMaxPlacementHandles;
 }
 
 }  // namespace log

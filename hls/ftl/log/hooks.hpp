@@ -21,7 +21,7 @@ struct Chain {
   bool has_hot;
   std::uint32_t last;
   std::uint32_t sized;
-  std::uint32_t superblocks[kMaxGroups];
+  std::uint32_t superblocks[kChainGroups];
 };
 
 struct VictimView {
@@ -50,7 +50,7 @@ struct RebuildView {
 constexpr std::uint32_t kLogPolicies = 3;
 
 LogTraits log_traits(std::uint32_t policy);
-// Where a page that the host writes goes: kHotGroup or kFirstGroup.
+// Where a page that the host writes with the default handle goes: kHotGroup or kFirstGroup.
 std::uint32_t host_group(std::uint32_t policy, const Chain& chain, std::uint32_t heat);
 // Where GC puts the pages that survive in a group: from kFirstGcGroup to the chain's last.
 std::uint32_t survivor_group(std::uint32_t policy, const Chain& chain, std::uint32_t group);

@@ -1,6 +1,7 @@
 #include "hls/ftl/log/host_writes.hpp"
 
 #include "hls/ftl/jobs.hpp"
+#include "hls/ftl/log/handles.hpp"
 #include "hls/ftl/log/slots.hpp"
 #include "hls/ftl/requests.hpp"
 
@@ -12,10 +13,12 @@ namespace {
 constexpr std::uint32_t kPagesCopiedPerStep = 4;
 
 void copy_in(Log& ftl, std::uint32_t id, Request& request) {
+  const std::uint32_t group = use_handle(ftl, request.rest.handle);
   for (const Turn turn : upto<kPagesCopiedPerStep>(request.rest.pages)) {
     if (!host_may_write(ftl)) return;
     BufferedPage page{LogicalPage(request.rest.first_page)};
     page.request = static_cast<std::uint8_t>(id);
+    page.group = static_cast<std::uint8_t>(group);
     const std::uint32_t slot = take_slot(ftl, page);
     copy_page(ftl, request.rest.data, slot_page(ftl, slot), JobFor::kSlot, slot);
     cut_pages(request.rest, 1);

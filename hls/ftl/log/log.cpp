@@ -5,6 +5,7 @@
 #include "hls/ftl/log/choice.hpp"
 #include "hls/ftl/log/collector.hpp"
 #include "hls/ftl/log/die_queues.hpp"
+#include "hls/ftl/log/handles.hpp"
 #include "hls/ftl/log/host_reads.hpp"
 #include "hls/ftl/log/host_writes.hpp"
 #include "hls/ftl/log/restart.hpp"
@@ -67,6 +68,12 @@ void take_request(Log& ftl, const FtlRequest& incoming) {
   } else if (incoming.kind == FtlRequestKind::kCounters) {
     store_counters(ftl, incoming.data);
     settle_request(ftl, id, request);
+  } else if (incoming.kind == FtlRequestKind::kPlacementStatus) {
+    store_placement(ftl, incoming.data);
+    settle_request(ftl, id, request);
+  } else if (incoming.kind == FtlRequestKind::kUpdateHandle) {
+    update_handle(ftl, incoming.handle);
+    reply(ftl, id, request);
   } else if (incoming.kind == FtlRequestKind::kSetGcWindow) {
     GcWindow turns = incoming.turns;
     if (turns.window_us == 0) {
@@ -238,11 +245,9 @@ void start(Log& ftl, const Config& config, const Settings& settings, const Layou
   ftl.geometry = Geometry(config, settings.shape);
   ftl.policy = log_traits(config.policy);
   const Geometry& geometry = ftl.geometry;
-  ftl.group_count = fewer(ftl.policy.groups, most_groups(config, geometry));
-  // Each side can always fill a stripe, however many part-filled ones the other has.
-  ftl.most_gc_slots = config.buffer_pages - kFirstGcGroup * geometry.stripe_data;
-  ftl.most_host_slots =
-      config.buffer_pages - (ftl.group_count - kFirstGcGroup + 1) * geometry.stripe_data;
+  ftl.most_groups = most_groups(config, geometry);
+  ftl.handle_count = placement_handles(config, geometry);
+  share_out_groups(ftl);
   ftl.free_in_flight = {0, fewer(kMaxStripes, geometry.by_stripe.split(kPositions).quotient)};
   ftl.free_host_reads = {0, kHostReads};
   ftl.free_gc_reads = {kHostReads, kFirstHelper};

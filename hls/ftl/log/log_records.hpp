@@ -57,6 +57,7 @@ struct PlacementGroup {
   std::uint32_t queued = 0;
   std::uint32_t open = 0;  // superblocks
   std::uint32_t closed = 0;
+  std::uint32_t room = 0;  // unclaimed pages in the open ones
 };
 
 // A stripe on its way to flash. It owns a position for each unit: a spare record, a scratch page

@@ -29,7 +29,7 @@ constexpr std::uint32_t kSamples = 32768;
 // A group's pages leave it at the lower edge of a bin. The hot group's is zero if there is none.
 struct Plan {
   std::uint32_t last;
-  std::uint32_t leaves_at[kMaxGroups];
+  std::uint32_t leaves_at[kChainGroups];
 };
 
 // Of the host's writes, the share that is still valid at the lower edge of a bin, in 1/65536, and
@@ -49,6 +49,7 @@ struct Midas {
   LargeRam<std::uint32_t, kSamples> samples;  // the time and the heat of a page's last write
   // For pages that were written as hot, and then for the others.
   std::uint64_t writes[2] = {};
+  std::uint64_t handled_writes = 0;  // which pass the chain by, and only make time go on
   Ram<std::uint32_t, 2 * kBins> intervals;
   Ram<Survival, 2 * kBins> survival;
 
@@ -65,9 +66,9 @@ struct Midas {
   // Victims that were opened since `checked_from` are held against the model.
   bool is_checked = false;
   std::uint64_t checked_from = 0;
-  std::uint32_t expected_share[kMaxGroups] = {};
-  std::uint32_t victims[kMaxGroups] = {};
-  std::uint32_t found_shares[kMaxGroups] = {};
+  std::uint32_t expected_share[kChainGroups] = {};
+  std::uint32_t victims[kChainGroups] = {};
+  std::uint32_t found_shares[kChainGroups] = {};
   std::uint32_t fallbacks = 0;
 };
 
@@ -113,7 +114,10 @@ struct Log : Ftl {
   Settings settings{};
   Geometry geometry;
   LogTraits policy{};
-  std::uint32_t group_count = 0;
+  std::uint32_t most_groups = 0;    // for the chain and the handles together
+  std::uint32_t group_count = 0;    // that the chain may have
+  std::uint32_t handle_count = 0;   // on offer, with the default one
+  std::uint32_t handle_groups = 0;  // a bit for the group of each that is in use
   Chain chain{};
 
   LargeRam<Superblock, kMaxSuperblocks> superblocks;
@@ -124,6 +128,7 @@ struct Log : Ftl {
   std::uint32_t next_set = 0;
   std::uint32_t free_superblocks = 0;
   std::uint32_t returning = 0;
+  std::uint64_t erases = 0;  // of superblocks, since the drive was made
   // In pages of data.
   std::int64_t usable_pages = 0;
   std::int64_t valid_pages = 0;
@@ -155,6 +160,7 @@ struct Log : Ftl {
   std::uint32_t stripes_in_flight = 0;
   std::uint32_t full_groups = 0;     // a bit for each that has a stripe's worth queued
   std::uint32_t blocked_groups = 0;  // and for each that has found no room since any appeared
+  std::uint32_t leaving_groups = 0;  // and for each that is to write its queue and close
   StripeCursor gathering;
   StripeCursor committing;
   Queue programmed;

@@ -69,6 +69,12 @@ std::uint32_t note_write(Log& ftl, LogicalPage page, std::uint32_t old_entry, bo
   return heat;
 }
 
+std::uint32_t note_handled_write(Log& ftl, LogicalPage page) {
+  ++ftl.midas.handled_writes;
+  note_trim(ftl, page);
+  return 0;
+}
+
 void note_trim(Log& ftl, LogicalPage page) {
   if (ftl.policy.sizes_groups) sample(ftl, page, kTrimmed);
 }

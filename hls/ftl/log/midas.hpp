@@ -30,6 +30,8 @@ void start_midas(Log& ftl);
 // The host overwrites a page whose entry was this. Returns the page's new heat. `absorbed` says
 // that the old copy had not left the buffer.
 std::uint32_t note_write(Log& ftl, LogicalPage page, std::uint32_t old_entry, bool absorbed);
+// The same for a write that names a handle of its own, whose page has no heat.
+std::uint32_t note_handled_write(Log& ftl, LogicalPage page);
 void note_trim(Log& ftl, LogicalPage page);
 // Falls back, from this victim's group on, if the group's victims have strayed from the model.
 void check_forecast(Log& ftl, const Superblock& victim);

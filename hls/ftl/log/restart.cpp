@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "hls/ftl/log/handles.hpp"
 #include "hls/ftl/log/midas.hpp"
 #include "hls/ftl/log/slots.hpp"
 #include "hls/ftl/log/space.hpp"
@@ -114,8 +115,9 @@ void take_slot_record(Log& ftl) {
   BufferedPage& slot = ftl.buffered.edit(number);
   if (!slot.mapped) return ftl.free_slots.usable.push(ftl.slot_links, number);
   slot.crc = record.word[3];
-  slot.from_gc = record.word[5] != 0;
-  slot.group = slot.from_gc ? kFirstGcGroup : kFirstGroup;
+  slot.from_gc = (record.word[5] & kFromGc) != 0;
+  slot.group = static_cast<std::uint8_t>(
+      slot.from_gc ? kFirstGcGroup : use_handle(ftl, record.word[5] >> kHandleShift));
   slot.holds = 1;
   ++ftl.occupied_slots;
   ++ftl.unplaced;

@@ -20,7 +20,7 @@ constexpr Plan kFirstTrial{kFirstGcGroup, {10, 20}};
 // Counts are halved once they are used, so older epochs fade.
 void make_curve(Log& ftl, std::uint32_t kind) {
   Midas& midas = ftl.midas;
-  const std::uint64_t total = midas.writes[0] + midas.writes[1] + 1;
+  const std::uint64_t total = midas.writes[0] + midas.writes[1] + midas.handled_writes + 1;
   const std::uint64_t per_write = divide(std::uint64_t{kWhole} << 32U, total);
   std::uint64_t longer = 0;
   for (const auto turn : upto<kBins>()) {
@@ -92,11 +92,12 @@ std::uint64_t amplification(std::uint64_t size, std::uint64_t stale) {
 std::uint64_t cost_of(const Log& ftl, const Plan& plan) {
   const Geometry& geometry = ftl.geometry;
   const bool has_hot = plan.leaves_at[kHotGroup] != 0;
-  const std::int64_t level = level_for(ftl.config, geometry, plan.last + (has_hot ? 1 : 0));
+  const std::uint32_t groups = plan.last + (has_hot ? 1 : 0) + count_of(ftl.handle_groups);
+  const std::int64_t level = level_for(ftl.config, geometry, groups);
   std::int64_t size = ftl.usable_pages - level * geometry.superblock_data;
   std::int64_t stale = size - ftl.valid_pages;
   std::uint64_t cost = 0;
-  for (const auto group : upto<kMaxGroups>(plan.last)) {
+  for (const auto group : upto<kChainGroups>(plan.last)) {
     if (group == kHotGroup && !has_hot) continue;
     const GroupForecast forecast = forecast_group(ftl.midas, plan, group);
     if (forecast.size < std::uint64_t{2} * geometry.sets * geometry.superblock_data) {
@@ -123,7 +124,7 @@ void adopt_plan(Log& ftl) {
   midas.checked_from = write_clock(ftl);
   chain.has_hot = has_hot;
   chain.last = chain.sized = plan.last;
-  for (const auto group : upto<kMaxGroups>(plan.last)) {
+  for (const auto group : upto<kChainGroups>(plan.last)) {
     const GroupForecast forecast = forecast_group(midas, plan, group);
     const std::uint32_t size = low_word(divide(forecast.size, ftl.geometry.superblock_data));
     chain.superblocks[group] = size - fewer(size, ftl.geometry.sets / 2);
@@ -181,29 +182,42 @@ void try_next_plan(Log& ftl) {
   end_sweeps(ftl);
 }
 
+void begin_search(Midas& midas) {
+  midas.cursor = midas.bin = midas.sweeps = 0;
+  midas.trial = kFirstTrial;
+  midas.trial_cost = midas.best_cost = kImpossible;
+  midas.phase = Planning::kSearch;
+}
+
 void continue_curves(Log& ftl) {
   Midas& midas = ftl.midas;
   midas.cursor < 2 ? make_curve(ftl, midas.cursor) : integrate_curve(ftl, midas.cursor - 2);
   if (++midas.cursor != 4) return;
   midas.writes[0] /= 2;
   midas.writes[1] /= 2;
-  midas.cursor = 0;
-  midas.trial = kFirstTrial;
-  midas.trial_cost = midas.best_cost = kImpossible;
-  midas.phase = Planning::kSearch;
+  midas.handled_writes /= 2;
+  begin_search(midas);
 }
 
 void close_unused_group(Log& ftl) {
   Midas& midas = ftl.midas;
   const std::uint32_t group = midas.cursor;
   if (group == kHotGroup ? !ftl.chain.has_hot : group > ftl.chain.last) close_group(ftl, group);
-  if (++midas.cursor != kMaxGroups) return;
+  if (++midas.cursor != kChainGroups) return;
   midas.cursor = 0;
   midas.epoch_ends = write_clock(ftl) + ftl.config.capacity_pages;
   midas.phase = Planning::kCurves;
 }
 
 }  // namespace
+
+void shorten_chain(Log& ftl) {
+  Chain& chain = ftl.chain;
+  chain.last = fewer(chain.last, ftl.group_count - 1);
+  chain.sized = fewer(chain.sized, chain.last);
+  if (ftl.midas.plan.last > chain.last) ftl.midas.plan = {};
+  if (ftl.midas.phase == Planning::kSearch) begin_search(ftl.midas);
+}
 
 void continue_sizing(Log& ftl) {
   if (ftl.midas.phase == Planning::kCurves) return continue_curves(ftl);

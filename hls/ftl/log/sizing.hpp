@@ -18,6 +18,8 @@ inline bool wants_sizing(const Log& ftl) {
 }
 
 OMNIFLASH_SELDOM void continue_sizing(Log& ftl);
+// Fits the chain, and any plan for it, to a group_count that has fallen.
+void shorten_chain(Log& ftl);
 
 }  // namespace log
 }  // namespace ftl

@@ -3,6 +3,14 @@
 namespace omniflash {
 namespace ftl {
 namespace log {
+namespace {
+
+// A page of GC's may still name a group that the chain has given up for a handle.
+std::uint32_t queue_of(const Log& ftl, const BufferedPage& slot) {
+  return slot.from_gc ? fewer(slot.group, ftl.group_count - 1) : slot.group;
+}
+
+}  // namespace
 
 std::uint32_t take_slot(Log& ftl, const BufferedPage& page) {
   const std::uint32_t number = ftl.free_slots.usable.pop(ftl.slot_links);
@@ -32,15 +40,17 @@ void discard_slot(Log& ftl, std::uint32_t number, BufferedPage& slot) {
 void store_slot(Log& ftl, std::uint32_t number, const BufferedPage& slot) {
   const std::uint64_t sequence = next_sequence(ftl);
   const std::uint64_t check = check_of({0, slot.page, slot.crc}, sequence);
+  const std::uint32_t origin = slot.from_gc ? kFromGc : handle_of_group(slot.group) << kHandleShift;
   ftl.memory.write(ftl.at.slots + CardAddress{number} * sizeof(BufferSlot),
                    Words<8>{{low_word(sequence), high_word(sequence), raw(slot.page), slot.crc, 0,
-                             slot.from_gc ? 1U : 0U, low_word(check), high_word(check)}});
+                             origin, low_word(check), high_word(check)}});
   // Recovery takes a drive whose sequence is zero for a new one.
   if (sequence == 1) store_header(ftl);
 }
 
 void enqueue(Log& ftl, std::uint32_t number, BufferedPage& slot) {
-  PlacementGroup& group = ftl.placement.edit(slot.group);
+  const std::uint32_t queue = queue_of(ftl, slot);
+  PlacementGroup& group = ftl.placement.edit(queue);
   slot.queued = true;
   slot.older = group.newest;
   slot.newer = kNone;
@@ -50,11 +60,12 @@ void enqueue(Log& ftl, std::uint32_t number, BufferedPage& slot) {
     ftl.buffered.edit(group.newest).newer = number;
   }
   group.newest = number;
-  if (++group.queued >= ftl.geometry.stripe_data) ftl.full_groups |= bit(slot.group);
+  if (++group.queued >= ftl.geometry.stripe_data) ftl.full_groups |= bit(queue);
 }
 
 void dequeue(Log& ftl, BufferedPage& slot) {
-  PlacementGroup& group = ftl.placement.edit(slot.group);
+  const std::uint32_t queue = queue_of(ftl, slot);
+  PlacementGroup& group = ftl.placement.edit(queue);
   slot.queued = false;
   if (slot.older == kNone) {
     group.oldest = slot.newer;
@@ -67,7 +78,24 @@ void dequeue(Log& ftl, BufferedPage& slot) {
     ftl.buffered.edit(slot.newer).older = slot.older;
   }
   --ftl.unplaced;
-  if (--group.queued < ftl.geometry.stripe_data) ftl.full_groups &= ~bit(slot.group);
+  if (--group.queued < ftl.geometry.stripe_data) ftl.full_groups &= ~bit(queue);
+}
+
+void join_queues(Log& ftl, std::uint32_t to, std::uint32_t from) {
+  const PlacementGroup tail = ftl.placement[from];
+  if (tail.queued == 0) return;
+  ftl.placement.replace(from) = {kNone, kNone, 0, tail.open, tail.closed, tail.room};
+  ftl.full_groups &= ~bit(from);
+  PlacementGroup& group = ftl.placement.edit(to);
+  ftl.buffered.edit(tail.oldest).older = group.newest;
+  if (group.newest == kNone) {
+    group.oldest = tail.oldest;
+  } else {
+    ftl.buffered.edit(group.newest).newer = tail.oldest;
+  }
+  group.newest = tail.newest;
+  group.queued += tail.queued;
+  if (group.queued >= ftl.geometry.stripe_data) ftl.full_groups |= bit(to);
 }
 
 void unmap_slot(Log& ftl, std::uint32_t number, BufferedPage& slot) {

@@ -17,6 +17,7 @@ void discard_slot(Log& ftl, std::uint32_t number, BufferedPage& slot);
 void store_slot(Log& ftl, std::uint32_t number, const BufferedPage& slot);
 void enqueue(Log& ftl, std::uint32_t number, BufferedPage& slot);
 void dequeue(Log& ftl, BufferedPage& slot);
+void join_queues(Log& ftl, std::uint32_t to, std::uint32_t from);
 // The map names it no longer.
 void unmap_slot(Log& ftl, std::uint32_t number, BufferedPage& slot);
 

@@ -1,5 +1,7 @@
 #include "hls/ftl/log/space.hpp"
 
+#include "hls/ftl/log/handles.hpp"
+
 namespace omniflash {
 namespace ftl {
 namespace log {
@@ -10,7 +12,7 @@ constexpr std::uint32_t kFreeCompared = 7;
 // GC may draw on the reserve only when it has nowhere else to write.
 std::uint32_t choose_set(const Log& ftl, std::uint32_t group) {
   const bool may_open = ftl.free_superblocks > kReserveSuperblocks ||
-                        (group >= kFirstGcGroup && ftl.placement[group].open == 0);
+                        (is_gc_group(group) && ftl.placement[group].open == 0);
   const std::uint32_t sets = ftl.geometry.sets;
   std::uint32_t best = kNone;
   std::uint32_t least_load = kNone;
@@ -44,9 +46,13 @@ std::uint32_t take_free(Log& ftl, DieSet& set, bool most_worn) {
   return best;
 }
 
+std::uint32_t unclaimed_pages(const Log& ftl, const SuperblockRecord& kept) {
+  return (ftl.geometry.rows - kept.claimed) * ftl.geometry.data_units(kept.members);
+}
+
 // Returns the superblock plus one, or zero if dead dies have left too little of it.
 std::uint32_t open_superblock(Log& ftl, DieSet& set, std::uint32_t group) {
-  const std::uint32_t number = take_free(ftl, set, group >= kFirstGcGroup);
+  const std::uint32_t number = take_free(ftl, set, is_gc_group(group));
   Superblock& superblock = ftl.superblocks.edit(number);
   const Members members = superblock.usable & ~set.dead;
   const std::uint32_t lost = pages_in(ftl, superblock.usable) - pages_in(ftl, members);
@@ -58,7 +64,9 @@ std::uint32_t open_superblock(Log& ftl, DieSet& set, std::uint32_t group) {
   superblock.kept.opened_at = write_clock(ftl);
   superblock.kept.members = members;
   superblock.kept.group = static_cast<std::uint16_t>(group);
-  ++ftl.placement.edit(group).open;
+  PlacementGroup& placed = ftl.placement.edit(group);
+  ++placed.open;
+  placed.room += pages_in(ftl, members);
   return number + 1;
 }
 
@@ -87,19 +95,23 @@ void adopt_superblock(Log& ftl, std::uint32_t number, const SuperblockRecord& re
   Superblock& superblock = ftl.superblocks.replace(number);
   superblock = {record, record.opened_at};
   superblock.set = static_cast<std::uint8_t>(ftl.geometry.by_sets.split(number).remainder);
+  ftl.erases += record.erases;
   if (record.members == 0) return make_free(ftl, number, superblock);
   ftl.usable_pages += pages_in(ftl, record.members);
-  PlacementGroup& group = ftl.placement.edit(record.group);
   if (record.claimed == ftl.geometry.rows) {
     superblock.use = Use::kClosed;
-    ++group.closed;
+    ++ftl.placement.edit(record.group).closed;
     return;
   }
+  const bool in_use = is_handle_group(record.group)
+                          ? use_handle(ftl, handle_of_group(record.group)) == record.group
+                          : record.group != kHotGroup && record.group <= ftl.chain.last;
+  PlacementGroup& group = ftl.placement.edit(record.group);
   superblock.use = Use::kOpen;
   ++group.open;
-  ftl.room += (ftl.geometry.rows - record.claimed) * ftl.geometry.data_units(record.members);
+  group.room += unclaimed_pages(ftl, record);
+  ftl.room += unclaimed_pages(ftl, record);
   std::uint32_t& open = ftl.open.edit(record.group * kMaxSets + superblock.set);
-  const bool in_use = record.group != kHotGroup && record.group <= ftl.chain.last;
   const bool is_sound = (record.members & ftl.sets[superblock.set].dead) == 0;
   if (open != 0 || !in_use || !is_sound) return close_superblock(ftl, number, superblock);
   open = number + 1;
@@ -107,7 +119,8 @@ void adopt_superblock(Log& ftl, std::uint32_t number, const SuperblockRecord& re
 
 void close_superblock(Log& ftl, std::uint32_t number, Superblock& superblock) {
   SuperblockRecord& kept = superblock.kept;
-  ftl.room -= (ftl.geometry.rows - kept.claimed) * ftl.geometry.data_units(kept.members);
+  const std::uint32_t unclaimed = unclaimed_pages(ftl, kept);
+  ftl.room -= unclaimed;
   kept.claimed = ftl.geometry.rows;
   superblock.use = Use::kClosed;
   superblock.closed_at = write_clock(ftl);
@@ -115,12 +128,14 @@ void close_superblock(Log& ftl, std::uint32_t number, Superblock& superblock) {
   std::uint32_t& open = ftl.open.edit(kept.group * kMaxSets + superblock.set);
   if (open == number + 1) open = 0;
   PlacementGroup& group = ftl.placement.edit(kept.group);
+  group.room -= unclaimed;
   --group.open;
   ++group.closed;
   reconsider_victims(ftl);
 }
 
 void close_group(Log& ftl, std::uint32_t group) {
+  ftl.leaving_groups &= ~bit(group);
   for (const auto set : upto<kMaxSets>(ftl.geometry.sets)) {
     const std::uint32_t open = ftl.open[group * kMaxSets + set];
     if (open != 0) close_superblock(ftl, open - 1, ftl.superblocks.edit(open - 1));
@@ -143,6 +158,7 @@ Stripe claim_row(Log& ftl, std::uint32_t group) {
   SuperblockRecord& kept = superblock.kept;
   const std::uint32_t row = kept.claimed++;
   ftl.room -= ftl.geometry.data_units(kept.members);
+  ftl.placement.edit(group).room -= ftl.geometry.data_units(kept.members);
   ++superblock.writing;
   ++set.stripes;
   if (kept.claimed == ftl.geometry.rows) {
@@ -187,6 +203,7 @@ void finish_erase(Log& ftl, std::uint32_t number) {
   ftl.usable_pages -= pages_in(ftl, kept.members);
   --ftl.returning;
   --ftl.sets.edit(superblock.set).returning;
+  ++ftl.erases;
   kept = {0, kept.erases + 1, 0, kept.bad, kept.factory_bad, 0, 0, 0};
   store_superblock(ftl, number, superblock);
   make_free(ftl, number, superblock);
@@ -194,7 +211,8 @@ void finish_erase(Log& ftl, std::uint32_t number) {
 }
 
 void set_level(Log& ftl) {
-  const std::uint32_t groups = ftl.chain.last + (ftl.chain.has_hot ? 1 : 0);
+  const std::uint32_t groups =
+      ftl.chain.last + (ftl.chain.has_hot ? 1 : 0) + count_of(ftl.handle_groups);
   ftl.level =
       std::int64_t{level_for(ftl.config, ftl.geometry, groups)} * ftl.geometry.superblock_data;
 }

@@ -54,7 +54,7 @@ void invalidate(Log& ftl, std::uint32_t number, Superblock& superblock);
 // Has a superblock erased, if it is draining and nothing needs it any more.
 void erase_if_drained(Log& ftl, std::uint32_t number, Superblock& superblock);
 OMNIFLASH_SELDOM void finish_erase(Log& ftl, std::uint32_t number);
-// Sets GC's level for the chain's groups.
+// Sets GC's level for the groups of the chain and of the handles in use.
 void set_level(Log& ftl);
 
 }  // namespace log

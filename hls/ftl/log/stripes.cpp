@@ -28,9 +28,16 @@ Unit unit_in(const Log& ftl, const Stripe& stripe, std::uint32_t offset) {
 
 // GC's groups go first, so that the host takes no free superblock that GC is waiting for.
 void begin_stripe(Log& ftl) {
-  const std::uint32_t group = 31 - __builtin_clz(ftl.full_groups & ~ftl.blocked_groups);
+  const std::uint32_t ready = ready_groups(ftl);
+  const std::uint32_t group =
+      31 - __builtin_clz((ready & kGcGroups) != 0 ? ready & kGcGroups : ready);
+  const std::uint32_t queued = ftl.placement[group].queued;
+  if (queued == 0) return close_group(ftl, group);
   const Stripe stripe = claim_row(ftl, group);
   if (stripe.members == 0) return;
+  if ((ftl.leaving_groups & bit(group)) != 0 && queued <= ftl.geometry.data_units(stripe.members)) {
+    close_group(ftl, group);
+  }
   ftl.gathering = {ftl.free_in_flight.take(ftl.in_flight_links), 0};
   ftl.in_flight.replace(ftl.gathering.stripe) = stripe;
   ++ftl.stripes_in_flight;
@@ -154,7 +161,7 @@ void member_programmed(Log& ftl, std::uint32_t id, std::uint32_t member, bool su
   if (member == stripe.parity) {
     ftl.counters.parity_programs += units;
     traffic(ftl).parity_programs += units;
-  } else if (stripe.group < kFirstGcGroup) {
+  } else if (!is_gc_group(stripe.group)) {
     ftl.counters.host_programs += units;
     traffic(ftl).host_programs += units;
   } else {

@@ -8,9 +8,12 @@ namespace omniflash {
 namespace ftl {
 namespace log {
 
+inline std::uint32_t ready_groups(const Log& ftl) {
+  return (ftl.full_groups | ftl.leaving_groups) & ~ftl.blocked_groups;
+}
+
 inline bool can_begin_stripe(const Log& ftl) {
-  return (ftl.full_groups & ~ftl.blocked_groups) != 0 && !ftl.free_in_flight.exhausted() &&
-         !is_read_only(ftl);
+  return ready_groups(ftl) != 0 && !ftl.free_in_flight.exhausted() && !is_read_only(ftl);
 }
 
 inline bool can_gather(const Log& ftl) {

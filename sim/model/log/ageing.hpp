@@ -14,7 +14,7 @@ class LogPast {
   virtual ~LogPast() = default;
 
   // They go through the controller's own placement and choice of victims, and nothing else of it.
-  virtual void write(std::uint32_t page) = 0;
+  virtual void write(std::uint32_t page, PlacementHandle handle) = 0;
   virtual void trim(std::uint32_t page) = 0;
   // Pages of data that have been programmed, for the host and by GC.
   virtual std::uint64_t programs() const = 0;

@@ -2,6 +2,7 @@
 
 #include "driver/base/assert.hpp"
 #include "hls/ftl/log/choice.hpp"
+#include "hls/ftl/log/handles.hpp"
 #include "hls/ftl/log/midas.hpp"
 #include "hls/ftl/log/sizing.hpp"
 #include "sim/model/memory_port.hpp"
@@ -22,7 +23,8 @@ void UntimedLog::land_records() {
 
 bool UntimedLog::is_filling(Location where) const {
   if (!is_on_flash(where)) return false;
-  for (const std::uint32_t group : {kHotGroup, kFirstGroup}) {
+  for (const std::uint32_t group :
+       each(ftl::bit(kHotGroup) | ftl::bit(kFirstGroup) | ftl_.handle_groups)) {
     const Filling& filling = filling_[group];
     if (filling.stripe.members != 0 && raw(unit_of(where)) - filling.first < filling.next) {
       return true;
@@ -84,6 +86,8 @@ void UntimedLog::collect_row() {
 }
 
 void UntimedLog::keep_up() {
+  for (; ftl_.leaving_groups != 0; land_records())
+    close_group(ftl_, ftl::lowest(ftl_.leaving_groups));
   for (; wants_sizing(ftl_); land_records()) continue_sizing(ftl_);
   while (is_behind(ftl_)) {
     while (wants_victim(ftl_)) continue_choice(ftl_);
@@ -92,17 +96,20 @@ void UntimedLog::keep_up() {
   }
 }
 
-void UntimedLog::write(std::uint32_t page) {
+void UntimedLog::write(std::uint32_t page, PlacementHandle handle) {
+  const std::uint32_t group = use_handle(ftl_, handle);
+  const bool is_handled = is_handle_group(group);
   const std::uint32_t entry = tables_.map[page];
   const bool absorbed = is_filling(location_in(entry));
-  const std::uint32_t heat = note_write(ftl_, ftl::LogicalPage(page), entry, absorbed);
+  const std::uint32_t heat = is_handled ? note_handled_write(ftl_, ftl::LogicalPage(page))
+                                        : note_write(ftl_, ftl::LogicalPage(page), entry, absorbed);
   ++ftl_.lifetime.written_pages;
   if (absorbed) {
     tables_.map[page] = entry_for(location_in(entry), heat);
     return;
   }
   drop(location_in(entry));
-  append(host_group(ftl_.config.policy, ftl_.chain, heat), page, heat);
+  append(is_handled ? group : host_group(ftl_.config.policy, ftl_.chain, heat), page, heat);
   keep_up();
 }
 

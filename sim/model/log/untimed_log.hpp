@@ -14,7 +14,7 @@ class UntimedLog final : public LogPast {
  public:
   UntimedLog(Card& card, ftl::log::Log& ftl) : card_(card), ftl_(ftl), tables_(card) {}
 
-  void write(std::uint32_t page) override;
+  void write(std::uint32_t page, PlacementHandle handle) override;
   void trim(std::uint32_t page) override;
   std::uint64_t programs() const override { return programs_; }
   // Ends the stripes that are part filled. The controller goes on with any collection.

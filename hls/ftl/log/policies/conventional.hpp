@@ -12,7 +12,7 @@ struct Conventional {
   static constexpr LogTraits traits() {
     LogTraits traits{};
     traits.name = "conventional";
-    traits.groups = kFirstGcGroup + 1;
+    traits.groups = kFewestGroups;
     return traits;
   }
 

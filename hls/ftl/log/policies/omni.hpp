@@ -14,7 +14,7 @@ struct Omni : Conventional {
   static constexpr LogTraits traits() {
     LogTraits traits{};
     traits.name = "omni";
-    traits.groups = kMaxGroups;
+    traits.groups = kChainGroups;
     traits.sizes_groups = true;
     traits.rebuilds = true;
     return traits;
@@ -26,6 +26,8 @@ struct Omni : Conventional {
 
   static std::uint32_t survivor_group(const Chain& chain, std::uint32_t group) {
     if (group <= kFirstGroup) return kFirstGcGroup;
+    // The model does not count a handle's pages, so they keep out of the groups that it has sized.
+    if (is_handle_group(group)) return chain.sized > kFirstGcGroup ? chain.sized : kFirstGcGroup;
     return group < chain.last ? group + 1 : chain.last;
   }
 
