@@ -9,6 +9,8 @@
 #include <mutex>
 #include <utility>
 
+#include "driver/abi/placement.hpp"
+
 namespace omniflash::block {
 namespace {
 
@@ -65,11 +67,16 @@ std::optional<Nanos> FlashDevice::try_read(std::uint64_t offset, std::span<std::
   return wait_ns;
 }
 
-void FlashDevice::write(std::uint64_t offset, std::span<const std::byte> source) {
+std::uint32_t FlashDevice::placement_handles(std::uint64_t offset) {
+  if (device_.identity().placement_handles == 0) return 0;
+  return device_.placement(offset / kPageBytes).handles;
+}
+
+void FlashDevice::write_placed(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) {
   require_inside(offset, source.size(), ENOSPC);
   each_piece(offset, source, [&](std::uint64_t start, auto piece) {
     if (require_room_) require_room_(pages_of(start, piece.size()).count() * kPageBytes);
-    write_piece(start, piece);
+    write_piece(start, piece, handle);
   });
 }
 
@@ -111,7 +118,7 @@ void FlashDevice::claim_for_change(Claim& claim, Pages pages) {
   }
 }
 
-void FlashDevice::write_piece(std::uint64_t offset, std::span<const std::byte> source) {
+void FlashDevice::write_piece(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) {
   const Pages pages = pages_of(offset, source.size());
   // The claim comes first, so that nobody waits for one while holding card memory.
   Claim claim(changes_);
@@ -137,7 +144,7 @@ void FlashDevice::write_piece(std::uint64_t offset, std::span<const std::byte> s
 
   std::memcpy(&buffer.bytes()[head], source.data(), source.size());
   buffer.to_device(0, buffer.size());
-  device_.start_write({pages.first, pages.count()}, buffer.address()).wait();
+  device_.start_write({pages.first, pages.count()}, buffer.address(), handle).wait();
 }
 
 }  // namespace omniflash::block

@@ -42,9 +42,13 @@ void Recorder::read(std::uint64_t offset, std::span<std::byte> target) {
   device_.read(offset, target);
 }
 
-void Recorder::write(std::uint64_t offset, std::span<const std::byte> source) {
+std::uint32_t Recorder::placement_handles(std::uint64_t offset) {
+  return device_.placement_handles(offset);
+}
+
+void Recorder::write_placed(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) {
   record("write", offset, source.size());
-  device_.write(offset, source);
+  device_.write_placed(offset, source, handle);
 }
 
 void Recorder::trim(std::uint64_t offset, std::uint64_t bytes) {

@@ -212,16 +212,16 @@ bool Journal::should_append(std::uint64_t bytes) const {
 
 void Journal::append(std::span<const std::byte> transaction) {
   device_.write(log_start(generation_) + used_pages_,
-                paginate(transaction, generation_, used_pages_));
+                paginate(transaction, generation_, used_pages_), kJournalHandle);
   used_pages_ += pages_to_hold(transaction.size());
 }
 
 void Journal::checkpoint(std::span<const std::byte> snapshot) {
   const PageRange old{log_start(generation_), log_pages_};
-  device_.write(log_start(generation_ + 1), paginate(snapshot, generation_ + 1, 0));
+  device_.write(log_start(generation_ + 1), paginate(snapshot, generation_ + 1, 0), kJournalHandle);
   std::array<std::byte, kPageBytes> page{};
   seal(page, Superblock{0, kFormatVersion, kMagic, capacity_pages_, log_pages_, generation_ + 1});
-  device_.write(0, page);
+  device_.write(0, page, kJournalHandle);
   version_ = kFormatVersion;
   ++generation_;
   used_pages_ = snapshot_pages_ = pages_to_hold(snapshot.size());

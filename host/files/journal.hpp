@@ -12,6 +12,8 @@
 namespace omniflash::files {
 
 constexpr std::uint32_t kFormatVersion = 2;
+// Its pages die together at each checkpoint, so they are kept apart from the files'.
+constexpr PlacementHandle kJournalHandle = 1;
 
 class Journal {
  public:

@@ -142,6 +142,7 @@ constexpr Status kNotReady{0x082};
 constexpr Status kReservationConflict{0x083};
 constexpr Status kTooManyEventRequests{0x105};
 constexpr Status kInvalidLogPage{0x109};
+constexpr Status kFeatureNotSaveable{0x10D};
 constexpr Status kConnectFormat{0x180};
 constexpr Status kConnectBusy{0x181};
 constexpr Status kConnectInvalid{0x182};

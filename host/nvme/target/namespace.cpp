@@ -122,6 +122,10 @@ void Namespace::run(Request& request, Window* window, block::BlockDevice& blocks
       return transfer(request, blocks);
     case Opcode::kDeallocate:
       return deallocate(request, blocks);
+    case Opcode::kPlacementStatus:
+      return handles_.report(request);
+    case Opcode::kUpdateHandle:
+      return handles_.update(request);
     case Opcode::kIdentify: {
       Identity identity = served_.device ? served_.device->identity() : Identity{pages(), 0, 1};
       identity.capacity_pages = pages();
@@ -150,7 +154,7 @@ void Namespace::transfer(Request& request, block::BlockDevice& blocks) {
     return;
   }
   if (opcode == Opcode::kWrite) {
-    blocks.write(offset, request.data);
+    blocks.write_placed(offset, request.data, handles_.of_write(command, count));
     ++tally_.writes;
     tally_.written_pages += count;
   } else {

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <string>
 
+#include "host/nvme/target/handles.hpp"
 #include "host/nvme/target/settings.hpp"
 
 namespace omniflash::nvme {
@@ -26,13 +27,15 @@ class Namespace {
  public:
   // `served` must outlive it.
   Namespace(const Served& served, block::Namespace space)
-      : served_(served), space_(std::move(space)) {}
+      : served_(served), space_(std::move(space)), handles_(served, space_) {}
 
   std::uint32_t id() const { return space_.id; }
   const std::string& name() const { return space_.name; }
   std::uint64_t pages() const { return space_.pages; }
   Uuid uuid() const;
   const Tally& tally() const { return tally_; }
+  Handles& handles() { return handles_; }
+  const Handles& handles() const { return handles_; }
 
   // Sets the request's status and result, and may block. `window` is the host's, if it has one.
   // Returns what to log if the drive failed, and nothing if the command was done or was at fault.
@@ -54,6 +57,7 @@ class Namespace {
 
   const Served& served_;
   block::Namespace space_;
+  Handles handles_;
   Tally tally_;
 };
 

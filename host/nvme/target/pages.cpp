@@ -4,38 +4,18 @@
 
 #include <algorithm>
 
+#include "host/nvme/target/placement.hpp"
+
 namespace omniflash::nvme {
 namespace {
 
-using Page = std::vector<std::byte>;
-
 constexpr std::uint32_t kIdentifyBytes = 4096;
 constexpr std::uint8_t kSpareThresholdPercent = 10;
-
-template <typename Record>
-void append(Page& page, const Record& record) {
-  const Bytes bytes = bytes_of(record);
-  page.insert(page.end(), bytes.begin(), bytes.end());
-}
-
-template <typename Record>
-Page page_of(const Record& record) {
-  Page page;
-  append(page, record);
-  return page;
-}
+constexpr std::uint32_t kHasDataPlacement = 1U << 19U;  // in CTRATT
 
 void set_text(std::span<char> field, std::string_view text, char padding) {
   std::ranges::fill(field, padding);
   text.copy(field.data(), field.size());
-}
-
-void set_count(std::span<std::uint8_t, 16> field, std::uint64_t count) {
-  std::memcpy(field.data(), &count, sizeof count);
-}
-
-std::uint32_t highest_id(const Served& served) {
-  return served.namespaces.empty() ? kNamespace : kMaxNamespaces;
 }
 
 Page describe_controller(const Pages& pages) {
@@ -62,6 +42,11 @@ Page describe_controller(const Pages& pages) {
 
   id.cmic = NVME_CTRL_CMIC_MULTI_PORT | NVME_CTRL_CMIC_MULTI_CTRL;
   id.ctratt = NVME_CTRL_CTRATT_128_ID | NVME_CTRL_CTRATT_TBKAS;
+  if (has_handles(served)) {
+    id.ctratt |= NVME_CTRL_CTRATT_ENDURANCE_GROUPS | kHasDataPlacement;
+    id.oacs = NVME_CTRL_OACS_DIRECTIVES;
+    id.endgidmax = kEnduranceGroup;
+  }
   id.frmw = 3;  // one slot, read-only
   id.sqes = 0x66;
   id.cqes = 0x44;
@@ -83,6 +68,7 @@ Page describe_namespace(const Namespace& space, const Served& served) {
   id.nmic = 1;    // several controllers may share it
   id.dlfeat = 9;  // a deallocated block reads as zeros, and Write Zeroes can deallocate
   id.nsattr = served.holds_files ? 1 : 0;  // write-protected
+  id.endgid = has_handles(served) ? kEnduranceGroup : 0;
   id.lbaf[0].ds = std::countr_zero(kPageBytes);
   set_count(id.nvmcap, space.pages() * kPageBytes);
   return page_of(id);
@@ -102,8 +88,13 @@ Page list_namespaces(const Rights& rights, std::uint32_t after) {
   return page;
 }
 
+Page list_endurance_groups(std::uint16_t from) {
+  if (from > kEnduranceGroup) return {};
+  return page_of(std::array<std::uint16_t, 2>{1, kEnduranceGroup});
+}
+
 // A tenant learns the flash's wear, and only its own traffic.
-Page health_log(const Served& served, const Rights& rights) {
+nvme_smart_log health_log(const Served& served, const Rights& rights) {
   Tally tally;
   for (const Namespace* space : rights.namespaces) {
     tally.reads += space->tally().reads;
@@ -128,6 +119,28 @@ Page health_log(const Served& served, const Rights& rights) {
   set_count(log.host_reads, tally.reads);
   set_count(log.host_writes, tally.writes);
   set_count(log.media_errors, wear.media_errors);
+  return log;
+}
+
+// The one group is the whole drive. Its data units are 10^9 bytes, rounded up.
+Page endurance_log(const Served& served, const Rights& rights) {
+  const nvme_smart_log health = health_log(served, rights);
+  const PlacementStatus traffic = traffic_of(served, rights);
+  std::uint64_t read_pages = 0;
+  for (const Namespace* space : rights.namespaces) read_pages += space->tally().read_pages;
+  const auto in_units = [](std::uint64_t pages) {
+    return (pages * kPageBytes + 999'999'999) / 1'000'000'000;
+  };
+  nvme_endurance_group_log log{.critical_warning = health.critical_warning,
+                               .avl_spare = health.avail_spare,
+                               .avl_spare_threshold = health.spare_thresh,
+                               .percent_used = health.percent_used};
+  set_count(log.data_units_read, in_units(read_pages));
+  set_count(log.data_units_written, in_units(traffic.written_pages));
+  set_count(log.media_units_written, in_units(traffic.programmed_pages));
+  std::ranges::copy(health.host_reads, log.host_read_cmds);
+  std::ranges::copy(health.host_writes, log.host_write_cmds);
+  std::ranges::copy(health.media_errors, log.media_data_integrity_err);
   return page_of(log);
 }
 
@@ -164,14 +177,6 @@ Page discovery_log(const Pages& pages) {
   return page;
 }
 
-Status fill(Buffer data, const Page& page, std::uint64_t offset = 0) {
-  if (offset > page.size() || offset % 4 != 0) return Status::kInvalidField;
-  const Bytes part = Bytes(page).subspan(offset);
-  std::ranges::fill(data, std::byte{0});
-  std::ranges::copy(part.first(std::min(part.size(), data.size())), data.begin());
-  return Status::kSuccess;
-}
-
 }  // namespace
 
 Status Pages::identify(const Sqe& command, Buffer data) const {
@@ -189,6 +194,9 @@ Status Pages::identify(const Sqe& command, Buffer data) const {
       return command.nsid - 1 < highest_id(served) ? fill(data, {}) : kInvalidNamespace;
     case NVME_IDENTIFY_CNS_NS_DESC_LIST:
       return space != nullptr ? fill(data, name_namespace(space->uuid())) : kInvalidNamespace;
+    case NVME_IDENTIFY_CNS_ENDURANCE_GROUP_ID:
+      if (!has_handles(served)) return Status::kInvalidField;
+      return fill(data, list_endurance_groups(command.dw11 & 0xFFFFU));
     default:
       return Status::kInvalidField;
   }
@@ -200,11 +208,17 @@ Status Pages::log(const Sqe& command, Buffer data) const {
   const std::uint8_t subject = command.dw10 & 0xFFU;
   if (controller.discovery != (subject == NVME_LOG_LID_DISCOVER)) return kInvalidLogPage;
   const std::uint64_t offset = command.dw12_13();
+  const bool is_endurance = subject == NVME_LOG_LID_ENDURANCE_GROUP;
+  if (has_handles(served) && (is_endurance || is_placement_log(command))) {
+    if (command.dw11 >> 16U != kEnduranceGroup) return Status::kInvalidField;
+    const Rights& rights = controller.rights;
+    return fill(data, is_endurance ? endurance_log(served, rights) : placement_log(served, rights, command), offset);
+  }
   switch (subject) {
     case NVME_LOG_LID_DISCOVER:
       return fill(data, discovery_log(*this), offset);
     case NVME_LOG_LID_SMART:
-      return fill(data, health_log(served, controller.rights), offset);
+      return fill(data, page_of(health_log(served, controller.rights)), offset);
     case NVME_LOG_LID_FW_SLOT:
       return fill(data, firmware_log(), offset);
     case NVME_LOG_LID_ERROR:

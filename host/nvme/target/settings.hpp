@@ -10,6 +10,7 @@
 #include "host/block/namespaces.hpp"
 #include "host/nvme/address.hpp"
 #include "host/nvme/auth/key.hpp"
+#include "host/nvme/protocol.hpp"
 
 namespace omniflash::nvme {
 
@@ -37,6 +38,10 @@ struct Served {
   Uuid uuid{};
   std::function<Wear()> wear;  // empty if unknown
 };
+
+inline std::uint32_t highest_id(const Served& served) {
+  return served.namespaces.empty() ? kNamespace : kMaxNamespaces;
+}
 
 struct Limits {
   unsigned controllers = 16;

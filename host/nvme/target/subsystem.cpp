@@ -7,6 +7,7 @@
 
 #include "driver/base/error.hpp"
 #include "host/nvme/target/pages.hpp"
+#include "host/nvme/target/placement.hpp"
 
 namespace omniflash::nvme {
 namespace {
@@ -231,6 +232,7 @@ void Subsystem::shut_down(Queue& queue, Request& request) {
 Status Subsystem::admin(Queue& queue, Request& request) {
   const std::shared_ptr<Controller>& controller = queue.membership().controller;
   const Pages pages{settings_, served_, *controller, queue.local()};
+  const bool places = !controller->discovery && has_handles(served_);
   switch (request.command.opcode) {
     case nvme_admin_keep_alive:
       return Status::kSuccess;
@@ -239,10 +241,17 @@ Status Subsystem::admin(Queue& queue, Request& request) {
     case nvme_admin_get_log_page:
       return pages.log(request.command, request.data);
     case nvme_admin_set_features:
-      return feature(*controller, request, true);
-    case nvme_admin_get_features:
-      std::ranges::fill(request.data, std::byte{0});
-      return feature(*controller, request, false);
+    case nvme_admin_get_features: {
+      const bool setting = request.command.opcode == nvme_admin_set_features;
+      if (!setting) std::ranges::fill(request.data, std::byte{0});
+      return places && is_placement_feature(request.command)
+                 ? placement_feature(controller->rights, request, setting)
+                 : feature(*controller, request, setting);
+    }
+    case nvme_admin_directive_send:
+    case nvme_admin_directive_recv:
+      if (!places) return Status::kInvalidOpcode;
+      return directive(controller->rights, request, request.command.opcode == nvme_admin_directive_send);
     case nvme_admin_abort_cmd:
       request.result = 1;  // it was not aborted
       return Status::kSuccess;

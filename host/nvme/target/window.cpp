@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "driver/abi/knn.hpp"
+#include "driver/abi/placement.hpp"
 
 namespace omniflash::nvme {
 namespace {
@@ -75,7 +76,8 @@ Outcome Window::run(const Command& command, const Admit& admit) {
       const CardAddress data = locate(io.data, bytes);
       if (command.opcode == Opcode::kWrite) {
         admit({.written_bytes = bytes});
-        return device_.start_write(pages, data).wait_for_status();
+        const bool names_handle = (io.control & kDirectiveTypeMask) == kPlacementDirective;
+        return device_.start_write(pages, data, names_handle ? io.handle : 0).wait_for_status();
       }
       admit({.read_bytes = bytes});
       return device_.start_read(pages, data, io.deadline).wait_for_status();
@@ -93,6 +95,12 @@ Outcome Window::run(const Command& command, const Admit& admit) {
       put(io.data, bytes_of(identity));
       return {};
     }
+    case Opcode::kPlacementStatus:
+      put(io.data, bytes_of(device_.placement(io.first_page)));
+      return {};
+    case Opcode::kUpdateHandle:
+      device_.update_handle(io.handle, io.first_page);
+      return {};
     case Opcode::kCounters:
       put(io.data, bytes_of(device_.counters()));
       return {};
@@ -136,7 +144,7 @@ Outcome Window::run_compound(const Command& command, const Admit& admit) {
   const Outcome outcome =
       device_
           .start({kernel, fields.params, segments, output, (fields.flags & kChecksumOutput) != 0,
-                  (fields.flags & kVerifyOutput) != 0})
+                  (fields.flags & kVerifyOutput) != 0, fields.handle})
           .wait_for_status();
   put(fields.result, bytes_of(outcome.record));
   return outcome;

@@ -27,6 +27,8 @@ class RawDrive:
         self._core: _core.RawDrive | None = core
         self._process = os.getpid()
         self.size = core.size_bytes()
+        #: How many placement handles a write may name. Zero if the drive has none.
+        self.placement_handles = core.placement_handles()
 
     def __enter__(self) -> Self:
         return self
@@ -54,10 +56,18 @@ class RawDrive:
             raise Busy(remaining_ns / 1e3)
         return bytes(data)
 
-    def write(self, offset: int, data: Any) -> None:
-        """`data` is bytes, an array or any other contiguous buffer."""
+    def write(self, offset: int, data: Any, *, handle: int = 0) -> None:
+        """`data` is bytes, an array or any other contiguous buffer.
+
+        Writes that name the same placement `handle` are kept together on flash, apart from others.
+        """
+        handle = integer(handle, "handle")
+        if handle != 0 and not 0 < handle < self.placement_handles:
+            count = self.placement_handles
+            offered = f"handles 0 to {count - 1}" if count else "no placement handles"
+            raise InputError(f"handle is {handle}, but the drive has {offered}")
         view = byte_view(data)
-        self._for_range(offset, len(view)).write(offset, view)
+        self._for_range(offset, len(view)).write(offset, view, handle)
 
     def trim(self, offset: int, size: int) -> None:
         """The range then reads as zeros."""
