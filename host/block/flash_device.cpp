@@ -72,7 +72,8 @@ std::uint32_t FlashDevice::placement_handles(std::uint64_t offset) {
   return device_.placement(offset / kPageBytes).handles;
 }
 
-void FlashDevice::write_placed(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) {
+void FlashDevice::write_placed(std::uint64_t offset, std::span<const std::byte> source,
+                               PlacementHandle handle) {
   require_inside(offset, source.size(), ENOSPC);
   each_piece(offset, source, [&](std::uint64_t start, auto piece) {
     if (require_room_) require_room_(pages_of(start, piece.size()).count() * kPageBytes);
@@ -118,7 +119,8 @@ void FlashDevice::claim_for_change(Claim& claim, Pages pages) {
   }
 }
 
-void FlashDevice::write_piece(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) {
+void FlashDevice::write_piece(std::uint64_t offset, std::span<const std::byte> source,
+                              PlacementHandle handle) {
   const Pages pages = pages_of(offset, source.size());
   // The claim comes first, so that nobody waits for one while holding card memory.
   Claim claim(changes_);

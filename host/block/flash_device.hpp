@@ -19,9 +19,12 @@ class FlashDevice final : public BlockDevice {
 
   std::uint64_t size_bytes() const override;
   void read(std::uint64_t offset, std::span<std::byte> target) override;
-  void write(std::uint64_t offset, std::span<const std::byte> source) override { write_placed(offset, source, 0); }
+  void write(std::uint64_t offset, std::span<const std::byte> source) override {
+    write_placed(offset, source, 0);
+  }
   std::uint32_t placement_handles(std::uint64_t offset) override;
-  void write_placed(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) override;
+  void write_placed(std::uint64_t offset, std::span<const std::byte> source,
+                    PlacementHandle handle) override;
   void trim(std::uint64_t offset, std::uint64_t bytes) override;
   void flush() override;
   std::optional<Nanos> try_read(std::uint64_t offset, std::span<std::byte> target,
@@ -33,7 +36,8 @@ class FlashDevice final : public BlockDevice {
  private:
   void require_inside(std::uint64_t offset, std::uint64_t bytes, int code) const;
   void claim_for_change(Claim& claim, Pages pages);
-  void write_piece(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle = 0);
+  void write_piece(std::uint64_t offset, std::span<const std::byte> source,
+                   PlacementHandle handle = 0);
 
   Device& device_;
   std::function<void()> sync_medium_;

@@ -42,11 +42,13 @@ std::optional<Nanos> NamespaceDevice::try_read(std::uint64_t offset, std::span<s
 
 std::uint32_t NamespaceDevice::placement_handles(std::uint64_t offset) {
   std::uint32_t handles = 0;
-  each_piece(offset, 1, EINVAL, [&](auto at, auto, auto) { handles = drive_.placement_handles(at); });
+  each_piece(offset, 1, EINVAL,
+             [&](auto at, auto, auto) { handles = drive_.placement_handles(at); });
   return handles;
 }
 
-void NamespaceDevice::write_placed(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) {
+void NamespaceDevice::write_placed(std::uint64_t offset, std::span<const std::byte> source,
+                                   PlacementHandle handle) {
   each_piece(offset, source.size(), ENOSPC, [&](auto at, auto done, auto bytes) {
     drive_.write_placed(at, source.subspan(done, bytes), handle);
   });

@@ -13,9 +13,12 @@ class NamespaceDevice final : public BlockDevice {
 
   std::uint64_t size_bytes() const override { return space_.pages * kPageBytes; }
   void read(std::uint64_t offset, std::span<std::byte> target) override;
-  void write(std::uint64_t offset, std::span<const std::byte> source) override { write_placed(offset, source, 0); }
+  void write(std::uint64_t offset, std::span<const std::byte> source) override {
+    write_placed(offset, source, 0);
+  }
   std::uint32_t placement_handles(std::uint64_t offset) override;
-  void write_placed(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) override;
+  void write_placed(std::uint64_t offset, std::span<const std::byte> source,
+                    PlacementHandle handle) override;
   void trim(std::uint64_t offset, std::uint64_t bytes) override;
   void flush() override { drive_.flush(); }
   std::optional<Nanos> try_read(std::uint64_t offset, std::span<std::byte> target,

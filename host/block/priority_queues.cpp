@@ -28,11 +28,16 @@ class Queue final : public BlockDevice {
     });
   }
 
-  void write(std::uint64_t offset, std::span<const std::byte> source) override { write_placed(offset, source, 0); }
+  void write(std::uint64_t offset, std::span<const std::byte> source) override {
+    write_placed(offset, source, 0);
+  }
 
-  std::uint32_t placement_handles(std::uint64_t offset) override { return device_.placement_handles(offset); }
+  std::uint32_t placement_handles(std::uint64_t offset) override {
+    return device_.placement_handles(offset);
+  }
 
-  void write_placed(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) override {
+  void write_placed(std::uint64_t offset, std::span<const std::byte> source,
+                    PlacementHandle handle) override {
     each_piece(offset, source, [&](std::uint64_t start, std::span<const std::byte> piece) {
       pacer_.admit(priority_, {.written_bytes = touched_bytes(start, piece.size())});
       device_.write_placed(start, piece, handle);

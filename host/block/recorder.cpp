@@ -46,7 +46,8 @@ std::uint32_t Recorder::placement_handles(std::uint64_t offset) {
   return device_.placement_handles(offset);
 }
 
-void Recorder::write_placed(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) {
+void Recorder::write_placed(std::uint64_t offset, std::span<const std::byte> source,
+                            PlacementHandle handle) {
   record("write", offset, source.size());
   device_.write_placed(offset, source, handle);
 }

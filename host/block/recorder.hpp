@@ -23,9 +23,12 @@ class Recorder final : public BlockDevice {
 
   std::uint64_t size_bytes() const override { return device_.size_bytes(); }
   void read(std::uint64_t offset, std::span<std::byte> target) override;
-  void write(std::uint64_t offset, std::span<const std::byte> source) override { write_placed(offset, source, 0); }
+  void write(std::uint64_t offset, std::span<const std::byte> source) override {
+    write_placed(offset, source, 0);
+  }
   std::uint32_t placement_handles(std::uint64_t offset) override;
-  void write_placed(std::uint64_t offset, std::span<const std::byte> source, PlacementHandle handle) override;
+  void write_placed(std::uint64_t offset, std::span<const std::byte> source,
+                    PlacementHandle handle) override;
   void trim(std::uint64_t offset, std::uint64_t bytes) override;
   void flush() override;
 

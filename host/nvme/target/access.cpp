@@ -76,7 +76,9 @@ std::string Access::objection_to(const std::string& host_nqn, bool is_own_user) 
 
 Rights Access::rights_of(const std::string& host_nqn) {
   const KeyedHost* host = keyed(host_nqn);
-  Rights rights{.keyed = host, .sees_all = host == nullptr || !divided_ || lists(host->namespaces, kEvery), .whole_device = !divided_ && (host == nullptr || host->may_lease)};
+  Rights rights{.keyed = host,
+                .sees_all = host == nullptr || !divided_ || lists(host->namespaces, kEvery),
+                .whole_device = !divided_ && (host == nullptr || host->may_lease)};
   for (Namespace& space : namespaces_) {
     if (rights.sees_all || lists(host->namespaces, space.name())) {
       rights.namespaces.push_back(&space);

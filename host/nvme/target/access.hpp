@@ -16,7 +16,7 @@ struct Rights {
 
   const KeyedHost* keyed = nullptr;    // the keys that its queues must prove, if any
   std::vector<Namespace*> namespaces;  // by id
-  bool sees_all = false;  // every namespace, and so the drive's traffic
+  bool sees_all = false;               // every namespace, and so the drive's traffic
   bool whole_device = false;           // the lease and the counters, which no namespace bounds
 };
 

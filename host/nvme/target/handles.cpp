@@ -10,8 +10,8 @@
 namespace omniflash::nvme {
 namespace {
 
-constexpr std::uint8_t kDataPlacement = 2;  // the directive's type
-constexpr std::uint8_t kNoAction = 0;       // of I/O Management
+constexpr std::uint8_t kDataPlacement = 2;   // the directive's type
+constexpr std::uint8_t kNoAction = 0;        // of I/O Management
 constexpr std::uint32_t kSaves = 1U << 31U;  // in dw10 of Set Features
 constexpr std::array<std::uint8_t, 2> kEventTypes{NVME_FDP_EVENT_RUNFW, NVME_FDP_EVENT_PID};
 

@@ -212,7 +212,9 @@ Status Pages::log(const Sqe& command, Buffer data) const {
   if (has_handles(served) && (is_endurance || is_placement_log(command))) {
     if (command.dw11 >> 16U != kEnduranceGroup) return Status::kInvalidField;
     const Rights& rights = controller.rights;
-    return fill(data, is_endurance ? endurance_log(served, rights) : placement_log(served, rights, command), offset);
+    return fill(
+        data, is_endurance ? endurance_log(served, rights) : placement_log(served, rights, command),
+        offset);
   }
   switch (subject) {
     case NVME_LOG_LID_DISCOVER:

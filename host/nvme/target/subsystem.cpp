@@ -251,7 +251,8 @@ Status Subsystem::admin(Queue& queue, Request& request) {
     case nvme_admin_directive_send:
     case nvme_admin_directive_recv:
       if (!places) return Status::kInvalidOpcode;
-      return directive(controller->rights, request, request.command.opcode == nvme_admin_directive_send);
+      return directive(controller->rights, request,
+                       request.command.opcode == nvme_admin_directive_send);
     case nvme_admin_abort_cmd:
       request.result = 1;  // it was not aborted
       return Status::kSuccess;

@@ -49,7 +49,9 @@ const Binding kBinding([](nb::module_& module) {
       .def("__init__", open_raw, "path"_a, "backend"_a, "policy"_a, "realtime"_a, "read_only"_a,
            "name"_a.none())
       .def("size_bytes", [](RawDrive& self) { return self.blocks().size_bytes(); })
-      .def("placement_handles", [](RawDrive& self) { return self.blocks().placement_handles(0); }, Unlocked())
+      .def(
+          "placement_handles", [](RawDrive& self) { return self.blocks().placement_handles(0); },
+          Unlocked())
       .def(
           "try_read",
           [](RawDrive& self, std::uint64_t offset, const Bytes<std::uint8_t>& target,
@@ -61,8 +63,10 @@ const Binding kBinding([](nb::module_& module) {
           Unlocked())
       .def(
           "write",
-          [](RawDrive& self, std::uint64_t offset, const Bytes<const std::uint8_t>& source, PlacementHandle handle) {
-            self.blocks().write_placed(offset, std::as_bytes(std::span(source.data(), source.size())), handle);
+          [](RawDrive& self, std::uint64_t offset, const Bytes<const std::uint8_t>& source,
+             PlacementHandle handle) {
+            self.blocks().write_placed(
+                offset, std::as_bytes(std::span(source.data(), source.size())), handle);
           },
           Unlocked())
       .def(

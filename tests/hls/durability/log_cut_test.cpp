@@ -14,12 +14,14 @@ struct LogDrive {
   const char* name;
   const char* policy;
   std::vector<std::string> changes;
+  std::function<PlacementHandle(std::uint32_t)> handle_for;
 };
 
 const LogDrive kLogDrives[] = {
     {"conventional", "conventional", {}},
     {"omni", "omni", {}},
     {"two_sets", "omni", {"stripe_width=2", "export_share=0.2", "registers=1", "suspend=false"}},
+    {"handles", "omni", kRoomForHandles, [](std::uint32_t page) { return page % 7; }},
 };
 
 // The drive must come back whole, and must then go on working. Power may fail again in that work.
@@ -49,6 +51,7 @@ TEST_P(LogPowerCut, loses_no_acknowledged_write_and_leaves_parity_consistent) {
   const CutSample sample(200);
   std::mt19937_64 random(sample.seed);
   Rig rig(tiny_log_profile(GetParam().changes), GetParam().policy);
+  rig.handle_for = GetParam().handle_for;
   std::uint64_t operations = 0;
   std::uint64_t cuts = 0;
   rig.nand().observe([&](const FlashOp&) {
@@ -71,6 +74,7 @@ TEST_P(LogPowerCut, loses_nothing_whichever_writes_to_card_memory_have_landed) {
   const CutSample sample(1000);
   std::mt19937_64 random(sample.seed);
   Rig rig(tiny_log_profile(GetParam().changes), GetParam().policy, {.seed = sample.seed});
+  rig.handle_for = GetParam().handle_for;
   std::uint64_t events = 0;
   std::uint64_t cuts = 0;
   rig.recover();

@@ -16,6 +16,10 @@ inline sim::Profile tiny_log_profile(const std::vector<std::string>& changes = {
   return sim::load_profile("tlc-small", all);
 }
 
+// Changes that give it the eight groups of `tlc-small`, and so six placement handles.
+inline const std::vector<std::string> kRoomForHandles{"blocks_per_plane=32", "export_share=0.3",
+                                                      "buffer_bytes=720KiB"};
+
 inline ftl::log::Log& log_of(Rig& rig) { return static_cast<ftl::log::Log&>(rig.ftl()); }
 
 }  // namespace omniflash::test

@@ -71,6 +71,7 @@ Rig::Rig(Rig& before, std::uint64_t seed)
   before.controller_.ftl_memory_port().tear(card_->memory(), card_->layout().ftl.header, seed);
   std::ranges::copy(before.promises_, promises_.begin());
   last_version_ = before.last_version_;
+  handle_for = before.handle_for;
 }
 
 void Rig::recover() {
@@ -103,6 +104,8 @@ std::uint16_t Rig::start(Opcode opcode, std::uint32_t first, std::uint32_t pages
   if (opcode == Opcode::kWrite) transport_.to_device(buffer_of(id), pages * kPageBytes);
   Command command = io_command(opcode, first, pages, buffer_of(id));
   command.id = id;
+  if (opcode == Opcode::kWrite && handle_for) name_handle(command, handle_for(first));
+  if (opcode == Opcode::kUpdateHandle) command.io.handle = std::exchange(command.io.first_page, 0);
   if (opcode == kOffload) fill_offload(command, first, pages);
   pair_->submit(command);
   return id;
@@ -175,6 +178,19 @@ Status Rig::offload(std::uint32_t first, std::uint32_t pages) {
   return finish(start(kOffload, first, pages));
 }
 
+Status Rig::update(PlacementHandle handle) {
+  return finish(start(Opcode::kUpdateHandle, handle, 0));
+}
+
+PlacementStatus Rig::placement() {
+  const std::uint16_t id = start(Opcode::kPlacementStatus, 0, 0);
+  EXPECT_EQ(finish(id), Status::kSuccess);
+  PlacementStatus status;
+  transport_.from_device(buffer_of(id), sizeof status);
+  std::memcpy(&status, &transport_.memory()[buffer_of(id)], sizeof status);
+  return status;
+}
+
 void Rig::write_all() {
   for (std::uint32_t first = 0; first < capacity(); first += kMostPages) {
     write(first, std::min(kMostPages, capacity() - first));
@@ -204,6 +220,10 @@ bool Rig::work(std::mt19937_64& random, unsigned commands, std::uint32_t first,
     while (in_flight_.size() == kWorkDepth || overlaps_flight(page, pages)) {
       step();
       if (until && until()) return true;
+    }
+    if (handle_for && random() % 30 == 0) {
+      start(Opcode::kUpdateHandle, handle_for(page), 0);
+      continue;
     }
     // A refused write may have changed its pages, and a second would hide which version they hold.
     const bool writes = kind < 7 && failed_writes == 0;

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "driver/abi/placement.hpp"
 #include "driver/base/error.hpp"
 #include "driver/base/wall_clock.hpp"
 #include "driver/queue_pair.hpp"
@@ -48,6 +49,8 @@ class Rig {
   Status trim(std::uint32_t first, std::uint32_t pages);
   // A compound command that loads the pages and has the device compute their CRC, which is checked.
   Status offload(std::uint32_t first, std::uint32_t pages);
+  Status update(PlacementHandle handle);
+  PlacementStatus placement();
   void write_all();
   // Reads page by page, and returns how many gave an error.
   std::uint32_t read_all();
@@ -76,6 +79,8 @@ class Rig {
   sim::Audit audit() { return sim::audit_drive(card(), ftl()); }
   std::uint32_t capacity() const { return card_->config().capacity_pages; }
 
+  // The handle of a write that begins at a page. With this, work() also updates handles.
+  std::function<PlacementHandle(std::uint32_t)> handle_for;
   std::uint64_t wrong_pages = 0;
   std::uint64_t failed_reads = 0;
   std::uint64_t failed_writes = 0;

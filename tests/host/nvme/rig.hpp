@@ -22,8 +22,9 @@ constexpr std::uint32_t kWindowPages = 64;
 
 struct Rig {
   explicit Rig(const Limits& limits = {}, unsigned threads = 0,
-               const std::vector<KeyedHost>& keyed = {})
-      : backend(sim::load_profile("small"), {}, clock),
+               const std::vector<KeyedHost>& keyed = {},
+               const sim::Profile& profile = sim::load_profile("small"))
+      : backend(profile, {}, clock),
         device(backend.transport(), clock),
         blocks(device, [this] { flush(); }),
         subsystem(clock,

@@ -229,7 +229,8 @@ class Fuzz : public testing::Test {
   }
 
   // Card memory on both sides of the window is somebody else's.
-  Fuzz() : before(guard()), holder(rig), bystander(rig) {
+  explicit Fuzz(const sim::Profile& profile = sim::load_profile("small"))
+      : rig({}, 0, {}, profile), before(guard()), holder(rig), bystander(rig) {
     EXPECT_EQ(holder.admin.run(lease(1)), Status::kSuccess);
     after = guard();
   }
@@ -353,6 +354,76 @@ TEST_F(Fuzz, device_commands_reach_only_the_window) {
   EXPECT_GT(done, cases / 10);
   ASSERT_EQ(peer.run(io(Vendor::kGet), {}, kWindowPages * kPageBytes), Status::kSuccess);
   EXPECT_FALSE(leaks(peer.data));
+}
+
+class PlacementFuzz : public Fuzz {
+ protected:
+  PlacementFuzz()
+      : Fuzz(sim::load_profile("tlc-small",
+                               {"page_bytes=4KiB", "pages_per_block=6", "blocks_per_plane=48",
+                                "export_share=0.4", "buffer_bytes=1MiB"})) {}
+
+  // Mostly as it was.
+  std::uint32_t damaged(std::uint32_t value) {
+    if (random() % 8 != 0) return value;
+    return random() % 2 == 0 ? word() : value ^ 1U << random() % 32;
+  }
+
+  // A command that is right, before its words and the length of its data are damaged.
+  bool succeeds(Peer& peer, Sqe command, std::uint32_t bytes) {
+    for (std::uint32_t* field :
+         {&command.nsid, &command.dw10, &command.dw11, &command.dw12, &command.dw13}) {
+      *field = damaged(*field);
+    }
+    bytes = damaged(bytes);
+    std::vector<std::byte> source(
+        direction_of(command) == Direction::kToTarget ? bytes % (kInCapsuleBytes + 1) : 0);
+    for (std::size_t i = 0; i < source.size(); i += 2) source[i] = std::byte(random() % 7);
+    const bool sends = direction_of(command) == Direction::kToTarget;
+    const Status status = peer.run(command, source, sends ? 0 : bytes);
+    EXPECT_FALSE(leaks(peer.data) || peer.queue->closed());
+    EXPECT_NE(status, Status::kInternalError);
+    return status == Status::kSuccess;
+  }
+};
+
+TEST_F(PlacementFuzz, wild_commands_lose_no_data_and_reach_only_the_window) {
+  const std::vector<std::byte> kept(kPageBytes, std::byte{7});
+  const std::uint64_t kept_at = rig.device.identity().capacity_pages / 2 + 77;
+  ASSERT_EQ(bystander.io.run(io(Opcode::kWrite, kept_at), kept), Status::kSuccess);
+  std::array<unsigned, 9> done{};
+  for (unsigned count = 0; count < cases && !HasFailure(); ++count) {
+    const std::uint32_t handle = random() % 9;
+    const std::uint32_t log = NVME_LOG_LID_FDP_CONFIGS + random() % 4 + (random() % 2 << 8U);
+    const auto words = [](auto opcode, std::uint32_t dw10, std::uint32_t dw11,
+                          std::uint32_t dw12 = 0) {
+      return io(opcode, dw10 | std::uint64_t{dw11} << 32U, dw12);
+    };
+    Sqe write = words(Opcode::kWrite, random() % 64, 0, 2U << 20U);
+    write.dw13 = handle << 16U;
+    Command own = io_command(count % 2 == 0 ? Opcode::kPlacementStatus : Opcode::kUpdateHandle,
+                             number(), 1, number());
+    own.io.handle = word();
+    Peer& admin = holder.admin;
+    const std::array<bool, done.size()> outcomes{
+        succeeds(holder.io, write, kPageBytes),
+        succeeds(holder.io, words(nvme_cmd_io_mgmt_recv, 1, 63), 256),
+        succeeds(holder.io, words(nvme_cmd_io_mgmt_send, 1 | handle << 16U, 0), 2 * handle + 2),
+        succeeds(admin, words(nvme_admin_get_log_page, log | 1023U << 16U, 1U << 16U), 4096),
+        succeeds(admin, words(nvme_admin_get_features, NVME_FEAT_FID_FDP + count % 2, handle), 8),
+        succeeds(
+            admin,
+            words(nvme_admin_set_features, NVME_FEAT_FID_FDP_EVENTS, handle | 8U << 16U, count % 2),
+            8),
+        succeeds(admin, words(nvme_admin_directive_recv, 1023, 1), 4096),
+        succeeds(admin, words(nvme_admin_directive_send, 0, 1, count % 8 != 0 ? 0x201 : 0x200), 0),
+        holder.io.run(io(Vendor::kSubmit), bytes_of(own)) == Status::kSuccess};
+    for (std::size_t kind = 0; kind < done.size(); ++kind) done[kind] += outcomes[kind] ? 1 : 0;
+  }
+  EXPECT_THAT(done, testing::Each(testing::AllOf(testing::Gt(cases / 20), testing::Lt(cases))));
+  EXPECT_GT(rig.device.counters().erased_blocks, 0U);
+  ASSERT_EQ(bystander.io.run(io(Opcode::kRead, kept_at), {}, kPageBytes), Status::kSuccess);
+  EXPECT_EQ(bystander.io.data, kept);
 }
 
 }  // namespace
