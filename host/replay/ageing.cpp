@@ -41,13 +41,17 @@ DescribeLoad describing(const Load& load) {
   };
 }
 
+sim::AgePlan outline_of(const ReplayOptions& options, unsigned position) {
+  return {.age = table_age(options.age),
+          .fill = options.fill,
+          .seed = options.seed + position * kSeedsBetweenDrives,
+          .with_contents = carries_data(options)};
+}
+
 Preparation table_ageing(const ReplayOptions& options, unsigned position,
                          const DescribeLoad& describe, double& touched_share) {
-  const sim::AgePlan outline{.age = table_age(options.age),
-                             .fill = options.fill,
-                             .seed = options.seed + position * kSeedsBetweenDrives,
-                             .with_contents = carries_data(options)};
-  return [outline, describe, &touched_share](sim::Card& card, ftl::Ftl& ftl) {
+  return [outline = outline_of(options, position), describe, &touched_share](sim::Card& card,
+                                                                             ftl::Ftl& ftl) {
     sim::AgePlan plan = outline;
     if (plan.age != sim::Age::kNone) {
       describe(card.config(), plan);

@@ -32,8 +32,11 @@ using DescribeLoad = std::function<void(const ftl::Config&, sim::AgePlan&)>;
 // For a lone drive. The load must outlive the result.
 DescribeLoad describing(const Load& load);
 
-// Builds the tables of the drive at this position in an array, and raises `touched_share` to its
-// own. A settled drive begins as a steady one.
+// The plan for the drive at this position in an array, with nothing of the load. A settled drive
+// begins as a steady one.
+sim::AgePlan outline_of(const ReplayOptions& options, unsigned position);
+
+// Builds that drive's tables, and raises `touched_share` to its own.
 Preparation table_ageing(const ReplayOptions& options, unsigned position,
                          const DescribeLoad& describe, double& touched_share);
 

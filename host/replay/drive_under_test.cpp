@@ -101,6 +101,7 @@ void DriveUnderTest::submit(std::uint16_t slot, const ReplayTarget::Part& part) 
   }
   Command command = io_command(opcode, part.first_page, part.pages, buffer_of(slot));
   command.io.deadline = part.deadline;
+  name_handle(command, part.handle);
   submit(slot, command);
 }
 

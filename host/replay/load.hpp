@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "driver/abi/command.hpp"
 #include "host/replay/trace/trace.hpp"
 
 namespace omniflash {
@@ -19,6 +20,7 @@ struct LoadRequest {
   std::uint32_t pages;  // they may wrap past the end; none for a trim of less than a page
   sim::TraceOp op;
   bool measured = true;
+  PlacementHandle handle = 0;
   std::uint32_t issuer = 0;  // the load's own
   std::uint32_t report = 0;  // an index into Load::report_names()
 };

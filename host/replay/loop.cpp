@@ -107,6 +107,7 @@ class ReplayLoop {
     const std::uint32_t left = request.pages - flight.sent_pages;
     slot.part = {request.op, first,
                  std::min({left, target_.most_pages(request.op), capacity_ - first})};
+    slot.part.handle = request.handle;
     flight.sent_pages += slot.part.pages;
     if (flight.sent_pages == request.pages) unsent_.pop_front();
     if (request.op == TraceOp::kRead && options_.deadline_ns != 0) {

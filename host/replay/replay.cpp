@@ -9,10 +9,10 @@
 #include "host/replay/array.hpp"
 #include "host/replay/card.hpp"
 #include "host/replay/jobs/job_load.hpp"
-#include "host/replay/log_settling.hpp"
 #include "host/replay/lone_drive.hpp"
 #include "host/replay/loop.hpp"
 #include "host/replay/settling.hpp"
+#include "host/replay/tenants.hpp"
 #include "host/replay/trace_load.hpp"
 #include "sim/clock/sim_clock.hpp"
 #include "sim/profile/ftl_config.hpp"
@@ -86,10 +86,9 @@ ReplayResult run(Load& load, const ReplayOptions& given, std::uint32_t capacity_
     measure(*make_array_target(load, options, clock, result.touched_share));
     return result;
   }
-  const auto settled = profile.is_log() ? settled_log_ageing : settled_ageing;
   DriveUnderTest drive(
       options, queue_for(load.shape(), options), clock,
-      settles ? settled(load, reporting_between(0, kSettlingShare, given), result.settling)
+      settles ? settled_ageing(load, reporting_between(0, kSettlingShare, given), result.settling)
               : table_ageing(options, 0, describing(load), result.touched_share));
   LoneDrive target(drive, clock);
   measure(target);
@@ -106,6 +105,9 @@ std::uint32_t capacity_pages(const ReplayOptions& options) {
 }  // namespace
 
 ReplayResult replay(const sim::Trace& trace, const ReplayOptions& options) {
+  if (options.tenants != 1 || options.isolation != "shared") {
+    throw InputError("--isolation is for a job file, whose filenames are the tenants");
+  }
   const std::uint32_t capacity = capacity_pages(options);
   TraceLoad load(trace, capacity, options.speed, options.repeat);
   return run(load, options, capacity);
@@ -117,6 +119,7 @@ ReplayResult replay(std::span<const ReplayJob> jobs, const ReplayOptions& option
   }
   const std::uint32_t capacity = capacity_pages(options);
   JobLoad load(jobs, capacity, options.seed);
+  check_namespaces(jobs, options);
   return run(load, options, capacity);
 }
 

@@ -69,6 +69,9 @@ struct ReplayJob {
   std::uint32_t run_length = 1;  // requests from one random offset
   bool run_stays = false;        // they all have that offset
   std::uint64_t seed = 0;        // joins the replay's own
+  // Its writes name these placement handles in turn, or at random. With none they name none.
+  std::vector<PlacementHandle> handles;
+  bool handles_at_random = false;
 
   // How fast.
   std::uint32_t depth = 1;
@@ -117,6 +120,10 @@ struct ReplayOptions {
   std::filesystem::path cache;
   std::uint64_t seed = 0;
 
+  // For jobs. The drive is divided into so many equal namespaces.
+  unsigned tenants = 1;
+  std::string isolation = "shared";  // "die" or "channel"
+
   // For a trace.
   double speed = 1;
   std::uint32_t repeat = 1;
@@ -141,13 +148,22 @@ struct ReplayOptions {
   std::function<void(Backend&)> inspect;
 };
 
+// One tenant's part of the drive.
+struct ReplayNamespace {
+  std::uint64_t first_byte = 0;
+  std::uint64_t bytes = 0;
+  std::uint32_t handles = 0;  // that its writes may name, from 0
+};
+
 // Each request is sent at its time or, if the queue is full, as soon as it has room.
 ReplayResult replay(const sim::Trace& trace, const ReplayOptions& options);
-// Each job keeps its own depth, whatever the profile's queue_depth, and must lie in the capacity.
+// Each job keeps its own depth, whatever the profile's queue_depth, and must lie in one namespace.
 ReplayResult replay(std::span<const ReplayJob> jobs, const ReplayOptions& options);
 
 // What the drive or the array would export. It makes no drive.
 std::uint64_t replay_capacity_bytes(const ReplayOptions& options);
+// One for each tenant. It makes no drive either.
+std::vector<ReplayNamespace> replay_namespaces(const ReplayOptions& options);
 // Whether a replay gives this policy's drive its parity.
 bool policy_uses_parity(const std::string& policy);
 

@@ -10,20 +10,54 @@
 #include "host/replay/drive_under_test.hpp"
 #include "sim/model/ageing/snapshot.hpp"
 #include "sim/model/ageing/untimed.hpp"
+#include "sim/model/log/ageing.hpp"
 
 namespace omniflash {
 namespace {
 
-constexpr std::uint32_t kMostPasses = 16;
 constexpr double kSettledWithin = 0.01;
 constexpr std::uint32_t kMostBurstPages = 2048;
 
+// Each writes as much as the drive holds.
+struct Passes {
+  std::uint32_t least;
+  std::uint32_t most;
+};
+
+// A settler's write_some() returns how many pages it wrote, and its programs() counts up.
+template <typename Settler>
+ReplayResult::Settling settle(Settler& settler, std::uint32_t capacity,
+                              const std::function<void(double)>& progress) {
+  constexpr Passes kPasses = Settler::kPasses;
+  ReplayResult::Settling settling;
+  std::uint64_t& written = settling.written_pages;
+  std::uint64_t report_at = 0;
+  for (double previous = 0; !settling.converged && settling.passes < kPasses.most;) {
+    const std::uint64_t programs = settler.programs();
+    const std::uint64_t first = written;
+    for (; written - first < capacity; written += settler.write_some()) {
+      if (!progress || written < report_at) continue;
+      report_at = written + std::min(capacity / 16, 32 * kMostBurstPages);
+      // Nobody knows how many passes there will be, so the fewest leave an eighth.
+      progress(1 - std::exp2(-3.0 * static_cast<double>(written) / capacity / kPasses.least));
+    }
+    const double amplification =
+        static_cast<double>(settler.programs() - programs) / static_cast<double>(written - first);
+    settling.converged = ++settling.passes >= kPasses.least &&
+                         std::abs(amplification - previous) <= kSettledWithin * amplification;
+    previous = amplification;
+  }
+  return settling;
+}
+
 // Writes in bursts that are too short to push a plane far below its threshold, and rests between.
-class Settler {
+class FixedSettler {
  public:
+  static constexpr Passes kPasses{2, 16};
+
   // The drive that it starts from knows nothing of the load, whose reads are not in the cache's
   // key.
-  Settler(const Load& load, const ReplayOptions& options)
+  FixedSettler(const Load& load, const ReplayOptions& options)
       : next_(load.past()),
         drive_(replayed_profile(options), options.policy),
         config_(drive_.card().config()),
@@ -35,26 +69,14 @@ class Settler {
     sim::age_drive(drive_.card(), drive_.ftl(), std::move(plan));
   }
 
-  // Returns the pages programmed for each one written.
-  double run_pass(const std::function<void(double)>& progress) {
-    const Counters before = drive_.ftl().counters;
-    for (std::uint64_t written = 0; written < config_.capacity_pages;) {
-      progress(static_cast<double>(written) / config_.capacity_pages);
-      written += write_burst();
-      drive_.rest();
-    }
-    const Counters& after = drive_.ftl().counters;
-    const auto programs = [](const Counters& it) {
-      return static_cast<double>(it.host_programs + it.gc_programs + it.parity_programs);
-    };
-    return (programs(after) - programs(before)) /
-           static_cast<double>(after.written_pages - before.written_pages);
-  }
-
   sim::UntimedDrive& drive() { return drive_; }
 
- private:
-  std::uint32_t write_burst() {
+  std::uint64_t programs() {
+    const Counters& counted = drive_.ftl().counters;
+    return counted.host_programs + counted.gc_programs + counted.parity_programs;
+  }
+
+  std::uint32_t write_some() {
     std::uint32_t written = 0;
     while (written < burst_pages_) {
       while (rest_.pages == 0) rest_ = next_();
@@ -67,9 +89,11 @@ class Settler {
       rest_.pages -= pages;
       if (is_write) written += pages;
     }
+    drive_.rest();
     return written;
   }
 
+ private:
   std::function<LoadRequest()> next_;
   LoadRequest rest_{};
   sim::UntimedDrive drive_;
@@ -77,20 +101,42 @@ class Settler {
   std::uint32_t burst_pages_;
 };
 
-void settle_into(CacheEntry& entry, const Load& load, const ReplayOptions& options) {
-  const std::function<void(double)>& progress = options.progress;
-  Settler settler(load, options);
-  ReplayResult::Settling settling;
-  for (double previous = -1; !settling.converged && settling.passes < kMostPasses;) {
-    // Nobody knows how many passes there will be, so each takes half of what is left.
-    const double amplification = settler.run_pass([&](double share) {
-      if (progress) progress(1 - std::ldexp(1 - share / 2, -static_cast<int>(settling.passes)));
-    });
-    ++settling.passes;
-    settling.converged = std::abs(amplification - previous) <= kSettledWithin * amplification;
-    previous = amplification;
+// It uses only the controller's placement, which is quick enough on a small drive to need no cache.
+struct LogSettler {
+  // Under a skewed load, the coldest pages take this long to find their place.
+  static constexpr Passes kPasses{12, 24};
+
+  std::uint64_t programs() const { return past.programs(); }
+
+  std::uint32_t write_some() const {
+    const LoadRequest request = next();
+    const bool is_write = request.op == sim::TraceOp::kWrite;
+    for (std::uint64_t i = 0; i < request.pages; ++i) {
+      const std::uint32_t page = (request.first_page + i) % capacity;
+      is_write ? past.write(page, request.handle) : past.trim(page);
+    }
+    return is_write ? request.pages : 0;
   }
-  settling.written_pages = settler.drive().ftl().counters.written_pages;
+
+  sim::LogPast& past;
+  std::function<LoadRequest()> next;
+  std::uint32_t capacity;
+};
+
+Preparation settled_log(const Load& load, const ReplayOptions& options,
+                        ReplayResult::Settling& settling) {
+  return [&load, &settling, options](sim::Card& card, ftl::Ftl& ftl) {
+    sim::age_log_drive(card, ftl, outline_of(options, 0), [&](sim::LogPast& past) {
+      LogSettler settler{past, load.past(), card.config().capacity_pages};
+      settling = settle(settler, settler.capacity, options.progress);
+    });
+  };
+}
+
+void settle_into(CacheEntry& entry, const Load& load, const ReplayOptions& options) {
+  FixedSettler settler(load, options);
+  const ReplayResult::Settling settling =
+      settle(settler, settler.drive().card().config().capacity_pages, options.progress);
   entry.write(std::as_bytes(std::span(&settling, 1)));
   sim::save_snapshot(settler.drive().card(), settler.drive().ftl(),
                      [&](std::span<const std::byte> bytes) { entry.write(bytes); });
@@ -101,6 +147,7 @@ void settle_into(CacheEntry& entry, const Load& load, const ReplayOptions& optio
 
 Preparation settled_ageing(const Load& load, const ReplayOptions& options,
                            ReplayResult::Settling& settling) {
+  if (options.profile.fields().is_log()) return settled_log(load, options, settling);
   // Drives that differ only in their timing share their past.
   const std::string key =
       fmt::format("{}\n{}\n{}\n{}", to_toml(sim::without_timing(replayed_profile(options))),

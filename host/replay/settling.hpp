@@ -8,8 +8,9 @@
 
 namespace omniflash {
 
-// Settles a drive of its own, or finds one in the cache. The result makes a new drive like it.
-// The load must have writes.
+// With the fixed layout it settles a drive of its own, or finds one in the cache, and the result
+// makes a new drive like it. With the log layout the result does the work. The load must have
+// writes, and it and `settling` must outlive the result.
 Preparation settled_ageing(const Load& load, const ReplayOptions& options,
                            ReplayResult::Settling& settling);
 

@@ -19,6 +19,7 @@ class ReplayTarget {
     std::uint32_t first_page;
     std::uint32_t pages;
     Deadline deadline{};
+    PlacementHandle handle = 0;
   };
   struct Ended {
     std::uint32_t slot = 0;

@@ -145,6 +145,11 @@ void bind_job(nb::module_& module) {
   nb::class_<Job::Sizes>(module, "JobSizes").def(nb::init<std::uint32_t, std::uint32_t, double>());
   nb::class_<Job::Direction>(module, "JobDirection")
       .def(nb::init<std::vector<Job::Sizes>, std::uint32_t, double, double>());
+  nb::class_<ReplayNamespace>(module, "ReplayNamespace")
+      .def(nb::init<std::uint64_t, std::uint64_t, std::uint32_t>())
+      .def_ro("first_byte", &ReplayNamespace::first_byte)
+      .def_ro("bytes", &ReplayNamespace::bytes)
+      .def_ro("handles", &ReplayNamespace::handles);
   nb::class_<Job>(module, "Job")
       .def(nb::init<>())
       .def(nb::init<const Job&>())
@@ -161,6 +166,8 @@ void bind_job(nb::module_& module) {
       .def_rw("run_length", &Job::run_length)
       .def_rw("run_stays", &Job::run_stays)
       .def_rw("seed", &Job::seed)
+      .def_rw("handles", &Job::handles)
+      .def_rw("handles_at_random", &Job::handles_at_random)
       .def_rw("depth", &Job::depth)
       .def_rw("poisson", &Job::poisson)
       .def_rw("think_requests", &Job::think_requests)
@@ -199,6 +206,8 @@ void bind_options(nb::module_& module) {
       .def_rw("fill", &Options::fill)
       .def_rw("cache", &Options::cache)
       .def_rw("seed", &Options::seed)
+      .def_rw("tenants", &Options::tenants)
+      .def_rw("isolation", &Options::isolation)
       .def_rw("speed", &Options::speed)
       .def_rw("repeat", &Options::repeat)
       .def_rw("checking", &Options::checking)
@@ -228,6 +237,7 @@ void bind(nb::module_& module) {
   module.def("replay_jobs", &run_replay<std::vector<ReplayJob>>, "jobs"_a, "options"_a,
              "progress"_a);
   module.def("replay_capacity_bytes", &replay_capacity_bytes, "options"_a);
+  module.def("replay_namespaces", &replay_namespaces, "options"_a);
   module.def("policy_uses_parity", &policy_uses_parity, "policy"_a);
 }
 

@@ -48,7 +48,9 @@ JobLoad::JobLoad(std::span<const ReplayJob> jobs, std::uint32_t capacity_pages, 
     const auto [report, is_new] = reports.try_emplace(job.name, names_.size());
     if (is_new) names_.push_back(job.name);
     report_of_.push_back(report->second);
-    running_.emplace_back(job, Dice::join(hot_seed(job), running_.size()), hot_seed(job));
+    const std::uint64_t own_seed = Dice::join(hot_seed(job), running_.size());
+    running_.emplace_back(job, own_seed, hot_seed(job));
+    handles_.emplace_back(job, own_seed);
   }
   start_next_group(0);
   find_soonest();
@@ -81,6 +83,7 @@ LoadRequest JobLoad::take() {
   RunningJob& job = running_[soonest_];
   LoadRequest request = to_pages(job.take(), 0, capacity_);
   request.measured = request.arrival >= job.measured_from();
+  request.handle = handles_[soonest_].next(request.op);
   request.issuer = soonest_;
   request.report = report_of_[soonest_];
   find_soonest();
@@ -143,21 +146,27 @@ std::vector<JobLoad::Writer> JobLoad::writers() const {
 std::function<LoadRequest()> JobLoad::past() const {
   const std::vector<Writer> all = writers();
   std::vector<JobPattern> patterns;
+  std::vector<HandleChooser> handles;
   for (const Writer& writer : all) {
     const std::uint64_t hot = hot_seed(*writer.job);
-    patterns.emplace_back(*writer.job, Dice::join(~hot, patterns.size()), hot);
+    const std::uint64_t own_seed = Dice::join(~hot, patterns.size());
+    patterns.emplace_back(*writer.job, own_seed, hot);
+    handles.emplace_back(*writer.job, own_seed);
   }
-  return [all, patterns, capacity = capacity_, dice = Dice(~seed_), chosen = std::size_t{0},
-          owes_write = false]() mutable {
-    if (std::exchange(owes_write, false)) {
-      return to_pages(patterns[chosen].next(TraceOp::kWrite), 0, capacity);
+  return [all, patterns, handles, capacity = capacity_, dice = Dice(~seed_),
+          chosen = std::size_t{0}, owes_write = false]() mutable {
+    TraceOp op = TraceOp::kWrite;
+    if (!std::exchange(owes_write, false)) {
+      double left = dice.share();
+      for (chosen = 0; chosen + 1 < all.size() && left >= all[chosen].share; ++chosen) {
+        left -= all[chosen].share;
+      }
+      owes_write = all[chosen].job->mix == ReplayJob::Mix::kTrimThenWrite;
+      op = change_of(*all[chosen].job);
     }
-    double left = dice.share();
-    for (chosen = 0; chosen + 1 < all.size() && left >= all[chosen].share; ++chosen) {
-      left -= all[chosen].share;
-    }
-    owes_write = all[chosen].job->mix == ReplayJob::Mix::kTrimThenWrite;
-    return to_pages(patterns[chosen].next(change_of(*all[chosen].job)), 0, capacity);
+    LoadRequest request = to_pages(patterns[chosen].next(op), 0, capacity);
+    request.handle = handles[chosen].next(op);
+    return request;
   };
 }
 
@@ -194,7 +203,8 @@ std::string JobLoad::past_identity() const {
                     job->first_byte, job->span_bytes, static_cast<int>(job->spread), job->skew,
                     job->zones, job->skip_bytes, job->run_length, job->run_stays, job->seed);
     const ReplayJob::Direction& direction = direction_of(*job, change_of(*job));
-    identity += fmt::format(" {} {}", direction.alignment, direction.random_share);
+    identity += fmt::format(" {} {} {} {}", direction.alignment, direction.random_share,
+                            job->handles, job->handles_at_random);
     for (const ReplayJob::Sizes& sizes : direction.sizes) {
       identity += fmt::format(" {}-{}/{}", sizes.least, sizes.most, sizes.weight);
     }

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "host/replay/jobs/handles.hpp"
 #include "host/replay/jobs/pace.hpp"
 #include "host/replay/load.hpp"
 
@@ -43,6 +44,7 @@ class JobLoad final : public Load {
   std::vector<std::string> names_;
   std::vector<std::uint32_t> report_of_;
   std::vector<RunningJob> running_;
+  std::vector<HandleChooser> handles_;
   // The jobs of the group that is running.
   std::size_t first_ = 0;
   std::size_t end_ = 0;

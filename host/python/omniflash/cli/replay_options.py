@@ -29,6 +29,10 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
         "metavar": "US|p95",
         "help": "give each read this deadline, refuse none, and count the wrong predictions",
     },
+    "isolation": {
+        "choices": ("channel", "die", "shared"),
+        "help": "what each filename of a job file has to itself; default shared",
+    },
     "drives": {"type": int, "metavar": "N", "help": "replay on a RAID-5 array of N drives"},
     "gc_windows": {
         "choices": ("static", "dynamic", "off"),

@@ -97,8 +97,7 @@ def run_policy(
             report = reports.pop() if reports else lambda _: None
             if isinstance(workload, Trace):
                 return _core.replay(workload.native, options, report)
-            jobs = workload.jobs(_core.replay_capacity_bytes(options))
-            return _core.replay_jobs(jobs, options, report)
+            return _core.replay_jobs(workload.jobs(options), options, report)
 
         return Run(options, describe_profile(drive), again, keep)
 
@@ -112,11 +111,13 @@ def check_workload(
     workload: Workload, drive: _core.Profile, policies: list[str], settings: Settings, keep: Keep
 ) -> None:
     if isinstance(workload, Trace):
+        if settings.isolation is not None:
+            raise InputError("--isolation is for a job file, whose filenames are the tenants")
         return check_length(len(workload), settings.repeat, len(policies), keep)
     if (settings.speed, settings.repeat) != (1, 1):
         raise InputError("--speed and --repeat are for a trace; a job has rate_iops and runtime")
     for policy in policies:
-        workload.jobs(_core.replay_capacity_bytes(settings.native(drive, policy)))
+        workload.jobs(settings.native(drive, policy))
 
 
 def replay(
@@ -138,6 +139,7 @@ def replay(
     gc_windows: str | None = None,
     fast_fail: bool = True,
     shortest_wait: bool = True,
+    isolation: str | None = None,
     latencies: bool = False,
     backend: str = "model",
     waves: str | os.PathLike[str] | None = None,
@@ -154,7 +156,7 @@ def replay(
     """
     settings = Settings(
         *(age, fill, equal, speed, repeat, verify, seed, deadline),
-        *(drives, gc_windows, fast_fail, shortest_wait, backend),
+        *(drives, gc_windows, fast_fail, shortest_wait, backend, isolation),
     )
     fields, job_options = split_overrides(overrides)
     all_seeds, policies = (

@@ -89,6 +89,7 @@ class Replay(Mapping[str, Run]):
             "repeat": settings.repeat,
             "drives": settings.drives,
             "gc_windows": (settings.gc_windows or "static") if settings.drives > 1 else None,
+            "isolation": settings.isolation,
             "notes": self.trace.notes,
             "warnings": self.warnings,
             "runs": seeds[0],

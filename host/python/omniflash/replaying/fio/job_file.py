@@ -10,15 +10,14 @@ from dataclasses import replace
 
 from omniflash import _core
 from omniflash._core import InputError
+from omniflash.replaying.fio.handles import HIGHEST
 from omniflash.replaying.fio.options import IGNORED, canonical
 from omniflash.replaying.fio.syntax import MOST_BYTES, MOST_JOBS, Section, read_sections
 from omniflash.replaying.fio.translate import Translation
 from omniflash.traces import printable
 
-# Files begin on a boundary of this many bytes.
-FILE_GRAIN = 4096
-# Any job fits in a drive this large, so faults that do not depend on the drive show at once.
-ANY_CAPACITY = 2**62
+# Any job fits in this, so faults that do not depend on the drive show at once.
+ANY_NAMESPACE = _core.ReplayNamespace(0, 2**62, HIGHEST + 1)
 
 
 class JobFile:
@@ -46,7 +45,8 @@ class JobFile:
         for it in self.translations:
             it.job.ends_group = it.job.group in ending
         self.files = list(dict.fromkeys(map(file_of, sections)))
-        self.jobs(ANY_CAPACITY * len(self.files), trial=True)
+        for it in self.translations:
+            it.jobs(ANY_NAMESPACE)
         self.warnings = list(dict.fromkeys(warnings))
 
     def __reduce__(self) -> tuple[type["JobFile"], tuple[list[Section], str, str]]:
@@ -56,17 +56,16 @@ class JobFile:
     def notes(self) -> list[str]:
         """What was assumed."""
         if len(self.files) > 1:
-            return [f"Each of the {len(self.files)} files has an equal share of the drive."]
+            return [f"Each of the {len(self.files)} files is a tenant, with an equal namespace."]
         if sum(it.copies for it in self.translations) > 1 and self.files == [""]:
             return ["No job has a filename, so they all address the drive from its start."]
         return []
 
-    def jobs(self, capacity_bytes: int, trial: bool = False) -> list[_core.Job]:
-        room = capacity_bytes // len(self.files) // FILE_GRAIN * FILE_GRAIN
-        bases = {name: 0 if trial else index * room for index, name in enumerate(self.files)}
-        return [
-            job for it in self.translations for job in it.jobs(bases[file_of(it.section)], room)
-        ]
+    def jobs(self, options: _core.ReplayOptions) -> list[_core.Job]:
+        """For the drive of these options, which are given a tenant for each file."""
+        options.tenants = len(self.files)
+        files = dict(zip(self.files, _core.replay_namespaces(options), strict=True))
+        return [job for it in self.translations for job in it.jobs(files[file_of(it.section)])]
 
     def changed(self, changes: Mapping[str, object], flag: str = "--set") -> "JobFile":
         """With each JOB.OPTION set. A plain OPTION, or global.OPTION, is set in every job."""

@@ -17,6 +17,9 @@ ALIASES = {
     "ss": "steadystate",
     "ss_dur": "steadystate_duration",
     "ss_ramp": "steadystate_ramp_time",
+    "data_placement": "dataplacement",
+    "plids": "fdp_pli",
+    "plid_select": "fdp_pli_select",
 }
 
 
@@ -30,6 +33,7 @@ TAKEN = names("""
     bs bsrange bssplit ba size io_size number_ios offset offset_align offset_increment
     iodepth rate rate_iops rate_process thinktime thinktime_blocks
     runtime time_based ramp_time startdelay
+    fdp dataplacement fdp_pli fdp_pli_select
 """)
 
 # These concern only the host: its engine, files, memory, processors, data and reports.
@@ -73,7 +77,7 @@ UNSUPPORTED = dict.fromkeys(
     zonerange zonesize zonecapacity zoneskip read_beyond_wp max_open_zones job_max_open_zones
     ignore_zone_limits zone_reset_threshold zone_reset_frequency
     steadystate steadystate_duration steadystate_ramp_time profile
-    cmdprio cmdprio_class cmdprio_percentage cmdprio_bssplit fdp fdp_pli fdp_pli_select num_range
+    cmdprio cmdprio_class cmdprio_percentage cmdprio_bssplit dp_scheme num_range
     """),
     ("0",),
 ) | {

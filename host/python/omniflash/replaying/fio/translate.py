@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from omniflash import _core
 from omniflash._core import InputError
+from omniflash.replaying.fio.handles import Handles
 from omniflash.replaying.fio.options import SYNCHRONOUS_ENGINES
 from omniflash.replaying.fio.syntax import MOST_JOBS, Section
 from omniflash.replaying.fio.values import Values
@@ -42,6 +43,8 @@ class Translation:
         self.set_directions()
         self.set_pace()
         self.set_times()
+        self.handles = Handles(values)
+        self.job.handles_at_random = self.handles.at_random
 
     def set_pattern(self) -> None:
         values, job = self.values, self.job
@@ -190,12 +193,13 @@ class Translation:
             job.most_bytes = min(max(each_loop // self.smallest, 1) * self.smallest * loops, 2**63)
             job.most_requests = min(requests * loops, 2**63)
 
-    def jobs(self, base: int, room: int) -> list[_core.Job]:
-        """For a file that lies at `base` on the drive."""
+    def jobs(self, file: _core.ReplayNamespace) -> list[_core.Job]:
+        room = file.bytes
+        handles = self.handles.among(file.handles) if WRITE in self.ops else []
         jobs = [_core.Job(self.job) for _ in range(self.copies)]
         for copy, job in enumerate(jobs):
             first, job.span_bytes = self.region(copy, room)
-            job.first_byte = base + first
+            job.first_byte, job.handles = file.first_byte + first, handles
             self.set_spread(job)
             self.set_length(job, room)
         return jobs
