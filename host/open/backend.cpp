@@ -131,7 +131,7 @@ bool Backend::raw() const {
 
 // A remote drive's target does this as a part of every flush.
 void Backend::sync_image() const {
-  if (transport_) transport_->sync_image();
+  if (transport_) transport_->sync_image(controller_->ftl());
 }
 
 void Backend::set_device_clock_mhz(double clock_mhz) {

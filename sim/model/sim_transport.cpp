@@ -31,11 +31,11 @@ void SimTransport::save_before_answering() {
   if (card_.image() != nullptr && device_.pending() != 0) card_.image()->acknowledge();
 }
 
-void SimTransport::sync_image() {
+void SimTransport::sync_image(const ftl::Ftl& running) {
   if (card_.image() == nullptr) return;
   {
     const std::lock_guard lock(*mutex_);
-    card_.keeper()->give_back_trimmed_space();
+    card_.keeper()->give_back_trimmed_space(running);
   }
   card_.image()->sync();
 }

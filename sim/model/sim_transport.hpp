@@ -33,7 +33,7 @@ class SimTransport final : public Transport {
   bool wait(std::uint32_t queues, Nanos deadline) override;
 
   // Waits until the host's disk has the card's image, if it has one. The device runs on meanwhile.
-  void sync_image();
+  void sync_image(const ftl::Ftl& running);
   LinkTraffic traffic();
   Nanos to_clock_time(Nanos device_time) const { return device_time - lead_; }
 

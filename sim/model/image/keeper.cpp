@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "driver/base/error.hpp"
+#include "hls/ftl/log/durable.hpp"
 #include "sim/model/card.hpp"
 #include "sim/model/health.hpp"
 #include "sim/model/image/reclaim.hpp"
@@ -17,6 +18,13 @@ namespace {
 // Looking for space to give back reads the reverse map, so a large drive does it less often.
 constexpr std::uint64_t kLeastTrimmedPages = 256;
 constexpr std::uint64_t kCapacityPerTrimmedPage = 4096;
+
+// The log layout never clears a slot's record, which counts only while the map names the slot.
+bool counts(const Card& card, const ftl::BufferSlot& slot, std::uint32_t number) {
+  if (!card.profile().is_log()) return true;
+  card.audit(ftl::log::entry_address(card.layout().ftl, slot.page), 4);
+  return ftl::log::location_in(card.tables().stamps[raw(slot.page)]) == ftl::log::in_slot(number);
+}
 
 }  // namespace
 
@@ -59,7 +67,7 @@ Keeper::~Keeper() {
   try {
     if (!changing_) return;
     forget_free_buffer_pages();
-    if (trimmed_pages_ != 0) reclaim(card_, *image_);
+    if (trimmed_pages_ != 0) reclaim(card_, *image_, nullptr);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): only space is lost
   }
 }
@@ -154,12 +162,12 @@ void Keeper::host_changes(std::uint64_t trimmed_pages) {
   changing_ = true;
 }
 
-void Keeper::give_back_trimmed_space() {
+void Keeper::give_back_trimmed_space(const ftl::Ftl& running) {
   const std::uint64_t enough =
       std::max(kLeastTrimmedPages, card_.config().capacity_pages / kCapacityPerTrimmedPage);
   if (!changing_ || trimmed_pages_ < enough) return;
-  trimmed_pages_ = 0;
-  reclaim(card_, *image_);
+  trimmed_pages_ = 1;  // so that the close looks again at what is still in use now
+  reclaim(card_, *image_, &running);
 }
 
 // Only once the drive has stopped: until then a free slot's page may be filling.
@@ -169,7 +177,7 @@ void Keeper::forget_free_buffer_pages() {
   audit(at.slots, slots * sizeof(ftl::BufferSlot));
   for (std::uint32_t number = 0; number < slots; ++number) {
     const ftl::BufferSlot& slot = card_.tables().slots[number];
-    if (slot.sequence != 0 && slot.trimmed == 0) continue;
+    if (slot.sequence != 0 && slot.trimmed == 0 && counts(card_, slot, number)) continue;
     image_->store(at.buffer - at.header + std::uint64_t{number} * kPageBytes, Page{});
   }
 }

@@ -9,6 +9,10 @@
 #include "sim/model/image.hpp"
 #include "sim/model/image/guard.hpp"
 
+namespace omniflash::ftl {
+struct Ftl;
+}  // namespace omniflash::ftl
+
 namespace omniflash::sim {
 
 class Card;
@@ -33,7 +37,7 @@ class Keeper {
   void wrote(CardAddress address, std::uint64_t bytes);
   void host_changes(std::uint64_t trimmed_pages);
   // Worth its time only once much has been trimmed, and otherwise left until the image closes.
-  void give_back_trimmed_space();
+  void give_back_trimmed_space(const ftl::Ftl& running);
 
   void program(std::uint64_t page, const std::byte* data, const Spare& spare);
 

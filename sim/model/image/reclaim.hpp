@@ -5,7 +5,8 @@
 
 namespace omniflash::sim::image {
 
-// The drive may be between any two events. This syncs the image if it finds anything.
-void reclaim(Card& card, Image& image);
+// `running` is the controller, which may be between any two events, or null once it has stopped.
+// This syncs the image if it finds anything.
+void reclaim(Card& card, Image& image, const ftl::Ftl* running);
 
 }  // namespace omniflash::sim::image

@@ -16,9 +16,9 @@ DATA = random.Random(1).randbytes(8 * MIB)
 
 
 @pytest.fixture
-def image(tmp_path):
+def image(tmp_path, request):
     path = tmp_path / "drive.img"
-    omniflash.format_image(path, "small")
+    omniflash.format_image(path, getattr(request, "param", "small"))
     with omniflash.open(path) as drive:
         drive.put("kept", DATA)
     return path
@@ -136,6 +136,7 @@ def test_a_raw_drive_whose_close_failed_lets_go_of_its_image(tmp_path):
     )
 
 
+@pytest.mark.parametrize("image", ["small", "tlc-small"], indirect=True)
 def test_removing_a_file_gives_its_space_back(image):
     before = disk_bytes(image)
     with omniflash.open(image) as drive:
@@ -149,9 +150,10 @@ def test_removing_a_file_gives_its_space_back(image):
     assert check_image(image)["clean"]
 
 
-def test_a_trim_gives_space_back_at_the_next_flush(tmp_path):
+@pytest.mark.parametrize("profile", ["small", "tlc-small"])
+def test_a_trim_gives_space_back_at_the_next_flush(tmp_path, profile):
     image = tmp_path / "raw.img"
-    omniflash.format_image(image, "small", raw=True)
+    omniflash.format_image(image, profile, raw=True)
     with omniflash.open_raw(image, realtime=False) as raw:
         for _ in range(2):
             raw.write(0, DATA * 4)
@@ -161,4 +163,20 @@ def test_a_trim_gives_space_back_at_the_next_flush(tmp_path):
             raw.flush()
             assert disk_bytes(image) < full - 22 * MIB
             assert raw.read(0, 4 * len(DATA)) == DATA + bytes(3 * len(DATA))
+    assert check_image(image)["clean"]
+
+
+def test_a_deleted_namespace_gives_its_space_back(tmp_path):
+    image = tmp_path / "raw.img"
+    omniflash.format_image(image, "tlc-small", raw=True)
+    for name, content in (("kept", DATA), ("passing", DATA * 3)):
+        omniflash.create_namespace(image, name, 32 * MIB)
+        before = disk_bytes(image)
+        with omniflash.open_raw(image, namespace=name, realtime=False) as raw:
+            raw.write(0, content)
+    assert disk_bytes(image) > before + 24 * MIB
+    omniflash.delete_namespace(image, "passing")
+    assert disk_bytes(image) < before + 2 * MIB
+    with omniflash.open_raw(image, namespace="kept", realtime=False) as raw:
+        assert raw.read(0, len(DATA)) == DATA
     assert check_image(image)["clean"]
