@@ -137,6 +137,15 @@ void adopt_slot(Ftl& ftl, std::uint32_t number, const Slot& slot) {
   if (is_listed(stripe)) enlist(ftl, group, entry, stripe);
 }
 
+void follow_stripe(Ftl& ftl, StripeId id) {
+  const std::uint32_t entry = find_buffered(ftl, id).entry;
+  if (entry == kNone) return;
+  BufferedStripe& stripe = ftl.stripes.edit(entry);
+  delist(ftl, ftl.groups.edit(stripe.place.group), stripe);
+  stripe.place = ftl.striping.place(id);
+  enlist(ftl, ftl.groups.edit(stripe.place.group), entry, stripe);
+}
+
 void free_slot(Ftl& ftl, std::uint32_t number) {
   ftl.memory.write(slot_address(ftl, number), Words<2>{});
   ftl.free_slots.freed.push(ftl.slot_links, number);

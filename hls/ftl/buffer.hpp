@@ -36,6 +36,8 @@ std::uint32_t prepare_slot(Ftl& ftl, LogicalPage page, bool trimmed, std::uint32
 void make_durable(Ftl& ftl, std::uint32_t number, Slot& slot, std::uint32_t crc);
 // Makes a slot, whose sequence is set, the dirty copy of its page. Of two, the newer stays.
 void adopt_slot(Ftl& ftl, std::uint32_t number, const Slot& slot);
+// The stripe, which is not being flushed, has moved to other planes.
+void follow_stripe(Ftl& ftl, StripeId id);
 // Clears its record in card memory.
 void free_slot(Ftl& ftl, std::uint32_t number);
 // Asks for a confirmation, if nothing else will make the freed slots usable.

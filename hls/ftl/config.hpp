@@ -49,6 +49,12 @@ struct StripePlace {
   std::uint32_t rotation;
 };
 
+// How far stripes lie from where they would on a new drive.
+struct Shift {
+  std::uint32_t groups = 0;
+  std::uint32_t planes = 0;  // within the group
+};
+
 // A stripe is `data` consecutive logical pages and their parity. It belongs to one group of planes,
 // each on another channel, and only the page within a plane is chosen at run time. Planes are
 // numbered across the channels first, so a group is a run of numbers. Without RAIN every page is a
@@ -81,13 +87,30 @@ struct Striping {
   // pages fall on consecutive channels. It also steps with the row, so parity visits every plane.
   StripePlace place(StripeId stripe) const {
     const Division row = by_groups.split(raw(stripe));
-    const std::uint32_t group = row.remainder;
-    const std::uint32_t back = by_width.split(group + row.quotient).remainder;
-    return {stripe, group, group * width, back == 0 ? 0 : width - back};
+    const Shift shift = raw(stripe) < moved ? Shift(next_shift) : Shift(last_shift);
+    const std::uint32_t group = wrapped(row.remainder + shift.groups, groups);
+    const std::uint32_t back = by_width.split(row.remainder + row.quotient).remainder;
+    const std::uint32_t rotation = wrapped(wrapped(width - back, width) + shift.planes, width);
+    return {stripe, group, group * width, rotation};
   }
   constexpr PlaneId plane_of(const StripePlace& where, std::uint32_t position) const {
-    const std::uint32_t offset = position + where.rotation;
-    return PlaneId(where.first_plane + (offset >= width ? offset - width : offset));
+    return PlaneId(where.first_plane + wrapped(position + where.rotation, width));
+  }
+
+  // Wear is levelled between planes in laps, each of which moves every stripe, in order. In as many
+  // laps as there are planes, a page visits them all.
+  void set_lap(std::uint32_t number, std::uint32_t moved_stripes) {
+    lap = number;
+    moved = moved_stripes;
+    last_shift = shift_after(lap);
+    next_shift = shift_after(lap + 1);
+  }
+  Shift shift_after(std::uint32_t laps) const {
+    const Division round = by_groups.split(laps);
+    return {round.remainder, by_width.split(round.quotient + round.remainder).remainder};
+  }
+  static constexpr std::uint32_t wrapped(std::uint32_t value, std::uint32_t end) {
+    return value >= end ? value - end : value;
   }
 
   bool has_parity = false;
@@ -99,7 +122,11 @@ struct Striping {
   std::uint32_t groups = 1;
   Divisor by_groups;
   std::uint32_t stripes = 0;
-  std::uint32_t rows = 0;  // stripes in a group, and so pages that a plane holds on a full drive
+  std::uint32_t rows = 0;   // stripes in a group, and so pages that a plane holds on a full drive
+  std::uint32_t lap = 0;    // how many have ended, modulo the planes
+  std::uint32_t moved = 0;  // stripes, by the lap that is under way
+  Shift last_shift;
+  Shift next_shift;
 };
 
 constexpr std::uint32_t block_count(const Config& config) {

@@ -22,11 +22,14 @@ std::uint32_t consider(Ftl& ftl, const Group& group, std::uint32_t list, std::ui
     const Members programmed = stripe.dirty | ftl.striping.parity_member();
     const bool meets_gc = (members_behind_gc(ftl, group, stripe.place) & programmed) != 0;
     const std::uint32_t own_rank = rank + (meets_gc ? 1 : 0);
-    if (own_rank < best.rank || (own_rank == best.rank && stripe.written_at < best.written_at)) {
+    const bool is_held = raw(stripe.place.stripe) == ftl.laps.held;
+    const bool is_better =
+        own_rank < best.rank || (own_rank == best.rank && stripe.written_at < best.written_at);
+    if (is_better && !is_held) {
       best = {best.next_group, entry, own_rank, stripe.written_at, meets_gc};
     }
     entry = stripe.newer;
-    if (!meets_gc || entry == kNone) return turn + 1;
+    if (!(meets_gc || is_held) || entry == kNone) return turn + 1;
   }
   return kLookAhead;
 }

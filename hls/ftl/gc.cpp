@@ -3,6 +3,7 @@
 #include "hls/ftl/checked_copy.hpp"
 #include "hls/ftl/checkpoint.hpp"
 #include "hls/ftl/health.hpp"
+#include "hls/ftl/laps.hpp"
 #include "hls/ftl/map.hpp"
 #include "hls/ftl/planes.hpp"
 #include "hls/ftl/repair.hpp"
@@ -210,6 +211,7 @@ void victim_erased(Ftl& ftl, Plane& plane, bool failed) {
   } else {
     --plane.failing_blocks;
   }
+  count_erase(ftl, plane.id);
   ++ftl.counters.erased_blocks;
   ftl.counters.victim_valid_pages += plane.gc.valid_at_start;
   end_collection(ftl, plane);

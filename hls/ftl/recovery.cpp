@@ -5,6 +5,7 @@
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/buffer.hpp"
 #include "hls/ftl/health.hpp"
+#include "hls/ftl/laps.hpp"
 #include "hls/ftl/scan.hpp"
 #include "hls/ftl/stamps.hpp"
 
@@ -33,6 +34,7 @@ std::uint32_t records_at_hand(Recovery& recovery, CardAddress table, std::uint32
 
 void take_header(Ftl& ftl) {
   load_header(ftl);
+  if (ftl.config.upkeep) load_laps(ftl);
   const std::uint32_t stripe = ftl.recovery.unfinished.stripe_plus_one - 1;
   if (stripe >= ftl.striping.stripes) return begin_stage(ftl, RecoveryStage::kBlocks);
   Task& task = begin_task(ftl, trim_task(ftl), ftl.striping.place(StripeId(stripe)));
@@ -160,7 +162,9 @@ bool step_recovery(Ftl& ftl) {
   if (!recovery.reader.has_arrived()) return false;
   switch (recovery.stage) {
     case RecoveryStage::kStart:
-      recovery.reader.begin(ftl.at.header, offsetof(DurableHeader, dead_planes));
+      recovery.reader.begin(ftl.at.header, ftl.config.upkeep
+                                               ? kLapRecordAt + sizeof(LapRecord)
+                                               : offsetof(DurableHeader, dead_planes));
       begin_stage(ftl, RecoveryStage::kHeader);
       break;
     case RecoveryStage::kHeader:

@@ -53,11 +53,22 @@ void flush_for_repair(Ftl& ftl) {
   ftl.flush_may_start = true;
 }
 
+// For a stripe that is being moved, and whose pages have all been read and found good.
+void buffer_next_page(Ftl& ftl, Task& task) {
+  const Members left =
+      task.fetched & ftl.striping.data_members() & ~find_buffered(ftl, task.place.stripe).members();
+  ftl.repair.phase = left == 0 ? RepairPhase::kWantsMove : RepairPhase::kWantsSlot;
+  if (left == 0) return;
+  task.wanted = bit(lowest(left));
+  ftl.repair.crc = page_op(ftl, op_of(repair_task(ftl), lowest(left))).crc;
+}
+
 // The whole stripe has been read, and the CRCs that its parity lists.
 void choose_page(Ftl& ftl, Task& task) {
   const std::uint32_t id = repair_task(ftl);
   const Members data = task.fetched & ftl.striping.data_members();
   if (task.bad == 0 && ftl.repair.parity_is_wrong) task.bad = ftl.striping.parity_member();
+  if (task.bad == 0 && is_moving_stripe(ftl)) return buffer_next_page(ftl, task);
   const Members worn = task.bad != 0 ? task.bad : task.weak;
   const bool beyond_repair =
       data == 0 || (task.bad != 0 && !can_rebuild(ftl, task.fetched, task.bad));
@@ -106,7 +117,17 @@ void step_repair(Ftl& ftl) {
     return copy_page(ftl, scratch_page(ftl, op_of(repair_task(ftl), position)),
                      slot_page(ftl, slot), JobFor::kRepair, slot);
   }
+  if (repair.phase == RepairPhase::kWantsMove) {
+    const Task& task = ftl.tasks[repair_task(ftl)];
+    if (finish_move(ftl, task)) end_repair(ftl, task);
+    return;
+  }
   if (!repair.waiting.empty()) return begin_repair(ftl, repair.waiting.pop(), ~Members{0});
+  if (lap_is_due(ftl)) {
+    const std::uint32_t stripe = continue_lap(ftl);
+    if (stripe != kNone) begin_repair(ftl, StripeId(stripe), ~Members{0});
+    return;
+  }
   ftl.scrub.found != kNoMember ? scrub_found_page(ftl) : look_for_unchecked_page(ftl);
 }
 
@@ -122,7 +143,8 @@ void read_for_repair(Ftl& ftl, Task& task) {
   task.phase = TaskPhase::kFetch;
   ftl.repair.parity_is_wrong = false;
   fetch(ftl, repair_task(ftl), task, ftl.repair.to_read & open.mapped());
-  if (task.pending == 0) end_repair(ftl, task);
+  if (task.pending != 0) return;
+  is_moving_stripe(ftl) ? buffer_next_page(ftl, task) : end_repair(ftl, task);
 }
 
 void advance_repair(Ftl& ftl, Task& task) {
@@ -146,7 +168,7 @@ void advance_repair(Ftl& ftl, Task& task) {
 
 // The host may have written or trimmed the page meanwhile, and then its word stands.
 void repair_copied(Ftl& ftl, std::uint32_t slot, const KernelStatus& status) {
-  const Task& task = ftl.tasks[repair_task(ftl)];
+  Task& task = ftl.tasks.edit(repair_task(ftl));
   if (status.code != KernelCode::kOk || status.value != ftl.repair.crc ||
       task.version != ftl.open_stripes[task.open].version ||
       (find_buffered(ftl, task.place.stripe).members() & task.wanted) != 0) {
@@ -154,6 +176,7 @@ void repair_copied(Ftl& ftl, std::uint32_t slot, const KernelStatus& status) {
     return end_repair(ftl, task);
   }
   make_durable(ftl, slot, ftl.slots.edit(slot), status.value);
+  if (task.bad == 0 && is_moving_stripe(ftl)) return buffer_next_page(ftl, task);
   flush_for_repair(ftl);
   if (task.bad == 0) {
     ++faults(ftl).refreshed_pages;
@@ -166,6 +189,8 @@ void repair_copied(Ftl& ftl, std::uint32_t slot, const KernelStatus& status) {
 void end_repair(Ftl& ftl, const Task& task) {
   close_stripe(ftl, task);
   ftl.repair.phase = RepairPhase::kIdle;
+  if (is_moving_stripe(ftl)) ftl.flush_may_start = true;
+  ftl.laps.held = kNone;
 }
 
 }  // namespace ftl

@@ -5,9 +5,12 @@
 // only just correct is rewritten in the same way.
 //
 // Copyback passes no ECC, so when the host is idle a scrub reads every page that GC has moved.
+// The laps of laps.hpp move their stripes through here too.
 #pragma once
 
 #include "hls/ftl/jobs.hpp"
+#include "hls/ftl/laps.hpp"
+#include "hls/ftl/tasks.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -27,7 +30,12 @@ inline Nanos next_repair_step(const Ftl& ftl) {
     const bool can = !ftl.free_slots.usable.empty() && lane_has_room(ftl);
     return can && !is_read_only(ftl) ? ftl.now : kNever;
   }
-  const bool has_stripe = !repair.waiting.empty() || ftl.scrub.found != kNoMember;
+  if (repair.phase == RepairPhase::kWantsMove) {
+    const bool is_alone = ftl.open_stripes[ftl.tasks[repair_task(ftl)].open].users == 1;
+    return is_alone && !ftl.live.awaited && !is_read_only(ftl) ? ftl.now : kNever;
+  }
+  const bool has_stripe =
+      !repair.waiting.empty() || ftl.scrub.found != kNoMember || lap_is_due(ftl);
   const bool scrubs = ftl.scrub.blocks_left != 0 && ftl.open_requests == 0;
   if ((!has_stripe && !scrubs) || repair.phase != RepairPhase::kIdle || is_read_only(ftl)) {
     return kNever;

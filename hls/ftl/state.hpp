@@ -93,7 +93,7 @@ struct Window {
   std::uint32_t next_plane = 0;  // to wake. Zero unless that is under way
 };
 
-enum class RepairPhase : std::uint8_t { kIdle, kBusy, kWantsSlot, kWantsFlush };
+enum class RepairPhase : std::uint8_t { kIdle, kBusy, kWantsSlot, kWantsFlush, kWantsMove };
 
 struct Repair {
   RepairPhase phase = RepairPhase::kIdle;
@@ -108,6 +108,18 @@ struct Scrub {
   std::uint32_t block = 0;
   std::uint32_t blocks_left = 0;  // until it has been once round since the last copyback
   MemberId found = kNoMember;     // the owner of the page that it asked about, until that is read
+};
+
+enum class LapPhase : std::uint8_t { kCounting, kMoving, kClearing };
+
+// The levelling of wear between planes.
+struct Laps {
+  LapPhase phase = LapPhase::kCounting;
+  Ram<std::uint32_t, kMaxPlanes> erases;  // since the last lap
+  std::uint64_t all_erases = 0;
+  std::uint32_t cleared_planes = 0;
+  std::uint64_t next_move_at = 0;  // in pages that the host has written
+  std::uint32_t held = kNone;      // the stripe that is being moved, which is not to be flushed
 };
 
 // In order.
@@ -250,6 +262,7 @@ struct Ftl {
   CheckpointSeek seek;
   Repair repair;
   Scrub scrub;
+  Laps laps;
   Recovery recovery;
   Counters counters{};
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "hls/ftl/log/durable.hpp"
+#include "sim/model/lap_record.hpp"
 #include "sim/model/log/inspection.hpp"
 
 namespace omniflash::sim {
@@ -68,6 +69,11 @@ std::string find_ram_damage(const Card& card, CardAddress address, std::uint64_t
       (header.stamping.stripe_plus_one > ftl::Striping(config).stripes ||
        header.read_only > ftl::ReadOnly::kProtected || header.sequence >> 62U != 0)) {
     return "the controller's header";
+  }
+  if (!in_range(at.header + ftl::kLapRecordAt, sizeof(ftl::LapRecord), 1).empty()) {
+    const ftl::Striping striping(config);
+    const ftl::LapRecord& laps = lap_record(card);
+    if (laps.lap >= striping.planes || laps.moved >= striping.stripes) return "the record of laps";
   }
   const bool is_log = card.profile().is_log();
   const std::uint32_t superblocks = is_log ? ftl::block_count(config) / config.stripe_width : 0;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "sim/model/card.hpp"
+#include "sim/model/lap_record.hpp"
 #include "sim/model/nand/nand.hpp"
 #include "tests/support/environment.hpp"
 
@@ -89,7 +90,7 @@ inline void damage(sim::Card& card, std::uint64_t page, Fault fault, Part part =
 
 // Where one position of a stripe is, counted through the whole drive. It must be on flash.
 inline std::uint64_t locate(const sim::Card& card, std::uint32_t stripe, std::uint32_t position) {
-  const ftl::Striping striping(card.config());
+  const ftl::Striping striping = sim::striping_of(card);
   const ftl::StripeId id{stripe};
   const ftl::PhysicalPage page = card.tables().look_up(striping.member(id, position));
   if (page == ftl::kUnmapped) throw std::logic_error("that page is not on flash");

@@ -8,6 +8,7 @@
 #include "hls/ftl/stamps.hpp"
 #include "sim/model/health.hpp"
 #include "sim/model/image/spares.hpp"
+#include "sim/model/lap_record.hpp"
 
 namespace omniflash::sim::image {
 namespace {
@@ -34,6 +35,10 @@ class Salvage {
     if (is_lost(at_.header, sizeof header) || is_impossible(at_.header, sizeof header)) header = {};
     for (std::uint32_t block = 0; block < ftl::block_count(config_); ++block) mend_block(block);
     mend_slots();
+    const CardAddress laps = at_.header + ftl::kLapRecordAt;
+    if (is_lost(laps, sizeof(ftl::LapRecord)) || is_impossible(laps, sizeof(ftl::LapRecord))) {
+      lap_record(card_) = find_laps();
+    }
     read_spares();
     mend_stamps();
     header.sequence = std::max(header.sequence, last_sequence_);
@@ -91,7 +96,9 @@ class Salvage {
     return is_lost(at_.stamps + stripe * bytes, bytes);
   }
 
-  void read_spares() {
+  // Calls `visit` with the page, its plane, its member and its spare.
+  template <typename Visit>
+  void each_spare(Visit visit) const {
     for (std::uint32_t block = 0; block < ftl::block_count(config_); ++block) {
       for (std::uint32_t offset = 0; offset < card_.tables().blocks[block].written; ++offset) {
         const std::uint64_t page = std::uint64_t{block} * config_.pages_per_block + offset;
@@ -99,13 +106,67 @@ class Salvage {
         image_.read(page, nullptr, spare);
         const std::optional<std::uint32_t> member = member_named(striping_, spare);
         if (!member || spare.bit_errors > config_.ecc_bits || spare.sequence >> 61U != 0) continue;
-        last_sequence_ = std::max(last_sequence_, spare.sequence);
-        if (!has_lost_stamps(*member / striping_.width)) continue;
-        Page data;
-        image_.read(page, data.data(), spare);
-        if (checksum(data) == spare.crc) copies_[*member][spare.sequence] = spare;
+        visit(page, ftl::PlaneId(block / config_.blocks_per_plane), *member, spare);
       }
     }
+  }
+
+  static ftl::PlaneId plane_of(const ftl::Striping& striping, std::uint32_t member) {
+    const ftl::StripeId stripe{member / striping.width};
+    return striping.plane_of(striping.place(stripe), member % striping.width);
+  }
+
+  // The inverse of Striping::shift_after.
+  std::uint32_t laps_to_reach(ftl::PlaneId plane, std::uint32_t member) const {
+    const std::uint32_t width = striping_.width;
+    const std::uint32_t home = raw(plane_of(striping_, member));
+    const std::uint32_t groups =
+        (raw(plane) / width + striping_.groups - home / width) % striping_.groups;
+    const std::uint32_t rounds = (raw(plane) + 2 * width - home % width - groups % width) % width;
+    return rounds * striping_.groups + groups;
+  }
+
+  // Each stripe's plane tells how often it has moved, and the newest is in the last lap or the one
+  // before. This finds the record that explains the most stripes.
+  ftl::LapRecord find_laps() const {
+    struct Sighting {
+      std::uint64_t sequence = 0;
+      std::uint32_t laps = ftl::kNone;
+    };
+    std::vector<Sighting> stripes(striping_.stripes);
+    each_spare([&](std::uint64_t, ftl::PlaneId plane, std::uint32_t member, const Spare& spare) {
+      const std::uint32_t stripe = member / striping_.width;
+      const bool counts =
+          has_lost_stamps(stripe) || card_.tables().stamps[member] == ftl::stamp_of(spare.sequence);
+      if (counts && spare.sequence >= stripes[stripe].sequence) {
+        stripes[stripe] = {spare.sequence, laps_to_reach(plane, member)};
+      }
+    });
+    const std::uint32_t newest = std::ranges::max(stripes, {}, &Sighting::sequence).laps;
+    ftl::LapRecord best{};
+    if (newest == ftl::kNone) return best;
+    std::int64_t most = 0;
+    for (const std::uint32_t lap : {newest, (newest + striping_.planes - 1) % striping_.planes}) {
+      std::int64_t explained = std::ranges::count(stripes, lap, &Sighting::laps);
+      for (std::uint32_t moved = 0; moved < striping_.stripes; ++moved) {
+        if (explained > most) best = {lap, moved};
+        most = std::max(most, explained);
+        if (stripes[moved].laps == lap) --explained;
+        if (stripes[moved].laps == (lap + 1) % striping_.planes) ++explained;
+      }
+    }
+    return best;
+  }
+
+  void read_spares() {
+    const ftl::Striping now = striping_of(card_);
+    each_spare([&](std::uint64_t page, ftl::PlaneId plane, std::uint32_t member, Spare& spare) {
+      last_sequence_ = std::max(last_sequence_, spare.sequence);
+      if (!has_lost_stamps(member / striping_.width) || plane != plane_of(now, member)) return;
+      Page data;
+      image_.read(page, data.data(), spare);
+      if (checksum(data) == spare.crc) copies_[member][spare.sequence] = spare;
+    });
   }
 
   // Parity is programmed last, so the newest tells which flush was the last to end, and what each
@@ -158,7 +219,7 @@ class Salvage {
   const Damage& damage_;
   const ftl::Config& config_;
   const ftl::Layout& at_;
-  ftl::Striping striping_;
+  ftl::Striping striping_;                  // of a new drive
   std::map<std::uint32_t, Copies> copies_;  // of the members whose stamps are lost
   std::uint64_t last_sequence_ = kAgedSequence;
   std::vector<std::string> doubts_;

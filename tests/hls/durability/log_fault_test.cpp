@@ -1,9 +1,6 @@
 // Bad pages, bad blocks and dead dies on the log layout.
 #include <gtest/gtest.h>
 
-#include <iostream>
-#include <numeric>
-
 #include "tests/hls/durability/log_rig.hpp"
 
 namespace omniflash::test {
@@ -176,40 +173,6 @@ TEST(LogMedia, a_worn_out_drive_turns_read_only_and_keeps_its_data) {
   EXPECT_EQ(rig.health().read_only, ftl::ReadOnly::kOutOfSpares);
   EXPECT_GT(rig.health().lifetime.written_pages, 8U * rig.capacity());
   expect_whole(rig);
-}
-
-// The most erases of a die or a plane, over their mean, after writes to a tenth of the addresses.
-double wear_a_tenth(Rig& rig, unsigned commands) {
-  fill(rig);
-  const ftl::Config& config = rig.card().config();
-  std::vector<double> erases(std::size_t{config.channels} * config.planes_per_channel);
-  rig.nand().observe(
-      [&](const FlashOp& op) { erases[op.plane] += op.kind == FlashOpKind::kErase; });
-  std::mt19937_64 random(1);
-  rig.work(random, commands, rig.capacity() - rig.capacity() / 10);
-  rig.nand().observe({});
-  expect_whole(rig);
-  const double most =
-      std::ranges::max(erases) * std::ssize(erases) / std::reduce(erases.begin(), erases.end());
-  std::cout << "the most worn has " << most << " times the mean of erases\n";
-  return most;
-}
-
-TEST(FixedWear, writes_to_a_tenth_of_the_addresses_wear_all_planes) {
-  Rig rig(tiny_profile({"planes_per_channel=2", "blocks_per_plane=80", "export_share=0.6"}),
-          "omni");
-  EXPECT_LE(wear_a_tenth(rig, 6000), 1.1);
-}
-
-TEST(LogWear, writes_to_a_tenth_of_the_addresses_wear_all_superblocks) {
-  for (const char* policy : {"conventional", "omni"}) {
-    Rig rig(tiny_log_profile({"stripe_width=2", "blocks_per_plane=60", "export_share=0.38"}),
-            policy);
-    EXPECT_LE(wear_a_tenth(rig, 12000), 1.1) << policy;
-    const sim::Health health = rig.health();
-    EXPECT_LE(health.most_erases - health.least_erases, 15U) << policy;
-    EXPECT_GT(health.least_erases, 3U) << policy;
-  }
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ struct Drive {
   const char* name;
   const char* policy;
   std::vector<std::string> changes;
+  bool in_a_lap = false;
 };
 
 const Drive kDrives[] = {
@@ -25,7 +26,14 @@ const Drive kDrives[] = {
     {"loading_ahead", "ttflash", {"registers=2", "pages_per_block=4", "export_share=0.3"}},
     {"two_groups", "gtr", {"stripe_width=2", "export_share=0.22", "flush_share=0"}},
     {"no_parity", "preempt", {"stripe_width=0", "export_share=0.45"}},
+    {"moving_stripes",
+     "omni",
+     {"planes_per_channel=2", "blocks_per_plane=7", "export_share=0.25"},
+     true},
 };
+
+// The stripes of an empty drive may be anywhere.
+void begin_in_a_lap(Rig& rig) { sim::lap_record(rig.card()) = {.lap = 7, .moved = 1}; }
 
 struct Tally {
   std::uint64_t cuts = 0;
@@ -62,6 +70,7 @@ TEST_P(PowerCut, loses_no_acknowledged_write_and_leaves_parity_consistent) {
   const CutSample sample(16);
   std::mt19937_64 random(sample.seed);
   Rig rig(tiny_profile(GetParam().changes), GetParam().policy);
+  if (GetParam().in_a_lap) begin_in_a_lap(rig);
   std::uint64_t operations = 0;
   Tally tally;
   rig.nand().observe([&](const FlashOp&) {
@@ -78,6 +87,7 @@ TEST_P(PowerCut, loses_no_acknowledged_write_and_leaves_parity_consistent) {
   EXPECT_GT(counters.gc_programs, 50U);
   EXPECT_GT(counters.erased_blocks, 20U);
   EXPECT_GT(counters.metadata_programs, 0U);
+  EXPECT_TRUE(!GetParam().in_a_lap || rig.ftl().striping.lap != 7) << "the lap never ended";
   EXPECT_GE(tally.cuts, sample.only != 0 ? 1 : kOperationsPerDrive / sample.every / 2);
   std::cout << tally.cuts << " cuts, then " << tally.cuts_in_recovery << " during recovery and "
             << tally.later_cuts << " after it\n";
@@ -95,6 +105,7 @@ bool sweep_writes(Rig& rig, std::uint64_t seed, unsigned commands, Cut cut) {
 TEST_P(PowerCut, loses_nothing_whichever_writes_to_card_memory_have_landed) {
   const CutSample sample(64);
   Rig rig(tiny_profile(GetParam().changes), GetParam().policy, {.seed = sample.seed});
+  if (GetParam().in_a_lap) begin_in_a_lap(rig);
   std::uint64_t cuts = 0;
   sweep_writes(rig, sample.seed, 150, [&](std::uint64_t event) {
     if (!sample.takes(event)) return false;

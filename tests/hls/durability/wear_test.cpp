@@ -1,0 +1,123 @@
+// Writes to a tenth of the addresses, on both layouts. With OMNIFLASH_WHOLE_LIFE=1 the fixed
+// layout has the eight groups and the `wear_spread` of the paper's drive, and lasts 3,000 erases.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <iostream>
+#include <numeric>
+
+#include "tests/hls/durability/log_rig.hpp"
+
+namespace omniflash::test {
+namespace {
+
+enum class Tenth : std::uint8_t { kContiguous, kScattered, kOneGroup, kOnePlane };
+
+// The last two are where a new drive of the fixed layout has them. A plane may hold less.
+std::vector<std::uint32_t> pages_of(Tenth tenth, const ftl::Config& config) {
+  const ftl::Striping striping(config);
+  std::vector<std::uint32_t> pages(config.capacity_pages);
+  std::iota(pages.begin(), pages.end(), 0);
+  if (tenth == Tenth::kScattered) std::ranges::shuffle(pages, std::mt19937_64(1));
+  std::erase_if(pages, [&](std::uint32_t page) {
+    const ftl::StripePlace place = striping.place(striping.stripe_of(ftl::LogicalPage(page)));
+    return (tenth == Tenth::kOneGroup && place.group != 0) ||
+           (tenth == Tenth::kOnePlane && raw(striping.plane_of(place, page % striping.data)) != 0);
+  });
+  pages.resize(std::min<std::size_t>(pages.size(), config.capacity_pages / 10));
+  return pages;
+}
+
+struct Life {
+  double most_over_mean;  // of the erases of a die or a plane
+  double capacities;      // that the host wrote
+};
+
+// Writes until one die or plane has had so many erases for each of its blocks.
+Life live(Rig& rig, Tenth tenth, unsigned erases_a_block) {
+  rig.recover();
+  rig.write_all();
+  const ftl::Config& config = rig.card().config();
+  std::vector<double> erases(std::size_t{config.channels} * config.planes_per_channel);
+  double most = 0;
+  rig.nand().observe([&](const FlashOp& op) {
+    if (op.kind == FlashOpKind::kErase) most = std::max(most, ++erases[op.plane]);
+  });
+  const std::vector<std::uint32_t> pages = pages_of(tenth, config);
+  std::mt19937_64 random(1);
+  double writes = 0;
+  for (; most < erases_a_block * config.blocks_per_plane && rig.failed_writes == 0; ++writes) {
+    rig.write(pages[random() % pages.size()]);
+  }
+  rig.nand().observe({});
+  expect_whole(rig);
+  EXPECT_EQ(rig.failed_writes, 0U);
+  const double mean =
+      std::reduce(erases.begin(), erases.end()) / static_cast<double>(erases.size());
+  const Life life{most / mean, writes / config.capacity_pages};
+  std::cout << "wear_spread " << config.wear_spread << ": the most worn has " << life.most_over_mean
+            << " times the mean of erases, after " << life.capacities << " capacities\n";
+  return life;
+}
+
+class Wear : public testing::TestWithParam<Tenth> {};
+
+TEST_P(Wear, is_level_across_the_planes_of_the_fixed_layout) {
+  const bool whole = from_environment("OMNIFLASH_WHOLE_LIFE", 0) != 0;
+  const auto live_with = [&](const std::string& wear_spread) {
+    Rig rig(
+        tiny_profile({whole ? "planes_per_channel=8" : "planes_per_channel=2",
+                      "blocks_per_plane=16", "export_share=0.45", "wear_spread=" + wear_spread}),
+        "omni");
+    return live(rig, GetParam(), whole ? 3000 : 200);
+  };
+  const Life levelled = live_with(whole ? "32" : "3");
+  EXPECT_LE(levelled.most_over_mean, 1.1);
+  if (GetParam() < Tenth::kOneGroup) return;
+  const Life left_alone = live_with("0");
+  EXPECT_GT(left_alone.most_over_mean, 1.9);
+  EXPECT_GT(levelled.capacities, left_alone.capacities);
+}
+
+TEST_P(Wear, is_level_across_the_dies_and_superblocks_of_the_log_layout) {
+  for (const char* policy : {"conventional", "omni"}) {
+    Rig rig(tiny_log_profile({"stripe_width=2", "blocks_per_plane=60", "export_share=0.38"}),
+            policy);
+    EXPECT_LE(live(rig, GetParam(), 30).most_over_mean, 1.1) << policy;
+    const sim::Health health = rig.health();
+    EXPECT_LE(health.most_erases, 1.2 * health.mean_erases) << policy;
+  }
+}
+
+constexpr const char* kTenthNames[] = {"contiguous", "scattered", "one_group", "one_plane"};
+
+INSTANTIATE_TEST_SUITE_P(Tenths, Wear,
+                         testing::Values(Tenth::kContiguous, Tenth::kScattered, Tenth::kOneGroup,
+                                         Tenth::kOnePlane),
+                         [](const auto& test) { return kTenthNames[test.index]; });
+
+TEST(Laps, wait_at_a_lost_page_until_it_is_written_again) {
+  Rig rig(tiny_profile(), "omni");
+  sim::lap_record(rig.card()).moved = 1;
+  rig.recover();
+  const std::uint32_t last = rig.capacity() / 3 - 1;
+  rig.write(last * 3, 3);
+  rig.write(0, 8);
+  rig.settle();
+  for (const std::uint32_t position : {0U, 1U}) {
+    spare_at(rig.card(), locate(rig.card(), last, position)).bit_errors = sim::kHopelessErrors;
+  }
+  for (unsigned turn = 0; turn < 40; ++turn) rig.write(0, 8);
+  rig.settle();
+  EXPECT_EQ(rig.ftl().striping.moved, last);
+  EXPECT_EQ(rig.read_all(), 2U);
+  rig.failed_reads = 0;
+  rig.write(last * 3, 3);
+  for (unsigned turn = 0; turn < 5; ++turn) rig.write(0, 8);
+  rig.settle();
+  EXPECT_EQ(rig.ftl().striping.lap, 1U);
+  expect_whole(rig);
+}
+
+}  // namespace
+}  // namespace omniflash::test
