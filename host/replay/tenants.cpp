@@ -16,7 +16,8 @@ std::uint32_t handles_of(const ReplayOptions& options) {
   const sim::Profile profile = replayed_profile(options);
   if (!profile.is_log() || options.drives != 1) return 0;
   const ftl::Config config = sim::ftl_config(profile, options.policy);
-  return placement_handles(config, ftl::log::Geometry(config, sim::log_settings(profile).shape));
+  const ftl::log::Geometry geometry(config, sim::log_settings(profile).shape);
+  return ftl::log::placement_handles(most_groups(whole_drive(config, geometry), geometry));
 }
 
 }  // namespace

@@ -26,7 +26,7 @@ from scripts.vitis.syntax import (
 # The code of a step, whose every clock must be counted.
 CONTROL = ("hls/common/", "hls/dispatch/", "hls/ftl/")
 # The counting types themselves, and the layout of card memory.
-MAY_HOLD_ARRAYS = ("hls/common/", "hls/ftl/tables.hpp")
+MAY_HOLD_ARRAYS = ("hls/common/", "hls/ftl/tables.hpp", "hls/ftl/log/durable.hpp")
 MOST_REGISTERS = 32
 COUNTED_RANGE = re.compile(r"(const )?(\w+::)*(each|upto<.*>)")
 BYTE_COPY = re.compile(r"(std::|__builtin_)?mem(cpy|move|set)\(")

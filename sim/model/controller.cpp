@@ -48,7 +48,10 @@ Controller::Controller(Card& card)
     ftl_ = started_ftl(card);
     identity.capacity_pages = card.config().capacity_pages;
     identity.stripe_pages = is_log_ ? 1 : ftl_->striping.data;
-    if (is_log_) identity.placement_handles = static_cast<ftl::log::Log&>(*ftl_).handle_count;
+    if (is_log_) {
+      identity.placement_handles = static_cast<ftl::log::Log&>(*ftl_).tenants[0].handle_count;
+      identity.tenants = kMaxTenants - 1;
+    }
     ftl_block_.due = ftl_block_.wake = 0;
   }
   dispatch::start(dispatch_, identity);
@@ -83,7 +86,8 @@ void Controller::publish_ftl() {
 void Controller::publish_dispatch() {
   while (!dispatch_.ftl.requests.empty()) {
     const FtlRequest& request = dispatch_.ftl.requests.pop();
-    if (request.kind == FtlRequestKind::kWrite) card_.host_changes(0);
+    if (request.kind == FtlRequestKind::kWrite || request.kind == FtlRequestKind::kSetTenancy)
+      card_.host_changes(0);
     if (request.kind == FtlRequestKind::kTrim) card_.host_changes(request.pages);
     ftl_->dispatch.requests.push(request);
   }

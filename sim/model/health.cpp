@@ -82,6 +82,10 @@ std::string find_ram_damage(const Card& card, CardAddress address, std::uint64_t
       return "the record of superblock " + std::to_string(number);
     }
   }
+  if (is_log && !in_range(at.checkpoints, sizeof(ftl::log::DurableTenancy), 1).empty() &&
+      !is_possible_tenancy(card)) {
+    return "the record of its tenants";
+  }
   const std::uint32_t blocks = is_log ? 0 : ftl::block_count(config);
   for (const auto number : in_range(at.blocks, sizeof(ftl::Block), blocks)) {
     const ftl::Block& block = tables.blocks[number];

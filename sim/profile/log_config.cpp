@@ -64,20 +64,21 @@ void check_log_space(const Profile& profile, const ftl::Config& common) {
 
   const ftl::Config config = log_config(profile, common, plainest_policy(profile));
   const log::Geometry geometry(config, log_settings(profile).shape);
-  const std::uint32_t least_pages = (kFewestGroups + 2) * geometry.stripe_data;
+  const std::uint32_t least_pages = log::slots_needed(geometry, kFewestGroups);
   check.require(config.buffer_pages >= least_pages && config.buffer_pages <= log::kMaxBufferSlots,
                 "buffer_bytes",
                 fmt::format("is {}, and must be from {}KiB, the data of {} stripes, to 256MiB",
                             profile.buffer_bytes, least_pages * 4, kFewestGroups + 2));
   check.require(config.capacity_pages != 0, "export_share",
                 "leaves the drive without a single page");
+  const log::Share whole = log::whole_drive(config, geometry);
   const std::int64_t for_data = std::int64_t{geometry.superblocks} - 1 -
-                                log::level_for(config, geometry, kFewestGroups) -
+                                log::level_for(whole, kFewestGroups) -
                                 std::int64_t{kFewestGroups} * geometry.sets;
   check.require(for_data > 0, "blocks_per_plane", "leaves no room for data above gc_start_share");
   const double most = static_cast<double>(for_data * geometry.superblock_data - 1) /
                       static_cast<double>(profile.raw_pages());
-  check.require(log::most_groups(config, geometry) >= kFewestGroups, "export_share",
+  check.require(log::most_groups(whole, geometry) >= kFewestGroups, "export_share",
                 fmt::format("is {}, but parity, gc_start_share and the open superblocks leave {}",
                             profile.export_share, std::floor(most * 1e4) / 1e4));
 }

@@ -83,14 +83,20 @@ void resume(Log& ftl, Die& die) {
   ftl.flash.ops.push(pause_op(die.number, FlashOpKind::kResume));
 }
 
+// The tenant whose program is next.
+std::uint32_t writer_of(const Log& ftl, const Die& die) {
+  return is_divided(ftl) ? ftl.in_flight[die.programs.head / kMaxStripeWidth].tenant : 0;
+}
+
 // A program whose buffer is loaded goes before an erase. Returns whether it wants a load.
 bool begin_long_work(Log& ftl, Die& die) {
   const Geometry& geometry = ftl.geometry;
   DieSet& set = ftl.sets.edit(die.set);
   const bool erases = (set.unerased & bit(die.member)) != 0 && die.loaded == 0;
   if (!erases && die.loaded != geometry.columns) return !die.programs.empty();
+  const Tenant& tenant = ftl.tenants[erases ? set.erasing_for : writer_of(ftl, die)];
   if (!has_turn(ftl.config.policy,
-                {set.running, ftl.occupied_slots, ftl.config.buffer_pages, ftl.writers_stalled})) {
+                {set.running, tenant.slots, tenant.share.slots, tenant.writers_stalled})) {
     set.awaiting_turn |= bit(die.member);
     return false;
   }
@@ -145,9 +151,11 @@ bool choose_work(Log& ftl, Die& die) {
 void begin_next_erase(Log& ftl, std::uint32_t number, DieSet& set) {
   if (set.erasing != kNone || set.to_erase.empty()) return;
   set.erasing = set.to_erase.pop(ftl.superblock_links);
-  set.unerased = ftl.superblocks[set.erasing].kept.members;
+  const SuperblockRecord& kept = ftl.superblocks[set.erasing].kept;
+  set.erasing_for = kept.tenant;
+  set.unerased = kept.members;
   for (const auto member : each(set.unerased)) {
-    ftl.planes_to_schedule.mark(number * ftl.geometry.width + member);
+    ftl.planes_to_schedule.mark(ftl.geometry.die_at(number, member));
   }
 }
 
@@ -170,12 +178,12 @@ void member_erased(Log& ftl, Die& die, bool succeeded) {
 // The turn goes round, so that no member of a stripe is left for last again and again.
 void end_long_work(Log& ftl, Die& die) {
   DieSet& set = ftl.sets.edit(die.set);
-  const std::uint32_t first = die.number - die.member;
   const Members before = set.awaiting_turn & first_members(die.member);
   for (const auto member : each(set.awaiting_turn & ~before)) {
-    ftl.planes_to_schedule.mark(first + member);
+    ftl.planes_to_schedule.mark(ftl.geometry.die_at(die.set, member));
   }
-  for (const auto member : each(before)) ftl.planes_to_schedule.mark(first + member);
+  for (const auto member : each(before))
+    ftl.planes_to_schedule.mark(ftl.geometry.die_at(die.set, member));
   set.awaiting_turn = 0;
   --set.running;
   die.long_work = ArrayUse::kIdle;

@@ -1,10 +1,13 @@
 // The log layout's records in card memory. They lie in the tables of ../tables.hpp:
 //
+//   checkpoints  the DurableTenancy
 //   stamps  the map, which is thus in capacitor-backed RAM
 //   blocks  a record for each superblock
 //   slots   a BufferSlot for each slot that the map names
 //   owners  for each valid Unit, its logical page plus one. Recovery rebuilds it from the map
 #pragma once
+
+#include <cstddef>
 
 #include "driver/abi/crc32c.hpp"
 #include "hls/common/memory.hpp"
@@ -57,14 +60,16 @@ constexpr unsigned kHandleShift = 1;
 
 // All zeros for a new superblock.
 struct SuperblockRecord {
-  std::uint64_t opened_at;  // in pages that the host has written
+  std::uint64_t opened_at;  // in pages that its tenant has written
   std::uint32_t erases;
   Members members;  // that its stripes span; none while it is free
   Members bad;
   Members factory_bad;
   std::uint32_t claimed;  // rows whose program may have begun, or all once it is closed
-  std::uint16_t group;
-  std::uint16_t suspect;  // it has a bad or weak page, so its data is to be moved
+  std::uint8_t group;
+  std::uint8_t tenant;   // that holds it, even while it is free
+  std::uint8_t suspect;  // it has a bad or weak page, so its data is to be moved
+  std::uint8_t along;    // Geometry's, when this was written
 };
 
 static_assert(sizeof(SuperblockRecord) == 32, "fixed by the image format");
@@ -72,7 +77,8 @@ static_assert(sizeof(SuperblockRecord) == 32, "fixed by the image format");
 constexpr Words<8> words_of(const SuperblockRecord& record) {
   return {{low_word(record.opened_at), high_word(record.opened_at), record.erases, record.members,
            record.bad, record.factory_bad, record.claimed,
-           record.group | std::uint32_t{record.suspect} << 16U}};
+           record.group | std::uint32_t{record.tenant} << 8U |
+               std::uint32_t{record.suspect} << 16U | std::uint32_t{record.along} << 24U}};
 }
 
 inline SuperblockRecord record_from(const Words<8>& words) {
@@ -82,8 +88,65 @@ inline SuperblockRecord record_from(const Words<8>& words) {
           words.word[4],
           words.word[5],
           words.word[6],
-          static_cast<std::uint16_t>(words.word[7]),
-          static_cast<std::uint16_t>(words.word[7] >> 16U)};
+          static_cast<std::uint8_t>(words.word[7]),
+          static_cast<std::uint8_t>(words.word[7] >> 8U),
+          static_cast<std::uint8_t>(words.word[7] >> 16U),
+          static_cast<std::uint8_t>(words.word[7] >> 24U)};
+}
+
+// Dies are grouped anew only while every superblock is free. Each record is first given, in
+// `opened_at`, the bad members that it will have, so that one write can then change them all.
+constexpr SuperblockRecord as_grouped(const SuperblockRecord& record, bool along) {
+  if ((record.along != 0) == along) return record;
+  return {0,
+          record.erases,
+          0,
+          low_word(record.opened_at),
+          high_word(record.opened_at),
+          0,
+          0,
+          record.tenant,
+          0,
+          static_cast<std::uint8_t>(along ? 1 : 0)};
+}
+
+// Where a set's wear stood at its last swap. Both count erases of superblocks, and wrap.
+struct WearMark {
+  std::uint32_t set_erases;
+  std::uint32_t drive_erases;
+};
+
+// All zeros for a drive that was never divided. A change fills the copy that does not count, and
+// then writes the first line. A swap rewrites the one line of `set_owners`.
+struct DurableTenancy {
+  struct Copy {
+    Tenancy tenancy;
+    std::uint8_t set_owners[kMaxSets];
+  };
+
+  std::uint32_t copy;  // the one that counts
+  std::uint32_t along;
+  std::uint32_t swaps;
+  std::uint32_t reserved[13];
+  WearMark marks[kMaxSets];
+  Copy copies[2];
+};
+
+static_assert(sizeof(DurableTenancy) == 5184, "fixed by the image format");
+
+constexpr std::uint32_t kTermsLine = offsetof(Tenancy, tenants) / kLineBytes;
+constexpr std::uint32_t kOwnersLine = offsetof(Tenancy, owners) / kLineBytes;
+constexpr std::uint32_t kTenancyLines = sizeof(Tenancy) / kLineBytes;
+
+constexpr CardAddress copy_address(const Layout& at, std::uint32_t copy) {
+  return at.checkpoints + offsetof(DurableTenancy, copies) + copy * sizeof(DurableTenancy::Copy);
+}
+constexpr CardAddress mark_address(const Layout& at, std::uint32_t set) {
+  return at.checkpoints + offsetof(DurableTenancy, marks) + set * sizeof(WearMark);
+}
+
+constexpr std::uint32_t byte_in(const Line& line, std::uint32_t offset) {
+  return line.word[offset / 4] >> offset % 4 * 8 & 0xFFU;
 }
 
 constexpr std::uint32_t crc_of_zeros() {

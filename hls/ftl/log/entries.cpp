@@ -48,6 +48,7 @@ void replace_entry(Log& ftl, LogicalPage page, Line& line, std::uint32_t entry) 
 void map_slot(Log& ftl, std::uint32_t number, BufferedPage& slot, Line& line, std::uint32_t heat) {
   slot.heat = static_cast<std::uint8_t>(heat);
   slot.mapped = true;
+  ++ftl.tenants[slot.tenant].mapped_slots;
   replace_entry(ftl, slot.page, line, entry_for(in_slot(number), heat));
   enqueue(ftl, number, slot);
 }
@@ -56,21 +57,18 @@ void apply_write(Log& ftl, const MapOp& op, Line& line) {
   BufferedPage& slot = ftl.buffered.edit(op.owner);
   Request& request = ftl.requests.edit(slot.request);
   const std::uint32_t id = slot.request;
-  if (op.failed) {
-    request.status = Status::kDataTransferError;
+  Tenant& tenant = ftl.tenants[slot.tenant];
+  const std::uint32_t entry = line.word[raw(op.page) % kLineWords];
+  const Location old = location_in(entry);
+  const bool is_too_many = raw(old) < kFirstSlot && held_pages(tenant) >= tenant.share.pages;
+  if (op.failed || is_too_many) {
+    request.status = op.failed ? Status::kDataTransferError : Status::kCapacityExceeded;
     discard_slot(ftl, op.owner, slot);
   } else {
-    const std::uint32_t entry = line.word[raw(op.page) % kLineWords];
-    const Location old = location_in(entry);
     const bool absorbed = is_in_slot(old) && ftl.buffered[slot_of(old)].queued;
-    const bool is_handled = is_handle_group(slot.group);
-    const std::uint32_t heat =
-        is_handled ? note_handled_write(ftl, op.page) : note_write(ftl, op.page, entry, absorbed);
-    ++traffic(ftl).written_pages;
-    if (!is_handled) {
-      slot.group = static_cast<std::uint8_t>(host_group(ftl.config.policy, ftl.chain, heat));
-    }
-    map_slot(ftl, op.owner, slot, line, heat);
+    const Placing placing = place_write(ftl, tenant, op.page, entry, slot.group, absorbed);
+    slot.group = static_cast<std::uint8_t>(placing.group);
+    map_slot(ftl, op.owner, slot, line, placing.heat);
   }
   settle_request(ftl, id, request);
 }
@@ -91,11 +89,12 @@ void apply_trim(Log& ftl, const MapOp& op, const Line& line) {
   Request& request = ftl.requests.edit(op.owner);
   const std::uint32_t first = raw(op.page) % kLineWords;
   const WordSet words = op.failed ? 0 : nonzero_words(line) & first_members(op.pages) << first;
+  Tenant& tenant = ftl.tenants[owner_of(ftl, op.page)];
   Line cleared = line;
   for (const auto word : each(words)) cleared.word[word] = 0;
   if (words != 0) store_line(ftl, op.page, cleared, words);
   for (const auto word : each(words)) {
-    note_trim(ftl, LogicalPage(raw(op.page) - first + word));
+    note_trim(ftl, tenant, LogicalPage(raw(op.page) - first + word));
     drop_copy(ftl, location_in(line.word[word]));
   }
   if (op.failed) request.status = Status::kDataTransferError;
@@ -124,7 +123,7 @@ void offer_filled_slots(Log& ftl) {
     const std::uint32_t number = ftl.filled.pop(ftl.slot_links);
     const BufferedPage& slot = ftl.buffered[number];
     const MapFor for_gc = slot.is_lost ? MapFor::kLose : MapFor::kMove;
-    if (!slot.from_gc) --ftl.filling_slots;
+    if (!slot.from_gc) --ftl.tenants[slot.tenant].filling_slots;
     push_map_op(ftl, {slot.from_gc ? for_gc : MapFor::kWrite, slot.page, 1, number});
   }
 }

@@ -2,10 +2,13 @@
 //
 // A die set is as many dies as a stripe is wide. A superblock is one block of each plane of a set,
 // and each of its rows is a stripe: one program unit from each member die, of which one is parity.
+// Dies are numbered across the channels first. A set is a run of those numbers or, once a tenant
+// has channels of its own, a run of the dies taken along one channel after another.
 #pragma once
 
 #include "driver/abi/dies.hpp"
 #include "driver/abi/placement.hpp"
+#include "driver/abi/tenancy.hpp"
 #include "hls/ftl/config.hpp"
 
 namespace omniflash {
@@ -14,6 +17,7 @@ namespace log {
 
 constexpr std::uint32_t kMaxDies = 128;
 constexpr std::uint32_t kMaxSets = kMaxDies / 2;
+static_assert(kMaxSets == kMaxDieSets, "the report has a place for each");
 constexpr std::uint32_t kMaxSuperblocks = 65536;
 constexpr std::uint32_t kMaxSenseUnits = 16;
 constexpr std::uint32_t kMaxBufferSlots = 65536;
@@ -60,8 +64,11 @@ struct Place {
 
 struct Geometry {
   Geometry() = default;
-  Geometry(const Config& config, const DieShape& shape)
-      : dies(config.channels * config.planes_per_channel),
+  Geometry(const Config& config, const DieShape& shape, bool follows_channels = false)
+      : along(follows_channels),
+        channels(config.channels),
+        depth(config.planes_per_channel),
+        dies(channels * depth),
         width(config.stripe_width),
         sense_units(shape.sense_units()),
         columns(shape.program_units()),
@@ -78,7 +85,21 @@ struct Geometry {
         by_sets(sets),
         by_width(width),
         by_stripe(stripe_units),
-        by_superblock(superblock_units) {}
+        by_superblock(superblock_units),
+        by_channels(channels),
+        by_depth(depth) {}
+
+  std::uint32_t die_at(std::uint32_t set, std::uint32_t member) const {
+    if (!along) return set * width + member;
+    const Division channel = by_depth.split(set * width + member);
+    return channel.remainder * channels + channel.quotient;
+  }
+  // The quotient is the die's set, and the remainder its member.
+  Division seat_of(std::uint32_t die) const {
+    if (!along) return by_width.split(die);
+    const Division on_channel = by_channels.split(die);
+    return by_width.split(on_channel.remainder * depth + on_channel.quotient);
+  }
 
   std::uint32_t superblock_of(Unit unit) const { return by_superblock.split(raw(unit)).quotient; }
   constexpr Unit first_unit(std::uint32_t superblock, std::uint32_t row) const {
@@ -99,7 +120,7 @@ struct Geometry {
             block.remainder,
             row.quotient,
             member.quotient,
-            block.remainder * width + member.quotient,
+            die_at(block.remainder, member.quotient),
             NandPage((block.quotient * rows + row.quotient) * pages_per_program + page.quotient),
             page.remainder};
   }
@@ -115,6 +136,9 @@ struct Geometry {
     return count_of(members) < 2 ? 0 : (count_of(members) - 1) * columns;
   }
 
+  bool along = false;
+  std::uint32_t channels = 0;
+  std::uint32_t depth = 0;  // the dies of a channel
   std::uint32_t dies = 0;
   std::uint32_t width = 0;
   std::uint32_t sense_units = 0;
@@ -133,34 +157,71 @@ struct Geometry {
   Divisor by_width;
   Divisor by_stripe;
   Divisor by_superblock;
+  Divisor by_channels;
+  Divisor by_depth;
 };
 
-// The superblocks' worth of room that GC keeps: its threshold, and half of each open one.
-constexpr std::uint32_t level_for(const Config& config, const Geometry& geometry,
-                                  std::uint32_t groups_in_use) {
-  return config.gc_below_blocks + (groups_in_use * geometry.sets + 1) / 2;
+// A bit for each die set.
+using Sets = std::uint64_t;
+
+constexpr Sets set_bit(std::uint32_t set) { return Sets{1} << set; }
+constexpr Sets first_sets(std::uint32_t count) {
+  return count >= 64 ? ~Sets{0} : set_bit(count) - 1;
+}
+constexpr bool has_set(Sets sets, std::uint32_t set) { return (sets >> set & 1U) != 0; }
+constexpr std::uint32_t count_sets(Sets sets) {
+  return static_cast<std::uint32_t>(__builtin_popcountll(sets));
 }
 
-// How many groups a full drive has room for. Each pins up to a stripe of the buffer, and has an
-// open superblock in each set, whose stale pages GC cannot reach.
-inline std::uint32_t most_groups(const Config& config, const Geometry& geometry) {
-  const std::uint64_t filled = divide(config.capacity_pages, geometry.superblock_data) + 1;
+// What one tenant has of the drive.
+struct Share {
+  std::uint32_t pages;  // the most that it may hold
+  std::uint32_t superblocks;
+  std::uint32_t lent;  // of those, how many it may have to do without
+  std::uint32_t sets;
+  std::uint32_t slots;
+  std::uint32_t gc_below;  // in superblocks, as Config's two thresholds
+  std::uint32_t force_below;
+};
+
+constexpr Share whole_drive(const Config& config, const Geometry& geometry) {
+  return {config.capacity_pages,  geometry.superblocks,     0, geometry.sets, config.buffer_pages,
+          config.gc_below_blocks, config.force_below_blocks};
+}
+
+// The superblocks' worth of room that GC keeps: its threshold, and half of each open one.
+constexpr std::uint32_t level_for(const Share& share, std::uint32_t groups_in_use) {
+  return share.gc_below + (groups_in_use * share.sets + 1) / 2;
+}
+
+// Each group pins up to a stripe of the buffer, and has an open superblock in each set, whose stale
+// pages GC cannot reach.
+constexpr std::uint32_t slots_needed(const Geometry& geometry, std::uint32_t groups) {
+  return (groups + 2) * geometry.stripe_data;
+}
+
+inline std::uint32_t superblocks_needed(const Share& share, const Geometry& geometry,
+                                        std::uint32_t groups) {
+  const auto filled = static_cast<std::uint32_t>(divide(share.pages, geometry.superblock_data)) + 1;
+  return filled + level_for(share, groups) + groups * share.sets + share.lent + 1;
+}
+
+// How many groups a full share has room for.
+inline std::uint32_t most_groups(const Share& share, const Geometry& geometry) {
   std::uint32_t most = 0;
   for (const auto turn : upto<kMaxGroups>()) {
-    const std::uint32_t groups = turn + 1;
-    const std::uint32_t kept = level_for(config, geometry, groups) + groups * geometry.sets;
-    if ((groups + 2) * geometry.stripe_data <= config.buffer_pages &&
-        filled + kept < geometry.superblocks) {
-      most = groups;
+    if (slots_needed(geometry, turn + 1) <= share.slots &&
+        superblocks_needed(share, geometry, turn + 1) <= share.superblocks) {
+      most = turn + 1;
     }
   }
   return most;
 }
 
 // With the default one. All of them may be in use at once, beside the shortest chain.
-inline std::uint32_t placement_handles(const Config& config, const Geometry& geometry) {
-  const std::uint32_t handles = most_groups(config, geometry) - kFewestGroups + 1;
-  return handles < kMaxPlacementHandles ? handles : kMaxPlacementHandles;
+constexpr std::uint32_t placement_handles(std::uint32_t groups) {
+  return groups - kFewestGroups < kMaxPlacementHandles ? groups - kFewestGroups + 1
+                                                       : kMaxPlacementHandles;
 }
 
 }  // namespace log

@@ -27,7 +27,7 @@ struct Chain {
 struct VictimView {
   std::uint32_t valid_pages;
   std::uint32_t pages;  // that it will hold once it is erased
-  std::uint64_t age;    // pages that the host has written since it was opened
+  std::uint64_t age;    // pages that its tenant has written since it was opened
   bool is_sized;        // its group has a size
   bool is_over_size;
   bool forced;
@@ -35,8 +35,8 @@ struct VictimView {
 
 // A die that could begin a program or an erase.
 struct TurnView {
-  std::uint32_t running;  // programs and erases in its set
-  std::uint32_t occupied_pages;
+  std::uint32_t running;         // programs and erases in its set
+  std::uint32_t occupied_pages;  // this and the rest are of the tenant that the work is for
   std::uint32_t buffer_pages;
   bool writers_wait;
 };

@@ -25,7 +25,7 @@ Route choose_route(const Log& ftl, const Place& place, const Die& die, Members m
   RebuildView view{direct.wait, 0, ftl.rebuild_ns};
   bool meets_gc = false;
   for (const auto member : each(helpers)) {
-    const Die& helper = ftl.dies[place.die + member - place.member];
+    const Die& helper = ftl.dies[ftl.geometry.die_at(place.set, member)];
     view.helpers_wait = later(view.helpers_wait, wait_at(ftl, helper));
     meets_gc = meets_gc || helper.works_for_gc || helper.senses_for_gc;
     if (helper.dead || view.helpers_wait >= direct.wait) return direct;

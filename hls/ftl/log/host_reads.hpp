@@ -12,7 +12,7 @@ constexpr std::uint32_t kPagesPerLookUp = 4;
 
 // Whether the first in line could start, once the firmware has let go of it.
 inline bool can_look_up(const Log& ftl) {
-  return !ftl.reads.empty() && map_ops_waiting(ftl) < kMapOps &&
+  return !ftl.reads.empty() && !holds_host(ftl) && map_ops_waiting(ftl) < kMapOps &&
          ftl.promised_reads + kPagesPerLookUp <= kHostReads &&
          (!ftl.first_read_is_judged || ftl.judge.rest.pages != 0);
 }

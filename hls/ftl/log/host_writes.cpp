@@ -12,19 +12,24 @@ namespace {
 
 constexpr std::uint32_t kPagesCopiedPerStep = 4;
 
-void copy_in(Log& ftl, std::uint32_t id, Request& request) {
-  const std::uint32_t group = use_handle(ftl, request.rest.handle);
-  for (const Turn turn : upto<kPagesCopiedPerStep>(request.rest.pages)) {
-    if (!host_may_write(ftl)) return;
+// A chunk is whole lines of the map, so neither of these runs on into another tenant's.
+void copy_in(Log& ftl, Tenant& tenant, std::uint32_t id, Request& request) {
+  const std::uint32_t group = use_handle(ftl, tenant, request.rest.handle);
+  const std::uint32_t to_edge = kLineWords - request.rest.first_page % kLineWords;
+  const std::uint32_t pages =
+      is_divided(ftl) ? fewer(request.rest.pages, to_edge) : request.rest.pages;
+  for (const Turn turn : upto<kPagesCopiedPerStep>(pages)) {
+    if (!host_may_write(ftl, tenant)) return;
     BufferedPage page{LogicalPage(request.rest.first_page)};
     page.request = static_cast<std::uint8_t>(id);
+    page.tenant = static_cast<std::uint8_t>(tenant.number);
     page.group = static_cast<std::uint8_t>(group);
     const std::uint32_t slot = take_slot(ftl, page);
     copy_page(ftl, request.rest.data, slot_page(ftl, slot), JobFor::kSlot, slot);
     cut_pages(request.rest, 1);
-    ftl.collector.credit -= fewer(ftl.collector.credit, kCreditPerPage);
+    tenant.collector.credit -= fewer(tenant.collector.credit, kCreditPerPage);
     ++request.pending;
-    ++ftl.filling_slots;
+    ++tenant.filling_slots;
     ++ftl.counters.written_pages;
   }
 }
@@ -40,24 +45,31 @@ void trim_line(Log& ftl, std::uint32_t id, Request& request) {
 }  // namespace
 
 void accept_change(Log& ftl, std::uint32_t id, const FtlRequest& request) {
-  if (ftl.writes.empty()) ftl.first_write_is_trim = request.kind == FtlRequestKind::kTrim;
-  ftl.writes.push(static_cast<std::uint16_t>(id));
+  if (holds_host(ftl)) return ftl.dividing.held_writes.push(ftl.request_links, id);
+  file_change(ftl, id, request);
 }
 
-void start_change(Log& ftl) {
-  const std::uint32_t id = ftl.writes.front();
+void file_change(Log& ftl, std::uint32_t id, const FtlRequest& request) {
+  Tenant& tenant = ftl.tenants[owner_of(ftl, LogicalPage(request.first_page))];
+  if (tenant.writes.empty()) tenant.first_write_is_trim = request.kind == FtlRequestKind::kTrim;
+  tenant.writes.push(ftl.request_links, id);
+}
+
+void start_change(Log& ftl, Tenant& tenant) {
+  const std::uint32_t id = tenant.writes.head;
   Request& request = ftl.requests.edit(id);
   if (is_read_only(ftl)) {
     request.status = Status::kWriteProtected;
     request.rest.pages = 0;
   } else {
-    ftl.first_write_is_trim ? trim_line(ftl, id, request) : copy_in(ftl, id, request);
+    tenant.first_write_is_trim ? trim_line(ftl, id, request) : copy_in(ftl, tenant, id, request);
   }
-  if (request.rest.pages != 0) return;
-  ftl.writes.drop();
-  settle_request(ftl, id, request);
-  ftl.first_write_is_trim =
-      !ftl.writes.empty() && ftl.requests[ftl.writes.front()].rest.kind == FtlRequestKind::kTrim;
+  const FtlRequest& rest = request.rest;
+  if (rest.pages != 0 && owner_of(ftl, LogicalPage(rest.first_page)) == tenant.number) return;
+  tenant.writes.pop(ftl.request_links);
+  rest.pages == 0 ? settle_request(ftl, id, request) : file_change(ftl, id, rest);
+  tenant.first_write_is_trim =
+      !tenant.writes.empty() && ftl.requests[tenant.writes.head].rest.kind == FtlRequestKind::kTrim;
 }
 
 void slot_copied(Log& ftl, std::uint32_t number, const KernelStatus& status) {
@@ -66,7 +78,7 @@ void slot_copied(Log& ftl, std::uint32_t number, const KernelStatus& status) {
   if (status.code == KernelCode::kOk) return ftl.filled.push(ftl.slot_links, number);
   Request& request = ftl.requests.edit(slot.request);
   request.status = Status::kDataTransferError;
-  --ftl.filling_slots;
+  --ftl.tenants[slot.tenant].filling_slots;
   discard_slot(ftl, number, slot);
   settle_request(ftl, slot.request, request);
 }

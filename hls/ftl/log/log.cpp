@@ -2,17 +2,17 @@
 
 #include "hls/ftl/health.hpp"
 #include "hls/ftl/log/buses.hpp"
-#include "hls/ftl/log/choice.hpp"
 #include "hls/ftl/log/collector.hpp"
 #include "hls/ftl/log/die_queues.hpp"
+#include "hls/ftl/log/duties.hpp"
 #include "hls/ftl/log/handles.hpp"
 #include "hls/ftl/log/host_reads.hpp"
 #include "hls/ftl/log/host_writes.hpp"
+#include "hls/ftl/log/midas.hpp"
 #include "hls/ftl/log/restart.hpp"
-#include "hls/ftl/log/sizing.hpp"
 #include "hls/ftl/log/stripes.hpp"
+#include "hls/ftl/log/tenancy.hpp"
 #include "hls/ftl/log/unit_reads.hpp"
-#include "hls/ftl/log/wounds.hpp"
 #include "hls/ftl/requests.hpp"
 
 namespace omniflash {
@@ -39,6 +39,7 @@ void take_confirmation(Log& ftl, const MemoryTag<MemoryFor>& tag, const MemoryRe
   if (tag.purpose == MemoryFor::kContents) take_map_response(ftl, tag.number, response, false);
   if (tag.purpose == MemoryFor::kSpares) queue_programs(ftl, tag.number);
   if (tag.purpose == MemoryFor::kClaim) queue_erase(ftl, tag.number);
+  if (tag.purpose == MemoryFor::kCheckpoint) ftl.dividing.awaits_landing = false;
   if (tag.purpose == MemoryFor::kRecovered) ftl.mode = Mode::kServing;
 }
 
@@ -47,15 +48,16 @@ void take_response(Log& ftl, const MemoryResponse& response) {
   const auto tag = MemoryTag<MemoryFor>::unpack(response.tag);
   if (response.failed) turn_read_only(ftl, ReadOnly::kDataPathFault);
   if (tag.purpose == MemoryFor::kMap) return take_map_response(ftl, tag.number, response, true);
-  if (tag.purpose == MemoryFor::kOwners) return take_victim_owners(ftl, response);
+  if (tag.purpose == MemoryFor::kOwners)
+    return take_victim_owners(ftl.tenants[tag.number].collector, response);
   if (tag.purpose == MemoryFor::kRun) return ftl.recovery.reader.take(tag.number, response);
   take_confirmation(ftl, tag, response);
 }
 
 // In blocks, each of which stands for its share of parity too.
-void count_free_blocks(Log& ftl) {
-  ftl.counters.free_blocks = divide(ftl.room * ftl.geometry.width, ftl.geometry.superblock_data);
-  ftl.counted_room = ftl.room;
+void count_free_blocks(Log& ftl, std::int64_t room) {
+  ftl.counters.free_blocks = divide(room * ftl.geometry.width, ftl.geometry.superblock_data);
+  ftl.counted_room = room;
 }
 
 void take_request(Log& ftl, const FtlRequest& incoming) {
@@ -69,11 +71,15 @@ void take_request(Log& ftl, const FtlRequest& incoming) {
     store_counters(ftl, incoming.data);
     settle_request(ftl, id, request);
   } else if (incoming.kind == FtlRequestKind::kPlacementStatus) {
-    store_placement(ftl, incoming.data);
+    store_placement(ftl, ftl.tenants[owner_of(ftl, LogicalPage(incoming.first_page))],
+                    incoming.data);
     settle_request(ftl, id, request);
   } else if (incoming.kind == FtlRequestKind::kUpdateHandle) {
-    update_handle(ftl, incoming.handle);
+    update_handle(ftl.tenants[owner_of(ftl, LogicalPage(incoming.first_page))], incoming.handle);
     reply(ftl, id, request);
+  } else if (incoming.kind == FtlRequestKind::kSetTenancy ||
+             incoming.kind == FtlRequestKind::kTenancy) {
+    accept_tenancy_command(ftl, id);
   } else if (incoming.kind == FtlRequestKind::kSetGcWindow) {
     GcWindow turns = incoming.turns;
     if (turns.window_us == 0) {
@@ -95,52 +101,6 @@ void take_job(Log& ftl, const JobDone& done) {
   unit_rebuilt(ftl, tag.number, done.status);
 }
 
-// The controller's own kinds of work. A step does a slice of one, and they take turns.
-enum class Duty : std::uint8_t {
-  kRebuild,
-  kChange,
-  kGather,
-  kCommit,
-  kCollect,
-  kChoose,
-  kSize,
-  kMend
-};
-
-constexpr std::uint32_t duty_if(bool is_due, Duty duty) { return is_due ? bit(raw(duty)) : 0; }
-
-std::uint32_t duties_due(const Log& ftl) {
-  return duty_if(can_advance_rebuild(ftl), Duty::kRebuild) |
-         duty_if(can_start_change(ftl), Duty::kChange) | duty_if(can_gather(ftl), Duty::kGather) |
-         duty_if(can_commit_stripe(ftl), Duty::kCommit) |
-         duty_if(wants_to_collect(ftl) && is_in_window(ftl), Duty::kCollect) |
-         duty_if(wants_victim(ftl), Duty::kChoose) | duty_if(wants_sizing(ftl), Duty::kSize) |
-         duty_if(!ftl.repair.waiting.empty(), Duty::kMend);
-}
-
-void do_duty(Log& ftl, std::uint32_t due) {
-  const std::uint32_t after = due & ~first_members(ftl.last_chore + 1);
-  ftl.last_chore = lowest(after != 0 ? after : due);
-  switch (static_cast<Duty>(ftl.last_chore)) {
-    case Duty::kRebuild:
-      return advance_rebuild(ftl);
-    case Duty::kChange:
-      return start_change(ftl);
-    case Duty::kGather:
-      return continue_gathering(ftl);
-    case Duty::kCommit:
-      return continue_commit(ftl);
-    case Duty::kCollect:
-      return continue_collecting(ftl);
-    case Duty::kChoose:
-      return continue_choice(ftl);
-    case Duty::kSize:
-      return continue_sizing(ftl);
-    case Duty::kMend:
-      return distrust(ftl, raw(ftl.repair.waiting.pop()), 0);
-  }
-}
-
 bool can_apply_map_op(const Log& ftl) { return ftl.map_op_is_ready && lane_has_room(ftl); }
 
 // Dies first, so that a channel sees those who want it.
@@ -155,10 +115,28 @@ void issue_ops(Log& ftl) {
 
 // Writers wait, and nothing that is under way can make room for them.
 bool is_out_of_room(const Log& ftl) {
-  return ftl.writers_stalled && ftl.stripes_in_flight == 0 && ftl.returning == 0 &&
-         ftl.gc_reads == 0 && ftl.lane_descriptors == 0 && map_ops_waiting(ftl) == 0 &&
-         ftl.promised_reads == 0 && !ftl.collector.awaits_owners &&
-         ftl.free_slots.cooling.empty() && ftl.free_slots.freed.empty();
+  if (!ftl.writers_stalled || holds_host(ftl)) return false;
+  const auto is_busy = [](const Tenant& tenant) {
+    return tenant.stripes_in_flight != 0 || tenant.returning != 0 || tenant.collector.awaits_owners;
+  };
+  return tenants_that(ftl, is_busy) == 0 && ftl.gc_reads == 0 && ftl.lane_descriptors == 0 &&
+         map_ops_waiting(ftl) == 0 && ftl.promised_reads == 0 && ftl.free_slots.cooling.empty() &&
+         ftl.free_slots.freed.empty();
+}
+
+void review_tenants(Log& ftl) {
+  std::int64_t room = 0;
+  ftl.writers_stalled = false;
+  for (unsigned number = 0; number < kMaxTenants; ++number) {
+#pragma HLS UNROLL
+    if (number == ftl.tenant_count) break;
+    Tenant& tenant = ftl.tenants[number];
+    tenant.writers_stalled = !tenant.writes.empty() && !tenant.first_write_is_trim &&
+                             !is_read_only(ftl) && !host_may_write(ftl, tenant);
+    ftl.writers_stalled = ftl.writers_stalled || tenant.writers_stalled;
+    room += tenant.room;
+  }
+  if (room != ftl.counted_room) count_free_blocks(ftl, room);
 }
 
 Nanos next_duty_at(Log& ftl, std::uint32_t due) {
@@ -167,7 +145,9 @@ Nanos next_duty_at(Log& ftl, std::uint32_t due) {
     return ftl.now;
   }
   const Nanos read_at = can_look_up(ftl) ? later(ftl.first_read_at, ftl.now) : kNever;
-  if (wants_to_collect(ftl)) return earlier(read_at, next_opening(ftl));
+  const auto awaits_window = [&](const Tenant& tenant) { return wants_to_collect(ftl, tenant); };
+  if (has_windows(ftl) && tenants_that(ftl, awaits_window) != 0)
+    return earlier(read_at, next_opening(ftl));
   if (!is_out_of_room(ftl)) return read_at;
   turn_read_only(ftl, ReadOnly::kOutOfSpares);
   return ftl.now;
@@ -189,14 +169,12 @@ Nanos serve_log(Log& ftl) {
     do_duty(ftl, due);
     due = duties_due(ftl);
   }
-  ftl.writers_stalled =
-      !ftl.writes.empty() && !ftl.first_write_is_trim && !is_read_only(ftl) && !host_may_write(ftl);
+  review_tenants(ftl);
   issue_ops(ftl);
   const FreeSlots& slots = ftl.free_slots;
   if (slots.usable.length < kMaxSenseUnits && slots.cooling.empty() && !slots.freed.empty()) {
     confirm(ftl, MemoryFor::kSlots);
   }
-  if (ftl.room != ftl.counted_room) count_free_blocks(ftl);
   return next_duty_at(ftl, due);
 }
 
@@ -211,20 +189,7 @@ void fit_log_rams(Log& ftl) {
   ftl.read_links.fit(kUnitReads);
   ftl.rebuilding.fit(kMaxRebuilds);
   ftl.rebuild_links.fit(kMaxRebuilds);
-}
-
-void number_dies(Log& ftl) {
-  const Divisor by_channels(ftl.config.channels);
-  for (const auto number : upto<kMaxDies>(ftl.geometry.dies)) {
-    const Division on_channel = by_channels.split(number);
-    const Division in_set = ftl.geometry.by_width.split(number);
-    Die& die = ftl.dies.edit(number);
-    die.number = static_cast<std::uint16_t>(number);
-    die.channel = static_cast<std::uint16_t>(on_channel.remainder);
-    die.channel_bit = bit(on_channel.quotient);
-    die.set = in_set.quotient;
-    die.member = in_set.remainder;
-  }
+  ftl.midas.samples.fit(kSamples);
 }
 
 // The helpers that share a channel cross it in turn, and the lane then folds a beat a clock.
@@ -245,16 +210,15 @@ void start(Log& ftl, const Config& config, const Settings& settings, const Layou
   ftl.geometry = Geometry(config, settings.shape);
   ftl.policy = log_traits(config.policy);
   const Geometry& geometry = ftl.geometry;
-  ftl.most_groups = most_groups(config, geometry);
-  ftl.handle_count = placement_handles(config, geometry);
-  share_out_groups(ftl);
   ftl.free_in_flight = {0, fewer(kMaxStripes, geometry.by_stripe.split(kPositions).quotient)};
   ftl.free_host_reads = {0, kHostReads};
   ftl.free_gc_reads = {kHostReads, kFirstHelper};
   ftl.free_rebuilds = {0, geometry.by_width.split(kUnitReads - kFirstHelper).quotient};
   ftl.rebuild_ns = time_to_rebuild(config);
   fit_log_rams(ftl);
-  number_dies(ftl);
+  ftl.midas.sample_shift = bits_of((config.capacity_pages - 1) / kSamples);
+  ftl.partition.sets[0] = first_sets(geometry.sets);
+  start_tenants(ftl);
 }
 
 OMNIFLASH_ONE_PIECE Nanos step(Log& ftl, Nanos now) {

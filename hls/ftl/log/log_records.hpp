@@ -23,15 +23,23 @@ struct Superblock {
 };
 
 struct DieSet {
-  Queue free;
   Queue to_erase;
-  std::uint32_t returning = 0;  // superblocks that are draining or being erased
-  std::uint32_t stripes = 0;    // that are being written
-  std::uint32_t running = 0;    // programs and erases
+  std::uint32_t stripes = 0;  // that are being written
+  std::uint32_t running = 0;  // programs and erases
   std::uint32_t erasing = kNone;
+  std::uint32_t erasing_for = 0;  // the tenant
   Members unerased = 0;
   Members awaiting_turn = 0;
   Members dead = 0;
+  std::uint32_t erases = 0;  // summed over its superblocks
+  WearMark mark{};
+};
+
+// The superblocks that one tenant holds in one set.
+struct Holding {
+  Queue free;
+  std::uint32_t superblocks = 0;
+  std::uint32_t returning = 0;  // that are draining or being erased
 };
 
 // One page of the buffer.
@@ -43,6 +51,7 @@ struct BufferedPage {
   std::uint32_t newer;
   std::uint16_t holds;  // by the map, a stripe, and each copy out of it
   std::uint8_t request;
+  std::uint8_t tenant;
   std::uint8_t group;
   std::uint8_t heat;
   bool from_gc;
@@ -72,6 +81,7 @@ struct Stripe {
   std::uint32_t pending;  // XORs, and then programs
   Members members;
   bool failed;
+  std::uint8_t tenant;
 };
 
 enum class MapFor : std::uint8_t { kRead, kJudge, kWrite, kTrim, kMove, kLose };

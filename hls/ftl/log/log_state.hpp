@@ -3,8 +3,7 @@
 #pragma once
 
 #include "hls/ftl/card_memory.hpp"
-#include "hls/ftl/log/hooks.hpp"
-#include "hls/ftl/log/log_records.hpp"
+#include "hls/ftl/log/tenant.hpp"
 
 namespace omniflash {
 namespace ftl {
@@ -21,6 +20,8 @@ constexpr std::uint32_t kMaxStripes = 256;
 constexpr std::uint32_t kMaxRebuilds = 2048;
 constexpr std::uint32_t kMapOps = 32;
 constexpr std::uint32_t kRecentLines = 256;
+// The kinds of work that each tenant has for itself.
+constexpr std::uint32_t kTenantDuties = 6;
 
 // Update intervals are counted in bins, four to each doubling.
 constexpr std::uint32_t kBins = 48;
@@ -41,67 +42,81 @@ struct Survival {
 
 enum class Planning : std::uint8_t { kCurves, kSearch, kClose };
 
-struct Midas {
-  unsigned time_shift = 0;
-  unsigned sample_shift = 0;
-  std::uint64_t hot_within = 0;
-  std::uint64_t epoch_ends = 0;
-  LargeRam<std::uint32_t, kSamples> samples;  // the time and the heat of a page's last write
-  // For pages that were written as hot, and then for the others.
-  std::uint64_t writes[2] = {};
-  std::uint64_t handled_writes = 0;  // which pass the chain by, and only make time go on
-  Ram<std::uint32_t, 2 * kBins> intervals;
-  Ram<Survival, 2 * kBins> survival;
-
-  Planning phase = Planning::kCurves;
-  std::uint32_t cursor = 0;  // the curve, or the group
-  std::uint32_t bin = 0;
-  std::uint32_t sweeps = 0;
-  Plan trial{};
-  Plan best{};
-  Plan plan{};  // in force
-  std::uint64_t trial_cost = 0;
-  std::uint64_t best_cost = 0;
-
+// A tenant's plan, and how its victims have borne it out.
+struct Forecast {
+  Plan plan{};
   // Victims that were opened since `checked_from` are held against the model.
   bool is_checked = false;
   std::uint64_t checked_from = 0;
   std::uint32_t expected_share[kChainGroups] = {};
   std::uint32_t victims[kChainGroups] = {};
   std::uint32_t found_shares[kChainGroups] = {};
+};
+
+struct Midas {
+  unsigned sample_shift = 0;
+  LargeRam<std::uint32_t, kSamples> samples;  // the time and the heat of a page's last write
+  // For each tenant's pages that were written as hot, and then for its others.
+  Ram<std::uint32_t, kMaxTenants * 2 * kBins> intervals;
+  Ram<Forecast, kMaxTenants> forecasts;
   std::uint32_t fallbacks = 0;
+
+  // The model runs for one tenant at a time.
+  std::uint32_t tenant = kNone;
+  Ram<Survival, 2 * kBins> survival;
+  Planning phase = Planning::kCurves;
+  std::uint32_t cursor = 0;  // the curve, or the group
+  std::uint32_t bin = 0;
+  std::uint32_t sweeps = 0;
+  Plan trial{};
+  Plan best{};
+  std::uint64_t trial_cost = 0;
+  std::uint64_t best_cost = 0;
 };
 
-struct Candidate {
-  std::uint32_t superblock = kNone;
-  std::uint64_t score = 0;
+// Who has what. The commons' sets are those that no tenant owns.
+struct Partition {
+  TenantTerms terms[kMaxTenants];
+  Sets sets[kMaxTenants];
+  bool along;
 };
 
-struct VictimSearch {
+// In order. From kQuiet on, the host's requests wait.
+enum class Dividing : std::uint8_t {
+  kIdle,
+  kReport,
+  kRead,
+  kQuiet,
+  kEmpty,
+  kRegroup,
+  kWrite,
+  kLand,
+  kForget,
+  kAdopt,
+  kRequeue,
+  kSettle,
+  kRefile,
+};
+
+// The commands that set and report the tenancy, one at a time.
+struct TenancyWork {
+  Queue requests;
+  Dividing stage = Dividing::kIdle;
   std::uint32_t next = 0;
-  std::uint32_t needy_set = kNone;
-  Candidate best;
-  Candidate in_needy_set;
-  std::uint32_t suspect = kNone;
-  std::uint32_t least_worn = kNone;
-  std::uint32_t least_erases = kNone;
-  std::uint32_t most_erases = 0;
-  bool found_nothing = false;  // and nothing has changed since it began
-  bool changed = false;
-  bool repairs_due = false;
-  bool last_was_ordinary = false;  // and not taken for a repair or for wear
+  bool awaits_landing = false;
+  Partition proposed{};
+  Queue held_writes;
 };
 
-struct Collector {
-  std::uint32_t victim = kNone;
-  std::uint32_t cursor = 0;  // a unit of it
-  std::uint32_t group = 0;   // that its pages go to
-  Members members = 0;
-  bool is_repair = false;
-  Line owners{};
-  std::uint32_t owners_line = kNone;
-  bool awaits_owners = false;
-  std::uint32_t credit = 0;  // sixteenths of the pages that the host may write while GC is behind
+enum class Restart : std::uint8_t {
+  kStart,
+  kHeader,
+  kMarks,
+  kTenancy,
+  kSuperblocks,
+  kMap,
+  kSlots,
+  kConfirm,
 };
 
 // A stripe that is being gathered or committed, a slice at a time.
@@ -114,35 +129,30 @@ struct Log : Ftl {
   Settings settings{};
   Geometry geometry;
   LogTraits policy{};
-  std::uint32_t most_groups = 0;    // for the chain and the handles together
-  std::uint32_t group_count = 0;    // that the chain may have
-  std::uint32_t handle_count = 0;   // on offer, with the default one
-  std::uint32_t handle_groups = 0;  // a bit for the group of each that is in use
-  Chain chain{};
+  Restart restart = Restart::kStart;
+
+  Tenant tenants[kMaxTenants];
+  std::uint32_t tenant_count = 1;  // up to the last that exists. One on an undivided drive
+  std::uint32_t last_tenant[kTenantDuties] = {};
+  Partition partition{};
+  Ram<Line, kTenancyLines> tenancy;  // as the host gave it
+  std::uint32_t chunk_shift = 0;
+  std::uint32_t tenancy_copy = 0;
+  TenancyWork dividing;
+  std::uint32_t swaps = 0;
+  bool swap_may_be_due = false;
+  Ram<std::uint32_t, kFtlRequests> request_links;
 
   LargeRam<Superblock, kMaxSuperblocks> superblocks;
   LargeRam<std::uint32_t, kMaxSuperblocks> superblock_links;
   Ram<DieSet, kMaxSets> sets;
-  Ram<PlacementGroup, kMaxGroups> placement;
-  Ram<std::uint32_t, kMaxGroups * kMaxSets> open;  // a superblock plus one
-  std::uint32_t next_set = 0;
-  std::uint32_t free_superblocks = 0;
-  std::uint32_t returning = 0;
+  Ram<Holding, kMaxTenants * kMaxSets> holdings;
+  Ram<PlacementGroup, kMaxTenants * kMaxGroups> placement;
+  Ram<std::uint32_t, kMaxTenants * kMaxGroups * kMaxSets> open;  // a superblock plus one
   std::uint64_t erases = 0;  // of superblocks, since the drive was made
-  // In pages of data.
-  std::int64_t usable_pages = 0;
-  std::int64_t valid_pages = 0;
-  std::int64_t room = 0;       // erased and unclaimed
-  std::int64_t reclaimed = 0;  // of victims, as far as GC has come through them
-  std::int64_t unplaced = 0;   // in the buffer, and in no stripe yet
   std::int64_t counted_room = 0;
-  std::int64_t level = 0;  // that GC holds room + reclaimed - unplaced to
 
   LargeRam<BufferedPage, kMaxBufferSlots> buffered;
-  std::uint32_t gc_slots = 0;
-  std::uint32_t most_gc_slots = 0;
-  std::uint32_t most_host_slots = 0;
-  bool first_write_is_trim = false;
   Queue filled;  // slots that are ready for the map
 
   Ram<MapOp, kMapOps> map_ops;
@@ -157,10 +167,6 @@ struct Log : Ftl {
   LargeRam<std::uint32_t, kPositions> positions;
   LargeRam<std::uint32_t, kMaxStripes * kMaxStripeWidth> program_links;
   FreeList free_in_flight;
-  std::uint32_t stripes_in_flight = 0;
-  std::uint32_t full_groups = 0;     // a bit for each that has a stripe's worth queued
-  std::uint32_t blocked_groups = 0;  // and for each that has found no room since any appeared
-  std::uint32_t leaving_groups = 0;  // and for each that is to write its queue and close
   StripeCursor gathering;
   StripeCursor committing;
   Queue programmed;
@@ -183,19 +189,39 @@ struct Log : Ftl {
   Ram<Bus, kMaxChannels> buses;
   Ram<std::uint32_t, 2 * kMaxDies> register_links;
 
-  VictimSearch victims;
-  Collector collector;
   Midas midas;
 };
 
-// Time, as placement counts it.
-inline std::uint64_t write_clock(const Log& ftl) { return ftl.lifetime.written_pages; }
+inline bool is_divided(const Log& ftl) { return ftl.tenant_count != 1; }
+inline bool holds_host(const Log& ftl) { return ftl.dividing.stage >= Dividing::kQuiet; }
 
-// The header may have lagged a record at a cut, so `time` may lie ahead.
-inline std::uint64_t writes_since(const Log& ftl, std::uint64_t time) {
-  const std::uint64_t passed = write_clock(ftl) - time;
-  return passed >> 63U != 0 ? 0 : passed;
+// The number of the tenant that owns a page.
+inline std::uint32_t owner_of(const Log& ftl, LogicalPage page) {
+  if (!is_divided(ftl)) return 0;
+  const std::uint32_t chunk = raw(page) >> ftl.chunk_shift;
+  return byte_in(ftl.tenancy[kOwnersLine + chunk / kLineBytes], chunk % kLineBytes);
 }
+
+// The union of what `bits` gives for each tenant. Their registers are all looked at in one clock.
+template <typename Bits>
+std::uint32_t over_tenants(const Log& ftl, Bits bits) {
+  std::uint32_t found = 0;
+  for (unsigned number = 0; number < kMaxTenants; ++number) {
+#pragma HLS UNROLL
+    if (number == ftl.tenant_count) break;
+    found |= bits(ftl.tenants[number]);
+  }
+  return found;
+}
+
+// A bit for each tenant that passes.
+template <typename Test>
+std::uint32_t tenants_that(const Log& ftl, Test test) {
+  return over_tenants(ftl,
+                      [&](const Tenant& tenant) { return test(tenant) ? bit(tenant.number) : 0; });
+}
+
+inline std::uint32_t all_tenants(const Log& ftl) { return first_members(ftl.tenant_count); }
 
 inline CardAddress scratch_at(const Log& ftl, std::uint32_t number) {
   return ftl.at.scratch + CardAddress{number} * kPageBytes;

@@ -25,16 +25,26 @@ inline std::uint32_t bin_of(std::uint32_t interval) {
   return fewer(4 * shift + (interval >> shift), kBins - 1);
 }
 
+// Where a tenant's histogram of one kind begins.
+constexpr std::uint32_t intervals_at(const Tenant& tenant, std::uint32_t kind) {
+  return (tenant.number * 2 + kind) * kBins;
+}
+
 // With no model yet: the whole chain, and no sizes.
-void start_midas(Log& ftl);
-// The host overwrites a page whose entry was this. Returns the page's new heat. `absorbed` says
-// that the old copy had not left the buffer.
-std::uint32_t note_write(Log& ftl, LogicalPage page, std::uint32_t old_entry, bool absorbed);
-// The same for a write that names a handle of its own, whose page has no heat.
-std::uint32_t note_handled_write(Log& ftl, LogicalPage page);
-void note_trim(Log& ftl, LogicalPage page);
+void start_midas(Log& ftl, Tenant& tenant);
+
+struct Placing {
+  std::uint32_t group;
+  std::uint32_t heat;
+};
+
+// The host overwrites a page whose entry was this, with the handle of group `named`. `absorbed`
+// says that the old copy had not left the buffer.
+Placing place_write(Log& ftl, Tenant& tenant, LogicalPage page, std::uint32_t old_entry,
+                    std::uint32_t named, bool absorbed);
+void note_trim(Log& ftl, Tenant& tenant, LogicalPage page);
 // Falls back, from this victim's group on, if the group's victims have strayed from the model.
-void check_forecast(Log& ftl, const Superblock& victim);
+void check_forecast(Log& ftl, Tenant& tenant, const Superblock& victim);
 
 }  // namespace log
 }  // namespace ftl

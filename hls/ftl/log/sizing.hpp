@@ -1,5 +1,5 @@
 // MiDAS's model, which chooses how many groups there are and how large. It runs once for each
-// capacity that the host writes, a slice at a time.
+// capacity that a tenant writes, a slice at a time.
 //
 // A group is a queue, so its pages all leave it at one age. The share of the host's writes that
 // lives that long flows into the next group, and a group's size is its inflow times its stay. The
@@ -13,13 +13,14 @@ namespace omniflash {
 namespace ftl {
 namespace log {
 
-inline bool wants_sizing(const Log& ftl) {
-  return ftl.policy.sizes_groups && write_clock(ftl) >= ftl.midas.epoch_ends;
+inline bool wants_sizing(const Log& ftl, const Tenant& tenant) {
+  return ftl.policy.sizes_groups && tenant.clock >= tenant.epoch.ends && !tenant.empties &&
+         (ftl.midas.tenant == kNone || ftl.midas.tenant == tenant.number);
 }
 
-OMNIFLASH_SELDOM void continue_sizing(Log& ftl);
+OMNIFLASH_SELDOM void continue_sizing(Log& ftl, Tenant& tenant);
 // Fits the chain, and any plan for it, to a group_count that has fallen.
-void shorten_chain(Log& ftl);
+void shorten_chain(Log& ftl, Tenant& tenant);
 
 }  // namespace log
 }  // namespace ftl

@@ -6,33 +6,41 @@ namespace log {
 namespace {
 
 // A page of GC's may still name a group that the chain has given up for a handle.
-std::uint32_t queue_of(const Log& ftl, const BufferedPage& slot) {
-  return slot.from_gc ? fewer(slot.group, ftl.group_count - 1) : slot.group;
+std::uint32_t queue_of(const Tenant& tenant, const BufferedPage& slot) {
+  return slot.from_gc ? fewer(slot.group, tenant.group_count - 1) : slot.group;
 }
 
 }  // namespace
+
+void occupy_slot(Log& ftl, BufferedPage& slot) {
+  Tenant& tenant = ftl.tenants[slot.tenant];
+  slot.holds = 1;
+  ++ftl.occupied_slots;
+  ++tenant.slots;
+  ++tenant.unplaced;
+  if (slot.from_gc) ++tenant.gc_slots;
+}
 
 std::uint32_t take_slot(Log& ftl, const BufferedPage& page) {
   const std::uint32_t number = ftl.free_slots.usable.pop(ftl.slot_links);
   BufferedPage& slot = ftl.buffered.replace(number);
   slot = page;
-  slot.holds = 1;
-  ++ftl.occupied_slots;
-  ++ftl.unplaced;
-  if (page.from_gc) ++ftl.gc_slots;
+  occupy_slot(ftl, slot);
   return number;
 }
 
 // It is used again only once the entry that replaced it in the map has landed.
 void release_slot(Log& ftl, std::uint32_t number, BufferedPage& slot) {
   if (--slot.holds != 0) return;
+  Tenant& tenant = ftl.tenants[slot.tenant];
   --ftl.occupied_slots;
-  if (slot.from_gc) --ftl.gc_slots;
+  --tenant.slots;
+  if (slot.from_gc) --tenant.gc_slots;
   ftl.free_slots.freed.push(ftl.slot_links, number);
 }
 
 void discard_slot(Log& ftl, std::uint32_t number, BufferedPage& slot) {
-  --ftl.unplaced;
+  --ftl.tenants[slot.tenant].unplaced;
   release_slot(ftl, number, slot);
 }
 
@@ -49,8 +57,9 @@ void store_slot(Log& ftl, std::uint32_t number, const BufferedPage& slot) {
 }
 
 void enqueue(Log& ftl, std::uint32_t number, BufferedPage& slot) {
-  const std::uint32_t queue = queue_of(ftl, slot);
-  PlacementGroup& group = ftl.placement.edit(queue);
+  Tenant& tenant = ftl.tenants[slot.tenant];
+  const std::uint32_t queue = queue_of(tenant, slot);
+  PlacementGroup& group = ftl.placement.edit(group_at(tenant, queue));
   slot.queued = true;
   slot.older = group.newest;
   slot.newer = kNone;
@@ -60,12 +69,13 @@ void enqueue(Log& ftl, std::uint32_t number, BufferedPage& slot) {
     ftl.buffered.edit(group.newest).newer = number;
   }
   group.newest = number;
-  if (++group.queued >= ftl.geometry.stripe_data) ftl.full_groups |= bit(queue);
+  if (++group.queued >= ftl.geometry.stripe_data) tenant.full_groups |= bit(queue);
 }
 
 void dequeue(Log& ftl, BufferedPage& slot) {
-  const std::uint32_t queue = queue_of(ftl, slot);
-  PlacementGroup& group = ftl.placement.edit(queue);
+  Tenant& tenant = ftl.tenants[slot.tenant];
+  const std::uint32_t queue = queue_of(tenant, slot);
+  PlacementGroup& group = ftl.placement.edit(group_at(tenant, queue));
   slot.queued = false;
   if (slot.older == kNone) {
     group.oldest = slot.newer;
@@ -77,16 +87,17 @@ void dequeue(Log& ftl, BufferedPage& slot) {
   } else {
     ftl.buffered.edit(slot.newer).older = slot.older;
   }
-  --ftl.unplaced;
-  if (--group.queued < ftl.geometry.stripe_data) ftl.full_groups &= ~bit(queue);
+  --tenant.unplaced;
+  if (--group.queued < ftl.geometry.stripe_data) tenant.full_groups &= ~bit(queue);
 }
 
-void join_queues(Log& ftl, std::uint32_t to, std::uint32_t from) {
-  const PlacementGroup tail = ftl.placement[from];
+void join_queues(Log& ftl, Tenant& tenant, std::uint32_t to, std::uint32_t from) {
+  const PlacementGroup tail = ftl.placement[group_at(tenant, from)];
   if (tail.queued == 0) return;
-  ftl.placement.replace(from) = {kNone, kNone, 0, tail.open, tail.closed, tail.room};
-  ftl.full_groups &= ~bit(from);
-  PlacementGroup& group = ftl.placement.edit(to);
+  ftl.placement.replace(group_at(tenant, from)) = {kNone,     kNone,       0,
+                                                   tail.open, tail.closed, tail.room};
+  tenant.full_groups &= ~bit(from);
+  PlacementGroup& group = ftl.placement.edit(group_at(tenant, to));
   ftl.buffered.edit(tail.oldest).older = group.newest;
   if (group.newest == kNone) {
     group.oldest = tail.oldest;
@@ -95,12 +106,13 @@ void join_queues(Log& ftl, std::uint32_t to, std::uint32_t from) {
   }
   group.newest = tail.newest;
   group.queued += tail.queued;
-  if (group.queued >= ftl.geometry.stripe_data) ftl.full_groups |= bit(to);
+  if (group.queued >= ftl.geometry.stripe_data) tenant.full_groups |= bit(to);
 }
 
 void unmap_slot(Log& ftl, std::uint32_t number, BufferedPage& slot) {
   if (slot.queued) dequeue(ftl, slot);
   slot.mapped = false;
+  --ftl.tenants[slot.tenant].mapped_slots;
   release_slot(ftl, number, slot);
 }
 

@@ -9,6 +9,8 @@ namespace omniflash {
 namespace ftl {
 namespace log {
 
+// Counts a slot as its tenant's, with one hold on it.
+void occupy_slot(Log& ftl, BufferedPage& slot);
 // Takes a usable slot, with one hold on it.
 std::uint32_t take_slot(Log& ftl, const BufferedPage& page);
 void release_slot(Log& ftl, std::uint32_t number, BufferedPage& slot);
@@ -17,7 +19,7 @@ void discard_slot(Log& ftl, std::uint32_t number, BufferedPage& slot);
 void store_slot(Log& ftl, std::uint32_t number, const BufferedPage& slot);
 void enqueue(Log& ftl, std::uint32_t number, BufferedPage& slot);
 void dequeue(Log& ftl, BufferedPage& slot);
-void join_queues(Log& ftl, std::uint32_t to, std::uint32_t from);
+void join_queues(Log& ftl, Tenant& tenant, std::uint32_t to, std::uint32_t from);
 // The map names it no longer.
 void unmap_slot(Log& ftl, std::uint32_t number, BufferedPage& slot);
 

@@ -18,34 +18,28 @@ std::uint32_t units_per_step(const Log& ftl) {
   return fewer(kUnitsPerStep, ftl.geometry.sense_units);
 }
 
-bool holds_data(const Stripe& stripe, std::uint32_t member) {
-  return (stripe.members & bit(member)) != 0 && member != stripe.parity;
-}
-
-Unit unit_in(const Log& ftl, const Stripe& stripe, std::uint32_t offset) {
-  return Unit(raw(ftl.geometry.first_unit(stripe.superblock, stripe.row)) + offset);
-}
-
 // GC's groups go first, so that the host takes no free superblock that GC is waiting for.
-void begin_stripe(Log& ftl) {
-  const std::uint32_t ready = ready_groups(ftl);
+void begin_stripe(Log& ftl, Tenant& tenant) {
+  const std::uint32_t ready = ready_groups(tenant);
   const std::uint32_t group =
       31 - __builtin_clz((ready & kGcGroups) != 0 ? ready & kGcGroups : ready);
-  const std::uint32_t queued = ftl.placement[group].queued;
-  if (queued == 0) return close_group(ftl, group);
-  const Stripe stripe = claim_row(ftl, group);
+  const std::uint32_t queued = ftl.placement[group_at(tenant, group)].queued;
+  if (queued == 0) return close_group(ftl, tenant, group);
+  const Stripe stripe = claim_row(ftl, tenant, group);
   if (stripe.members == 0) return;
-  if ((ftl.leaving_groups & bit(group)) != 0 && queued <= ftl.geometry.data_units(stripe.members)) {
-    close_group(ftl, group);
+  if ((tenant.leaving_groups & bit(group)) != 0 &&
+      queued <= ftl.geometry.data_units(stripe.members)) {
+    close_group(ftl, tenant, group);
   }
   ftl.gathering = {ftl.free_in_flight.take(ftl.in_flight_links), 0};
   ftl.in_flight.replace(ftl.gathering.stripe) = stripe;
-  ++ftl.stripes_in_flight;
+  ++tenant.stripes_in_flight;
 }
 
 // Pages may be overwritten while the stripe is gathered, and zeros then make up the number.
 void gather_unit(Log& ftl, const Stripe& stripe, std::uint32_t first, std::uint32_t offset) {
-  const std::uint32_t number = ftl.placement[stripe.group].oldest;
+  const std::uint32_t number =
+      ftl.placement[group_at(ftl.tenants[stripe.tenant], stripe.group)].oldest;
   std::uint32_t crc = kCrcOfZeros;
   std::uint32_t logical = kNone;
   ftl.positions.replace(first + offset) = number;
@@ -87,7 +81,7 @@ void commit_units(Log& ftl, const Stripe& stripe, std::uint32_t first, std::uint
     if (number == kNone) continue;
     BufferedPage& slot = ftl.buffered.edit(number);
     if (slot.mapped && stripe.failed) {
-      ++ftl.unplaced;
+      ++ftl.tenants[slot.tenant].unplaced;
       enqueue(ftl, number, slot);
     } else if (slot.mapped) {
       const std::uint32_t word = (raw(unit) + turn) % kLineWords;
@@ -100,24 +94,21 @@ void commit_units(Log& ftl, const Stripe& stripe, std::uint32_t first, std::uint
   }
   if (named == 0) return;
   ftl.memory.write_line(owner_address(ftl.at, unit), owners, named);
-  ftl.superblocks.edit(stripe.superblock).valid += count_of(named);
-  ftl.valid_pages += count_of(named);
+  add_valid(ftl, ftl.superblocks.edit(stripe.superblock), count_of(named));
 }
 
 }  // namespace
 
-void continue_gathering(Log& ftl) {
+void continue_gathering(Log& ftl, Tenant& tenant) {
   StripeCursor& cursor = ftl.gathering;
-  if (cursor.stripe == kNone) return begin_stripe(ftl);
+  if (cursor.stripe == kNone) return begin_stripe(ftl, tenant);
   const Geometry& geometry = ftl.geometry;
   Stripe& stripe = ftl.in_flight.edit(cursor.stripe);
   const std::uint32_t first = cursor.stripe * geometry.stripe_units;
   if (cursor.next >= geometry.stripe_units) {
     fold_column(ftl, stripe, first, cursor.next - geometry.stripe_units);
     if (++cursor.next == geometry.stripe_units + geometry.columns) cursor.stripe = kNone;
-  } else if (!holds_data(stripe, geometry.by_columns.split(cursor.next).quotient)) {
-    cursor.next += geometry.columns;
-  } else {
+  } else if (!skip_member(geometry, stripe, cursor.next)) {
     for (const Turn turn : upto<kUnitsPerStep>(units_per_step(ftl))) {
       gather_unit(ftl, stripe, first, cursor.next++);
     }
@@ -142,7 +133,7 @@ void queue_programs(Log& ftl, std::uint32_t id) {
   Stripe& stripe = ftl.in_flight.edit(id);
   stripe.pending = count_of(stripe.members);
   for (const auto member : each(stripe.members)) {
-    const std::uint32_t die = stripe.set * ftl.geometry.width + member;
+    const std::uint32_t die = ftl.geometry.die_at(stripe.set, member);
     ftl.dies.edit(die).programs.push(ftl.program_links, id * kMaxStripeWidth + member);
     ftl.planes_to_schedule.mark(die);
   }
@@ -181,16 +172,14 @@ void continue_commit(Log& ftl) {
   const Geometry& geometry = ftl.geometry;
   if (cursor.stripe == kNone) cursor = {ftl.programmed.pop(ftl.in_flight_links), 0};
   const Stripe& stripe = ftl.in_flight[cursor.stripe];
-  if (holds_data(stripe, geometry.by_columns.split(cursor.next).quotient)) {
+  if (!skip_member(geometry, stripe, cursor.next)) {
     commit_units(ftl, stripe, cursor.stripe * geometry.stripe_units, cursor.next);
     cursor.next += units_per_step(ftl);
-  } else {
-    cursor.next += geometry.columns;
   }
   if (cursor.next != geometry.stripe_units) return;
   end_stripe(ftl, stripe);
   ftl.free_in_flight.give_back(ftl.in_flight_links, cursor.stripe);
-  --ftl.stripes_in_flight;
+  --ftl.tenants[stripe.tenant].stripes_in_flight;
   cursor.stripe = kNone;
 }
 

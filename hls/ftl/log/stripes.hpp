@@ -8,16 +8,30 @@ namespace omniflash {
 namespace ftl {
 namespace log {
 
-inline std::uint32_t ready_groups(const Log& ftl) {
-  return (ftl.full_groups | ftl.leaving_groups) & ~ftl.blocked_groups;
+// Takes an offset in the stripe past its member, unless that holds data. Returns whether it did.
+inline bool skip_member(const Geometry& geometry, const Stripe& stripe, std::uint32_t& offset) {
+  const std::uint32_t member = geometry.by_columns.split(offset).quotient;
+  if ((stripe.members & bit(member)) != 0 && member != stripe.parity) return false;
+  offset += geometry.columns;
+  return true;
 }
 
-inline bool can_begin_stripe(const Log& ftl) {
-  return ready_groups(ftl) != 0 && !ftl.free_in_flight.exhausted() && !is_read_only(ftl);
+inline Unit unit_in(const Log& ftl, const Stripe& stripe, std::uint32_t offset) {
+  return Unit(raw(ftl.geometry.first_unit(stripe.superblock, stripe.row)) + offset);
 }
 
-inline bool can_gather(const Log& ftl) {
-  if (ftl.gathering.stripe == kNone) return can_begin_stripe(ftl);
+inline std::uint32_t ready_groups(const Tenant& tenant) {
+  if (tenant.empties) return 0;
+  return (tenant.full_groups | tenant.leaving_groups) & ~tenant.blocked_groups;
+}
+
+inline bool can_begin_stripe(const Log& ftl, const Tenant& tenant) {
+  return ready_groups(tenant) != 0 && !ftl.free_in_flight.exhausted() && !is_read_only(ftl);
+}
+
+// A stripe that has been begun is any tenant's to go on with.
+inline bool can_gather(const Log& ftl, const Tenant& tenant) {
+  if (ftl.gathering.stripe == kNone) return can_begin_stripe(ftl, tenant);
   return ftl.gathering.next < ftl.geometry.stripe_units || lane_is_quiet(ftl);
 }
 
@@ -25,7 +39,8 @@ inline bool can_commit_stripe(const Log& ftl) {
   return ftl.committing.stripe != kNone || !ftl.programmed.empty();
 }
 
-void continue_gathering(Log& ftl);
+// Begins a stripe of the tenant's, unless one is being gathered.
+void continue_gathering(Log& ftl, Tenant& tenant);
 void parity_folded(Log& ftl, std::uint32_t position, const KernelStatus& status);
 // The stripe's spares and its claim on its row have landed.
 void queue_programs(Log& ftl, std::uint32_t id);

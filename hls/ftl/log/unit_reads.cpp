@@ -37,6 +37,7 @@ void end_read(Log& ftl, std::uint32_t id, const UnitRead& read, bool succeeded, 
   ftl.filled.push(ftl.slot_links, read.owner);
   ftl.free_gc_reads.give_back(ftl.read_links, id);
   --ftl.gc_reads;
+  --ftl.tenants[slot.tenant].collector.reads;
 }
 
 // A rebuild that was only meant to save time leaves the page's own copy to try.
@@ -78,12 +79,13 @@ void read_directly(Log& ftl, std::uint32_t id, UnitRead& read) {
 
 void begin_rebuild(Log& ftl, std::uint32_t id, const UnitRead& read) {
   const std::uint32_t number = ftl.free_rebuilds.take(ftl.rebuild_links);
-  const std::uint32_t own = ftl.dies[read.die].member;
+  const Die& own_die = ftl.dies[read.die];
+  const std::uint32_t own = own_die.member;
   const Members helpers = ftl.superblocks[read.superblock].kept.members & ~bit(own);
   ftl.rebuilding.replace(number) = {id, count_of(helpers), 0, helpers, false};
   for (const auto member : each(helpers)) {
     const std::uint32_t helper = helper_of(ftl, number, member);
-    const auto die = static_cast<std::uint8_t>(read.die + member - own);
+    const auto die = static_cast<std::uint8_t>(ftl.geometry.die_at(own_die.set, member));
     const Unit unit = Unit(raw(read.unit) + (member - own) * ftl.geometry.columns);
     ftl.unit_reads.replace(helper) = {
         scratch_at(ftl, helper), unit,         read.page, read.logical,   number,

@@ -24,8 +24,9 @@ void distrust(Log& ftl, std::uint32_t number, Members bad) {
   } else {
     store_superblock(ftl, number, superblock);
   }
-  ftl.victims.repairs_due = true;
-  reconsider_victims(ftl);
+  Tenant& tenant = ftl.tenants[superblock.kept.tenant];
+  tenant.victims.repairs_due = true;
+  reconsider_victims(tenant);
 }
 
 // Stripes that were queued for one bad block all fail, and count once.
@@ -43,12 +44,15 @@ void bury(Log& ftl, Die& die) {
   die.dead = true;
   ftl.sets.edit(die.set).dead |= bit(die.member);
   ftl.memory.write_byte(ftl.at.header + offsetof(DurableHeader, dead_planes) + die.number, 1);
-  for (const auto group : upto<kMaxGroups>()) {
-    const std::uint32_t open = ftl.open[group * kMaxSets + die.set];
-    if (open != 0) close_superblock(ftl, open - 1, ftl.superblocks.edit(open - 1));
+  for (const auto number : each(all_tenants(ftl))) {
+    Tenant& tenant = ftl.tenants[number];
+    for (const auto group : upto<kMaxGroups>()) {
+      const std::uint32_t open = ftl.open[open_at(tenant, group, die.set)];
+      if (open != 0) close_superblock(ftl, open - 1, ftl.superblocks.edit(open - 1));
+    }
+    tenant.victims.repairs_due = true;
+    reconsider_victims(tenant);
   }
-  ftl.victims.repairs_due = true;
-  reconsider_victims(ftl);
 }
 
 }  // namespace log

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "driver/abi/tenancy.hpp"
 #include "hls/ftl/state.hpp"
 #include "sim/model/card.hpp"
 
@@ -31,6 +32,8 @@ struct AgePlan {
   std::vector<std::uint32_t> buffered;
   // Without, every page holds zeros, which take no memory. Only a card of stand-ins allows that.
   bool with_contents = true;
+  // For the log layout: each tenant is aged by itself. See ../log/tenants.hpp.
+  Tenancy tenancy{};
 };
 
 // Every page that gets data holds version 0 of its pattern. Leaves the FTL serving.

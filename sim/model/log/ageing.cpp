@@ -6,10 +6,10 @@
 #include <random>
 #include <vector>
 
-#include "hls/ftl/log/midas.hpp"
 #include "hls/ftl/log/restart.hpp"
 #include "hls/ftl/log/space.hpp"
 #include "sim/model/log/contents.hpp"
+#include "sim/model/log/tenants.hpp"
 #include "sim/model/log/untimed_log.hpp"
 #include "sim/model/memory_port.hpp"
 
@@ -18,44 +18,60 @@ namespace {
 
 using namespace ftl::log;
 using ftl::raw;
+using Numbers = std::vector<std::uint32_t>;
 
-// The pages that hold data, in order: all that the workload uses, and others spread evenly among
-// the rest until the drive is as full as asked.
+// For each run of pages, whether it holds data: all that the workload uses do, and others spread
+// evenly among the rest until the drive is as full as asked.
+std::vector<bool> runs_held(const Log& ftl, const AgePlan& plan) {
+  std::vector<bool> held(ftl.striping.stripes, true);
+  if (plan.fill == 1) return held;
+  const std::int64_t unused = std::ranges::count(plan.uses, StripeUse::kUnused);
+  const auto wanted = std::llround(plan.fill * static_cast<double>(held.size()));
+  const std::int64_t more = std::max<std::int64_t>(0, wanted - (std::ssize(held) - unused));
+  for (std::int64_t run = 0, owed = 0; run < std::ssize(held); ++run) {
+    if (plan.uses[run] != StripeUse::kUnused) continue;
+    owed += more;
+    held[run] = owed >= unused;
+    if (held[run]) owed -= unused;
+  }
+  return held;
+}
+
+// The pages of one tenant that hold data, in order.
 class MappedPages {
  public:
-  MappedPages(const Log& ftl, const AgePlan& plan)
-      : run_(ftl.striping.data), held_(ftl.striping.stripes, true) {
-    const std::uint64_t capacity = ftl.config.capacity_pages;
-    count_ = capacity;
-    if (plan.fill == 1) return;
-    const std::int64_t unused = std::ranges::count(plan.uses, StripeUse::kUnused);
-    const auto wanted = std::llround(plan.fill * static_cast<double>(held_.size()));
-    const std::int64_t more = std::max<std::int64_t>(0, wanted - (std::ssize(held_) - unused));
-    for (std::int64_t run = 0, owed = 0; run < std::ssize(held_); ++run) {
-      if (plan.uses[run] != StripeUse::kUnused) continue;
-      owed += more;
-      held_[run] = owed >= unused;
-      if (held_[run]) owed -= unused;
-      if (!held_[run]) count_ -= std::min<std::uint64_t>(run_, capacity - run * run_);
-    }
+  MappedPages(std::uint32_t run, const std::vector<bool>& held, std::vector<PageRange> ranges)
+      : run_(run), held_(held), ranges_(std::move(ranges)) {
+    for (MappedPages counter = *this; counter.advance();) count_ += counter.left_;
   }
 
   std::uint64_t count() const { return count_; }
 
   std::uint32_t next() {
-    for (; left_ == 0; ++next_run_) {
-      page_ = next_run_ * run_;
-      if (held_[next_run_]) left_ = run_;
-    }
+    if (left_ == 0) advance();
     --left_;
     return page_++;
   }
 
  private:
+  // To the next pages that are in one run and one range. Returns whether there are any.
+  bool advance() {
+    while (range_ != ranges_.size()) {
+      PageRange& rest = ranges_[range_];
+      page_ = rest.first_page;
+      left_ = std::min<std::uint64_t>(rest.pages, run_ - page_ % run_);
+      rest = {rest.first_page + left_, rest.pages - left_};
+      if (rest.pages == 0) ++range_;
+      if (held_[page_ / run_]) return true;
+    }
+    return false;
+  }
+
   std::uint32_t run_;
-  std::vector<bool> held_;
-  std::uint64_t count_;
-  std::uint32_t next_run_ = 0;
+  const std::vector<bool>& held_;
+  std::vector<PageRange> ranges_;
+  std::uint64_t count_ = 0;
+  std::size_t range_ = 0;
   std::uint32_t page_ = 0;
   std::uint32_t left_ = 0;
 };
@@ -73,10 +89,11 @@ double victim_share(double fullness) {
 }
 
 // Newest first, and adding up to `pages`.
-std::vector<std::uint32_t> valid_counts(const Log& ftl, std::uint64_t pages, Age age) {
+std::vector<std::uint32_t> valid_counts(const Log& ftl, const Tenant& tenant, std::uint64_t pages,
+                                        Age age) {
   const std::uint64_t size = ftl.geometry.superblock_data;
-  const std::uint64_t closed =
-      age == Age::kFilled ? (pages + size - 1) / size : ftl.geometry.superblocks - ftl.level / size;
+  const std::uint64_t closed = age == Age::kFilled ? (pages + size - 1) / size
+                                                   : tenant.share.superblocks - tenant.level / size;
   const double last = victim_share(static_cast<double>(pages) / static_cast<double>(closed * size));
   std::vector<std::uint32_t> counts(closed);
   for (std::uint64_t i = 0; i < closed; ++i) {
@@ -95,37 +112,33 @@ std::vector<std::uint32_t> valid_counts(const Log& ftl, std::uint64_t pages, Age
 
 // The host wrote the share of them that each victim frees, and GC the rest. That is also the chain
 // that MiDAS would size for uniform writes, since no other does better there.
-void adopt_superblocks(Card& card, Log& ftl, const std::vector<std::uint32_t>& counts) {
+void adopt_superblocks(Card& card, Log& ftl, Tenant& tenant, const Numbers& numbers,
+                       const Numbers& counts) {
   const Geometry& geometry = ftl.geometry;
   const double freed = counts.empty() ? 1 : 1 - 1.0 * counts.back() / geometry.superblock_data;
   std::vector<double> owed(geometry.sets);
   for (std::uint32_t set = 0; set < owed.size(); ++set) owed[set] = 1.0 * set / geometry.sets;
-  for (std::uint32_t number = 0; number < geometry.superblocks; ++number) {
-    SuperblockRecord record{};
-    if (number < counts.size()) {
-      double& to_host = owed[number % geometry.sets] += freed;
-      record = {0 - static_cast<std::uint64_t>((number + 1) * freed * geometry.superblock_data),
-                0,
-                ftl::first_members(geometry.width),
-                0,
-                0,
-                geometry.rows,
-                static_cast<std::uint16_t>(to_host >= 1 ? kFirstGroup : kFirstGcGroup)};
+  for (std::uint32_t i = 0; i < numbers.size(); ++i) {
+    SuperblockRecord record{.tenant = static_cast<std::uint8_t>(tenant.number),
+                            .along = geometry.along};
+    if (i < counts.size()) {
+      double& to_host = owed[numbers[i] % geometry.sets] += freed;
+      record.opened_at = 0 - static_cast<std::uint64_t>((i + 1) * freed * geometry.superblock_data);
+      record.members = ftl::first_members(geometry.width);
+      record.claimed = geometry.rows;
+      record.group = to_host >= 1 ? kFirstGroup : kFirstGcGroup;
       to_host -= std::floor(to_host);
     }
-    adopt_superblock(ftl, number, record);
-    Superblock& superblock = ftl.superblocks.edit(number);
-    superblock.valid = number < counts.size() ? counts[number] : 0;
-    ftl.valid_pages += superblock.valid;
-    store_superblock(ftl, number, superblock);
+    adopt_superblock(ftl, numbers[i], record, i < counts.size() ? counts[i] : 0);
+    store_superblock(ftl, numbers[i], ftl.superblocks[numbers[i]]);
     serve_at_once(card, ftl.memory);
   }
-  ftl.chain.superblocks[kFirstGroup] = ftl.placement[kFirstGroup].closed;
+  tenant.chain.superblocks[kFirstGroup] = ftl.placement[group_at(tenant, kFirstGroup)].closed;
 }
 
 // A round takes one program unit of every superblock, and deals the next pages out among their
 // valid units. So the part of the map that is being written stays in the processor's cache.
-void scatter(const LogTables& tables, std::vector<std::uint32_t> left, MappedPages& pages,
+void scatter(const LogTables& tables, const Numbers& numbers, Numbers left, MappedPages& pages,
              std::uint64_t seed) {
   const Geometry& geometry = tables.geometry;
   const std::uint32_t runs = geometry.rows * geometry.width;
@@ -138,12 +151,13 @@ void scatter(const LogTables& tables, std::vector<std::uint32_t> left, MappedPag
   std::uint64_t dice = random();
   for (std::uint32_t round = 0; round < runs; ++round) {
     std::uint32_t count = 0;
-    for (std::uint32_t number = 0; number < left.size(); ++number) {
-      const std::uint32_t run = (starts[number] + round) % runs;
+    for (std::uint32_t i = 0; i < left.size(); ++i) {
+      const std::uint32_t number = numbers[i];
+      const std::uint32_t run = (starts[i] + round) % runs;
       if (run % geometry.width == (number + run / geometry.width) % geometry.width) continue;
       const std::uint32_t first = number * geometry.superblock_units + run * geometry.columns;
-      std::uint32_t wanted = left[number];
-      std::uint32_t among = unseen[number];
+      std::uint32_t wanted = left[i];
+      std::uint32_t among = unseen[i];
       for (std::uint32_t unit = first; unit < first + geometry.columns; ++unit) {
         dice = dice * 6364136223846793005U + 1442695040888963407U;
         const std::uint32_t is_valid = ((dice >> 32U) * among-- >> 32U) < wanted ? 1 : 0;
@@ -151,8 +165,8 @@ void scatter(const LogTables& tables, std::vector<std::uint32_t> left, MappedPag
         count += is_valid;
         wanted -= is_valid;
       }
-      left[number] = wanted;
-      unseen[number] = among;
+      left[i] = wanted;
+      unseen[i] = among;
     }
     if (count == 0) continue;
     for (std::uint32_t i = 0; i < count; ++i) dealt[i] = pages.next();
@@ -166,24 +180,47 @@ void scatter(const LogTables& tables, std::vector<std::uint32_t> left, MappedPag
   }
 }
 
+// Returns the superblocks that the controller has given each tenant, and has it forget them.
+std::vector<Numbers> take_superblocks_back(Log& ftl) {
+  std::vector<Numbers> held(ftl.tenant_count);
+  for (std::uint32_t number = 0; number < ftl.geometry.superblocks; ++number) {
+    held[ftl.superblocks[number].kept.tenant].push_back(number);
+  }
+  for (std::uint32_t place = 0; place < kMaxTenants * kMaxGroups; ++place) forget_group(ftl, place);
+  start_tenants(ftl);
+  return held;
+}
+
+void age_tenants(Card& card, Log& ftl, const AgePlan& plan) {
+  const std::vector<bool> held = runs_held(ftl, plan);
+  const std::uint32_t capacity = ftl.config.capacity_pages;
+  Tenant* tenant = ftl.tenants;
+  for (const Numbers& numbers : take_superblocks_back(ftl)) {
+    if (ftl.policy.sizes_groups) tenant->chain = {false, kFirstGcGroup, kFirstGcGroup, {}};
+    set_level(ftl, *tenant);
+    MappedPages pages(ftl.striping.data, held,
+                      is_divided(ftl) ? pages_of(plan.tenancy, tenant->number, capacity)
+                                      : std::vector<PageRange>{{0, capacity}});
+    const Numbers counts =
+        tenant->empties ? Numbers() : valid_counts(ftl, *tenant, pages.count(), plan.age);
+    adopt_superblocks(card, ftl, *tenant, numbers, counts);
+    scatter(LogTables(card), numbers, counts, pages, plan.seed + tenant->number);
+    ++tenant;
+  }
+}
+
 }  // namespace
 
 void age_log_drive(Card& card, ftl::Ftl& shared, const AgePlan& plan,
                    const std::function<void(LogPast&)>& live) {
   auto& ftl = static_cast<Log&>(shared);
-  const LogTables tables(card);
-  start_midas(ftl);
-  if (plan.age == Age::kNone) {
-    adopt_superblocks(card, ftl, {});
-    return begin_serving(ftl);
-  }
+  for (std::uint32_t number = 0; number < ftl.geometry.superblocks; ++number)
+    adopt_superblock(ftl, number, {}, 0);
+  begin_serving(ftl);
+  if (plan.tenancy.chunk_shift != 0) give_tenants(card, ftl, plan.tenancy);
+  if (plan.age == Age::kNone) return;
   card.expect_dense_tables();
-  if (ftl.policy.sizes_groups) ftl.chain = {false, kFirstGcGroup, kFirstGcGroup, {}};
-  set_level(ftl);
-  MappedPages pages(ftl, plan);
-  const std::vector<std::uint32_t> counts = valid_counts(ftl, pages.count(), plan.age);
-  adopt_superblocks(card, ftl, counts);
-  scatter(tables, counts, pages, plan.seed);
+  age_tenants(card, ftl, plan);
   card.tables().header->sequence = ftl.sequence = kAgedSequence;
   if (live) {
     UntimedLog untimed(card, ftl);
@@ -191,7 +228,6 @@ void age_log_drive(Card& card, ftl::Ftl& shared, const AgePlan& plan,
     untimed.finish();
   }
   if (plan.with_contents) preload_log_contents(card);
-  begin_serving(ftl);
 }
 
 }  // namespace omniflash::sim

@@ -14,6 +14,7 @@ void mark_factory_bad_members(Card& card);
 // Fills in all but `read_only`, `rated_erases` and `lifetime`.
 void read_log_wear(const Card& card, Health& health);
 bool is_possible_superblock(const Card& card, std::uint32_t number);
+bool is_possible_tenancy(const Card& card);
 Audit audit_log_drive(Card& card, const ftl::Ftl& ftl, const std::function<void(double)>& progress);
 
 }  // namespace omniflash::sim

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "hls/ftl/log/log_state.hpp"
 #include "sim/model/log/inspection.hpp"
@@ -45,7 +46,11 @@ class LogAuditor {
     if (where == kLost) audit_.lost_pages.push_back(page);
     if (is_on_flash(where)) {
       const std::uint32_t unit = raw(unit_of(where));
-      if (unit >= tables_.owners.size() || tables_.owners[unit] != page + 1) ++audit_.map_errors;
+      if (unit >= tables_.owners.size() || tables_.owners[unit] != page + 1 ||
+          tables_.superblocks[tables_.geometry.superblock_of(Unit(unit))].tenant !=
+              owner_of(ftl_, ftl::LogicalPage(page))) {
+        ++audit_.map_errors;
+      }
     }
     if (!is_in_slot(where)) return;
     if (slot_of(where) >= ftl_.config.buffer_pages) return void(++audit_.map_errors);
@@ -54,6 +59,37 @@ class LogAuditor {
     ++audit_.pages;
     if (raw(slot.page) != page) ++audit_.map_errors;
     if (crc32c_of(&card_.memory()[data], kPageBytes) != slot.crc) audit_.lost_pages.push_back(page);
+  }
+
+  // Each superblock's record names its holder, each tenant's counts are those of what it holds, and
+  // each set is some tenant's.
+  void check_tenants() {
+    const Geometry& geometry = tables_.geometry;
+    Sets at_home = 0;
+    std::uint32_t shares = 0;
+    for (const Tenant& tenant : ftl_.tenants) {
+      Tenant counted;
+      for (std::uint32_t number = 0; number < geometry.superblocks; ++number) {
+        if (tables_.superblocks[number].tenant != tenant.number) continue;
+        const Superblock& superblock = ftl_.superblocks[number];
+        ++counted.superblocks;
+        counted.strays += is_stray(tenant, superblock.set);
+        counted.free_superblocks += superblock.use == Use::kFree;
+        counted.valid_pages += superblock.valid;
+      }
+      const auto counts = [](const Tenant& of) {
+        return std::tie(of.superblocks, of.strays, of.free_superblocks, of.valid_pages);
+      };
+      if (counts(counted) != counts(tenant) || held_pages(tenant) > tenant.share.pages)
+        ++audit_.map_errors;
+      const bool owns_sets = ftl_.partition.terms[tenant.number].isolation >= Isolation::kDie;
+      for (const Tenant& other : ftl_.tenants) {
+        if (owns_sets && &other != &tenant && (other.sets & tenant.sets) != 0) ++audit_.map_errors;
+      }
+      at_home |= tenant.sets;
+      shares += tenant.share.superblocks;
+    }
+    if (at_home != first_sets(geometry.sets) || shares != geometry.superblocks) ++audit_.map_errors;
   }
 
   Audit finish() {
@@ -126,6 +162,7 @@ Audit audit_log_drive(Card& card, const ftl::Ftl& ftl,
     auditor.check_superblock(number);
   }
   for (std::uint32_t page = 0; page < ftl.config.capacity_pages; ++page) auditor.check_entry(page);
+  auditor.check_tenants();
   return auditor.finish();
 }
 

@@ -12,7 +12,8 @@ namespace omniflash::sim {
 
 struct LogTables {
   explicit LogTables(const Card& card)
-      : geometry(card.config(), log_settings(card.profile()).shape),
+      : tenancy(reinterpret_cast<ftl::log::DurableTenancy*>(card.tables().checkpoints)),
+        geometry(card.config(), log_settings(card.profile()).shape, tenancy->along != 0),
         blocks_per_die(card.config().blocks_per_plane),
         map(card.tables().stamps, card.config().capacity_pages),
         owners(card.tables().owners, card.profile().raw_pages()),
@@ -35,13 +36,15 @@ struct LogTables {
                           store_page % geometry.columns);
   }
   std::uint32_t superblock_with(std::uint32_t block) const {
-    return block % blocks_per_die * geometry.sets + block / blocks_per_die / geometry.width;
+    return block % blocks_per_die * geometry.sets +
+           geometry.seat_of(block / blocks_per_die).quotient;
   }
   std::uint32_t member_with(std::uint32_t block) const {
-    return block / blocks_per_die % geometry.width;
+    return geometry.seat_of(block / blocks_per_die).remainder;
   }
 
-  ftl::log::Geometry geometry;
+  ftl::log::DurableTenancy* tenancy;
+  ftl::log::Geometry geometry;  // as the dies were grouped when this was made
   std::uint32_t blocks_per_die;
   std::span<std::uint32_t> map;
   std::span<std::uint32_t> owners;

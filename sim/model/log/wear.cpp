@@ -27,12 +27,12 @@ void read_log_wear(const Card& card, Health& health) {
   for (std::uint32_t die = 0; die < geometry.dies; ++die) {
     if (card.tables().header->dead_planes[die] == 0) continue;
     health.dead_planes.push_back(die);
-    dead[die / geometry.width] |= ftl::bit(die % geometry.width);
+    dead[geometry.seat_of(die).quotient] |= ftl::bit(geometry.seat_of(die).remainder);
   }
   std::int64_t pages = 0;
   std::uint64_t erases = 0;
   for (std::uint32_t number = 0; number < geometry.superblocks; ++number) {
-    const SuperblockRecord& record = tables.superblocks[number];
+    const SuperblockRecord record = as_grouped(tables.superblocks[number], geometry.along);
     const bool is_worn_out = health.rated_erases != 0 && record.erases >= health.rated_erases;
     const ftl::Members good = is_worn_out ? 0 : ftl::first_members(geometry.width) & ~record.bad;
     health.bad_blocks += geometry.width - ftl::count_of(good);
@@ -58,7 +58,18 @@ bool is_possible_superblock(const Card& card, std::uint32_t number) {
   const std::uint32_t rows = card.profile().pages_per_block / card.profile().pages_per_program;
   return ((record.members | record.bad) & ~ftl::first_members(config.stripe_width)) == 0 &&
          ftl::count_of(record.members) != 1 && record.claimed <= (record.members != 0 ? rows : 0) &&
-         record.group < ftl::log::kMaxGroups;
+         record.group < ftl::log::kMaxGroups && record.tenant < kMaxTenants && record.along <= 1;
+}
+
+bool is_possible_tenancy(const Card& card) {
+  const ftl::log::DurableTenancy& kept = *LogTables(card).tenancy;
+  const auto are_tenants = [](const auto& owners) {
+    return std::ranges::max(owners) < kMaxTenants;
+  };
+  return kept.copy <= 1 && kept.along <= 1 &&
+         std::ranges::all_of(kept.copies, [&](const auto& copy) {
+           return are_tenants(copy.tenancy.owners) && are_tenants(copy.set_owners);
+         });
 }
 
 }  // namespace omniflash::sim

@@ -79,7 +79,7 @@ void check_idle_log(Backend& backend) {
   const auto& nand = dynamic_cast<sim::ModelDevice&>(backend.device()).nand().counts();
   EXPECT_EQ(nand.programs, counted.host_programs + counted.gc_programs + counted.parity_programs);
   EXPECT_EQ(nand.erases, counted.erased_blocks);
-  EXPECT_EQ(ftl.full_groups, 0U) << "a stripe is stuck";
+  EXPECT_EQ(ftl.tenants[0].full_groups, 0U) << "a stripe is stuck";
   const sim::LogTables tables(backend.card());
   std::int64_t on_flash = 0;
   std::int64_t buffered = 0;
@@ -89,9 +89,9 @@ void check_idle_log(Backend& backend) {
     ++on_flash;
     ASSERT_EQ(tables.owners[ftl::raw(unit_of(tables.look_up(page)))], page + 1);
   }
-  EXPECT_EQ(ftl.valid_pages, on_flash);
+  EXPECT_EQ(ftl.tenants[0].valid_pages, on_flash);
   EXPECT_EQ(ftl.occupied_slots, buffered);
-  EXPECT_EQ(ftl.unplaced, buffered);
+  EXPECT_EQ(ftl.tenants[0].unplaced, buffered);
   if (ftl.config.check_spares) {
     EXPECT_TRUE(sim::audit_drive(backend.card(), ftl).clean());
   }

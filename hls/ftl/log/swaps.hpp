@@ -1,0 +1,44 @@
+// Levels wear between tenants' dies, as in Huang et al., "FlashBlox" (FAST '17). Once a set has
+// been erased enough since its last swap, it changes owners with the set that is being worn most
+// slowly. That is one write. The data then follows through handover.hpp, while the drive serves.
+#pragma once
+
+#include "hls/ftl/log/log_state.hpp"
+
+namespace omniflash {
+namespace ftl {
+namespace log {
+
+// For NAND with no rating: the least that the paper reckons with.
+constexpr std::uint32_t kAssumedErases = 3000;
+
+// The paper's threshold keeps the most worn within a tenth of the mean from nine tenths of the life
+// on. That comes to 9% of the set's rated erases, however many sets there are.
+inline std::uint64_t erases_between_swaps(const Config& config) {
+  const std::uint64_t rated = config.rated_erases != 0 ? config.rated_erases : kAssumedErases;
+  return rated * config.blocks_per_plane * 9 / 100;
+}
+
+// A mark may lie ahead.
+constexpr std::uint32_t erases_since_swap(const DieSet& set) {
+  return (set.erases - set.mark.set_erases) >> 31U != 0 ? 0 : set.erases - set.mark.set_erases;
+}
+
+inline void note_erase(Log& ftl, DieSet& set) {
+  ++ftl.erases;
+  ++set.erases;
+  if (is_divided(ftl) && erases_since_swap(set) >= erases_between_swaps(ftl.config))
+    ftl.swap_may_be_due = true;
+}
+
+// One swap ends before the next begins.
+inline bool wants_swap(const Log& ftl) {
+  return ftl.swap_may_be_due && !is_read_only(ftl) &&
+         tenants_that(ftl, [](const Tenant& tenant) { return tenant.strays != 0; }) == 0;
+}
+
+OMNIFLASH_SELDOM void swap_if_due(Log& ftl);
+
+}  // namespace log
+}  // namespace ftl
+}  // namespace omniflash
