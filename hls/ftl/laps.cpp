@@ -1,15 +1,11 @@
 #include "hls/ftl/laps.hpp"
 
-#include <cstddef>
-
 #include "hls/ftl/buffer.hpp"
 #include "hls/ftl/stamps.hpp"
 
 namespace omniflash {
 namespace ftl {
 namespace {
-
-constexpr std::uint32_t kErasesAt = kLapRecordAt + offsetof(LapRecord, erases);
 
 void begin_lap(Ftl& ftl) {
   ftl.laps.phase = LapPhase::kMoving;
@@ -19,7 +15,7 @@ void begin_lap(Ftl& ftl) {
 // Should a cut leave the counts as they were, the next erase only begins another lap.
 void clear_counts(Ftl& ftl) {
   Laps& laps = ftl.laps;
-  ftl.memory.write_line(ftl.at.header + kErasesAt + CardAddress{laps.cleared_planes} * 4, {});
+  ftl.memory.write_line(ftl.at.header + kLapErasesAt + CardAddress{laps.cleared_planes} * 4, {});
   for (const Turn turn : upto<kLineWords>()) laps.erases.replace(laps.cleared_planes++) = 0;
   if (laps.cleared_planes < ftl.striping.planes) return;
   laps.phase = LapPhase::kCounting;
@@ -41,7 +37,7 @@ void load_laps(Ftl& ftl) {
   const Words<2> record = ftl.recovery.reader.record<2>(kLapRecordAt);
   ftl.striping.set_lap(record.word[0], record.word[1]);
   for (const auto plane : upto<kMaxPlanes>(ftl.striping.planes)) {
-    const std::uint32_t erases = ftl.recovery.reader.record<1>(kErasesAt + plane * 4).word[0];
+    const std::uint32_t erases = ftl.recovery.reader.record<1>(kLapErasesAt + plane * 4).word[0];
     ftl.laps.erases.replace(plane) = erases;
     ftl.laps.all_erases += erases;
   }
@@ -57,7 +53,8 @@ void count_erase(Ftl& ftl, PlaneId plane) {
     return;
   }
   const std::uint64_t erases = ++laps.erases.edit(raw(plane));
-  ftl.memory.write_word(ftl.at.header + kErasesAt + CardAddress{raw(plane)} * 4, low_word(erases));
+  ftl.memory.write_word(ftl.at.header + kLapErasesAt + CardAddress{raw(plane)} * 4,
+                        low_word(erases));
   const std::uint64_t allowed = std::uint64_t{config.wear_spread} * ftl.sizes.blocks;
   if (erases * ftl.striping.planes > ++laps.all_erases + allowed) begin_lap(ftl);
 }

@@ -12,17 +12,17 @@
 namespace omniflash {
 namespace ftl {
 
-// In capacitor-backed RAM, and part of the image format. All zeros until a block is erased.
+// In capacitor-backed RAM, and part of the image format. Zeros are a new drive.
 struct LapRecord {
   std::uint32_t lap;
   std::uint32_t moved;
-  std::uint32_t reserved[14];
-  std::uint32_t erases[kMaxPlanes];  // since the last lap
 };
 
-constexpr std::uint32_t kLapRecordAt = 1024;  // from the start of the header
-static_assert(sizeof(DurableHeader) <= kLapRecordAt &&
-                  kLapRecordAt + sizeof(LapRecord) <= kPageBytes,
+// From the start of the header: the record, and a word for each plane's erases since the last lap.
+constexpr std::uint32_t kLapRecordAt = 1024;
+constexpr std::uint32_t kLapErasesAt = kLapRecordAt + kLineBytes;
+constexpr std::uint32_t kLapsEnd = kLapErasesAt + 4 * kMaxPlanes;
+static_assert(sizeof(DurableHeader) <= kLapRecordAt && kLapsEnd <= kPageBytes,
               "recovery reads them as one page");
 
 // A lap moves a stripe for each stripe's worth that the host writes, so an idle drive stays idle.

@@ -162,9 +162,8 @@ bool step_recovery(Ftl& ftl) {
   if (!recovery.reader.has_arrived()) return false;
   switch (recovery.stage) {
     case RecoveryStage::kStart:
-      recovery.reader.begin(ftl.at.header, ftl.config.upkeep
-                                               ? kLapRecordAt + sizeof(LapRecord)
-                                               : offsetof(DurableHeader, dead_planes));
+      recovery.reader.begin(ftl.at.header,
+                            ftl.config.upkeep ? kLapsEnd : offsetof(DurableHeader, dead_planes));
       begin_stage(ftl, RecoveryStage::kHeader);
       break;
     case RecoveryStage::kHeader:
