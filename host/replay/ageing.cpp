@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "host/replay/tenants.hpp"
+
 namespace omniflash {
 namespace {
 
@@ -45,7 +47,8 @@ sim::AgePlan outline_of(const ReplayOptions& options, unsigned position) {
   return {.age = table_age(options.age),
           .fill = options.fill,
           .seed = options.seed + position * kSeedsBetweenDrives,
-          .with_contents = carries_data(options)};
+          .with_contents = carries_data(options),
+          .tenancy = tenancy_of(options)};
 }
 
 Preparation table_ageing(const ReplayOptions& options, unsigned position,

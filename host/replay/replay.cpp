@@ -69,6 +69,9 @@ ReplayResult run(Load& load, const ReplayOptions& given, std::uint32_t capacity_
                       .stripe_width = profile.stripe_width,
                       .filled_share = static_cast<double>(striping.stripes) * striping.width /
                                       static_cast<double>(profile.raw_pages())};
+  std::uint64_t tenants_bytes = 0;
+  for (const ReplayNamespace& it : replay_namespaces(given)) tenants_bytes += it.bytes;
+  result.filled_share *= static_cast<double>(tenants_bytes) / kPageBytes / capacity_pages;
   // With no writes, a drive is as settled as it will ever be.
   const bool settles = given.age == Ageing::kSettled && load.shape().writes;
   result.settling.converged = given.age == Ageing::kSettled;
@@ -105,7 +108,7 @@ std::uint32_t capacity_pages(const ReplayOptions& options) {
 }  // namespace
 
 ReplayResult replay(const sim::Trace& trace, const ReplayOptions& options) {
-  if (options.tenants != 1 || options.isolation != "shared") {
+  if (options.tenants != 1 || !options.isolation.empty()) {
     throw InputError("--isolation is for a job file, whose filenames are the tenants");
   }
   const std::uint32_t capacity = capacity_pages(options);

@@ -122,7 +122,9 @@ struct ReplayOptions {
 
   // For jobs. The drive is divided into so many equal namespaces.
   unsigned tenants = 1;
-  std::string isolation = "shared";  // "die" or "channel"
+  // "channel", "die", "shared" or "none". By default several tenants are "shared" if the drive can
+  // keep them apart.
+  std::string isolation;
 
   // For a trace.
   double speed = 1;
@@ -153,6 +155,7 @@ struct ReplayNamespace {
   std::uint64_t first_byte = 0;
   std::uint64_t bytes = 0;
   std::uint32_t handles = 0;  // that its writes may name, from 0
+  std::string isolation;
 };
 
 // Each request is sent at its time or, if the queue is full, as soon as it has room.

@@ -4,34 +4,63 @@
 #include <algorithm>
 
 #include "driver/base/error.hpp"
-#include "hls/ftl/log/geometry.hpp"
 #include "host/replay/drive_under_test.hpp"
-#include "sim/profile/ftl_config.hpp"
-#include "sim/profile/log_config.hpp"
+#include "sim/model/log/tenants.hpp"
 
 namespace omniflash {
 namespace {
 
-std::uint32_t handles_of(const ReplayOptions& options) {
-  const sim::Profile profile = replayed_profile(options);
-  if (!profile.is_log() || options.drives != 1) return 0;
-  const ftl::Config config = sim::ftl_config(profile, options.policy);
-  const ftl::log::Geometry geometry(config, sim::log_settings(profile).shape);
-  return ftl::log::placement_handles(most_groups(whole_drive(config, geometry), geometry));
+bool is_lone_log_drive(const ReplayOptions& options) {
+  return options.drives == 1 && options.profile.fields().is_log();
+}
+
+Isolation isolation_of(const ReplayOptions& options) {
+  if (options.tenants == 0) throw InputError("a replay needs at least one tenant");
+  if (options.isolation.empty()) {
+    return options.tenants > 1 && is_lone_log_drive(options) ? Isolation::kShared
+                                                             : Isolation::kNone;
+  }
+  const Isolation isolation = isolation_named(options.isolation);
+  if (isolation != Isolation::kNone && options.drives != 1) {
+    throw InputError("--isolation is for one drive; an array cannot keep tenants apart");
+  }
+  return isolation;
+}
+
+sim::Division divide(const ReplayOptions& options, Isolation isolation, unsigned tenants) {
+  try {
+    return sim::divide_equally(replayed_profile(options), options.policy, isolation, tenants);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format(
+        "each filename is a tenant, and {}. With --isolation none they only split the addresses",
+        error.what()));
+  }
 }
 
 }  // namespace
 
+Tenancy tenancy_of(const ReplayOptions& options) {
+  const Isolation isolation = isolation_of(options);
+  if (isolation == Isolation::kNone) return {};
+  return divide(options, isolation, options.tenants).tenancy;
+}
+
 std::vector<ReplayNamespace> replay_namespaces(const ReplayOptions& options) {
-  if (options.tenants == 0) throw InputError("a replay needs at least one tenant");
-  if (options.isolation != "shared") {
-    throw InputError(fmt::format("--isolation {}: this drive has no tenants", options.isolation));
+  const Isolation isolation = isolation_of(options);
+  const std::uint64_t pages = replay_capacity_bytes(options) / kPageBytes / options.tenants;
+  sim::Division division;
+  if (isolation != Isolation::kNone) {
+    division = divide(options, isolation, options.tenants);
+  } else {
+    for (unsigned i = 0; i < options.tenants; ++i) division.ranges.push_back({i * pages, pages});
+    division.handles.assign(
+        options.tenants, is_lone_log_drive(options) ? divide(options, isolation, 1).handles[0] : 0);
   }
-  const std::uint64_t bytes =
-      replay_capacity_bytes(options) / options.tenants / kPageBytes * kPageBytes;
-  const std::uint32_t handles = handles_of(options);
   std::vector<ReplayNamespace> all(options.tenants);
-  for (std::size_t i = 0; i < all.size(); ++i) all[i] = {i * bytes, bytes, handles};
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i] = {division.ranges[i].first_page * kPageBytes, division.ranges[i].pages * kPageBytes,
+              division.handles[i], std::string(name_of(isolation))};
+  }
   return all;
 }
 

@@ -149,7 +149,8 @@ void bind_job(nb::module_& module) {
       .def(nb::init<std::uint64_t, std::uint64_t, std::uint32_t>())
       .def_ro("first_byte", &ReplayNamespace::first_byte)
       .def_ro("bytes", &ReplayNamespace::bytes)
-      .def_ro("handles", &ReplayNamespace::handles);
+      .def_ro("handles", &ReplayNamespace::handles)
+      .def_ro("isolation", &ReplayNamespace::isolation);
   nb::class_<Job>(module, "Job")
       .def(nb::init<>())
       .def(nb::init<const Job&>())

@@ -80,3 +80,59 @@ def test_handles_that_part_two_lifetimes_cut_settled_amplification():
     # Apart, each log's superblocks die whole, and only parity is left.
     assert waf("fdp_pli=1", "fdp_pli=2") == pytest.approx(1.25, abs=0.03)
     assert waf("fdp_pli=1,2", "fdp_pli=1,2 fdp_pli_select=random") > 1.33
+
+
+TWO_TENANTS = (
+    "[global] norandommap time_based ramp_time=20ms runtime=150ms",
+    "[reader] filename=a rw=randread rate_iops=10000 rate_process=poisson iodepth=8",
+    "[writer] filename=b rw=randwrite iodepth=32",
+)
+ON_TINY = {"profile": "tlc-small", "overrides": [*TINY, "buffer_bytes=2MiB"], "age": "steady"}
+
+
+def test_dies_of_its_own_keep_a_writer_out_of_a_readers_tail():
+    vary = {"isolation": ["none", "shared", "die"]}
+    rows = omniflash.sweep(job_file(*TWO_TENANTS), vary, "conventional", **ON_TINY).rows
+    tail = {it["point"]["isolation"]: it["jobs"]["reader"]["read_us"]["p99"] for it in rows}
+    assert tail["die"] < 0.6 * min(tail["none"], tail["shared"])
+
+
+@pytest.mark.parametrize("age", ["none", "steady", "settled"])
+def test_tenants_read_back_right_at_every_age(age):
+    jobs = job_file(*TWO_TENANTS).changed({"rw": "randrw", "fdp": 1, "runtime": "30ms"})
+    result = omniflash.replay(jobs, "omni", verify=True, isolation="die", **ON_TINY | {"age": age})
+    found = result.document()
+    assert [(it["filename"], it["isolation"]) for it in found["tenants"]] == [
+        ("a", "die"),
+        ("b", "die"),
+    ]
+    assert found["runs"]["omni"]["verified_pages"] > 100
+    assert found["runs"]["omni"]["mismatches"] == 0
+
+
+@pytest.mark.parametrize(("profile", "isolation"), [("small", "none"), ("tlc-small", "shared")])
+def test_filenames_are_kept_apart_by_default_where_the_drive_can(profile, isolation):
+    jobs = job_file("[global] size=4k [a] filename=a [b] filename=b")
+    tenants = omniflash.replay(jobs, "omni", profile=profile, age="none").tenants()
+    assert {it["isolation"] for it in tenants} == {isolation}
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"isolation": "plane"}, "use channel, die, shared or none"),
+        ({"isolation": "die"}, "room for 2 tenants with isolation 'die', and not 3"),
+        ({"isolation": "die", "drives": 3}, "for one drive"),
+        ({"isolation": "die", "profile": "small"}, "fixed layout"),
+        ({"isolation": "none", "overrides": {"a.size": "1g"}}, "a.size: size=1g reaches past"),
+    ],
+)
+def test_tenants_that_do_not_fit_are_refused(options, cause):
+    jobs = job_file("[a] filename=a [b] filename=b [c] filename=c")
+    with pytest.raises(omniflash.InputError, match=cause):
+        omniflash.replay(jobs, "omni", **{"profile": "tlc-small"} | options)
+
+
+def test_a_trace_has_no_tenants():
+    with pytest.raises(omniflash.InputError, match="for a job file"):
+        omniflash.replay("synthetic", "omni", profile="tlc-small", isolation="die")

@@ -30,8 +30,8 @@ RUN_OPTIONS: dict[str, dict[str, Any]] = {
         "help": "give each read this deadline, refuse none, and count the wrong predictions",
     },
     "isolation": {
-        "choices": ("channel", "die", "shared"),
-        "help": "what each filename of a job file has to itself; default shared",
+        "choices": ("channel", "die", "shared", "none"),
+        "help": "what each filename of a job file has to itself; on the log layout, default shared",
     },
     "drives": {"type": int, "metavar": "N", "help": "replay on a RAID-5 array of N drives"},
     "gc_windows": {

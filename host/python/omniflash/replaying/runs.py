@@ -6,12 +6,15 @@ from functools import cached_property
 from typing import Any
 
 import omniflash
+from omniflash import _core
 from omniflash.base.atomic import Place
 from omniflash.replaying.doubts import Doubts
+from omniflash.replaying.fio import JobFile
 from omniflash.replaying.run import Run
 from omniflash.replaying.settings import Settings
 from omniflash.replaying.statistics import intervals
 from omniflash.replaying.workloads import Workload
+from omniflash.traces import printable
 
 __all__ = ["Replay", "Run"]
 
@@ -70,6 +73,21 @@ class Replay(Mapping[str, Run]):
                 }
         return seeds
 
+    def tenants(self) -> list[dict[str, Any]]:
+        """The namespace of each of a job file's filenames, under the first policy."""
+        if not isinstance(self.trace, JobFile):
+            return []
+        found = _core.replay_namespaces(next(iter(self.values())).options)
+        return [
+            {
+                "filename": printable(name),
+                "bytes": it.bytes,
+                "isolation": it.isolation,
+                "handles": it.handles,
+            }
+            for name, it in zip(self.trace.files, found, strict=True)
+        ]
+
     def document(self) -> dict[str, Any]:
         """What `omniflash replay --json` prints."""
         settings, seeds = self.settings, self.summaries()
@@ -89,7 +107,7 @@ class Replay(Mapping[str, Run]):
             "repeat": settings.repeat,
             "drives": settings.drives,
             "gc_windows": (settings.gc_windows or "static") if settings.drives > 1 else None,
-            "isolation": settings.isolation,
+            "tenants": self.tenants(),
             "notes": self.trace.notes,
             "warnings": self.warnings,
             "runs": seeds[0],

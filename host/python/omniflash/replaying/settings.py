@@ -52,8 +52,8 @@ class Settings:
         if not 1 <= self.repeat < 2**32:
             raise InputError(f"--repeat is {self.repeat}; it must be from 1 to 2^32 - 1")
         parse_deadline(self.deadline)
-        if self.isolation not in (None, "channel", "die", "shared"):
-            raise InputError(f"--isolation is {self.isolation!r}; use channel, die or shared")
+        if self.isolation not in (None, "channel", "die", "shared", "none"):
+            raise InputError(f"--isolation is {self.isolation!r}; use channel, die, shared or none")
 
     def _check_past(self) -> None:
         if self.age not in _core.Age.__members__:
@@ -98,7 +98,7 @@ class Settings:
         options.checking = _core.Checking.whole_pages if self.verify else _core.Checking.none
         options.drives, options.gc_windows = self.drives, self.gc_windows or "static"
         options.fast_fail, options.shortest_wait = bool(self.fast_fail), bool(self.shortest_wait)
-        options.isolation = self.isolation or "shared"
+        options.isolation = self.isolation or ""
         return options
 
     def cached(self, profile: _core.Profile, policy: str) -> _core.ReplayOptions:
