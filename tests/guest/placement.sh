@@ -39,7 +39,7 @@ dd if="$disk" bs=4096 skip=10 count=3 iflag=direct | cmp - placed
 [ "$(nvme fdp stats "$disk" -e 1 | values HBMW)" = $((3 * 4096)) ]
 nvme fdp update "$disk" -p 2,3
 [ "$(nvme fdp status "$disk" | values RUAMW)" = "768 768 768 768 768 768" ]
-[ "$(nvme fdp events "$disk" -e 1 -E | values 'Handle Identifier')" = 2 ]
+[ "$(nvme fdp events "$disk" -e 1 -E | values '(PID)')" = 0x2 ]
 
 nvme disconnect -n $name
 kill $server
