@@ -85,7 +85,8 @@ void consider(Log& ftl, Tenant& tenant, std::uint32_t number, bool forced) {
                                        tenant.chain.superblocks[kept.group];
   const std::uint64_t score = victim_score(
       ftl.config.policy, {superblock.valid, pages_in(ftl, sound_members(ftl, superblock, dead)),
-                          writes_since(tenant, kept.opened_at), is_sized, is_over, forced});
+                          writes_since(tenant, kept.opened_at), is_sized, is_over, forced,
+                          is_handle_group(kept.group), superblock.lived});
   if (score > search.best.score) search.best = {number, score};
   if (superblock.set == search.needy_set && score > search.in_needy_set.score) {
     search.in_needy_set = {number, score};

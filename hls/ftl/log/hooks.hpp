@@ -31,6 +31,8 @@ struct VictimView {
   bool is_sized;        // its group has a size
   bool is_over_size;
   bool forced;
+  bool has_handle;      // the host placed its pages
+  std::uint64_t lived;  // its age as each of its pages went stale, summed
 };
 
 // A die that could begin a program or an erase.

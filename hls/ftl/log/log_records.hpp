@@ -14,6 +14,7 @@ enum class Use : std::uint8_t { kFree, kOpen, kClosed, kVictim, kDraining, kEras
 struct Superblock {
   SuperblockRecord kept;
   std::uint64_t closed_at;
+  std::uint64_t lived;  // its age as each of its pages went stale, summed since the drive started
   std::uint32_t valid;
   std::uint16_t readers;
   std::uint16_t writing;  // stripes that the map does not name yet

@@ -66,6 +66,7 @@ std::uint32_t open_superblock(Log& ftl, Tenant& tenant, std::uint32_t set, Membe
   tenant.usable_pages += pages_in(ftl, members);
   superblock.kept.opened_at = tenant.clock;
   superblock.kept.members = members;
+  superblock.lived = 0;
   superblock.kept.group = static_cast<std::uint8_t>(group);
   PlacementGroup& placed = ftl.placement.edit(group_at(tenant, group));
   ++placed.open;
@@ -241,6 +242,7 @@ void end_stripe(Log& ftl, const Stripe& stripe) {
 void invalidate(Log& ftl, std::uint32_t number, Superblock& superblock) {
   Tenant& tenant = ftl.tenants[superblock.kept.tenant];
   --superblock.valid;
+  superblock.lived += writes_since(tenant, superblock.kept.opened_at);
   --tenant.valid_pages;
   reconsider_victims(tenant);
   erase_if_drained(ftl, number, superblock);

@@ -118,3 +118,16 @@ def test_an_aged_drive_holds_what_its_tables_say(past):
 def test_what_cannot_run_is_refused_with_its_cause(options, cause):
     with pytest.raises(omniflash.InputError, match=cause):
         omniflash.replay("synthetic", **{"profile": "tlc-small", **options})
+
+
+def test_handles_keep_a_log_from_being_copied(cli):
+    options = ("--small-percent", 4, 40, "--capacities", 0.5)
+    runs = cli.json("bench", "fdp", *QUICK_OPTIONS, *options)["runs"]
+    # With the log never copied, the small objects have all the room that GC does not keep.
+    room, valid = 1008 / 1024 - 0.875 * 0.6, 0.5
+    for _ in range(200):
+        valid = math.exp((valid - 1) * room / (0.875 * 0.4))
+    least = {4: 1, 40: 0.5 + 0.5 / (1 - valid)}
+    for run in runs:
+        over = run["waf_before_parity"] / least[run["small_percent"]]
+        assert 0.97 < over < 1.1 if run["handles"] else over > 1.3, run

@@ -9,6 +9,8 @@ namespace ftl {
 namespace log {
 
 struct Conventional {
+  static constexpr std::uint64_t kLastResort = 1;
+
   static constexpr LogTraits traits() {
     LogTraits traits{};
     traits.name = "conventional";
@@ -24,8 +26,19 @@ struct Conventional {
     return kFirstGcGroup;
   }
 
-  static std::uint64_t victim_score(const VictimView& victim) {
+  static std::uint64_t freed_by(const VictimView& victim) {
     return victim.pages > victim.valid_pages ? victim.pages - victim.valid_pages : 0;
+  }
+
+  // A handle's pages are meant to die together. If its stale ones have lived nearly all of its age,
+  // the rest are about to follow, and their copies would only be garbage somewhere else.
+  static bool is_dying(const VictimView& victim) {
+    return victim.has_handle && !victim.forced && victim.valid_pages != 0 &&
+           freed_by(victim) != 0 && victim.lived > freed_by(victim) * (victim.age - victim.age / 8);
+  }
+
+  static std::uint64_t victim_score(const VictimView& victim) {
+    return is_dying(victim) ? kLastResort : freed_by(victim);
   }
 
   static bool has_turn(const TurnView& /*turn*/) { return true; }

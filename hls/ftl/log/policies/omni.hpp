@@ -37,9 +37,10 @@ struct Omni : Conventional {
   static std::uint64_t victim_score(const VictimView& victim) {
     constexpr std::uint64_t kRank = std::uint64_t{1} << 60U;
     constexpr std::uint64_t kPatience = 4;
-    const std::uint64_t freed = Conventional::victim_score(victim);
+    const std::uint64_t freed = freed_by(victim);
     if (victim.forced) return freed;
     if (victim.valid_pages == 0) return 3 * kRank;
+    if (is_dying(victim)) return kLastResort;
     if (victim.is_over_size) return 2 * kRank + victim.age;
     const std::uint64_t worth =
         (freed << 16U) / (victim.pages + victim.valid_pages) * (victim.age >> 4U);
