@@ -1,6 +1,7 @@
 // Power cuts and damaged pages, for tests of the FTL and of what lies above it.
 #pragma once
 
+#include <sys/mman.h>
 #include <algorithm>
 #include <cstring>
 #include <string>
@@ -32,10 +33,15 @@ struct CutSample {
   std::uint64_t every;
 };
 
+constexpr std::size_t kDenseBytes = 16U << 20U;
+
 // Gives a new card what `from` would have if its power failed now.
 inline void cut_power(const sim::Card& from, const sim::Nand& nand, sim::Card& to,
                       std::uint64_t seed) {
   const auto lasting = from.memory().subspan(from.layout().ftl.header);
+  // A sweep would spend half its time in the faults of small pages.
+  if (lasting.size() < kDenseBytes)
+    madvise(&to.memory()[to.layout().ftl.header], lasting.size(), MADV_HUGEPAGE);
   static constexpr std::byte kZeros[kPageBytes] = {};
   for (std::size_t at = 0; at < lasting.size(); at += kPageBytes) {
     if (std::memcmp(&lasting[at], kZeros, kPageBytes) == 0) continue;

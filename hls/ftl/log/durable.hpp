@@ -57,6 +57,9 @@ constexpr CardAddress owner_address(const Layout& at, Unit unit) {
 // The `unused` word of a BufferSlot says where the page came from: GC, or the host with a handle.
 constexpr std::uint32_t kFromGc = 1;
 constexpr unsigned kHandleShift = 1;
+// It also says that the map has named the slot, at the record's sequence. Only the repair of an
+// image needs that, and the order in a unit's spare: they say which copy of a page is the newest.
+constexpr std::uint32_t kWasMapped = 1U << 31U;
 
 // All zeros for a new superblock.
 struct SuperblockRecord {
@@ -161,6 +164,11 @@ constexpr std::uint32_t kCrcOfZeros = crc_of_zeros();
 // another. Parity's `members` is the XOR of the CRCs of the data that it covers.
 constexpr std::uint64_t stamp_for(Unit unit, std::uint32_t erases) {
   return (std::uint64_t{erases} + 1) << 32U | raw(unit);
+}
+
+// Of a unit of data: a sequence at which the map named these bytes for its page.
+constexpr std::uint64_t order_in(const Spare& spare) {
+  return std::uint64_t{spare.reserved[1]} << 32U | spare.reserved[0];
 }
 
 }  // namespace log

@@ -49,6 +49,7 @@ void map_slot(Log& ftl, std::uint32_t number, BufferedPage& slot, Line& line, st
   slot.heat = static_cast<std::uint8_t>(heat);
   slot.mapped = true;
   ++ftl.tenants[slot.tenant].mapped_slots;
+  if (ftl.config.check_spares) store_slot(ftl, number, slot);
   replace_entry(ftl, slot.page, line, entry_for(in_slot(number), heat));
   enqueue(ftl, number, slot);
 }

@@ -144,14 +144,22 @@ void take_map_lines(Log& ftl) {
   if (recovery.next == count) enter(ftl, Restart::kSlots);
 }
 
+// A cut may have come between a slot's record and its entry, and the entry's word stands.
 void take_slot_record(Log& ftl) {
   const std::uint32_t number = ftl.recovery.next;
   const Words<8> record = next_record(ftl);
+  const std::uint32_t origin = record.word[5] & ~kWasMapped;
   BufferedPage& slot = ftl.buffered.edit(number);
-  if (!slot.mapped) return ftl.free_slots.usable.push(ftl.slot_links, number);
+  if (!slot.mapped) {
+    const CardAddress address = ftl.at.slots + CardAddress{number} * kRecordBytes;
+    if (origin != record.word[5])
+      ftl.memory.write_word(address + offsetof(BufferSlot, unused), origin);
+    return ftl.free_slots.usable.push(ftl.slot_links, number);
+  }
   slot.crc = record.word[3];
-  slot.from_gc = (record.word[5] & kFromGc) != 0;
-  adopt_buffered(ftl, number, slot, record.word[5] >> kHandleShift);
+  slot.from_gc = (origin & kFromGc) != 0;
+  adopt_buffered(ftl, number, slot, origin >> kHandleShift);
+  if (ftl.config.check_spares) store_slot(ftl, number, slot);
 }
 
 void take_slots(Log& ftl) {

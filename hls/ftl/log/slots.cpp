@@ -49,9 +49,10 @@ void store_slot(Log& ftl, std::uint32_t number, const BufferedPage& slot) {
   const std::uint64_t sequence = next_sequence(ftl);
   const std::uint64_t check = check_of({0, slot.page, slot.crc}, sequence);
   const std::uint32_t origin = slot.from_gc ? kFromGc : handle_of_group(slot.group) << kHandleShift;
-  ftl.memory.write(ftl.at.slots + CardAddress{number} * sizeof(BufferSlot),
-                   Words<8>{{low_word(sequence), high_word(sequence), raw(slot.page), slot.crc, 0,
-                             origin, low_word(check), high_word(check)}});
+  ftl.memory.write(
+      ftl.at.slots + CardAddress{number} * sizeof(BufferSlot),
+      Words<8>{{low_word(sequence), high_word(sequence), raw(slot.page), slot.crc, 0,
+                origin | (slot.mapped ? kWasMapped : 0), low_word(check), high_word(check)}});
   // Recovery takes a drive whose sequence is zero for a new one.
   if (sequence == 1) store_header(ftl);
 }

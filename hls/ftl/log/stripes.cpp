@@ -51,8 +51,10 @@ void gather_unit(Log& ftl, const Stripe& stripe, std::uint32_t first, std::uint3
     logical = raw(slot.page);
   }
   if (!ftl.config.check_spares) return;
-  store_spare(ftl, spare_at(ftl, kUnitReads + first + offset), PageKind::kData, crc,
-              stamp_for(unit_in(ftl, stripe, offset), stripe.erases), logical);
+  const std::uint64_t stamp = stamp_for(unit_in(ftl, stripe, offset), stripe.erases);
+  ftl.memory.write_line(spare_at(ftl, kUnitReads + first + offset),
+                        {{raw(PageKind::kData), crc, low_word(stamp), high_word(stamp), logical, 0,
+                          0, low_word(ftl.sequence), high_word(ftl.sequence)}});
 }
 
 void fold_column(Log& ftl, Stripe& stripe, std::uint32_t first, std::uint32_t column) {

@@ -38,12 +38,6 @@ Keeper::Keeper(Card& card, std::unique_ptr<Image> image)
   const Damage& damage = image_->load(ram);
   const std::string harm =
       damage.stops_the_drive() ? describe(damage, card) : find_ram_damage(card);
-  if (!harm.empty() && card.profile().is_log()) {
-    throw InputError(
-        fmt::format("{}: the image is damaged in {}, which the log layout cannot rebuild; restore "
-                    "it from a copy",
-                    image_->path().string(), harm));
-  }
   if (!harm.empty() && image_->use() != ImageUse::kRepair) {
     throw InputError(fmt::format(
         "{}: the image is damaged in {}; restore it from a copy, or save what is left with "

@@ -9,8 +9,6 @@
 namespace omniflash::sim::image {
 namespace {
 
-constexpr std::byte kLostByte{0xDB};
-
 bool matches(const Place& place, Bytes page) {
   return place.frame == Place::kZeros ||
          (place.frame != Place::kUnknown && checksum(page) == place.crc);

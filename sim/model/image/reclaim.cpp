@@ -124,23 +124,18 @@ class LogReviewer {
            superblock.use == ftl::log::Use::kVictim;
   }
 
-  // `offset` is that of a page in the member's block.
-  ftl::log::Unit unit_in(std::uint32_t number, std::uint32_t member, std::uint32_t offset) const {
-    return ftl::log::Unit(ftl::raw(geometry_.first_unit(number, offset / geometry_.columns)) +
-                          member * geometry_.columns + offset % geometry_.columns);
-  }
-
   void review(std::uint32_t number) {
     std::vector<std::uint32_t> blocks;
     for (std::uint32_t member = 0; member < geometry_.width; ++member) {
-      const std::uint32_t block = tables_.store_page(unit_in(number, member, 0)) / pages_;
+      const std::uint32_t block = tables_.store_block(number, member);
       if (image_.fill(block).reviewed != Fill::kNeverUsed) blocks.push_back(block);
     }
     if (blocks.empty()) return;
     std::vector<Use> uses(pages_, Use::kTrimmed);
     for (std::uint32_t member = 0; member < geometry_.width; ++member) {
       for (std::uint32_t offset = 0; offset < pages_; ++offset) {
-        const bool is_valid = tables_.owners[ftl::raw(unit_in(number, member, offset))] != 0;
+        const bool is_valid =
+            tables_.owners[ftl::raw(tables_.unit_in(number, member, offset))] != 0;
         if (is_valid) uses[offset] = Use::kNeeded;
       }
     }
@@ -160,7 +155,7 @@ class LogReviewer {
   Use use_of_column(std::uint32_t number, std::uint32_t offset) const {
     std::optional<Use> use;
     for (std::uint32_t member = 0; member < geometry_.width; ++member) {
-      const ftl::log::Unit unit = unit_in(number, member, offset);
+      const ftl::log::Unit unit = tables_.unit_in(number, member, offset);
       Spare spare;
       image_.read(tables_.store_page(unit), nullptr, spare);
       if (spare.kind != PageKind::kData || spare.logical >= tables_.map.size()) continue;

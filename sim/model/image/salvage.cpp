@@ -6,7 +6,7 @@
 #include <map>
 
 #include "hls/ftl/stamps.hpp"
-#include "sim/model/health.hpp"
+#include "sim/model/image/log_salvage.hpp"
 #include "sim/model/image/spares.hpp"
 #include "sim/model/lap_record.hpp"
 
@@ -16,54 +16,37 @@ namespace {
 // The sound copies on flash of one member, by their sequences.
 using Copies = std::map<std::uint64_t, Spare>;
 
-class Salvage {
+class FixedSalvage {
  public:
-  Salvage(Card& card, Image& image)
+  FixedSalvage(Card& card, Image& image, const Losses& losses, std::vector<std::string>& doubts)
       : card_(card),
         image_(image),
-        damage_(image.damage()),
+        losses_(losses),
+        doubts_(doubts),
         config_(card.config()),
         at_(card.layout().ftl),
         striping_(config_) {}
 
-  std::vector<std::string> run() {
-    if (damage_.lost_root || damage_.lost_log) {
-      doubts_.emplace_back(
-          "the image's last changes may be lost, so pages may read as they were before them");
-    }
-    ftl::DurableHeader& header = *card_.tables().header;
-    if (is_lost(at_.header, sizeof header) || is_impossible(at_.header, sizeof header)) header = {};
+  // Returns the highest sequence that it has met.
+  std::uint64_t run() {
     for (std::uint32_t block = 0; block < ftl::block_count(config_); ++block) mend_block(block);
     mend_slots();
-    const CardAddress laps = at_.header + ftl::kLapRecordAt;
-    if (is_lost(laps, sizeof(ftl::LapRecord)) || is_impossible(laps, sizeof(ftl::LapRecord))) {
+    if (losses_.is_useless(at_.header + ftl::kLapRecordAt, sizeof(ftl::LapRecord))) {
       lap_record(card_) = find_laps();
     }
     read_spares();
     mend_stamps();
-    header.sequence = std::max(header.sequence, last_sequence_);
-    return doubts_;
+    return last_sequence_;
   }
 
  private:
-  bool is_lost(CardAddress address, std::uint64_t bytes) const {
-    const auto has = [&](CardAddress byte) {
-      return std::ranges::binary_search(damage_.lost_table_pages, (byte - at_.header) / kPageBytes);
-    };
-    return has(address) || has(address + bytes - 1);
-  }
-
-  bool is_impossible(CardAddress address, std::uint64_t bytes) const {
-    return !find_ram_damage(card_, address, bytes).empty();
-  }
-
   // A block's record and its fill each tell how much of it is programmed. If neither can, it is
   // taken as full: the stamps leave out whatever is stale in it.
   void mend_block(std::uint32_t number) {
     ftl::Block& block = card_.tables().blocks[number];
     const CardAddress address = at_.blocks + std::uint64_t{number} * sizeof block;
-    const bool lost = is_lost(address, sizeof block) || is_impossible(address, sizeof block);
-    if (is_lost(at_.buffer + std::uint64_t{number} * sizeof(Fill), sizeof(Fill))) {
+    const bool lost = losses_.is_useless(address, sizeof block);
+    if (losses_.has_lost_fill(number)) {
       const auto pages = static_cast<std::uint16_t>(lost ? config_.pages_per_block : block.claimed);
       image_.set_fill(number, {pages, Fill::kChanged});
     }
@@ -78,7 +61,7 @@ class Salvage {
     for (std::uint32_t number = 0; number < config_.buffer_pages; ++number) {
       ftl::BufferSlot& slot = card_.tables().slots[number];
       const CardAddress address = at_.slots + std::uint64_t{number} * sizeof slot;
-      if (is_lost(address, sizeof slot) || is_impossible(address, sizeof slot)) {
+      if (losses_.is_useless(address, sizeof slot)) {
         slot = {};
         ++dropped;
       }
@@ -93,7 +76,7 @@ class Salvage {
 
   bool has_lost_stamps(std::uint32_t stripe) const {
     const std::uint64_t bytes = std::uint64_t{striping_.width} * sizeof(std::uint32_t);
-    return is_lost(at_.stamps + stripe * bytes, bytes);
+    return losses_.is_lost(at_.stamps + stripe * bytes, bytes);
   }
 
   // Calls `visit` with the page, its plane, its member and its spare.
@@ -216,13 +199,13 @@ class Salvage {
 
   Card& card_;
   Image& image_;
-  const Damage& damage_;
+  const Losses& losses_;
+  std::vector<std::string>& doubts_;
   const ftl::Config& config_;
   const ftl::Layout& at_;
   ftl::Striping striping_;                  // of a new drive
   std::map<std::uint32_t, Copies> copies_;  // of the members whose stamps are lost
-  std::uint64_t last_sequence_ = kAgedSequence;
-  std::vector<std::string> doubts_;
+  std::uint64_t last_sequence_ = 0;
 };
 
 }  // namespace
@@ -232,17 +215,33 @@ std::string describe(const Damage& damage, const Card& card) {
   if (damage.lost_log) return "both copies of its log";
   const ftl::Layout& at = card.layout().ftl;
   const CardAddress address = at.header + std::uint64_t{damage.lost_table_pages[0]} * kPageBytes;
-  const std::map<CardAddress, const char*> tables{{at.header, "controller's header"},
-                                                  {at.blocks, "block records"},
-                                                  {at.checkpoints, "checkpoint places"},
-                                                  {at.live_stripes, "live bits"},
-                                                  {at.stamps, "stamps"},
-                                                  {at.slots, "buffer slots"},
-                                                  {at.buffer, "fills"}};
+  const bool is_log = card.profile().is_log();
+  const std::map<CardAddress, const char*> tables{
+      {at.header, "controller's header"},
+      {at.blocks, is_log ? "superblock records" : "block records"},
+      {at.checkpoints, is_log ? "record of tenants" : "checkpoint places"},
+      {at.live_stripes, "live bits"},
+      {at.stamps, is_log ? "map" : "stamps"},
+      {at.slots, "buffer slots"},
+      {at.buffer, "fills"}};
   return fmt::format("both copies of a page of its {}",
                      std::prev(tables.upper_bound(address))->second);
 }
 
-std::vector<std::string> salvage(Card& card, Image& image) { return Salvage(card, image).run(); }
+std::vector<std::string> salvage(Card& card, Image& image) {
+  std::vector<std::string> doubts;
+  if (image.damage().lost_root || image.damage().lost_log) {
+    doubts.emplace_back(
+        "the image's last changes may be lost, so pages may read as they were before them");
+  }
+  const Losses losses(card, image.damage());
+  ftl::DurableHeader& header = *card.tables().header;
+  if (losses.is_useless(card.layout().ftl.header, sizeof header)) header = {};
+  const std::uint64_t last_sequence = card.profile().is_log()
+                                          ? salvage_log(card, image, losses, doubts)
+                                          : FixedSalvage(card, image, losses, doubts).run();
+  header.sequence = std::max({header.sequence, last_sequence, kAgedSequence});
+  return doubts;
+}
 
 }  // namespace omniflash::sim::image

@@ -11,6 +11,9 @@
 
 namespace omniflash::sim::image {
 
+// Fills a page of the buffer that could not be rebuilt.
+constexpr std::byte kLostByte{0xDB};
+
 // What opening an image found wrong with its records.
 struct Damage {
   std::uint64_t records = 0;  // copies and pages that failed their checksum

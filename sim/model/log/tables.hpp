@@ -35,6 +35,15 @@ struct LogTables {
     return ftl::log::Unit(ftl::raw(first) + member_with(block) * geometry.columns +
                           store_page % geometry.columns);
   }
+  // The page at `offset` of a member's block.
+  ftl::log::Unit unit_in(std::uint32_t superblock, std::uint32_t member,
+                         std::uint32_t offset) const {
+    return ftl::log::Unit(ftl::raw(geometry.first_unit(superblock, offset / geometry.columns)) +
+                          member * geometry.columns + offset % geometry.columns);
+  }
+  std::uint32_t store_block(std::uint32_t superblock, std::uint32_t member) const {
+    return store_page(unit_in(superblock, member, 0)) / geometry.rows / geometry.columns;
+  }
   std::uint32_t superblock_with(std::uint32_t block) const {
     return block % blocks_per_die * geometry.sets +
            geometry.seat_of(block / blocks_per_die).quotient;

@@ -10,6 +10,8 @@
 #include "host/open/images.hpp"
 #include "sim/model/image/header.hpp"
 #include "sim/model/image/load.hpp"
+#include "sim/model/lap_record.hpp"
+#include "sim/model/log/tenants.hpp"
 #include "tests/host/image/host_disk.hpp"
 #include "tests/host/image/subjects.hpp"
 #include "tests/support/environment.hpp"
@@ -27,12 +29,17 @@ struct Reading {
 
 class Damage : public WithFolder {
  protected:
+  explicit Damage(const sim::Profile& of = tiny_profile()) : profile(of) {}
+
   // Without `close`, it is taken as it is after a sync, with its log.
   void make(Kind which, bool close = true) {
     kind = which;
-    image = Subject::format(kind, folder)[0];
+    image = Subject::format(kind, folder, profile)[0];
     {
       const auto subject = Subject::open(kind, {image});
+      if (tenancy) {
+        ASSERT_EQ(set_tenancy(subject->drive().device(), *tenancy), Refusal::kNone);
+      }
       versions.assign(subject->items(), 0);
       for (std::uint32_t version = 1; version < 400; ++version) {
         const auto first = static_cast<std::uint32_t>(random() % subject->items());
@@ -103,25 +110,58 @@ class Damage : public WithFolder {
     EXPECT_GT(noticed, sectors.size() / 8);
   }
 
-  // Zeroes both copies of the page of the tables that holds `offset`.
-  void lose_table_page(std::uint64_t offset) {
+  // Zeroes both copies of the pages of the tables that hold these addresses.
+  void lose_table_pages(const std::vector<CardAddress>& addresses) {
     sound.save(image);
     sim::image::State state(layout);
     std::vector<std::byte> buffer(std::size_t{layout.buffer_pages} * kPageBytes);
     load(sim::image::File(image, true), state, buffer);
     Contents file = sound;
-    for (const unsigned copy : {0U, 1U}) {
-      const auto frame = state.places[layout.table_place(copy, offset / kPageBytes)].frame;
-      ASSERT_NE(frame, 0U);
-      for (unsigned i = 0; i < 8; ++i) spoil(file, layout.frame_at(frame) / kSectorBytes + i, true);
+    for (const CardAddress address : addresses) {
+      for (const unsigned copy : {0U, 1U}) {
+        const std::uint32_t page = (address - ram.header) / kPageBytes;
+        const auto frame = state.places[layout.table_place(copy, page)].frame;
+        ASSERT_NE(frame, 0U);
+        for (unsigned i = 0; i < 8; ++i)
+          spoil(file, layout.frame_at(frame) / kSectorBytes + i, true);
+      }
     }
     file.save(image);
   }
 
-  const Layout layout{tiny_profile()};
-  const ftl::Layout ram = sim::Card(tiny_profile(), {}).layout().ftl;
+  // Whatever was trimmed may be back.
+  unsigned wrong_among_written() const {
+    const auto subject = Subject::open(kind, {image});
+    unsigned wrong = 0;
+    for (std::uint32_t item = 0; item < versions.size(); ++item) {
+      const std::optional<std::uint32_t> found = subject->read(item);
+      wrong += !found || (versions[item] != 0 && *found != versions[item]) ? 1 : 0;
+    }
+    return wrong;
+  }
+
+  // Enough that every block is collected.
+  void expect_to_go_on_working() {
+    {
+      const auto subject = Subject::open(kind, {image});
+      for (std::uint32_t turn = 0; turn < 1500; ++turn) {
+        const std::uint32_t item = turn < versions.size() ? turn : random() % versions.size();
+        subject->write(item, 1, versions[item] = 1000 + turn);
+      }
+    }
+    const Reading reading = read_all();
+    EXPECT_EQ(reading.wrong + reading.failed, 0U);
+    EXPECT_TRUE(check_image(image).clean());
+  }
+
+  void expect_no_wrong_bytes_from_ten_sectors();
+
+  const sim::Profile& profile;
+  const Layout layout{profile};
+  const ftl::Layout ram = sim::Card(profile, {}).layout().ftl;
   const std::uint64_t sector_every = from_environment("OMNIFLASH_SECTOR_EVERY", 5);
   std::mt19937_64 random{from_environment("OMNIFLASH_SEED", 1)};
+  std::optional<Tenancy> tenancy;
   Kind kind{};
   std::filesystem::path image;
   std::vector<std::uint32_t> versions;
@@ -138,7 +178,7 @@ TEST_F(Damage, any_one_sector_of_an_image_that_was_only_synced_loses_no_page) {
   expect_any_one_sector_loses_nothing(3 * sector_every - 2);
 }
 
-TEST_F(Damage, ten_sectors_at_once_give_no_wrong_bytes) {
+void Damage::expect_no_wrong_bytes_from_ten_sectors() {
   make(Kind::kFiles);
   std::array<std::vector<std::uint64_t>, 2> pools;  // all sectors, and those of records alone
   for (const auto& [number, sector] : sound.sectors) {
@@ -171,6 +211,10 @@ TEST_F(Damage, ten_sectors_at_once_give_no_wrong_bytes) {
              whole_after_repair);
 }
 
+TEST_F(Damage, ten_sectors_at_once_give_no_wrong_bytes) {
+  expect_no_wrong_bytes_from_ten_sectors();
+}
+
 TEST_F(Damage, a_table_with_no_copy_left_is_named_and_then_rebuilt_from_flash) {
   make(Kind::kFiles);
   const std::pair<CardAddress, const char*> tables[] = {{ram.header, "header"},
@@ -181,7 +225,7 @@ TEST_F(Damage, a_table_with_no_copy_left_is_named_and_then_rebuilt_from_flash) {
                                                         {ram.buffer, "fills"}};
   for (const auto& [address, name] : tables) {
     SCOPED_TRACE(name);
-    lose_table_page(address - ram.header);
+    lose_table_pages({address});
     EXPECT_THAT([&] { check_image(image); }, testing::ThrowsMessage<InputError>(HasSubstr(name)));
     EXPECT_EQ(check_image(image, {.repair = true}).doubts.size(), address == ram.stamps ? 1U : 0U);
     Reading reading = read_all();
@@ -197,14 +241,14 @@ TEST_F(Damage, a_table_with_no_copy_left_is_named_and_then_rebuilt_from_flash) {
 
 TEST_F(Damage, a_repair_that_restarts_the_counts_does_not_make_a_drive_look_new) {
   make(Kind::kRaw);
-  lose_table_page(0);
+  lose_table_pages({ram.header});
   check_image(image, {.repair = true});
   EXPECT_FALSE(never_written(BlockDrive(image)));
 }
 
 TEST_F(Damage, a_repair_says_so_when_it_cannot_tell_which_writes_are_lost) {
   make(Kind::kRaw);
-  lose_table_page(ram.slots - ram.header);
+  lose_table_pages({ram.slots});
   EXPECT_EQ(read_all().failed, versions.size());
   const CheckReport report = check_image(image, {.repair = true});
   EXPECT_THAT(report.doubts, testing::ElementsAre(HasSubstr("pages in the write buffer are lost")));
@@ -212,6 +256,100 @@ TEST_F(Damage, a_repair_says_so_when_it_cannot_tell_which_writes_are_lost) {
   const Reading reading = read_all();
   EXPECT_EQ(reading.failed, 0U);
   EXPECT_LE(reading.wrong, layout.buffer_pages);
+}
+
+TEST_F(Damage, a_repair_finds_how_far_the_stripes_had_moved) {
+  for (const bool with_stamps : {false, true}) {
+    make(Kind::kRaw);
+    ftl::LapRecord before{};
+    {
+      const auto subject = Subject::open(kind, {image});
+      const ftl::LapRecord& laps = sim::lap_record(subject->drive().backend().card());
+      // Every twelfth page lies on one plane.
+      for (std::uint32_t turn = 1000; laps.lap == 0 || laps.moved < 40; ++turn) {
+        ASSERT_LT(turn, 50000U);
+        subject->write(turn % 16 * 12, 1, versions[turn % 16 * 12] = turn);
+      }
+      before = laps;
+    }
+    sound = Contents::of(image);
+    lose_table_pages(with_stamps ? std::vector{ram.header, ram.stamps} : std::vector{ram.header});
+    EXPECT_EQ(check_image(image, {.repair = true}).doubts.size(), with_stamps ? 1U : 0U);
+    EXPECT_EQ(sim::lap_record(BlockDrive(image).backend().card()).lap, before.lap);
+    EXPECT_EQ(wrong_among_written(), 0U);
+    expect_to_go_on_working();
+    std::filesystem::remove(image);
+  }
+}
+
+class LogDamage : public Damage {
+ protected:
+  LogDamage() : Damage(tiny_log_profile()) {}
+};
+
+TEST_F(LogDamage, ten_sectors_at_once_give_no_wrong_bytes) {
+  expect_no_wrong_bytes_from_ten_sectors();
+}
+
+TEST_F(LogDamage, any_tables_with_no_copy_left_are_named_and_then_rebuilt_from_flash) {
+  const std::pair<CardAddress, const char*> tables[] = {{ram.header, "header"},
+                                                        {ram.blocks, "superblock records"},
+                                                        {ram.stamps, "its map"},
+                                                        {ram.slots, "buffer slots"},
+                                                        {ram.buffer, "fills"}};
+  for (std::uint32_t lost = 1; lost < 32 && !HasFailure(); ++lost) {
+    SCOPED_TRACE(lost);
+    std::filesystem::remove(image);
+    make(Kind::kRaw);
+    std::vector<CardAddress> addresses;
+    for (const auto table : each(lost)) addresses.push_back(tables[table].first);
+    lose_table_pages(addresses);
+    EXPECT_THAT([&] { check_image(image); },
+                testing::ThrowsMessage<InputError>(HasSubstr(tables[ftl::lowest(lost)].second)));
+    const bool map = (lost & 4U) != 0;
+    const bool map_and_slots = map && (lost & 8U) != 0;
+    EXPECT_EQ(check_image(image, {.repair = true}).doubts.size(), map_and_slots ? 2U : map);
+    EXPECT_LE(wrong_among_written(), map_and_slots ? layout.buffer_pages : 0);
+    EXPECT_TRUE(map || read_all().wrong == 0);
+    expect_to_go_on_working();
+  }
+}
+
+class TenantsDamage : public Damage {
+ protected:
+  static const sim::Profile& two_sets() {
+    static const sim::Profile profile = sim::load_profile(
+        "tlc-small", {"channels=4", "planes_per_channel=2", "planes_per_die=1", "page_bytes=4KiB",
+                      "pages_per_program=2", "pages_per_block=8", "blocks_per_plane=30",
+                      "stripe_width=4", "export_share=0.14", "buffer_bytes=400KiB"});
+    return profile;
+  }
+
+  TenantsDamage() : Damage(two_sets()) {}
+};
+
+TEST_F(TenantsDamage, a_repair_keeps_every_tenants_pages_and_says_if_it_forgets_whose_they_are) {
+  const std::vector<CardAddress> losses[] = {{ram.blocks},
+                                             {ram.stamps},
+                                             {ram.blocks, ram.stamps},
+                                             {ram.checkpoints},
+                                             {ram.checkpoints, ram.blocks}};
+  for (const Isolation isolation : {Isolation::kShared, Isolation::kChannel}) {
+    tenancy = sim::divide_equally(profile, "omni", isolation, 2).tenancy;
+    ASSERT_GE(2 * tenancy->tenants[1].pages, 200U);
+    for (const std::vector<CardAddress>& lost : losses) {
+      SCOPED_TRACE(fmt::format("{}, losses {}", name_of(isolation), &lost - losses));
+      std::filesystem::remove(image);
+      make(Kind::kRaw);
+      lose_table_pages(lost);
+      const bool forgets = lost[0] == ram.checkpoints;
+      EXPECT_EQ(check_image(image, {.repair = true}).doubts.size(),
+                forgets || lost.back() == ram.stamps ? 1U : 0U);
+      EXPECT_EQ(wrong_among_written(), 0U);
+      expect_to_go_on_working();
+      EXPECT_EQ(report_tenancy(BlockDrive(image).device()).uses[2].held_pages == 0, forgets);
+    }
+  }
 }
 
 // So that damage gets past the header's checksum, to the profile's parser.
