@@ -9,6 +9,7 @@ module nand_controller
 
     input instant_t  now_i,
     input geometry_t geometry_i,
+    input dies_t     dies_i,
 
     input  logic      op_valid_i,
     output logic      op_ready_o,
@@ -41,6 +42,7 @@ module nand_controller
       .rst_ni,
       .now_i,
       .geometry_i,
+      .dies_i,
       .op_valid_i,
       .op_ready_o,
       .op_i,
@@ -59,6 +61,8 @@ module nand_controller
     nand_channel u_channel (
         .clk_i,
         .rst_ni,
+        .on_i           (geometry_i.on),
+        .has_dies_i     (dies_i.on),
         .op_valid_i     (routed_valid && routed.label.channel == channel_t'(channel)),
         .op_ready_o     (op_ready[channel]),
         .op_i           (routed),

@@ -143,7 +143,7 @@ module nand_drainer
   );
 
   // Retiring the moves.
-  logic pending_valid, checked, failed_q, retire;
+  logic pending_valid, checked, was_filled, failed_q, retire;
   logic [1:0] legs_written_q;
   pending_t pending;
 
@@ -163,6 +163,7 @@ module nand_drainer
   );
 
   assign checked = pending.ticket.label.kind == FlashUnload;
+  assign was_filled = pending.ticket.label.status == FlashOk;
   assign written_ready = pending_valid && legs_written_q != pending.legs;
   assign retire = pending_valid && legs_written_q == pending.legs && !ticket_valid_o &&
       (!checked || verdict_valid);
@@ -179,7 +180,7 @@ module nand_drainer
       ticket_valid_o <= 1'b1;
       ticket_o <= pending.ticket;
       if (failed_q) ticket_o.label.status <= FlashFailed;
-      else if (checked && !intact) ticket_o.label.status <= FlashBadCrc;
+      else if (checked && !intact && was_filled) ticket_o.label.status <= FlashBadCrc;
       {legs_written_q, failed_q} <= '0;
     end
     if (!rst_ni) {legs_written_q, failed_q, ticket_valid_o} <= '0;

@@ -1,7 +1,8 @@
 // Moves the emulated NAND's bytes between card memory and the page registers, which are on chip, so
 // a page crosses the bus once on its way into the NAND's register and once on its way out. A sense
-// or a load fills a register; an unload or a program drains one; a copyback does both. One move
-// fills while an earlier one drains, and tickets come out in the order of the moves.
+// or a load fills a register; an unload or a program drains one; a copyback does both, as does
+// each transfer of a die. One move fills while an earlier one drains, and tickets come out in the
+// order of the moves.
 module nand_mover
   import shell_pkg::*;
   import nand_pkg::*;

@@ -1,5 +1,4 @@
-// Works out what an emulated flash command moves in card memory and when it ends. Commands wait in
-// a queue with the time of their issue, so waiting here does not make them end later.
+// Works out what a command to NAND without dies moves in card memory, and when it ends.
 module nand_planner
   import abi_pkg::*;
   import shell_pkg::*;
@@ -30,83 +29,52 @@ module nand_planner
     Offer
   } state_e;
 
-  // A page of the array, on its way from a number to two addresses.
-  typedef struct packed {
-    page_number_t number;
-    logic         slow;
-    logic [31:0]  data_page;
-    logic [31:0]  spare_beat;  // from the first spare
-  } cell_t;
-
   // The rule of is_slow_page in driver/abi/ports.hpp.
   function automatic logic is_slow(page_t page_in_block);
-    if (page_in_block[23:4] == '0 && page_in_block[3:0] <= 4'd10) begin
+    if (page_in_block >> 4 == '0 && page_in_block[3:0] <= 4'd10) begin
       return page_in_block[3:0] inside {4'd7, 4'd10};
     end
     return page_in_block[1] != page_in_block[0];
   endfunction
 
-  function automatic beat_address_t page_address(logic [31:0] page);
-    return {page, 6'b0};
-  endfunction
-
-  function automatic beat_address_t spare_address(logic [31:0] spare_beat);
-    return page_address(layout_i.spare_page) + beat_address_t'(spare_beat);
-  endfunction
-
   state_e state_q;
-  logic waiting;
-  command_t next, command_q;
+  command_t command_q;
   page_t in_block_q;
+  page_number_t source_number_q, target_number_q;
+  logic source_slow_q, target_slow_q;
   cell_t source_q, target_q;
   duration_t sense_q, duration_q;
   flash_op_kind_e kind;
 
-  omni_fifo #(
-      .payload_t(command_t),
-      .Depth    (32)
-  ) u_commands (
-      .clk_i,
-      .rst_ni,
-      .valid_i(command_valid_i),
-      .ready_o(command_ready_o),
-      .data_i (command_i),
-      .valid_o(waiting),
-      .ready_i(state_q == Accept),
-      .data_o (next),
-      .count_o()
-  );
-
   assign kind = command_q.label.kind;
+  assign command_ready_o = state_q == Accept;
   assign move_valid_o = state_q == Offer;
-  assign busy_o = waiting || state_q != Accept;
+  assign busy_o = state_q != Accept;
 
   always_ff @(posedge clk_i) begin
     unique case (state_q)
       Accept:
-      if (waiting) begin
-        command_q <= next;
-        if (next.label.kind != FlashCopyback) command_q.target_page <= next.page;
+      if (command_valid_i) begin
+        command_q <= command_i;
+        if (command_i.label.kind != FlashCopyback) command_q.target_page <= command_i.page;
         in_block_q <= ~({$bits(page_t) {1'b1}} << layout_i.block_bits);
         state_q <= Number;
       end
 
       Number: begin
         automatic page_t target = command_q.target_page & ~(kind == FlashErase ? in_block_q : '0);
-        source_q.number <= command_q.first_page + page_number_t'(command_q.page);
-        target_q.number <= command_q.first_page + page_number_t'(target);
-        source_q.slow <= is_slow(command_q.page & in_block_q);
-        target_q.slow <= is_slow(command_q.target_page & in_block_q);
+        source_number_q <= command_q.first_page + page_number_t'(command_q.page);
+        target_number_q <= command_q.first_page + page_number_t'(target);
+        source_slow_q <= is_slow(command_q.page & in_block_q);
+        target_slow_q <= is_slow(command_q.target_page & in_block_q);
         state_q <= Offset;
       end
 
       Offset: begin
-        automatic duration_t read = source_q.slow ? timing_i.slow_read : timing_i.read;
-        automatic duration_t write = target_q.slow ? timing_i.slow_write : timing_i.write;
-        source_q.data_page <= layout_i.data_page + 32'(source_q.number);
-        target_q.data_page <= layout_i.data_page + 32'(target_q.number);
-        source_q.spare_beat <= 32'(source_q.number) + 32'({source_q.number, 1'b0});
-        target_q.spare_beat <= 32'(target_q.number) + 32'({target_q.number, 1'b0});
+        automatic duration_t read = source_slow_q ? timing_i.slow_read : timing_i.read;
+        automatic duration_t write = target_slow_q ? timing_i.slow_write : timing_i.write;
+        source_q <= cell_of(layout_i, source_number_q);
+        target_q <= cell_of(layout_i, target_number_q);
         // A copyback takes a sense and then a program.
         if (kind == FlashCopyback) sense_q <= read;
         else sense_q <= '0;
@@ -137,10 +105,10 @@ module nand_planner
           move_o.drain.to_page <= command_q.data;
           move_o.drain.to_spare <= command_q.spare;
         end else begin
-          move_o.from_page <= page_address(source_q.data_page);
-          move_o.from_spare <= spare_address(source_q.spare_beat);
-          move_o.drain.to_page <= page_address(target_q.data_page);
-          move_o.drain.to_spare <= spare_address(target_q.spare_beat);
+          move_o.from_page <= page_address(source_q);
+          move_o.from_spare <= spare_address(layout_i, source_q);
+          move_o.drain.to_page <= page_address(target_q);
+          move_o.drain.to_spare <= spare_address(layout_i, target_q);
         end
         state_q <= Offer;
       end

@@ -11,6 +11,9 @@ module nand_router
 
     input instant_t  now_i,
     input geometry_t geometry_i,
+    /* verilator lint_off UNUSEDSIGNAL */  // the die itself checks its addresses
+    input dies_t     dies_i,
+    /* verilator lint_on UNUSEDSIGNAL */
 
     input  logic      op_valid_i,
     output logic      op_ready_o,
@@ -60,6 +63,11 @@ module nand_router
   end
 
   logic [15:0] plane_q;
+  logic suits_dies;
+
+  assign suits_dies = op_i.kind != 8'(FlashCopyback) && op_i.kind != 8'(FlashUnloadSpare) &&
+      op_i.page_register < 8'(dies_i.registers) &&
+      (op_i.page | op_i.target_page) >> $bits(page_t) == '0;
 
   assign op_ready_o = geometry_i.on && !filling && !checking_q && !command_valid_o &&
       !refusal_valid_o;
@@ -86,7 +94,7 @@ module nand_router
       command_o.spare <= to_beat(op_i.spare);
       plane_q <= op_i.plane;
       in_range_q <= op_i.kind <= 8'(FlashUnloadSpare) && op_i.page_register <= 8'd1 &&
-          op_i.plane < 16'(geometry_i.planes) &&
+          op_i.plane < 16'(geometry_i.planes) && (!dies_i.on || suits_dies) &&
           (!uses_array(kind) || op_i.page < 32'(geometry_i.plane_pages)) &&
           (kind != FlashCopyback || op_i.target_page < 32'(geometry_i.plane_pages));
     end

@@ -2,7 +2,8 @@
 // is a timer for each channel and each plane. They live in LUT RAM and share one comparator: when
 // the earliest deadline passes, a sweep ends all that are due and finds the next earliest. So an
 // operation ends at most one sweep late, a clock for each timer, and time may jump to wake_at_o.
-// One whose bytes took longer than its time needs no timer, and ends at once.
+// One whose bytes took longer than its time needs no timer, and ends at once. A suspend that comes
+// marked as failed stops nothing.
 module nand_timers
   import abi_pkg::*;
   import nand_pkg::*;
@@ -57,9 +58,11 @@ module nand_timers
   assign ticket_ready_o = state_q == Idle;
   assign busy_o = state_q != Idle || candidate_valid_q || overdue || ended_valid_o;
 
-  logic suspending, in_time;
+  logic suspending, can_stop, refused, in_time;
   assign suspending = ticket_q.label.kind == FlashSuspend;
-  assign in_time = seen_active_q && can_be_suspended(seen_q.label.kind) && !due_q;
+  assign can_stop = seen_active_q && can_be_suspended(seen_q.label.kind);
+  assign refused = ticket_q.label.status == FlashFailed;
+  assign in_time = can_stop && !refused && !due_q;
 
   always_ff @(posedge clk_i) begin
     if (state_q == Start) running_q[timer_q] <= ticket_q;
@@ -113,7 +116,7 @@ module nand_timers
       end else if (!ended_valid_o) begin
         ended_valid_o <= 1'b1;
         ended_o <= ticket_q.label;
-        ended_o.status <= FlashTooLate;
+        ended_o.status <= can_stop && refused ? FlashFailed : FlashTooLate;
         state_q <= Idle;
       end
 

@@ -14,8 +14,12 @@ rtl/common/omni_slice.sv
 rtl/common/omni_stage.sv
 rtl/nand/nand_channel.sv
 rtl/nand/nand_controller.sv
+rtl/nand/nand_die_deadlines.sv
+rtl/nand/nand_die_planner.sv
+rtl/nand/nand_dies.sv
 rtl/nand/nand_drainer.sv
 rtl/nand/nand_emulator.sv
+rtl/nand/nand_eraser.sv
 rtl/nand/nand_filler.sv
 rtl/nand/nand_mover.sv
 rtl/nand/nand_page_checker.sv

@@ -16,9 +16,11 @@ module host_interface
     `AXI_LITE_PORTS,
     output pairs_t pending_o,
 
-    output nand_pkg::geometry_t geometry_o,
-    output nand_pkg::layout_t   layout_o,
-    output nand_pkg::timing_t   timing_o,
+    output nand_pkg::geometry_t   geometry_o,
+    output nand_pkg::layout_t     layout_o,
+    output nand_pkg::timing_t     timing_o,
+    output nand_pkg::dies_t       dies_o,
+    output nand_pkg::die_timing_t die_timing_o,
 
     output logic             fetched_valid_o,
     input  logic             fetched_ready_i,
@@ -89,7 +91,7 @@ module host_interface
           on: hwif_out.emulator.power.on.value,
           channels: hwif_out.emulator.geometry.channels.value,
           planes: hwif_out.emulator.geometry.planes.value,
-          plane_pages: nand_pkg::page_t'(hwif_out.emulator.plane_pages.count.value)
+          plane_pages: hwif_out.emulator.plane_pages.count.value
       };
   assign layout_o = '{
           data_page: hwif_out.emulator.data_base.page.value,
@@ -104,6 +106,20 @@ module host_interface
           erase: hwif_out.emulator.erase.ns.value,
           transfer: hwif_out.emulator.transfer.ns.value,
           suspend: hwif_out.emulator.suspend.ns.value
+      };
+  assign dies_o = '{
+          on: hwif_out.emulator.dies.on.value,
+          page_bits: hwif_out.emulator.dies.page_bits.value,
+          sense_bits: hwif_out.emulator.dies.sense_bits.value,
+          program_pages: hwif_out.emulator.dies.program_pages.value,
+          registers: hwif_out.emulator.dies.registers.value,
+          block_units: hwif_out.emulator.block_units.count.value
+      };
+  assign die_timing_o = '{
+          partial_read: hwif_out.emulator.partial_read.ns.value,
+          resume: hwif_out.emulator.resume.ns.value,
+          write: {hwif_out.emulator.write_stretch.ns.value, hwif_out.emulator.suspends.write.value},
+          erase: {hwif_out.emulator.erase_stretch.ns.value, hwif_out.emulator.suspends.erase.value}
       };
 
   assign busy_o = engine_busy || finished_valid_i || s_axil_awvalid || s_axil_wvalid ||

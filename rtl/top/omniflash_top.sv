@@ -62,6 +62,8 @@ module omniflash_top
   nand_pkg::geometry_t geometry;
   nand_pkg::layout_t layout;
   nand_pkg::timing_t timing;
+  nand_pkg::dies_t dies;
+  nand_pkg::die_timing_t die_timing;
 
   assign busy = host_busy || data_busy || dispatch_busy || page_busy || nand_busy || ftl_busy;
 
@@ -89,6 +91,8 @@ module omniflash_top
       .geometry_o      (geometry),
       .layout_o        (layout),
       .timing_o        (timing),
+      .dies_o          (dies),
+      .die_timing_o    (die_timing),
       .fetched_valid_o (m_axis_fetched_tvalid),
       .fetched_ready_i (m_axis_fetched_tready),
       .fetched_o       (m_axis_fetched_tdata),
@@ -202,6 +206,8 @@ module omniflash_top
         .geometry_i  (geometry),
         .layout_i    (layout),
         .timing_i    (timing),
+        .dies_i      (dies),
+        .die_timing_i(die_timing),
         .op_valid_i  (s_axis_flash_tvalid),
         .op_ready_o  (s_axis_flash_tready),
         .op_i        (s_axis_flash_tdata),
@@ -219,7 +225,8 @@ module omniflash_top
     assign unused = ^{
       s_axis_ftl_memory_tvalid, s_axis_ftl_memory_tdata, m_axis_ftl_memory_done_tready,
       s_axis_page_job_tvalid, s_axis_page_job_tdata, m_axis_page_job_done_tready,
-      s_axis_flash_tvalid, s_axis_flash_tdata, m_axis_flash_done_tready, geometry, layout, timing
+      s_axis_flash_tvalid, s_axis_flash_tdata, m_axis_flash_done_tready, geometry, layout, timing,
+      dies, die_timing
     };
     assign {ftl_busy, page_busy, nand_busy, waking_o, wake_at_o} = '0;
     assign {s_axis_ftl_memory_tready, m_axis_ftl_memory_done_tvalid} = '0;
