@@ -2,12 +2,20 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "driver/abi/ports.hpp"
+#include "driver/abi/dies.hpp"
 
 namespace omniflash {
 
+struct EmulatedDies {
+  DieShape shape;
+  DieTiming timing;
+  std::uint32_t registers;
+};
+
+// The geometry is as a profile gives it.
 struct Emulator {
   std::uint32_t channels;
   std::uint32_t planes_per_channel;
@@ -17,6 +25,7 @@ struct Emulator {
   // Each on a page boundary.
   CardAddress pages;
   CardAddress spares;
+  std::optional<EmulatedDies> dies;
 };
 
 struct RegisterWrite {

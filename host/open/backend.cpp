@@ -84,11 +84,6 @@ Backend::Backend(const std::filesystem::path& image, const BackendOptions& optio
 Backend::~Backend() = default;
 
 void Backend::start(const BackendOptions& options, Clock& clock, const Preparation& prepare) {
-  if (options.backend == "rtl" && profile_.is_log()) {
-    throw InputError(fmt::format(
-        "profile {} has the log layout, whose dies the RTL does not have; use --backend model",
-        profile_.name));
-  }
   controller_ = std::make_unique<sim::Controller>(*card_);
   if (prepare) prepare(*card_, controller_->ftl());
   if (options.backend == "rtl") {

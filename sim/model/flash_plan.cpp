@@ -9,6 +9,7 @@
 #include "driver/base/error.hpp"
 #include "hls/ftl/boot.hpp"
 #include "sim/profile/ftl_config.hpp"
+#include "sim/profile/log_config.hpp"
 
 namespace omniflash::sim {
 namespace {
@@ -36,6 +37,22 @@ std::map<std::string, std::uint32_t> on_chip_records(const Profile& profile) {
           {"positions", sizes.positions}, {"tasks", sizes.tasks}, {"lines", sizes.lines}};
 }
 
+std::vector<RegisterWrite> emulator_for(const Profile& profile, CardAddress pages,
+                                        CardAddress spares) {
+  Emulator emulator{.channels = profile.channels,
+                    .planes_per_channel = profile.planes_per_channel,
+                    .blocks_per_plane = profile.blocks_per_plane,
+                    .pages_per_block = profile.pages_per_block,
+                    .timing = ftl_config(profile, plainest_policy(profile)).timing,
+                    .pages = pages,
+                    .spares = spares};
+  if (profile.is_log()) {
+    const ftl::log::Settings settings = log_settings(profile);
+    emulator.dies = {settings.shape, settings.timing, profile.registers};
+  }
+  return emulator_writes(emulator);
+}
+
 FlashPlan plan_flash(const Profile& profile, const CardOptions& options) {
   if (profile.is_log()) {
     throw InputError(
@@ -61,13 +78,7 @@ FlashPlan plan_flash(const Profile& profile, const CardOptions& options) {
         profile.name, plan.nand_bytes >> 20U, plan.card_bytes >> 20U));
   }
   check_on_chip(profile, ftl::sizes_for(boot.config));
-  plan.emulator = emulator_writes({.channels = profile.channels,
-                                   .planes_per_channel = profile.planes_per_channel,
-                                   .blocks_per_plane = profile.blocks_per_plane,
-                                   .pages_per_block = profile.pages_per_block,
-                                   .timing = boot.config.timing,
-                                   .pages = xclbin::kNandWindow,
-                                   .spares = spares});
+  plan.emulator = emulator_for(profile, xclbin::kNandWindow, spares);
   return plan;
 }
 

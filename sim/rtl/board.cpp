@@ -9,7 +9,7 @@
 
 #include "driver/base/error.hpp"
 #include "driver/base/output_file.hpp"
-#include "driver/emulator.hpp"
+#include "sim/model/flash_plan.hpp"
 
 namespace omniflash::sim {
 namespace {
@@ -93,15 +93,11 @@ void Board::reset() {
   *top.reset_n = 1;
   bus_.clear();
   if (card_.has_flash()) {
-    const Profile& profile = card_.profile();
-    const Emulator emulator{.channels = profile.channels,
-                            .planes_per_channel = profile.planes_per_channel,
-                            .blocks_per_plane = profile.blocks_per_plane,
-                            .pages_per_block = profile.pages_per_block,
-                            .timing = card_.config().timing,
-                            .pages = card_.layout().nand_pages,
-                            .spares = card_.layout().nand_spares};
-    for (const auto [offset, value] : emulator_writes(emulator)) write_register(offset, value);
+    const CardLayout& at = card_.layout();
+    for (const auto [offset, value] :
+         emulator_for(card_.profile(), at.nand_pages, at.nand_spares)) {
+      write_register(offset, value);
+    }
   }
   stir();
   while (next_event() != kNever) clock();

@@ -17,6 +17,7 @@ Dies::Dies(Card& card, Nand::Counts& counts)
       shape_(log_settings(card.profile()).shape),
       timing_(log_settings(card.profile()).timing),
       store_(card.store()),
+      mover_(card.profile(), card.memory_timing()),
       dies_(config_.channels * config_.planes_per_channel),
       channels_(config_.channels),
       blocks_(ftl::block_count(config_)) {
@@ -47,7 +48,8 @@ std::uint64_t Dies::first_page(const FlashOp& op) const {
   std::uint64_t first = op.page;
   if (op.kind == FlashOpKind::kSense) first *= shape_.sense_units();
   if (op.kind == FlashOpKind::kProgram) first *= shape_.program_units();
-  require(first < per_die, "NAND: an address lies beyond its die");
+  const std::uint32_t reach = op.kind == FlashOpKind::kErase ? config_.pages_per_block : 1;
+  require(first + reach <= per_die, "NAND: an address lies beyond its die");
   return op.plane * per_die + first;
 }
 
@@ -83,6 +85,7 @@ void Dies::start_sense(Die& die, const FlashOp& op, Nanos now) {
   for (std::uint32_t rest = op.target_page; rest != 0; rest >>= shape_.units_per_page) {
     is_partial = is_partial && std::popcount(rest & ftl::first_members(shape_.units_per_page)) < 2;
   }
+  die.registers[op.reg].first = first_page(op);
   die.sensing = true;
   die.sense = op;
   const Nanos duration = is_partial ? timing_.partial_read_ns : config_.timing.read_ns;
@@ -96,16 +99,18 @@ void Dies::start_transfer(Die& die, const FlashOp& op, Nanos now) {
     require(!die.sensing && die.state == Long::kNone, "NAND: a load was issued to a busy die");
     require(op.page == die.loaded && op.page < shape_.program_units(),
             "NAND: a program's units must be loaded in order");
+    const std::uint64_t first = first_page(program_op(op.plane, ProgramUnit{op.target_page}));
+    require(die.loaded == 0 || first == die.loads_at,
+            "NAND: a program's loads must name one address");
+    die.loads_at = first;
     die.loading = true;
   } else {
     require(op.page < shape_.sense_units() && (die.registers.at(op.reg).units >> op.page & 1U) != 0,
             "NAND: an unload of a unit that was not sensed");
   }
   channel = {true, op};
-  MemoryTiming& memory = card_.memory_timing();
-  const Nanos moved_at =
-      memory.carry(MemoryUser::kNand, now, (kPageBytes + sizeof(Spare)) / kBeatBytes) +
-      memory.latency_ns();
+  // The emulator copies a unit through a register, in either direction, as it does for a copyback.
+  const Nanos moved_at = mover_.move(FlashOpKind::kCopyback, now);
   events_.push(
       {std::max(now + config_.timing.transfer_ns, moved_at), op.plane, 0, Ends::kTransfer});
 }
@@ -115,6 +120,9 @@ void Dies::start_work(Die& die, const FlashOp& op, Nanos now) {
           "NAND: a program or an erase was issued to a busy die");
   require(op.kind == FlashOpKind::kErase || die.loaded == shape_.program_units(),
           "NAND: a program needs all its pages");
+  const std::uint64_t first = first_page(op);
+  require(op.kind == FlashOpKind::kErase || first == die.loads_at,
+          "NAND: a program must have the address of its loads");
   die.work = op;
   die.done_ns = die.suspends = 0;
   run_work(die, now);
@@ -163,7 +171,7 @@ bool Dies::finish(FlashDone& done) {
   } else if (event.what == Ends::kSense) {
     const bool is_dead = store_.media().is_dead(event.die);
     die.sensing = false;
-    die.registers[die.sense.reg] = {first_page(die.sense), is_dead ? 0 : die.sense.target_page};
+    die.registers[die.sense.reg].units = is_dead ? 0 : die.sense.target_page;
     done = {FlashOpKind::kSense, die.sense.reg, is_dead ? FlashStatus::kFailed : FlashStatus::kOk,
             event.die};
   } else if (event.what == Ends::kWork) {

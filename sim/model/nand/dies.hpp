@@ -44,6 +44,7 @@ class Dies {
     Nanos done_ns = 0;  // of its work, when it last began or stopped
     std::uint32_t suspends = 0;
     std::uint32_t loaded = 0;
+    std::uint64_t loads_at = 0;    // the first of the store's pages that they are for
     std::uint16_t generation = 0;  // an event from an earlier one has been cancelled
     std::array<Register, 2> registers;
     std::vector<Loaded> buffer;
@@ -86,6 +87,7 @@ class Dies {
   DieShape shape_;
   DieTiming timing_;
   PageStore& store_;
+  Mover mover_;
   std::vector<Die> dies_;
   std::vector<Channel> channels_;
   // For each block of a die: its erases, and one more than the last row programmed by this object.

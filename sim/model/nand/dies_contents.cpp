@@ -86,13 +86,13 @@ bool Dies::erase(const Die& die) {
   return true;
 }
 
-// A cut program can spoil any of its pages, since they share their cells.
+// A cut program can spoil any of its pages, since they share their cells. So can a cut between its
+// loads, as the emulator stores each at once.
 void Dies::tear(PageStore& store, std::uint64_t seed) const {
   std::mt19937_64 random(seed);
   for (const Die& die : dies_) {
-    if (die.state == Long::kNone) continue;
-    const std::uint64_t first = first_page(die.work);
-    const bool erases = die.work.kind == FlashOpKind::kErase;
+    const bool erases = die.state != Long::kNone && die.work.kind == FlashOpKind::kErase;
+    const std::uint64_t first = erases ? first_page(die.work) : die.loads_at;
     if (erases) store.erase(first);
     for (std::uint32_t unit = 0; unit < (erases ? config_.pages_per_block : die.loaded); ++unit) {
       Loaded page = die.buffer[erases ? 0 : unit];

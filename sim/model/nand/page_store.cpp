@@ -81,7 +81,8 @@ void PageStore::preload_with(Compute compute) {
 void PageStore::before_direct_read(std::uint64_t page) {
   const bool aged = has_preloaded_ && aged_member(page) != 0;
   if (aged || keeper_ != nullptr) read(page, pages_ + page * kPageBytes, spares_[page]);
-  if (aged) aged_member(page) = 0;
+  // Parity is computed from the cells of the other members, so those of the log layout stay.
+  if (aged && !compute_) aged_member(page) = 0;
 }
 
 void PageStore::before_direct_write(std::uint64_t page) {

@@ -12,7 +12,8 @@ namespace omniflash::conformance {
 
 class Executors : public testing::TestWithParam<const char*> {
  protected:
-  Executors() {
+  explicit Executors(const sim::Profile& profile = tiny_profile())
+      : card(profile, {.shared_bytes = kSharedBytes}) {
     if (std::string(GetParam()) == "rtl") {
       board_.emplace(card, sim::HlsStreams{queues_, compute_lane, ftl_lane, flash, dispatch_memory,
                                            ftl_memory});
@@ -34,6 +35,21 @@ class Executors : public testing::TestWithParam<const char*> {
     return stream.read();
   }
 
+  // Nothing is to be reported meanwhile.
+  void wait_until(Nanos time) {
+    if (board_) {
+      board_->notice_streams();
+      while (board_->now() < time) board_->run(time);
+    } else {
+      while (step_model(time)) continue;
+      now_ = std::max(now_, time);
+    }
+    ASSERT_TRUE(flash.done.empty());
+  }
+
+  // Null for the model.
+  sim::Board* board() { return board_ ? &*board_ : nullptr; }
+
   void put(CardAddress address, std::span<const std::byte> data) {
     std::ranges::copy(data, &card.memory()[address]);
   }
@@ -43,7 +59,7 @@ class Executors : public testing::TestWithParam<const char*> {
     return {range.begin(), range.end()};
   }
 
-  sim::Card card{tiny_profile(), {.shared_bytes = kSharedBytes}};
+  sim::Card card;
   LanePorts compute_lane;
   LanePorts ftl_lane;
   FlashPorts flash;
@@ -52,20 +68,20 @@ class Executors : public testing::TestWithParam<const char*> {
 
  private:
   bool step() {
-    if (!board_) return step_model();
+    if (!board_) return step_model(kNever);
     board_->notice_streams();
     if (board_->next_event() == kNever) return false;
     board_->run(kNever);
     return true;
   }
 
-  bool step_model() {
+  bool step_model(Nanos until) {
     for (FlashOp op; flash.ops.read_nb(op);) nand_->start(op, now_);
     compute_lanes_->accept(now_);
     ftl_lane_->accept(now_);
     const Nanos next =
         std::min({nand_->next_event(), compute_lanes_->next_event(), ftl_lane_->next_event()});
-    if (next == kNever) return false;
+    if (next == kNever || next > until) return false;
     now_ = next;
     if (compute_lanes_->next_event() == now_) compute_lanes_->finish();
     if (ftl_lane_->next_event() == now_) ftl_lane_->finish();

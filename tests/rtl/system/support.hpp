@@ -29,6 +29,13 @@ inline sim::Profile tiny_profile() {
                 "suspend_us=20", "slow_read_us=55", "slow_program_us=1100", "buffer_bytes=256KiB"});
 }
 
+// Ten TLC dies of 16 KiB pages, in two planes of blocks that take two programs each.
+inline sim::Profile tiny_log_profile(std::vector<std::string> changes = {}) {
+  changes.insert(changes.begin(), {"blocks_per_plane=24", "pages_per_block=6", "export_share=0.4",
+                                   "buffer_bytes=2MiB"});
+  return sim::load_profile("tlc-small", changes);
+}
+
 inline auto both_backends() { return testing::Values("model", "rtl"); }
 
 inline std::string backend_name(const testing::TestParamInfo<const char*>& info) {
