@@ -59,7 +59,6 @@ module nand_die_deadlines
 
   assign kind = ticket_o.label.kind;
   assign work_ready_o = state_q == Accept;
-  assign ticket_valid_o = state_q == Offer;
   assign busy_o = state_q != Accept;
 
   always_ff @(posedge clk_i) begin
@@ -74,7 +73,8 @@ module nand_die_deadlines
       if (work_valid_i) begin
         ticket_o  <= {work_i.label, work_i.issued_at};
         partial_q <= work_i.partial;
-        state_q   <= work_i.label.status == FlashOk ? Recall : Offer;
+        addend_q  <= '0;
+        state_q   <= work_i.label.status == FlashOk ? Recall : Add;
       end
 
       Recall: begin
@@ -148,13 +148,21 @@ module nand_die_deadlines
 
       Add: begin
         ticket_o.deadline <= ticket_o.deadline + 32'(addend_q);
+        ticket_valid_o <= 1'b1;
         state_q <= Offer;
       end
 
-      default: if (ticket_ready_i) state_q <= Accept;
+      default:
+      if (ticket_ready_i) begin
+        ticket_valid_o <= 1'b0;
+        state_q <= Accept;
+      end
     endcase
 
-    if (!rst_ni) state_q <= Accept;
+    if (!rst_ni) begin
+      ticket_valid_o <= 1'b0;
+      state_q <= Accept;
+    end
   end
 
 endmodule

@@ -88,6 +88,7 @@ module nand_dies
   nand_eraser u_eraser (
       .clk_i,
       .rst_ni,
+      .on_i,
       .sense_bits_i (dies_i.sense_bits),
       .block_units_i(dies_i.block_units),
       .erase_valid_i(erase_valid),

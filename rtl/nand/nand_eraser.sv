@@ -9,6 +9,7 @@ module nand_eraser
     input logic clk_i,
     input logic rst_ni,
 
+    input logic        on_i,           // while clear, an erase that was left suspended is forgotten
     input logic [ 2:0] sense_bits_i,
     input logic [15:0] block_units_i,
 
@@ -104,7 +105,8 @@ module nand_eraser
       ended_valid_o <= half_done_q[ended_o.plane];
       if (half_failed_q[ended_o.plane]) ended_o.status <= FlashFailed;
     end
-    if (!rst_ni) {half_done_q, meeting_q, ended_valid_o} <= '0;
+    if (!rst_ni || !on_i) half_done_q <= '0;
+    if (!rst_ni) {meeting_q, ended_valid_o} <= '0;
   end
 
 `ifndef SYNTHESIS

@@ -72,7 +72,7 @@ LABEL = dict(status=2, way=3, channel=3, plane=6, reg=1, kind=4)
 Label = Record(**LABEL)
 Ticket = Record(deadline=32, **LABEL)
 Command = Record(
-    spare=38, data=38, target=24, page=24, first_page=30, issued_at=32, untimed=1, **LABEL
+    spare=38, data=38, target=30, page=30, first_page=30, issued_at=32, untimed=1, **LABEL
 )
 Report = Record(channel=3, plane=16, status=2, reg=1, kind=4)
 Unloaded = Record(header=256, channel=3, valid=1)
@@ -81,7 +81,7 @@ Move = Record(
     **dict(to_spare=38, to_page=38, writes_spare=1, writes_page=1),
     **Ticket.widths,
 )
-Geometry = Record(plane_pages=24, planes=8, channels=8, on=1)
+Geometry = Record(plane_pages=30, planes=8, channels=8, on=1)
 Layout = Record(block_bits=4, spare_page=32, data_page=32)
 Timing = Record(suspend=30, transfer=30, erase=30, slow_write=30, write=30, slow_read=30, read=30)
 

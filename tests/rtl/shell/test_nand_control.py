@@ -28,7 +28,7 @@ def test_nand_control():
 async def router_places_planes_and_refuses_what_is_not_there(dut, shape):
     unit, (channels, planes) = dut.router, shape
     geometry = Geometry(on=1, channels=channels, planes=planes, plane_pages=1000)
-    await start(unit, geometry_i=geometry, now_i=123)
+    await start(unit, geometry_i=geometry, dies_i=0, now_i=123)
     ops = Source(unit, "op", pause=0.3)
     commands = Sink(unit, "command", pause=0.3, record=Command)
     refusals = Sink(unit, "refusal", pause=0.3, record=Report)
@@ -41,7 +41,7 @@ async def router_places_planes_and_refuses_what_is_not_there(dut, shape):
         dict(plane=planes),
         dict(plane=256),
         dict(page=1000),
-        dict(page=2**24),
+        dict(page=2**30),
         dict(kind=Flash.COPYBACK, target_page=1000),
         dict(kind=9),
         dict(reg=2),
@@ -56,7 +56,7 @@ async def router_places_planes_and_refuses_what_is_not_there(dut, shape):
 @cocotb.parametrize(pause=PAUSES)
 async def channel_is_held_only_by_a_transfer(dut, pause):
     unit = dut.channel
-    await start(unit)
+    await start(unit, on_i=1, has_dies_i=0)
     ops, ended = Source(unit, "op", pause=pause), Source(unit, "ended", pause=pause)
     commands = Sink(unit, "command", pause=pause, record=Command)
     reports = Sink(unit, "report", pause=pause, record=Report)

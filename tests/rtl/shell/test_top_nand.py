@@ -13,6 +13,7 @@ from tests.rtl.shell.top import EMULATOR, Top
 # Two channels of two planes, each of two blocks of four pages.
 DATA_PAGE, SPARE_PAGE = 32, 28
 READ, WRITE, ERASE, TRANSFER, SUSPEND = 40_000, 800_000, 2_000_000, 100_000, 20_000
+PARTIAL_READ, RESUME, WRITE_STRETCH = 30_000, 7000, 300_000
 LATE_NS = 400
 BUFFERS = dict(data=64, spare=2 * PAGE)
 
@@ -22,6 +23,8 @@ def test_top_nand():
 
 
 class Nand:
+    DIE_REGISTERS = (0, 0, 0)
+
     @classmethod
     async def start(cls, dut, pause=0.0):
         self = cls()
@@ -32,8 +35,10 @@ class Nand:
         return self
 
     async def power_on(self):
-        layout = [2 << 16 | 4 << 8 | 2, 8, DATA_PAGE, SPARE_PAGE, 0, 0, 0]
+        await self.top.write(EMULATOR, 0)
+        layout = [2 << 16 | 4 << 8 | 2, 8, DATA_PAGE, SPARE_PAGE, *self.DIE_REGISTERS]
         times = [READ, READ, WRITE, WRITE, ERASE, TRANSFER, SUSPEND]
+        times += [PARTIAL_READ, RESUME, WRITE_STRETCH, 0]
         for index, value in enumerate([*layout, *times], start=1):
             await self.top.write(EMULATOR + 4 * index, value)
         await self.top.write(EMULATOR, 1)
@@ -139,3 +144,53 @@ async def a_reset_in_mid_transfer_frees_the_channel_and_keeps_the_array(dut):
     await nand.run(Flash.SENSE, 0, READ, page=3)
     await nand.run(Flash.UNLOAD, 0, TRANSFER)
     assert nand.buffers() == written
+
+
+class Dies(Nand):
+    """Four dies of one plane, whose blocks are one program of two pages of two units."""
+
+    DIE_REGISTERS = (2 << 16 | 2 << 12 | 1 << 8 | 1 << 4 | 1, 4, 1 << 16 | 1)
+
+    async def load(self, die, row, units=4):
+        written = []
+        for unit in range(units):
+            data = random.randbytes(PAGE)
+            self.memory.put(BUFFERS["data"], data)
+            self.memory.put(BUFFERS["spare"], spare_for(data))
+            await self.run(Flash.LOAD, die, TRANSFER, page=unit, target_page=row)
+            written.append((data, spare_for(data)))
+        return written
+
+
+@cocotb.test
+@cocotb.parametrize(pause=PAUSES)
+async def a_die_keeps_a_program_through_a_suspend_until_it_is_erased(dut, pause):
+    nand = await Dies.start(dut, pause)
+    written = await nand.load(3, 1)
+    nand.send(Flash.PROGRAM, 3, page=1)
+    await nand.run(Flash.SUSPEND, 3, WRITE_STRETCH + SUSPEND - LATE_NS // 4)
+    nand.send(Flash.RESUME, 3)
+    await nand.run(Flash.SUSPEND, 3, 0, Outcome.FAILED)
+    assert (await nand.next()).kind == Flash.PROGRAM
+    await nand.run(Flash.SENSE, 3, READ, page=3, target_page=0b11, reg=1)
+    for unit in 1, 0:
+        await nand.run(Flash.UNLOAD, 3, TRANSFER, page=unit, reg=1)
+        assert nand.buffers() == written[2 + unit]
+    await nand.run(Flash.ERASE, 3, ERASE, page=4)
+    await nand.run(Flash.SENSE, 3, PARTIAL_READ, page=3, target_page=0b10)
+    await nand.run(Flash.UNLOAD, 3, TRANSFER, Outcome.BAD_CRC, page=1)
+    assert nand.buffers()[1] == bytes(SPARE)
+
+
+@cocotb.test
+async def switching_the_power_forgets_what_a_stopped_ftl_left_in_the_dies(dut):
+    nand = await Dies.start(dut)
+    await nand.load(0, 0, units=2)
+    await nand.run(Flash.SENSE, 1, PARTIAL_READ, target_page=1)
+    nand.send(Flash.ERASE, 2)
+    await nand.run(Flash.SUSPEND, 2, SUSPEND)
+    await nand.power_on()
+    await nand.settle()
+    await nand.load(0, 1, units=1)
+    await nand.run(Flash.SENSE, 1, PARTIAL_READ, target_page=1)
+    await nand.run(Flash.ERASE, 2, ERASE)
