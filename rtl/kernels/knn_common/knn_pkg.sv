@@ -1,4 +1,4 @@
-// Sizes and records that both KNN kernels share. driver/abi/knn.hpp defines the messages.
+// Sizes and records that the KNN kernels share. driver/abi/knn.hpp defines the messages.
 package knn_pkg;
 
   localparam int MaxDimension = 4096;
@@ -44,5 +44,15 @@ package knn_pkg;
     logic [7:0] beat;
     query_t     query;
   } tag_t;
+
+  // `keep` is a run of ones, so exactly one position is where it ends.
+  function automatic logic [6:0] kept_bytes(logic [63:0] keep);
+    logic [63:0] ends;
+    logic [ 6:0] count;
+    ends  = keep & ~(keep >> 1);
+    count = '0;
+    for (int i = 0; i < 64; i++) count |= {7{ends[i]}} & 7'(i + 1);
+    return count;
+  endfunction
 
 endpackage

@@ -38,16 +38,6 @@ module knn_slicer
     PartRow
   } part_e;
 
-  // `keep` is a run of ones, so exactly one position is where it ends.
-  function automatic logic [6:0] kept_bytes(logic [63:0] keep);
-    logic [63:0] ends;
-    logic [ 6:0] count;
-    ends  = keep & ~(keep >> 1);
-    count = '0;
-    for (int i = 0; i < 64; i++) count |= {7{ends[i]}} & 7'(i + 1);
-    return count;
-  endfunction
-
   // The waiting beat, and the one before it, whose last `left_q` bytes are not yet used.
   logic [511:0] newer_q, older_q;
   logic [6:0] newer_bytes_q, left_q;

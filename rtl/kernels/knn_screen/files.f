@@ -1,3 +1,4 @@
+rtl/kernels/knn_common/knn_pkg.sv
 rtl/kernels/knn_screen/knn_screen_pkg.sv
 rtl/kernels/knn_common/knn_delay.sv
 rtl/kernels/knn_common/knn_valid_delay.sv

@@ -35,16 +35,6 @@ module knn_screen_cutter
     PartRow
   } part_e;
 
-  // `keep` is a run of ones, so exactly one position is where it ends.
-  function automatic logic [6:0] kept_bytes(logic [63:0] keep);
-    logic [63:0] ends;
-    logic [ 6:0] count;
-    ends  = keep & ~(keep >> 1);
-    count = '0;
-    for (int i = 0; i < 64; i++) count |= {7{ends[i]}} & 7'(i + 1);
-    return count;
-  endfunction
-
   // The waiting beat, and the one before it, whose last `left_q` bytes are not yet used.
   logic [511:0] newer_q, older_q;
   logic [6:0] newer_bytes_q, left_q;
@@ -73,7 +63,7 @@ module knn_screen_cutter
     else if (in_tready_o) newer_valid_q <= in_tvalid_i;
     if (in_tvalid_i && in_tready_o) begin
       newer_q <= in_tdata_i;
-      newer_bytes_q <= kept_bytes(in_tkeep_i);
+      newer_bytes_q <= knn_pkg::kept_bytes(in_tkeep_i);
       newer_last_q <= in_tlast_i;
       newer_empty_q <= !in_tkeep_i[0];
     end

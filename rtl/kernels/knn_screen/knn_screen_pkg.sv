@@ -1,7 +1,7 @@
 // Sizes, records and latencies of the screen. driver/abi/knn_screen.hpp defines the messages.
 package knn_screen_pkg;
 
-  localparam int MaxDimension = 4096;
+  localparam int MaxDimension = knn_pkg::MaxDimension;
   localparam int Queries = 32;
   localparam int Lanes = 8;
   // A group's queries share one test, which takes them in turn, so a row takes at least as long.
