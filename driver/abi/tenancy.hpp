@@ -24,8 +24,7 @@ enum class Isolation : std::uint8_t {
 struct TenantTerms {
   std::uint32_t pages;  // the most that it may hold at once. Zero if there is no such tenant
   Isolation isolation;
-  std::uint8_t label;  // for the host's own use
-  std::uint16_t reserved;
+  std::uint8_t reserved[3];
 };
 
 // The drive only says whether it would take the Tenancy.

@@ -9,6 +9,7 @@
 #include <optional>
 #include <random>
 
+#include "host/block/tenants.hpp"
 #include "host/kernels/crc32c.hpp"
 
 namespace omniflash::block {
@@ -32,6 +33,15 @@ std::optional<Record> read_copy(BlockDevice& drive, std::uint64_t offset) try {
   return record;
 } catch (const Error&) {
   return std::nullopt;
+}
+
+unsigned tenant_in(std::uint8_t code) { return code % kMaxTenants; }
+Isolation isolation_in(std::uint8_t code) { return static_cast<Isolation>(code / kMaxTenants); }
+
+// The pages before `end` that are neither copy.
+std::vector<PageRange> around_table(std::uint64_t end) {
+  const std::uint64_t second = kSecondCopyAt / kPageBytes;
+  return {{1, second - 1}, {second + 1, end - second - 1}};
 }
 
 void require_name(std::string_view name, std::size_t longest) {
@@ -65,7 +75,7 @@ std::vector<PageRange> Namespace::locate(PageRange range) const {
 }
 
 // The second copy counts only if the first may be lost. With no table, that page is a user's.
-NamespaceTable::NamespaceTable(BlockDevice& drive) : drive_(drive), record_(empty_record()) {
+NamespaceTable::NamespaceTable(BlockDevice& drive, Device* device) : drive_(drive), device_(device), record_(empty_record()) {
   const auto is_marked = [](const auto& copy) { return copy && copy->magic == kMagic; };
   const std::optional<Record> first = read_copy<Record>(drive, 0);
   if (first && !is_marked(first) && checksum_of(*first) != checksum_of(Record{})) return;
@@ -83,11 +93,15 @@ NamespaceTable::NamespaceTable(BlockDevice& drive) : drive_(drive), record_(empt
 
 std::vector<Namespace> NamespaceTable::list() const {
   if (!divided_) return {Namespace::whole(drive_pages())};
-  std::vector<Namespace> all;
-  for (std::uint32_t id = 1; id <= record_.entries.size(); ++id) {
-    if (record_.entries[id - 1].pages != 0) all.push_back(describe(record_, id));
-  }
-  return all;
+  return describe_all(record_);
+}
+
+void NamespaceTable::finish_change() try {
+  const Refusal refusal = tell_controller();
+  if (refusal == Refusal::kNone) return;
+  throw Error(fmt::format("the drive refuses the tenants that its table lists, since {}; open it read-only and copy what you need", omniflash::describe(refusal)));
+} catch (const DeviceError& error) {
+  if (error.status() != Status::kWriteProtected) throw;
 }
 
 Namespace NamespaceTable::find(std::string_view name) const {
@@ -101,54 +115,128 @@ Namespace NamespaceTable::find(std::string_view name) const {
       fmt::format("no namespace is called '{}'; it has {}", name, fmt::join(names, ", ")));
 }
 
-std::uint64_t NamespaceTable::free_bytes() const {
-  if (chunks() == 0) return 0;
-  const auto owners = std::span(record_.owners).subspan(1, chunks() - 1);
-  return std::ranges::count(owners, 0) * record_.chunk_pages * kPageBytes;
+std::uint64_t NamespaceTable::free_bytes(Isolation isolation) const {
+  if (!lack_of_entry(isolation).empty()) return 0;
+  const auto fits = [&](std::uint64_t pages) { return judge(pages, isolation) == Refusal::kNone; };
+  return largest_that(free_chunk_pages(), fits) * kPageBytes;
 }
 
-Namespace NamespaceTable::create(std::string_view name, std::uint64_t bytes) {
+Namespace NamespaceTable::create(std::string_view name, std::uint64_t bytes, Isolation isolation) {
   require_name(name, Entry().name.size());
   if (divided_ && std::ranges::count(list(), name, &Namespace::name) != 0) {
     throw InputError(fmt::format("a namespace is already called '{}'", name));
   }
   if (bytes == 0) throw InputError("a namespace cannot be empty; give it a size");
-  if (bytes > free_bytes()) {
-    throw InputError(fmt::format("{} bytes do not fit: {} are free, which is {} MiB", bytes,
-                                 free_bytes(), free_bytes() >> 20U));
-  }
-  Record next = record_;
-  const auto entry = std::ranges::find(next.entries, 0U, &Entry::pages);
-  if (entry == next.entries.end()) {
-    throw InputError(fmt::format("a drive holds at most {} namespaces", next.entries.size()));
-  }
-  const auto id = static_cast<std::uint8_t>(entry - next.entries.begin() + 1);
-  *entry = {pages_for(bytes)};
-  name.copy(entry->name.data(), name.size());
+  finish_change();
+  require_room(bytes, isolation);
+  auto [next, id] = with_namespace(pages_for(bytes), isolation);
+  Entry& entry = next.entries[id - 1];
+  name.copy(entry.name.data(), name.size());
   std::random_device random;
-  std::ranges::generate(entry->birth, [&] { return static_cast<std::uint8_t>(random()); });
-  for (std::uint64_t chunk = 1, held = 0; held < entry->pages; ++chunk) {
-    if (next.owners[chunk] != 0) continue;
-    next.owners[chunk] = id;
-    held += next.chunk_pages;
-  }
+  std::ranges::generate(entry.birth, [&] { return static_cast<std::uint8_t>(random()); });
   // A cut may have come between a deletion and its erasing.
   Namespace made = describe(next, id);
   erase(made.extents);
+  const Record before = record_;
   commit(next);
-  return made;
+  const Refusal refusal = tell_controller();
+  if (refusal == Refusal::kNone) return made;
+  commit(before);
+  throw InputError(fmt::format("{} bytes do not fit, since {}", bytes, omniflash::describe(refusal)));
 }
 
 void NamespaceTable::remove(std::string_view name) {
   Namespace space = find(name);
   if (!divided_ && chunks() < 2) throw InputError("the drive is too small to be divided");
-  const std::uint64_t second = kSecondCopyAt / kPageBytes;
-  if (!divided_) space.extents = {{1, second - 1}, {second + 1, drive_pages() - second - 1}};
+  if (!divided_) space.extents = around_table(drive_pages());
   Record next = record_;
   next.entries[space.id - 1] = {};
+  next.tenants[space.id - 1] = 0;
   std::ranges::replace(next.owners, space.id, 0);
   commit(next);
   erase(space.extents);
+  finish_change();
+}
+
+std::uint64_t NamespaceTable::free_chunk_pages() const {
+  if (chunks() == 0) return 0;
+  return std::ranges::count(std::span(record_.owners).subspan(1, chunks() - 1), 0) * record_.chunk_pages;
+}
+
+std::string NamespaceTable::lack_of_entry(Isolation isolation) const {
+  if (std::ranges::count(record_.entries, 0U, &Entry::pages) == 0) {
+    return fmt::format("a drive holds at most {} namespaces", record_.entries.size());
+  }
+  if (isolation == Isolation::kNone) return "";
+  if (!can_isolate()) {
+    return "the fixed layout cannot isolate a namespace; give it no isolation, or format the image with a profile of the log layout, such as tlc-small";
+  }
+  const auto tenants = record_.tenants.size() - std::ranges::count(record_.tenants, 0);
+  return tenants < kMaxTenants - 1 ? "" : fmt::format("a drive holds at most {} namespaces that have an isolation", tenants);
+}
+
+std::pair<NamespaceTable::Record, std::uint32_t> NamespaceTable::with_namespace(std::uint64_t pages, Isolation isolation) const {
+  Record next = record_;
+  const auto entry = std::ranges::find(next.entries, 0U, &Entry::pages);
+  const auto id = static_cast<std::uint8_t>(entry - next.entries.begin() + 1);
+  *entry = {pages};
+  for (std::uint64_t chunk = 1, held = 0; held < pages; ++chunk) {
+    if (next.owners[chunk] != 0) continue;
+    next.owners[chunk] = id;
+    held += next.chunk_pages;
+  }
+  if (isolation != Isolation::kNone) {
+    unsigned tenant = 1;
+    while (std::ranges::count(next.tenants, tenant, tenant_in) != 0) ++tenant;
+    next.tenants[id - 1] = static_cast<unsigned>(isolation) * kMaxTenants + tenant;
+  }
+  return {next, id};
+}
+
+// Whatever is left in unused pages will be erased first.
+Refusal NamespaceTable::judge(std::uint64_t pages, Isolation isolation) const {
+  if (!can_isolate()) return Refusal::kNone;
+  const Record next = with_namespace(pages, isolation).first;
+  const Tenancy tenancy = tenancy_of(describe_all(next), next.chunk_pages);
+  const Refusal refusal = tenancy.chunk_shift == 0 ? Refusal::kNone : check_tenancy(*device_, tenancy);
+  return refusal == Refusal::kHoldsData ? Refusal::kNone : refusal;
+}
+
+void NamespaceTable::require_room(std::uint64_t bytes, Isolation isolation) const {
+  if (const std::string lack = lack_of_entry(isolation); !lack.empty()) throw InputError(lack);
+  const bool has_chunks = bytes <= free_chunk_pages() * kPageBytes;
+  const Refusal refusal = has_chunks ? judge(pages_for(bytes), isolation) : Refusal::kNone;
+  if (has_chunks && refusal == Refusal::kNone) return;
+  const std::uint64_t free = free_bytes(isolation);
+  throw InputError(fmt::format(
+      "{} bytes do not fit{}{}: {} are free, which is {} MiB", bytes,
+      isolation == Isolation::kNone ? "" : fmt::format(" with isolation '{}'", name_of(isolation)),
+      has_chunks ? fmt::format(", since {}", omniflash::describe(refusal)) : "", free, free >> 20U));
+}
+
+Refusal NamespaceTable::tell_controller() {
+  if (!divided_ || !can_isolate()) return Refusal::kNone;
+  const Tenancy wanted = tenancy_of(list(), record_.chunk_pages);
+  const TenancyReport present = report_tenancy(*device_);
+  if (are_alike(present.tenancy, wanted)) return Refusal::kNone;
+  if (may_hold_leftovers(present, wanted)) erase(unused_pages());
+  const Refusal refusal = set_tenancy(*device_, wanted);
+  drive_.flush();
+  return refusal;
+}
+
+// Those of no namespace, but for the table's own.
+std::vector<PageRange> NamespaceTable::unused_pages() const {
+  std::vector<PageRange> used;
+  for (const Namespace& space : list()) used.insert(used.end(), space.extents.begin(), space.extents.end());
+  used.push_back({drive_pages(), 0});
+  std::ranges::sort(used, {}, &PageRange::first_page);
+  std::vector<PageRange> unused = around_table(used.front().first_page);
+  for (std::size_t i = 1; i < used.size(); ++i) {
+    const std::uint64_t first = used[i - 1].first_page + used[i - 1].pages;
+    if (first != used[i].first_page) unused.push_back({first, used[i].first_page - first});
+  }
+  return unused;
 }
 
 NamespaceTable::Record NamespaceTable::empty_record() const {
@@ -164,7 +252,11 @@ bool NamespaceTable::is_sound(const Record& record) const {
   const auto owners = std::span(record.owners).subspan(1, chunks() - 1);
   for (std::uint32_t id = 1; id <= record.entries.size(); ++id) {
     const std::uint64_t held = std::ranges::count(owners, id) * record.chunk_pages;
-    if (record.entries[id - 1].pages > held) return false;
+    const std::uint64_t pages = record.entries[id - 1].pages;
+    const std::uint8_t code = record.tenants[id - 1];
+    const bool is_tenant = pages != 0 && tenant_in(code) != 0 && isolation_in(code) != Isolation::kNone &&
+        isolation_in(code) <= Isolation::kChannel && std::ranges::count(record.tenants, tenant_in(code), tenant_in) == 1;
+    if (pages > held || (code != 0 && !is_tenant)) return false;
   }
   return true;
 }
@@ -173,6 +265,8 @@ Namespace NamespaceTable::describe(const Record& record, std::uint32_t id) const
   const Entry& entry = record.entries[id - 1];
   Namespace space{id, {entry.name.data(), strnlen(entry.name.data(), entry.name.size())}};
   space.birth = entry.birth;
+  space.isolation = isolation_in(record.tenants[id - 1]);
+  space.tenant = tenant_in(record.tenants[id - 1]);
   for (std::uint64_t chunk = 1; space.pages < entry.pages; ++chunk) {
     if (record.owners[chunk] != id) continue;
     if (chunk == 1 || record.owners[chunk - 1] != id) {
@@ -183,6 +277,14 @@ Namespace NamespaceTable::describe(const Record& record, std::uint32_t id) const
     space.pages += pages;
   }
   return space;
+}
+
+std::vector<Namespace> NamespaceTable::describe_all(const Record& record) const {
+  std::vector<Namespace> all;
+  for (std::uint32_t id = 1; id <= record.entries.size(); ++id) {
+    if (record.entries[id - 1].pages != 0) all.push_back(describe(record, id));
+  }
+  return all;
 }
 
 // Writing the first copy makes the change. The second goes before it, so that it is never older,

@@ -5,9 +5,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "driver/device.hpp"
+#include "driver/tenancy.hpp"
 #include "host/block/block_device.hpp"
 
 namespace omniflash::block {
@@ -26,23 +27,32 @@ struct Namespace {
   std::array<std::uint8_t, 16> birth{};  // random, so that no later namespace is taken for it
   std::uint64_t pages = 0;
   std::vector<PageRange> extents;
+  Isolation isolation = Isolation::kNone;
+  std::uint32_t tenant = 0;  // the controller's number for it. All with no isolation share 0
 };
 
 // The table in a drive's first chunk. A change is durable when it returns, and a cut leaves it done
-// or not begun. A request that cannot be met throws InputError.
+// or not begun: the table decides, and the controller's tenancy follows it. A request that cannot
+// be met throws InputError.
 class NamespaceTable {
  public:
-  // Throws Error if the table is damaged.
-  explicit NamespaceTable(BlockDevice& drive);
+  // Throws Error if the table is damaged. Without the drive's `device`, nothing can be isolated.
+  explicit NamespaceTable(BlockDevice& drive, Device* device = nullptr);
+
+  // Brings the controller's tenancy up to the table, in case a cut came between the two. Call it
+  // before writing to a namespace. It leaves a read-only drive as it is.
+  void finish_change();
 
   // A drive with no table is one namespace, which has every page.
   bool divided() const { return divided_; }
   std::vector<Namespace> list() const;
   Namespace find(std::string_view name) const;
-  std::uint64_t free_bytes() const;
+  bool can_isolate() const { return device_ != nullptr && device_->identity().tenants != 0; }
+  // The most that a new namespace could have.
+  std::uint64_t free_bytes(Isolation isolation = Isolation::kNone) const;
 
   // It reads as zeros. On a drive with no table it takes the place of the one namespace.
-  Namespace create(std::string_view name, std::uint64_t bytes);
+  Namespace create(std::string_view name, std::uint64_t bytes, Isolation isolation = Isolation::kNone);
   void remove(std::string_view name);
 
  private:
@@ -57,7 +67,8 @@ class NamespaceTable {
     std::uint32_t version;
     std::uint32_t crc;  // CRC32C of the record, with this field zero
     std::uint64_t chunk_pages;
-    std::array<std::byte, 40> reserved;
+    std::array<std::uint8_t, 32> tenants;  // by id, less one: 16 times the Isolation, plus the tenant
+    std::array<std::byte, 8> reserved;
     std::array<Entry, 32> entries;          // by id, less one
     std::array<std::uint8_t, 1984> owners;  // of each chunk: an id, or zero
   };
@@ -68,10 +79,21 @@ class NamespaceTable {
   Record empty_record() const;
   bool is_sound(const Record& record) const;
   Namespace describe(const Record& record, std::uint32_t id) const;
+  std::vector<Namespace> describe_all(const Record& record) const;
+  std::uint64_t free_chunk_pages() const;
+  // Why no namespace of this isolation could be added, whatever its size, or nothing.
+  std::string lack_of_entry(Isolation isolation) const;
+  // The record with one more namespace, which has no name yet, and its id.
+  std::pair<Record, std::uint32_t> with_namespace(std::uint64_t pages, Isolation isolation) const;
+  Refusal judge(std::uint64_t pages, Isolation isolation) const;
+  void require_room(std::uint64_t bytes, Isolation isolation) const;
+  Refusal tell_controller();
+  std::vector<PageRange> unused_pages() const;
   void commit(Record record);
   void erase(const std::vector<PageRange>& extents);
 
   BlockDevice& drive_;
+  Device* device_;
   Record record_;
   bool divided_ = false;
 };

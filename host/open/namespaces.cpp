@@ -9,21 +9,32 @@
 namespace omniflash {
 namespace {
 
+NamespaceList list_of(const block::NamespaceTable& table, Device& device, bool has_room) {
+  const TenancyReport report = table.can_isolate() ? report_tenancy(device) : TenancyReport{};
+  NamespaceList listed{.free_bytes = has_room ? table.free_bytes() : 0, .swaps = report.swaps};
+  for (const block::Namespace& space : table.list()) listed.namespaces.push_back({space, resources_of(report, space)});
+  if (!table.can_isolate()) return listed;
+  for (const Isolation isolation : {Isolation::kShared, Isolation::kDie, Isolation::kChannel}) {
+    listed.free_bytes_with.emplace(name_of(isolation), has_room ? table.free_bytes(isolation) : 0);
+  }
+  return listed;
+}
+
 // Calls change(table, whether the drive is one namespace that may hold data).
 template <typename Change>
 NamespaceList with_table(const std::filesystem::path& image, ImageUse use, Change change) {
   const BlockDrive drive(image, {.backend = {.image_use = use}, .allow_files = true});
   try {
-    block::NamespaceTable table(drive.blocks());
+    block::NamespaceTable table(drive.blocks(), &drive.device());
     const bool is_member = !table.divided() && array::has_superblock(drive.blocks());
     if (drive.holds_files() || is_member) {
-      if (use == ImageUse::kRead) return {table.list()};
+      if (use == ImageUse::kRead) return list_of(table, drive.device(), false);
       throw InputError(fmt::format("it {}; divide a new image made by `omniflash format --raw`",
                                    is_member ? "is a member of an array" : "holds files"));
     }
     const auto is_full = [&] { return !table.divided() && !never_written(drive); };
     change(table, is_full());
-    return {table.list(), is_full() ? 0 : table.free_bytes()};
+    return list_of(table, drive.device(), !is_full());
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", image.string(), error.what()));
   }
@@ -36,7 +47,7 @@ NamespaceList list_namespaces(const std::filesystem::path& image) {
 }
 
 NamespaceList create_namespace(const std::filesystem::path& image, const std::string& name,
-                               std::uint64_t bytes) {
+                               std::uint64_t bytes, Isolation isolation) {
   return with_table(image, ImageUse::kWrite, [&](block::NamespaceTable& table, bool full) {
     if (full) {
       throw InputError(fmt::format(
@@ -44,7 +55,7 @@ NamespaceList create_namespace(const std::filesystem::path& image, const std::st
           "copy what you need from it, and delete it",
           block::kWholeDrive));
     }
-    table.create(name, bytes);
+    table.create(name, bytes, isolation);
   });
 }
 

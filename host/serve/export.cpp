@@ -29,12 +29,13 @@ array::Progress progress_bar(const char* label, const char* done) {
   };
 }
 
-std::vector<block::Namespace> namespaces_on(block::BlockDevice& drive, const std::string& name) {
-  const block::NamespaceTable table(drive);
+std::vector<block::Namespace> namespaces_on(const BlockDrive& drive, const std::string& name) {
+  block::NamespaceTable table(drive.blocks(), &drive.device());
   if (!table.divided()) return {};
   if (table.list().empty()) {
     throw InputError(name + " has no namespace left; make one with `omniflash namespace create`");
   }
+  table.finish_change();
   return table.list();
 }
 
@@ -51,7 +52,7 @@ Export::Export(const ServeOptions& options) : options_(options) {
     lone_ = std::make_unique<BlockDrive>(
         options.drives[0],
         BlockDriveOptions{.backend = options.backend, .allow_files = options.allow_files});
-    if (!holds_files()) namespaces_ = namespaces_on(lone_->blocks(), options.drives[0]);
+    if (!holds_files()) namespaces_ = namespaces_on(*lone_, options.drives[0]);
     if (options.allow_lone_member || !namespaces_.empty() ||
         !array::has_superblock(lone_->blocks()))
       return;

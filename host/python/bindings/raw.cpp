@@ -20,11 +20,12 @@ struct RawDrive {
   RawDrive(const std::filesystem::path& path, const BackendOptions& options,
            const std::optional<std::string>& name)
       : drive(path, {options}) {
-    const block::NamespaceTable table(drive.blocks());
+    block::NamespaceTable table(drive.blocks(), &drive.device());
     if (table.divided() && !name) {
       throw InputError(path.string() + ": it is divided into namespaces; name one with namespace=");
     }
     space = table.find(name.value_or(std::string(block::kWholeDrive)));
+    table.finish_change();
   }
 
   block::NamespaceDevice blocks() const { return {drive.blocks(), space}; }

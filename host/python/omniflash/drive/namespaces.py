@@ -14,13 +14,18 @@ def list_namespaces(image: str | os.PathLike[str]) -> dict[str, Any]:
     return _document(image, _core.list_namespaces(image))
 
 
-def create_namespace(image: str | os.PathLike[str], name: str, size: int | str) -> dict[str, Any]:
-    """Make a namespace of zeros, of `size` bytes or such as "1GiB", and return the new list."""
+def create_namespace(image: str | os.PathLike[str], name: str, size: int | str, isolation: str = "none") -> dict[str, Any]:
+    """Make a namespace of zeros, of `size` bytes or such as "1GiB", and return the new list.
+
+    With an `isolation` it has its own GC and its own part of the write buffer. "channel" and "die"
+    give it those for itself, and "shared" a fair share of the dies that no namespace owns.
+    """
     require_local(image)
     size = _core.parse_size(size) if isinstance(size, str) else integer(size, "size")
     if not 0 <= size < 2**64:
         raise InputError(f"a namespace cannot have {size} bytes")
-    return _document(image, _core.create_namespace(image, utf8(name, "name"), size))
+    listed = _core.create_namespace(image, utf8(name, "name"), size, utf8(isolation, "isolation"))
+    return _document(image, listed)
 
 
 def delete_namespace(image: str | os.PathLike[str], name: str) -> dict[str, Any]:
@@ -33,8 +38,10 @@ def _document(image: str | os.PathLike[str], listed: _core.NamespaceList) -> dic
     return {
         "image": os.fspath(image),
         "namespaces": [
-            {"id": space.id, "name": space.name, "size_bytes": space.size_bytes}
+            {"id": space.id, "name": space.name, "size_bytes": space.size_bytes, "isolation": space.isolation, "dies": space.dies, "channels": space.channels, "buffer_bytes": space.buffer_bytes}
             for space in listed.namespaces
         ],
         "free_bytes": listed.free_bytes,
+        "free_bytes_with": listed.free_bytes_with,
+        "swaps": listed.swaps,
     }

@@ -16,6 +16,9 @@ def register(subparsers: Subparsers) -> None:
     add.add_argument("image", metavar="IMAGE")
     add.add_argument("name", metavar="NAME")
     add.add_argument("--size", type=size, required=True, help="such as 1GiB")
+    add.add_argument("--isolation", choices=("channel", "die", "shared", "none"), default="none",
+        help="its own channels, its own dies, or a fair share of the rest, each with its own GC and "
+        "write buffer; needs the log layout (default: none)")
 
     add = add_command(actions, "list", "show the namespaces, and what is free", run_list)
     add.add_argument("image", metavar="IMAGE")
@@ -26,7 +29,7 @@ def register(subparsers: Subparsers) -> None:
 
 
 def create(options: argparse.Namespace) -> None:
-    show(options, create_namespace(options.image, options.name, options.size))
+    show(options, create_namespace(options.image, options.name, options.size, options.isolation))
 
 
 def run_list(options: argparse.Namespace) -> None:
@@ -43,9 +46,14 @@ def show(options: argparse.Namespace, document: dict[str, Any]) -> None:
         return
     print_table(
         f"{printable(options.image)}: {readable_size(document['free_bytes'])} free",
-        ("namespace", "id", "size"),
+        ("namespace", "id", "size", "isolation", "channels", "dies", "buffer"),
         [
-            (row["name"], row["id"], readable_size(row["size_bytes"]))
+            (row["name"], row["id"], readable_size(row["size_bytes"]), row["isolation"],
+             row["channels"] or "-", row["dies"] or "-",
+             readable_size(row["buffer_bytes"]) if row["buffer_bytes"] else "-")
             for row in document["namespaces"]
         ],
     )
+    if free := document["free_bytes_with"]:
+        sizes = ", ".join(f"{name} {readable_size(size)}" for name, size in free.items())
+        print(f"free with an isolation: {sizes}; swaps so far: {document['swaps']}")

@@ -1,0 +1,30 @@
+// What the controller is told of a drive's namespaces. Each that has an isolation is a tenant, and
+// the others are the commons, with the table.
+#pragma once
+
+#include <span>
+
+#include "driver/tenancy.hpp"
+#include "host/block/namespaces.hpp"
+
+namespace omniflash::block {
+
+// The two copies of the table.
+constexpr std::uint32_t kTablePages = 2;
+
+// All zeros if no namespace has an isolation.
+Tenancy tenancy_of(std::span<const Namespace> spaces, std::uint64_t chunk_pages);
+bool are_alike(const Tenancy& one, const Tenancy& other);
+// Whether pages that no namespace has could still count against a tenant of `wanted`.
+bool may_hold_leftovers(const TenancyReport& present, const Tenancy& wanted);
+
+// What a namespace has of the drive. Dies and channels count only if they are its own.
+struct Resources {
+  std::uint32_t dies = 0;
+  std::uint32_t channels = 0;
+  std::uint64_t buffer_bytes = 0;
+};
+
+Resources resources_of(const TenancyReport& report, const Namespace& space);
+
+}  // namespace omniflash::block
