@@ -75,7 +75,8 @@ std::vector<PageRange> Namespace::locate(PageRange range) const {
 }
 
 // The second copy counts only if the first may be lost. With no table, that page is a user's.
-NamespaceTable::NamespaceTable(BlockDevice& drive, Device* device) : drive_(drive), device_(device), record_(empty_record()) {
+NamespaceTable::NamespaceTable(BlockDevice& drive, Device* device)
+    : drive_(drive), device_(device), record_(empty_record()) {
   const auto is_marked = [](const auto& copy) { return copy && copy->magic == kMagic; };
   const std::optional<Record> first = read_copy<Record>(drive, 0);
   if (first && !is_marked(first) && checksum_of(*first) != checksum_of(Record{})) return;
@@ -99,7 +100,10 @@ std::vector<Namespace> NamespaceTable::list() const {
 void NamespaceTable::finish_change() try {
   const Refusal refusal = tell_controller();
   if (refusal == Refusal::kNone) return;
-  throw Error(fmt::format("the drive refuses the tenants that its table lists, since {}; open it read-only and copy what you need", omniflash::describe(refusal)));
+  throw Error(
+      fmt::format("the drive refuses the tenants that its table lists, since {}; open it read-only "
+                  "and copy what you need",
+                  omniflash::describe(refusal)));
 } catch (const DeviceError& error) {
   if (error.status() != Status::kWriteProtected) throw;
 }
@@ -142,7 +146,8 @@ Namespace NamespaceTable::create(std::string_view name, std::uint64_t bytes, Iso
   const Refusal refusal = tell_controller();
   if (refusal == Refusal::kNone) return made;
   commit(before);
-  throw InputError(fmt::format("{} bytes do not fit, since {}", bytes, omniflash::describe(refusal)));
+  throw InputError(
+      fmt::format("{} bytes do not fit, since {}", bytes, omniflash::describe(refusal)));
 }
 
 void NamespaceTable::remove(std::string_view name) {
@@ -160,7 +165,8 @@ void NamespaceTable::remove(std::string_view name) {
 
 std::uint64_t NamespaceTable::free_chunk_pages() const {
   if (chunks() == 0) return 0;
-  return std::ranges::count(std::span(record_.owners).subspan(1, chunks() - 1), 0) * record_.chunk_pages;
+  return std::ranges::count(std::span(record_.owners).subspan(1, chunks() - 1), 0) *
+         record_.chunk_pages;
 }
 
 std::string NamespaceTable::lack_of_entry(Isolation isolation) const {
@@ -169,13 +175,17 @@ std::string NamespaceTable::lack_of_entry(Isolation isolation) const {
   }
   if (isolation == Isolation::kNone) return "";
   if (!can_isolate()) {
-    return "the fixed layout cannot isolate a namespace; give it no isolation, or format the image with a profile of the log layout, such as tlc-small";
+    return "the fixed layout cannot isolate a namespace; give it no isolation, or format the image "
+           "with a profile of the log layout, such as tlc-small";
   }
   const auto tenants = record_.tenants.size() - std::ranges::count(record_.tenants, 0);
-  return tenants < kMaxTenants - 1 ? "" : fmt::format("a drive holds at most {} namespaces that have an isolation", tenants);
+  return tenants < kMaxTenants - 1
+             ? ""
+             : fmt::format("a drive holds at most {} namespaces that have an isolation", tenants);
 }
 
-std::pair<NamespaceTable::Record, std::uint32_t> NamespaceTable::with_namespace(std::uint64_t pages, Isolation isolation) const {
+std::pair<NamespaceTable::Record, std::uint32_t> NamespaceTable::with_namespace(
+    std::uint64_t pages, Isolation isolation) const {
   Record next = record_;
   const auto entry = std::ranges::find(next.entries, 0U, &Entry::pages);
   const auto id = static_cast<std::uint8_t>(entry - next.entries.begin() + 1);
@@ -198,7 +208,8 @@ Refusal NamespaceTable::judge(std::uint64_t pages, Isolation isolation) const {
   if (!can_isolate()) return Refusal::kNone;
   const Record next = with_namespace(pages, isolation).first;
   const Tenancy tenancy = tenancy_of(describe_all(next), next.chunk_pages);
-  const Refusal refusal = tenancy.chunk_shift == 0 ? Refusal::kNone : check_tenancy(*device_, tenancy);
+  const Refusal refusal =
+      tenancy.chunk_shift == 0 ? Refusal::kNone : check_tenancy(*device_, tenancy);
   return refusal == Refusal::kHoldsData ? Refusal::kNone : refusal;
 }
 
@@ -211,7 +222,8 @@ void NamespaceTable::require_room(std::uint64_t bytes, Isolation isolation) cons
   throw InputError(fmt::format(
       "{} bytes do not fit{}{}: {} are free, which is {} MiB", bytes,
       isolation == Isolation::kNone ? "" : fmt::format(" with isolation '{}'", name_of(isolation)),
-      has_chunks ? fmt::format(", since {}", omniflash::describe(refusal)) : "", free, free >> 20U));
+      has_chunks ? fmt::format(", since {}", omniflash::describe(refusal)) : "", free,
+      free >> 20U));
 }
 
 Refusal NamespaceTable::tell_controller() {
@@ -228,7 +240,8 @@ Refusal NamespaceTable::tell_controller() {
 // Those of no namespace, but for the table's own.
 std::vector<PageRange> NamespaceTable::unused_pages() const {
   std::vector<PageRange> used;
-  for (const Namespace& space : list()) used.insert(used.end(), space.extents.begin(), space.extents.end());
+  for (const Namespace& space : list())
+    used.insert(used.end(), space.extents.begin(), space.extents.end());
   used.push_back({drive_pages(), 0});
   std::ranges::sort(used, {}, &PageRange::first_page);
   std::vector<PageRange> unused = around_table(used.front().first_page);
@@ -254,8 +267,10 @@ bool NamespaceTable::is_sound(const Record& record) const {
     const std::uint64_t held = std::ranges::count(owners, id) * record.chunk_pages;
     const std::uint64_t pages = record.entries[id - 1].pages;
     const std::uint8_t code = record.tenants[id - 1];
-    const bool is_tenant = pages != 0 && tenant_in(code) != 0 && isolation_in(code) != Isolation::kNone &&
-        isolation_in(code) <= Isolation::kChannel && std::ranges::count(record.tenants, tenant_in(code), tenant_in) == 1;
+    const bool is_tenant = pages != 0 && tenant_in(code) != 0 &&
+                           isolation_in(code) != Isolation::kNone &&
+                           isolation_in(code) <= Isolation::kChannel &&
+                           std::ranges::count(record.tenants, tenant_in(code), tenant_in) == 1;
     if (pages > held || (code != 0 && !is_tenant)) return false;
   }
   return true;

@@ -52,7 +52,8 @@ class NamespaceTable {
   std::uint64_t free_bytes(Isolation isolation = Isolation::kNone) const;
 
   // It reads as zeros. On a drive with no table it takes the place of the one namespace.
-  Namespace create(std::string_view name, std::uint64_t bytes, Isolation isolation = Isolation::kNone);
+  Namespace create(std::string_view name, std::uint64_t bytes,
+                   Isolation isolation = Isolation::kNone);
   void remove(std::string_view name);
 
  private:
@@ -67,7 +68,8 @@ class NamespaceTable {
     std::uint32_t version;
     std::uint32_t crc;  // CRC32C of the record, with this field zero
     std::uint64_t chunk_pages;
-    std::array<std::uint8_t, 32> tenants;  // by id, less one: 16 times the Isolation, plus the tenant
+    std::array<std::uint8_t, 32>
+        tenants;  // by id, less one: 16 times the Isolation, plus the tenant
     std::array<std::byte, 8> reserved;
     std::array<Entry, 32> entries;          // by id, less one
     std::array<std::uint8_t, 1984> owners;  // of each chunk: an id, or zero

@@ -15,13 +15,16 @@ Tenancy tenancy_of(std::span<const Namespace> spaces, std::uint64_t chunk_pages)
     tenancy.tenants[space.tenant].pages += space.pages;
     tenancy.tenants[space.tenant].isolation = space.isolation;
     for (const PageRange& extent : space.extents) {
-      std::fill_n(tenancy.owners + extent.first_page / chunk_pages, (extent.pages + chunk_pages - 1) / chunk_pages, space.tenant);
+      std::fill_n(tenancy.owners + extent.first_page / chunk_pages,
+                  (extent.pages + chunk_pages - 1) / chunk_pages, space.tenant);
     }
   }
   return tenancy;
 }
 
-bool are_alike(const Tenancy& one, const Tenancy& other) { return std::memcmp(&one, &other, sizeof one) == 0; }
+bool are_alike(const Tenancy& one, const Tenancy& other) {
+  return std::memcmp(&one, &other, sizeof one) == 0;
+}
 
 bool may_hold_leftovers(const TenancyReport& present, const Tenancy& wanted) {
   const Tenancy& before = present.tenancy;
@@ -34,7 +37,8 @@ bool may_hold_leftovers(const TenancyReport& present, const Tenancy& wanted) {
 
 Resources resources_of(const TenancyReport& report, const Namespace& space) {
   if (space.tenant == 0) return {};
-  const auto dies = static_cast<std::uint32_t>(std::ranges::count(report.set_owners, space.tenant) * report.set_dies);
+  const auto dies = static_cast<std::uint32_t>(std::ranges::count(report.set_owners, space.tenant) *
+                                               report.set_dies);
   return {dies, space.isolation == Isolation::kChannel ? dies / report.channel_dies : 0,
           std::uint64_t{report.uses[space.tenant].buffer_pages} * kPageBytes};
 }

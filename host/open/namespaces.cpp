@@ -12,7 +12,8 @@ namespace {
 NamespaceList list_of(const block::NamespaceTable& table, Device& device, bool has_room) {
   const TenancyReport report = table.can_isolate() ? report_tenancy(device) : TenancyReport{};
   NamespaceList listed{.free_bytes = has_room ? table.free_bytes() : 0, .swaps = report.swaps};
-  for (const block::Namespace& space : table.list()) listed.namespaces.push_back({space, resources_of(report, space)});
+  for (const block::Namespace& space : table.list())
+    listed.namespaces.push_back({space, resources_of(report, space)});
   if (!table.can_isolate()) return listed;
   for (const Isolation isolation : {Isolation::kShared, Isolation::kDie, Isolation::kChannel}) {
     listed.free_bytes_with.emplace(name_of(isolation), has_room ? table.free_bytes(isolation) : 0);

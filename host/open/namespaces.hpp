@@ -14,7 +14,8 @@ struct ListedNamespace : block::Namespace, block::Resources {};
 
 struct NamespaceList {
   std::vector<ListedNamespace> namespaces;
-  // The most that a new one could have: with no isolation, and by name with each that the drive has.
+  // The most that a new one could have: with no isolation, and by name with each that the drive
+  // has.
   std::uint64_t free_bytes = 0;
   std::map<std::string, std::uint64_t> free_bytes_with;
   std::uint32_t swaps = 0;

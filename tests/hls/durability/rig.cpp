@@ -90,7 +90,8 @@ void Rig::fill_offload(Command& command, std::uint32_t first, std::uint32_t page
   command.compute = {records, records + 64, records + 128, 64, 2};
 }
 
-std::uint16_t Rig::start(Opcode opcode, std::uint32_t first, std::uint32_t pages) {
+std::uint16_t Rig::start(Opcode opcode, std::uint32_t first, std::uint32_t pages,
+                         std::span<const std::byte> record) {
   std::uint16_t id = 0;
   while (in_flight_.contains(id)) ++id;
   if (in_flight_.empty()) last_completion_ = device_.now();
@@ -102,6 +103,10 @@ std::uint16_t Rig::start(Opcode opcode, std::uint32_t first, std::uint32_t pages
     fill_version(&transport_.memory()[buffer_of(id) + i * kPageBytes], first + i, last_version_);
   }
   if (opcode == Opcode::kWrite) transport_.to_device(buffer_of(id), pages * kPageBytes);
+  if (!record.empty()) {
+    std::ranges::copy(record, &transport_.memory()[buffer_of(id)]);
+    transport_.to_device(buffer_of(id), record.size());
+  }
   Command command = io_command(opcode, first, pages, buffer_of(id));
   command.id = id;
   if (opcode == Opcode::kWrite && handle_for) name_handle(command, handle_for(first));
@@ -120,11 +125,13 @@ void Rig::step() {
 
 void Rig::complete(const Completion& completion) {
   const InFlight command = in_flight_.extract(completion.id).mapped();
-  const Status status = ended_[completion.id] = status_of(completion);
+  const Status status = status_of(ended_[completion.id] = completion);
   const bool reads = command.opcode == Opcode::kRead || command.opcode == kOffload;
   last_completion_ = device_.now();
-  if (status != Status::kSuccess) {
-    EXPECT_EQ(status, reads ? Status::kUnrecoveredRead : Status::kWriteProtected);
+  if (command.opcode == Opcode::kSetTenancy) {
+    EXPECT_EQ(status == Status::kSuccess, completion.result == 0);
+  } else if (status != Status::kSuccess) {
+    EXPECT_EQ(status, reads ? Status::kUnrecoveredRead : refusal);
     ++(reads ? failed_reads : failed_writes);
   } else if (reads) {
     check_read(completion.id, command);
@@ -162,7 +169,7 @@ void Rig::check_offload(std::uint16_t id, const InFlight& offload) {
 
 Status Rig::finish(std::uint16_t id) {
   while (in_flight_.contains(id)) step();
-  return ended_.at(id);
+  return status_of(ended_.at(id));
 }
 
 Status Rig::read(std::uint32_t first, std::uint32_t pages) {
@@ -182,14 +189,28 @@ Status Rig::update(PlacementHandle handle) {
   return finish(start(Opcode::kUpdateHandle, handle, 0));
 }
 
-PlacementStatus Rig::placement() {
-  const std::uint16_t id = start(Opcode::kPlacementStatus, 0, 0);
+template <typename Record>
+Record Rig::query(Opcode opcode) {
+  const std::uint16_t id = start(opcode, 0, 0);
   EXPECT_EQ(finish(id), Status::kSuccess);
-  PlacementStatus status;
-  transport_.from_device(buffer_of(id), sizeof status);
-  std::memcpy(&status, &transport_.memory()[buffer_of(id)], sizeof status);
-  return status;
+  Record record;
+  transport_.from_device(buffer_of(id), sizeof record);
+  std::memcpy(&record, &transport_.memory()[buffer_of(id)], sizeof record);
+  return record;
 }
+
+PlacementStatus Rig::placement() { return query<PlacementStatus>(Opcode::kPlacementStatus); }
+
+Refusal Rig::divide(const Tenancy& tenancy, const std::function<void()>& each_event) {
+  const std::uint16_t id = start(Opcode::kSetTenancy, 0, 0, std::as_bytes(std::span(&tenancy, 1)));
+  while (in_flight_.contains(id)) {
+    step();
+    if (each_event) each_event();
+  }
+  return static_cast<Refusal>(ended_.at(id).result);
+}
+
+TenancyReport Rig::tenancy() { return query<TenancyReport>(Opcode::kTenancy); }
 
 void Rig::write_all() {
   for (std::uint32_t first = 0; first < capacity(); first += kMostPages) {
@@ -226,7 +247,8 @@ bool Rig::work(std::mt19937_64& random, unsigned commands, std::uint32_t first,
       continue;
     }
     // A refused write may have changed its pages, and a second would hide which version they hold.
-    const bool writes = kind < 7 && failed_writes == 0;
+    const bool writes = kind < 7 && failed_writes == 0 &&
+                        (!may_change || (may_change(page) && may_change(page + pages - 1)));
     start(!writes ? Opcode::kRead : kind == 0 ? Opcode::kWriteZeroes : Opcode::kWrite, page, pages);
   }
   drain();

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "driver/abi/placement.hpp"
+#include "driver/abi/tenancy.hpp"
 #include "driver/base/error.hpp"
 #include "driver/base/wall_clock.hpp"
 #include "driver/queue_pair.hpp"
@@ -51,6 +52,9 @@ class Rig {
   Status offload(std::uint32_t first, std::uint32_t pages);
   Status update(PlacementHandle handle);
   PlacementStatus placement();
+  // Commands in flight go on meanwhile, and `each_event` is called after every event.
+  Refusal divide(const Tenancy& tenancy, const std::function<void()>& each_event = {});
+  TenancyReport tenancy();
   void write_all();
   // Reads page by page, and returns how many gave an error.
   std::uint32_t read_all();
@@ -81,6 +85,9 @@ class Rig {
 
   // The handle of a write that begins at a page. With this, work() also updates handles.
   std::function<PlacementHandle(std::uint32_t)> handle_for;
+  // With this, work() reads where it may not write.
+  std::function<bool(std::uint32_t)> may_change;
+  Status refusal = Status::kWriteProtected;  // the only way in which a write may fail
   std::uint64_t wrong_pages = 0;
   std::uint64_t failed_reads = 0;
   std::uint64_t failed_writes = 0;
@@ -93,8 +100,11 @@ class Rig {
   };
 
   Rig(std::unique_ptr<sim::Card> card, std::span<Promise> promises);
-  std::uint16_t start(Opcode opcode, std::uint32_t first, std::uint32_t pages);
+  std::uint16_t start(Opcode opcode, std::uint32_t first, std::uint32_t pages,
+                      std::span<const std::byte> record = {});
   void fill_offload(Command& command, std::uint32_t first, std::uint32_t pages);
+  template <typename Record>
+  Record query(Opcode opcode);
   Status finish(std::uint16_t id);
   void step();
   void complete(const Completion& completion);
@@ -112,7 +122,7 @@ class Rig {
   std::span<Promise> promises_;
   std::uint32_t last_version_ = 0;
   std::map<std::uint16_t, InFlight> in_flight_;
-  std::map<std::uint16_t, Status> ended_;
+  std::map<std::uint16_t, Completion> ended_;
   Nanos last_completion_ = 0;
 };
 

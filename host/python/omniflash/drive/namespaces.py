@@ -14,7 +14,9 @@ def list_namespaces(image: str | os.PathLike[str]) -> dict[str, Any]:
     return _document(image, _core.list_namespaces(image))
 
 
-def create_namespace(image: str | os.PathLike[str], name: str, size: int | str, isolation: str = "none") -> dict[str, Any]:
+def create_namespace(
+    image: str | os.PathLike[str], name: str, size: int | str, isolation: str = "none"
+) -> dict[str, Any]:
     """Make a namespace of zeros, of `size` bytes or such as "1GiB", and return the new list.
 
     With an `isolation` it has its own GC and its own part of the write buffer. "channel" and "die"
@@ -38,7 +40,15 @@ def _document(image: str | os.PathLike[str], listed: _core.NamespaceList) -> dic
     return {
         "image": os.fspath(image),
         "namespaces": [
-            {"id": space.id, "name": space.name, "size_bytes": space.size_bytes, "isolation": space.isolation, "dies": space.dies, "channels": space.channels, "buffer_bytes": space.buffer_bytes}
+            {
+                "id": space.id,
+                "name": space.name,
+                "size_bytes": space.size_bytes,
+                "isolation": space.isolation,
+                "dies": space.dies,
+                "channels": space.channels,
+                "buffer_bytes": space.buffer_bytes,
+            }
             for space in listed.namespaces
         ],
         "free_bytes": listed.free_bytes,

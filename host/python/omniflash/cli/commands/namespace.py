@@ -16,9 +16,13 @@ def register(subparsers: Subparsers) -> None:
     add.add_argument("image", metavar="IMAGE")
     add.add_argument("name", metavar="NAME")
     add.add_argument("--size", type=size, required=True, help="such as 1GiB")
-    add.add_argument("--isolation", choices=("channel", "die", "shared", "none"), default="none",
+    add.add_argument(
+        "--isolation",
+        choices=("channel", "die", "shared", "none"),
+        default="none",
         help="its own channels, its own dies, or a fair share of the rest, each with its own GC and "
-        "write buffer; needs the log layout (default: none)")
+        "write buffer; needs the log layout (default: none)",
+    )
 
     add = add_command(actions, "list", "show the namespaces, and what is free", run_list)
     add.add_argument("image", metavar="IMAGE")
@@ -48,9 +52,15 @@ def show(options: argparse.Namespace, document: dict[str, Any]) -> None:
         f"{printable(options.image)}: {readable_size(document['free_bytes'])} free",
         ("namespace", "id", "size", "isolation", "channels", "dies", "buffer"),
         [
-            (row["name"], row["id"], readable_size(row["size_bytes"]), row["isolation"],
-             row["channels"] or "-", row["dies"] or "-",
-             readable_size(row["buffer_bytes"]) if row["buffer_bytes"] else "-")
+            (
+                row["name"],
+                row["id"],
+                readable_size(row["size_bytes"]),
+                row["isolation"],
+                row["channels"] or "-",
+                row["dies"] or "-",
+                readable_size(row["buffer_bytes"]) if row["buffer_bytes"] else "-",
+            )
             for row in document["namespaces"]
         ],
     )
