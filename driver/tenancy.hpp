@@ -2,6 +2,7 @@
 // zero takes these commands, and one that fails throws DeviceError.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "driver/abi/tenancy.hpp"
@@ -14,6 +15,14 @@ Refusal set_tenancy(Device& device, const Tenancy& tenancy);
 // What set_tenancy would return.
 Refusal check_tenancy(Device& device, Tenancy tenancy);
 TenancyReport report_tenancy(Device& device);
+
+// A command that waits for its tenant's GC holds one of the device's slots, and commands are
+// fetched in order. So whoever submits for several tenants gives each a part of the slots, or of
+// `threads`.
+constexpr std::uint32_t commands_each(std::uint32_t tenants,
+                                      std::uint32_t threads = kCommandSlots) {
+  return std::max(std::min(threads, kCommandSlots) / tenants, 1U);
+}
 
 std::string_view describe(Refusal refusal);
 // "none", "shared", "die" or "channel".

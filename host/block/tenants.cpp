@@ -6,6 +6,12 @@
 
 namespace omniflash::block {
 
+std::uint32_t count_tenants(std::span<const Namespace> spaces) {
+  std::uint32_t tenants = 0;
+  for (const Namespace& space : spaces) tenants |= 1U << space.tenant;
+  return std::max(std::popcount(tenants), 1);
+}
+
 Tenancy tenancy_of(std::span<const Namespace> spaces, std::uint64_t chunk_pages) {
   Tenancy tenancy{};
   if (std::ranges::count(spaces, 0U, &Namespace::tenant) == std::ssize(spaces)) return tenancy;

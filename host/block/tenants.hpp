@@ -12,6 +12,8 @@ namespace omniflash::block {
 // The two copies of the table.
 constexpr std::uint32_t kTablePages = 2;
 
+// How many tenants these are: one, if none has an isolation.
+std::uint32_t count_tenants(std::span<const Namespace> spaces);
 // All zeros if no namespace has an isolation.
 Tenancy tenancy_of(std::span<const Namespace> spaces, std::uint64_t chunk_pages);
 bool are_alike(const Tenancy& one, const Tenancy& other);

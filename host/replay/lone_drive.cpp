@@ -10,8 +10,29 @@ namespace omniflash {
 
 using sim::TraceOp;
 
-LoneDrive::LoneDrive(DriveUnderTest& drive, Clock& clock)
-    : drive_(drive), clock_(clock), slots_(drive.queue().slots) {}
+LoneDrive::LoneDrive(DriveUnderTest& drive, Clock& clock, const Tenancy& tenancy)
+    : drive_(drive), clock_(clock), slots_(drive.queue().slots), tenancy_(tenancy) {
+  const auto tenants = kMaxTenants - std::ranges::count(tenancy.tenants, 0U, &TenantTerms::pages);
+  if (tenants > 1) most_sent_ = commands_each(tenants);
+}
+
+LoneDrive::Line& LoneDrive::line_of(std::uint32_t slot) {
+  return lines_[tenancy_.owners[slots_[slot].part.first_page >> tenancy_.chunk_shift]];
+}
+
+void LoneDrive::send_from(Line& line) {
+  for (; line.sent < most_sent_ && !line.waiting.empty(); line.waiting.pop_front()) {
+    ++line.sent;
+    set_off(line.waiting.front());
+  }
+}
+
+void LoneDrive::send(std::uint32_t slot, const Part& part) {
+  slots_[slot] = {part};
+  if (most_sent_ == 0) return set_off(slot);
+  line_of(slot).waiting.push_back(slot);
+  send_from(line_of(slot));
+}
 
 void LoneDrive::cross(sim::Link& link, std::deque<Transfer>& transfers, std::uint32_t slot,
                       bool is_data, Nanos now) {
@@ -24,8 +45,8 @@ void LoneDrive::cross(sim::Link& link, std::deque<Transfer>& transfers, std::uin
 }
 
 // A trim has no data, but must not overtake a write whose data is still on its way.
-void LoneDrive::send(std::uint32_t slot, const Part& part) {
-  slots_[slot] = {part};
+void LoneDrive::set_off(std::uint32_t slot) {
+  const Part& part = slots_[slot].part;
   if (drive_.outbound().is_free()) return drive_.submit(slot, part);
   const bool data_first =
       part.op == TraceOp::kWrite || (part.op == TraceOp::kTrim && changes_before_command_ != 0);
@@ -82,6 +103,9 @@ std::optional<ReplayTarget::Ended> LoneDrive::next_end(Nanos due) {
     }
     slot.result = completion->result;
     cross(drive_.inbound(), inbound_, completion->id, false, clock_.now());
+    if (most_sent_ == 0) continue;
+    --line_of(completion->id).sent;
+    send_from(line_of(completion->id));
   }
 }
 

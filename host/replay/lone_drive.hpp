@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "driver/tenancy.hpp"
 #include "host/replay/drive_under_test.hpp"
 
 namespace omniflash {
@@ -11,8 +12,8 @@ namespace omniflash {
 // completion.
 class LoneDrive final : public ReplayTarget {
  public:
-  // Both must outlive this.
-  LoneDrive(DriveUnderTest& drive, Clock& clock);
+  // The first two must outlive this. Each tenant of `tenancy` gets a part of the device's slots.
+  LoneDrive(DriveUnderTest& drive, Clock& clock, const Tenancy& tenancy = {});
 
   std::uint32_t slots() const override { return drive_.queue().slots; }
   std::uint32_t most_pages(sim::TraceOp op) const override {
@@ -39,6 +40,14 @@ class LoneDrive final : public ReplayTarget {
     Nanos link_ns = 0;
   };
 
+  struct Line {
+    std::uint32_t sent = 0;
+    std::deque<std::uint32_t> waiting;
+  };
+
+  Line& line_of(std::uint32_t slot);
+  void send_from(Line& line);
+  void set_off(std::uint32_t slot);
   void cross(sim::Link& link, std::deque<Transfer>& transfers, std::uint32_t slot, bool is_data,
              Nanos now);
   void deliver_outbound(Nanos now);
@@ -47,6 +56,9 @@ class LoneDrive final : public ReplayTarget {
   DriveUnderTest& drive_;
   Clock& clock_;
   std::vector<Slot> slots_;
+  Tenancy tenancy_;
+  std::uint32_t most_sent_ = 0;  // by one tenant; zero on an undivided drive
+  std::array<Line, kMaxTenants> lines_;
   std::deque<Transfer> outbound_;
   std::deque<Transfer> inbound_;
   std::uint32_t changes_before_command_ = 0;

@@ -93,7 +93,8 @@ ReplayResult run(Load& load, const ReplayOptions& given, std::uint32_t capacity_
       options, queue_for(load.shape(), options), clock,
       settles ? settled_ageing(load, reporting_between(0, kSettlingShare, given), result.settling)
               : table_ageing(options, 0, describing(load), result.touched_share));
-  LoneDrive target(drive, clock);
+  if (options.prepare) options.prepare(drive.backend());
+  LoneDrive target(drive, clock, tenancy_of(options));
   measure(target);
   if (options.inspect) options.inspect(drive.backend());
   return result;

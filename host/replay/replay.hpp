@@ -146,7 +146,9 @@ struct ReplayOptions {
 
   // Called now and then, on the caller's thread, with the share done.
   std::function<void(double)> progress;
-  // For the library's own tests: called with a lone drive after the last request has ended.
+  // For the library's own use: called with a lone drive before the first request, and after the
+  // last has ended.
+  std::function<void(Backend&)> prepare;
   std::function<void(Backend&)> inspect;
 };
 

@@ -12,11 +12,14 @@ namespace log {
 // For NAND with no rating: the least that the paper reckons with.
 constexpr std::uint32_t kAssumedErases = 3000;
 
+constexpr std::uint32_t rated_erases(const Config& config) {
+  return config.rated_erases != 0 ? config.rated_erases : kAssumedErases;
+}
+
 // The paper's threshold keeps the most worn within a tenth of the mean from nine tenths of the life
 // on. That comes to 9% of the set's rated erases, however many sets there are.
 inline std::uint64_t erases_between_swaps(const Config& config) {
-  const std::uint64_t rated = config.rated_erases != 0 ? config.rated_erases : kAssumedErases;
-  return rated * config.blocks_per_plane * 9 / 100;
+  return std::uint64_t{rated_erases(config)} * config.blocks_per_plane * 9 / 100;
 }
 
 // A mark may lie ahead.

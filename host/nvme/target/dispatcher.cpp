@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "host/block/tenants.hpp"
 #include "host/nvme/target/controller.hpp"
 
 namespace omniflash::nvme {
@@ -14,6 +15,7 @@ constexpr unsigned kComputeThreads = 4;
 
 Dispatcher::Dispatcher(Clock& clock, const Served& served, unsigned threads, Warn warn)
     : served_(served),
+      tenants_(block::count_tenants(served.namespaces)),
       warn_(std::move(warn)),
       foreground_{threads},
       background_{threads},
@@ -67,9 +69,13 @@ void Dispatcher::run(Job& job) {
 }
 
 void Dispatcher::fill(Lane& lane) {
-  while (lane.running < lane.threads && !lane.waiting.empty()) {
-    auto job = std::make_shared<Job>(std::move(lane.waiting.front()));
-    lane.waiting.pop_front();
+  const unsigned most = tenants_ == 1 ? lane.threads : commands_each(tenants_, lane.threads);
+  const auto may_run = [&](const Job& job) { return lane.running_for[job.space->tenant()] < most; };
+  while (lane.running < lane.threads) {
+    const auto next = std::ranges::find_if(lane.waiting, may_run);
+    if (next == lane.waiting.end()) return;
+    auto job = std::make_shared<Job>(std::move(*next));
+    lane.waiting.erase(next);
     if (job->queue->closed()) continue;
     workers_.start([this, job] {
       run(*job);
@@ -78,6 +84,7 @@ void Dispatcher::fill(Lane& lane) {
       finished_bell_.ring();
     });
     ++lane.running;
+    ++lane.running_for[job->space->tenant()];
     ++job->queue->running;
     ++job->queue->membership().controller->running;
   }
@@ -92,6 +99,7 @@ void Dispatcher::collect() {
     // The worker may still hold the emptied job, but it must not be the last to hold a queue.
     const Job job = std::move(*shared);
     --job.lane->running;
+    --job.lane->running_for[job.space->tenant()];
     --job.queue->running;
     --job.queue->membership().controller->running;
     finish(job);

@@ -46,9 +46,11 @@ class Dispatcher {
   };
 
   // Each kind of work has its own threads, so that no kind can keep another waiting for one.
+  // Tenants have equal parts of them, for the same reason.
   struct Lane {
     unsigned threads;
     unsigned running = 0;
+    std::array<unsigned, kMaxTenants> running_for{};
     std::deque<Job> waiting;
   };
 
@@ -59,6 +61,7 @@ class Dispatcher {
   void finish(const Job& job);
 
   const Served& served_;
+  std::uint32_t tenants_;
   Warn warn_;
   Lane foreground_;
   Lane background_;

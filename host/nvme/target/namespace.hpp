@@ -30,6 +30,7 @@ class Namespace {
       : served_(served), space_(std::move(space)), handles_(served, space_) {}
 
   std::uint32_t id() const { return space_.id; }
+  std::uint32_t tenant() const { return space_.tenant; }
   const std::string& name() const { return space_.name; }
   std::uint64_t pages() const { return space_.pages; }
   Uuid uuid() const;

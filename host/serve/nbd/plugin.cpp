@@ -12,8 +12,10 @@
 
 #include "driver/base/messages.hpp"
 #include "host/block/namespace_device.hpp"
+#include "host/block/tenants.hpp"
 #include "host/serve/nbd/server.hpp"
 #include "host/serve/nbd/stop_guard.hpp"
+#include "host/serve/nbd/tenant_slots.hpp"
 
 namespace omniflash::nbd {
 namespace {
@@ -23,6 +25,7 @@ constexpr std::uint32_t kMaxRequestBytes = 32U << 20U;
 Settings settings;
 std::unique_ptr<Server> server;
 std::unique_ptr<StopGuard> stop_guard;
+std::unique_ptr<TenantSlots> slots;
 
 // The command has become this process, so its messages and exit statuses are kept here.
 template <typename Step>
@@ -60,6 +63,7 @@ int list_exports(int /*readonly*/, int /*is_tls*/, nbdkit_exports* exports) {
 template <typename Request>
 int answer(void* handle, std::uint32_t flags, Request request) {
   try {
+    const TenantSlots::Held slot(*slots, namespace_of(handle).tenant);
     block::NamespaceDevice blocks(server->blocks(), namespace_of(handle));
     request(blocks);
     if ((flags & NBDKIT_FLAG_FUA) != 0) blocks.flush();
@@ -102,7 +106,10 @@ int configure(const char* name, const char* value) {
   return 0;
 }
 
-void open_drive() { server = std::make_unique<Server>(settings); }
+void open_drive() {
+  server = std::make_unique<Server>(settings);
+  slots = std::make_unique<TenantSlots>(block::count_tenants(server->namespaces()));
+}
 
 // A forced stop cuts the clients off, and is as safe for their data as a kill.
 void begin_serving() {
