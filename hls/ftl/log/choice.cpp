@@ -18,13 +18,9 @@ bool lags(const Log& ftl, const VictimSearch& search, const LeastWorn& least) {
          search.most_erases - least.erases > ftl.config.wear_spread;
 }
 
-// It stays with a set for as long as that is uneven.
 void choose_wear_set(const Log& ftl, Tenant& tenant) {
   VictimSearch& search = tenant.victims;
   if (!is_divided(ftl) || tenant.sets == 0) return;
-  const bool stays = search.wear_set != kNone && !is_stray(tenant, search.wear_set) &&
-                     (lags(ftl, search, search.least_worn) || lags(ftl, search, search.neighbours));
-  if (stays) return;
   const Sets later_sets = tenant.sets & ~first_sets(search.wear_set + 1);
   search.wear_set =
       static_cast<std::uint32_t>(__builtin_ctzll(later_sets != 0 ? later_sets : tenant.sets));
