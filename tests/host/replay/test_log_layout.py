@@ -121,8 +121,7 @@ def test_what_cannot_run_is_refused_with_its_cause(options, cause):
 
 
 def test_handles_keep_a_log_from_being_copied(cli):
-    options = ("--small-percent", 4, 40, "--capacities", 0.5)
-    runs = cli.json("bench", "fdp", *QUICK_OPTIONS, *options)["runs"]
+    runs = cli.json("bench", "fdp", *QUICK_OPTIONS, "--small-percent", 4, 40, "--laps", 0.5)["runs"]
     # With the log never copied, the small objects have all the room that GC does not keep.
     room, valid = 1008 / 1024 - 0.875 * 0.6, 0.5
     for _ in range(200):
