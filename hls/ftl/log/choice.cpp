@@ -45,6 +45,14 @@ void begin_choice(Log& ftl, Tenant& tenant) {
   }
 }
 
+// A move would mix a handle's pages with others, so the host first gets time to rewrite them: as
+// long as even wear would take to use up the spread.
+bool awaits_host(const Log& ftl, const Tenant& tenant, const SuperblockRecord& kept) {
+  const std::uint64_t patience =
+      ftl.config.wear_spread * static_cast<std::uint64_t>(tenant.usable_pages);
+  return is_handle_group(kept.group) && writes_since(tenant, kept.opened_at) < patience;
+}
+
 void consider_wear(const Log& ftl, Tenant& tenant, std::uint32_t number,
                    const Superblock& superblock) {
   VictimSearch& search = tenant.victims;
@@ -52,7 +60,9 @@ void consider_wear(const Log& ftl, Tenant& tenant, std::uint32_t number,
   if (search.wear_set != kNone && superblock.set != search.wear_set) return;
   if (kept.erases > search.most_erases) search.most_erases = kept.erases;
   if (kept.tenant == tenant.number) {
-    if (is_collectable(superblock)) search.least_worn.consider(number, kept.erases);
+    if (is_collectable(superblock) && !awaits_host(ftl, tenant, kept)) {
+      search.least_worn.consider(number, kept.erases);
+    }
   } else if (!is_stray(ftl.tenants[kept.tenant], superblock.set)) {
     search.neighbours.consider(number, kept.erases);
   }

@@ -118,6 +118,26 @@ TEST(LogHandles, the_counts_are_the_nands_and_outlast_a_cut) {
   EXPECT_EQ(status.erased_pages, erases * 12);
 }
 
+TEST(LogHandles, wear_levelling_moves_their_pages_only_once_the_host_has_had_time_to) {
+  Rig rig(roomy_profile(), "conventional");
+  rig.handle_for = [](std::uint32_t page) { return page < 2 * kUnitPages ? 1 : 2; };
+  rig.recover();
+  rig.write_all();
+  const std::set<std::uint32_t> cold = units_of(rig, 2 * kUnitPages, 10 * kUnitPages);
+  const auto churn = [&](std::uint32_t units) {
+    for (std::uint32_t count = 0; count < units * kUnitPages / 4; ++count) {
+      rig.write(count * 4 % (2 * kUnitPages), 4);
+    }
+    rig.settle();
+  };
+  churn(80);  // the spread is 3, and there are 32 superblocks
+  EXPECT_GT(rig.health().most_erases, 3U);
+  EXPECT_EQ(rig.ftl().counters.wear_moves, 0U);
+  EXPECT_EQ(units_of(rig, 2 * kUnitPages, 10 * kUnitPages), cold);
+  churn(40);
+  EXPECT_GT(rig.ftl().counters.wear_moves, 0U);
+}
+
 // The chain gives up one group after another, while they hold GC's pages.
 TEST(LogHandles, may_all_come_into_use_on_a_full_drive) {
   for (const char* policy : {"omni", "omni-mida"}) {
