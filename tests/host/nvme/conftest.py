@@ -4,7 +4,9 @@ import pytest
 
 from omniflash.drive.images import format_image
 from omniflash.serving import nvme
-from tests.host.nvme import wire
+from tests.host.nvme import chap, wire
+from tests.host.nvme.keyed import KEY
+from tests.host.nvme.wire import HOST
 
 
 @pytest.fixture
@@ -39,7 +41,7 @@ def dial(stack):
 def attach(dial):
     """Gives a controller's admin queue and then its I/O queues."""
 
-    def connect(target, queues=1, host=wire.HOST, attributes=0, **options):
+    def connect(target, queues=1, host=HOST, attributes=0, **options):
         admin = dial(target, **options)
         assert admin.connect(target.nqn, host=host) == 0
         controller = admin.result
@@ -48,5 +50,30 @@ def attach(dial):
         for index, queue in enumerate(others):
             assert queue.connect(target.nqn, index + 1, controller, host, attributes) == 0
         return admin, *others
+
+    return connect
+
+
+@pytest.fixture
+def knock(dial):
+    def connect(target, queue=0, controller=0xFFFF, host=HOST):
+        made = dial(target)
+        assert made.connect(target.nqn, queue, controller, host) == 0
+        assert made.result >> 16 == 2  # authentication is required
+        made.controller = made.result & 0xFFFF
+        return made
+
+    return connect
+
+
+@pytest.fixture
+def enter(knock):
+    def connect(target, host=HOST, key=KEY):
+        admin = knock(target, host=host)
+        assert chap.prove(admin, target.nqn, key, host=host) is None
+        admin.enable()
+        queue = knock(target, 1, admin.controller, host)
+        assert chap.prove(queue, target.nqn, key, host=host) is None
+        return admin, queue
 
     return connect

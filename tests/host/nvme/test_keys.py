@@ -9,47 +9,9 @@ import pytest
 import omniflash
 from omniflash.serving.keys import read_keys
 from tests.host.nvme import chap, wire
-from tests.host.nvme.chap import REQUIRED, Key
+from tests.host.nvme.chap import REQUIRED
+from tests.host.nvme.keyed import CONTROLLER_KEY, KEY, OTHER, OTHER_KEY, keys, private
 from tests.host.nvme.wire import HOST, PAGE
-
-KEY, CONTROLLER_KEY, OTHER_KEY = Key(1), Key(2, 64, 3), Key(3, 48, 1)
-OTHER = "nqn.2026-01.test:other"
-
-
-def private(name, text, encoding="utf-8"):
-    Path(name).write_text(text, encoding, newline="")
-    Path(name).chmod(0o600)
-    return str(name)
-
-
-def keys(first="", second=""):
-    text = f"{HOST} {KEY} {CONTROLLER_KEY} {first}\n{OTHER} {OTHER_KEY} {second}\n"
-    return f"--keys={private('keys', text)}"
-
-
-@pytest.fixture
-def knock(dial):
-    def connect(target, queue=0, controller=0xFFFF, host=HOST):
-        made = dial(target)
-        assert made.connect(target.nqn, queue, controller, host) == 0
-        assert made.result >> 16 == 2  # authentication is required
-        made.controller = made.result & 0xFFFF
-        return made
-
-    return connect
-
-
-@pytest.fixture
-def enter(knock):
-    def connect(target, host=HOST, key=KEY):
-        admin = knock(target, host=host)
-        assert chap.prove(admin, target.nqn, key, host=host) is None
-        admin.enable()
-        queue = knock(target, 1, admin.controller, host)
-        assert chap.prove(queue, target.nqn, key, host=host) is None
-        return admin, queue
-
-    return connect
 
 
 def test_every_hash_and_kind_of_key_passes_one_way_and_mutually(serve, knock):

@@ -9,7 +9,7 @@ import omniflash
 from omniflash.drive.images import format_image
 from omniflash.serving import nvme
 from tests.host.nvme import wire
-from tests.host.nvme.test_keys import OTHER, OTHER_KEY, enter, keys, knock  # noqa: F401
+from tests.host.nvme.keyed import OTHER, OTHER_KEY, keys
 from tests.host.nvme.wire import PAGE
 
 GET_LOG, SET_FEATURES, GET_FEATURES, DIRECTIVE_SEND, DIRECTIVE_RECEIVE = 2, 9, 10, 0x19, 0x1A
@@ -141,7 +141,7 @@ def test_the_directive_can_be_turned_off(host):
     assert written(queue)[:2] == [2, 0]
 
 
-def test_a_tenant_learns_nothing_of_another(stack, image, enter):  # noqa: F811
+def test_a_tenant_learns_nothing_of_another(stack, image, enter):
     for name in "ab":
         omniflash.create_namespace(image, name, "4MiB")
     options = (image, "--nvme-tcp=0", keys("namespaces=a", "namespaces=*"))

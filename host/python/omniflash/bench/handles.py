@@ -27,7 +27,8 @@ def cache_jobs(
     lap_ms = math.ceil(1000 * log / log_rate)
     first, second = (f"fdp=1\nfdp_pli={handle}\n" if handles else "" for handle in (1, 2))
     return (
-        f"[global]\niodepth=16\ntime_based\nramp_time={lap_ms}ms\nruntime={math.ceil(laps * lap_ms)}ms\n"
+        f"[global]\niodepth=16\ntime_based\nramp_time={lap_ms}ms\n"
+        f"runtime={math.ceil(laps * lap_ms)}ms\n"
         f"[small]\nrw=randwrite\nnorandommap\nbs={PAGE_BYTES}\nsize={small}\n"
         f"rate={round(BYTES_PER_S * small_writes)}\n{first}"
         f"[log]\nrw=write\nbs={LOG_BLOCK_BYTES}\noffset={small}\nsize={log}\nrate={log_rate}\n{second}"
