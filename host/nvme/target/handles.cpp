@@ -2,7 +2,8 @@
 
 #include <nvme/types.h>
 
-#include "host/files/timestamp.hpp"
+#include <chrono>
+
 #include "host/nvme/target/page.hpp"
 #include "host/nvme/target/queue.hpp"
 #include "host/nvme/target/window.hpp"
@@ -26,7 +27,7 @@ Handles::Handles(const Served& served, const block::Namespace& space)
     : served_(served),
       namespace_id_(space.id),
       first_page_(space.extents.front().first_page),
-      shares_units_(!served.namespaces.empty()) {
+      shares_units_(!served.namespaces.empty() && space.isolation == Isolation::kNone) {
   if (!has_handles(served)) return;
   const PlacementStatus status = served.device->placement(first_page_);
   count_ = std::min(status.handles, kMaxPlacementHandles);
@@ -139,7 +140,8 @@ void Handles::note(std::uint8_t type, PlacementHandle named, PlacementHandle use
   if ((wanted_events_[used] >> type & 1U) == 0) return;
   const std::lock_guard lock(mutex_);
   if (events_.size() == kMaxEvents) events_.pop_front();
-  events_.push_back({timestamp_ns(), namespace_id_, type, named, used});
+  const std::chrono::nanoseconds date = std::chrono::system_clock::now().time_since_epoch();
+  events_.push_back({date.count(), namespace_id_, type, named, used});
 }
 
 }  // namespace omniflash::nvme

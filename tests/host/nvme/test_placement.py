@@ -59,6 +59,12 @@ def statistics(admin):
     return [count // PAGE for count in struct.unpack("<Q8xQ8xQ24x", log(admin, STATISTICS, 64))]
 
 
+def await_programs(admin, stripes):
+    deadline = time.monotonic() + 30
+    while statistics(admin)[1] != stripes * STRIPE * 5 // 4:
+        assert time.monotonic() < deadline, statistics(admin)
+
+
 @pytest.fixture
 def image(stack):
     format_image("drive.img", "tlc-small", overrides=SMALLER, raw=True)
@@ -100,9 +106,7 @@ def test_writes_reach_their_handles_and_the_statistics_outlast_the_server(stack,
         assert update(queue, 2, 4) == 0
         assert written(queue) == [1, 0, 0, 0, 0, STRIPE]
         assert update(queue, 5, HANDLES) == update(queue, *[5] * 7) == INVALID_FIELD
-        deadline = time.monotonic() + 30
-        while statistics(admin)[1] < 2 * STRIPE * 5 // 4:  # two stripes are on their way
-            assert time.monotonic() < deadline, statistics(admin)
+        await_programs(admin, 2)
     admin, queue = attach(stack.enter_context(nvme.serving(image, "--nvme-tcp=0")))
     assert written(queue) == [1, 0, 0, 0, 0, STRIPE]
     assert statistics(admin) == [STRIPE + 4, 2 * STRIPE * 5 // 4, 0]
@@ -141,10 +145,13 @@ def test_the_directive_can_be_turned_off(host):
     assert written(queue)[:2] == [2, 0]
 
 
-def test_a_tenant_learns_nothing_of_another(stack, image, enter):
+@pytest.mark.parametrize("isolation", ["none", "shared"])
+def test_a_tenant_learns_nothing_of_another(stack, enter, isolation):
+    image = "drive.img"
+    format_image(image, "tlc-small", overrides=["buffer_bytes=32MiB"], raw=True)
     for name in "ab":
-        omniflash.create_namespace(image, name, "4MiB")
-    options = (image, "--nvme-tcp=0", keys("namespaces=a", "namespaces=*"))
+        omniflash.create_namespace(image, name, "512MiB", isolation)
+    options = (image, "--nvme-tcp=0", "--realtime", keys("namespaces=a", "namespaces=*"))
     target = stack.enter_context(nvme.serving(*options))
     admin, queue = enter(target)
     other_admin, other = enter(target, OTHER, OTHER_KEY)
@@ -166,6 +173,11 @@ def test_a_tenant_learns_nothing_of_another(stack, image, enter):
         assert queue.run(RECEIVE, 1, 3, nsid=nsid, length=16) == INVALID_NAMESPACE
         assert admin.run(DIRECTIVE_SEND, 0, 1, 0x200, nsid=nsid) == INVALID_NAMESPACE
         assert want_events(admin, 0, 3, nsid=nsid) == INVALID_FIELD
+    # Only reclaim units that are its own can be left, which writes out what it had in the buffer.
+    if isolation == "shared":
+        await_programs(other_admin, 3)
+        assert update(queue, 1) == 0
+        await_programs(other_admin, 4)
 
 
 def test_the_fixed_layout_claims_none_of_it(serve, attach):
