@@ -4,11 +4,24 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "driver/abi/knn_key.hpp"
 
-namespace omniflash {
+// Highway compiles the sums once for each instruction set. Their order is fixed, so all agree.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "host/kernels/knn_exact.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace omniflash::HWY_NAMESPACE {
 namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::CappedTag<float, kKnnFloatLanes>;
 
 // Loads one beat of a vector, with zeros past its end.
 template <typename Element, std::size_t Lanes>
@@ -39,32 +52,97 @@ std::int64_t int_key(const KnnShape& shape, const std::byte* query, const std::b
   return knn_int_key(shape.metric, dot, norm);
 }
 
-template <bool Differences>
-float float_sum(std::size_t bytes, const std::byte* left, const std::byte* right) {
-  KnnPairwiseSum partial;
-  float sum = 0;
-  for (std::size_t offset = 0; offset < bytes; offset += kBeatBytes) {
-    KnnFloatBeat a;
-    KnnFloatBeat b;
-    load_beat(left, bytes, offset, a);
-    load_beat(right, bytes, offset, b);
-    for (float& value : a) value = knn_flush(value);
-    for (float& value : b) value = knn_flush(value);
-    sum = partial.add(knn_beat_sum<Differences>(a, b), offset / kBeatBytes,
-                      offset + kBeatBytes >= bytes);
-  }
-  return sum;
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> flush(Tag tag, hn::Vec<Tag> values) {
+  const auto smallest = hn::Set(tag, std::numeric_limits<float>::min());
+  return hn::IfThenZeroElse(hn::Lt(hn::Abs(values), smallest), values);
 }
 
-std::optional<std::int64_t> float_key(const KnnShape& shape, const std::byte* query,
-                                      const std::byte* row) {
-  const std::size_t bytes = shape.dimension * sizeof(float);
-  const float sum = shape.metric == KnnMetric::kL2 ? float_sum<true>(bytes, row, query)
-                                                   : float_sum<false>(bytes, row, query);
-  const float norm = shape.metric == KnnMetric::kCosine ? float_sum<false>(bytes, row, row) : 0;
+// Flushed squares add up to nothing that needs flushing.
+template <bool Squares, typename Tag>
+HWY_INLINE hn::Vec<Tag> add(Tag tag, hn::Vec<Tag> a, hn::Vec<Tag> b) {
+  return Squares ? hn::Add(a, b) : flush(tag, hn::Add(a, b));
+}
+
+// These two are knn_beat_sum, which adds a beat's halves together until one value is left. The
+// first does so until one vector is.
+template <bool Differences, std::size_t First = 0, std::size_t Step = hn::MaxLanes(Floats())>
+HWY_INLINE hn::Vec<Floats> fold_beat(const float* left, const float* right) {
+  constexpr Floats kTag;
+  if constexpr (Step < kKnnFloatLanes) {
+    return add<Differences>(kTag, fold_beat<Differences, First, 2 * Step>(left, right),
+                            fold_beat<Differences, First + Step, 2 * Step>(left, right));
+  } else {
+    const auto a = flush(kTag, hn::LoadU(kTag, left + First));
+    const auto b = flush(kTag, hn::LoadU(kTag, right + First));
+    return flush(kTag, Differences ? hn::Mul(hn::Sub(a, b), hn::Sub(a, b)) : hn::Mul(a, b));
+  }
+}
+
+template <bool Squares, typename Tag>
+HWY_INLINE float fold_vector(Tag, hn::Vec<Tag> values) {
+  if constexpr (hn::MaxLanes(Tag()) == 1) {
+    return hn::GetLane(values);
+  } else {
+    constexpr hn::Half<Tag> kHalf;
+    const auto sums = add<Squares>(kHalf, LowerHalf(kHalf, values), UpperHalf(kHalf, values));
+    return fold_vector<Squares>(kHalf, sums);
+  }
+}
+
+// The beats' sums are added as KnnPairwiseSum does: neighbours, then neighbouring pairs, and so on.
+template <bool Differences>
+float float_sum(std::size_t dimension, const float* left, const float* right) {
+  float sums[kKnnMaxDimension / kKnnFloatLanes];
+  std::size_t count = 0;
+  std::size_t done = 0;
+  for (; done + kKnnFloatLanes <= dimension; done += kKnnFloatLanes) {
+    sums[count++] =
+        fold_vector<Differences>(Floats(), fold_beat<Differences>(left + done, right + done));
+  }
+  if (done < dimension || count == 0) {
+    KnnFloatBeat a = {};
+    KnnFloatBeat b = {};
+    std::copy(left + done, left + dimension, a);
+    std::copy(right + done, right + dimension, b);
+    sums[count++] = fold_vector<Differences>(Floats(), fold_beat<Differences>(a, b));
+  }
+  for (std::size_t step = 1; step < count; step *= 2) {
+    for (std::size_t at = 0; at + step < count; at += 2 * step) {
+      sums[at] = knn_flush(sums[at] + sums[at + step]);
+    }
+  }
+  return sums[0];
+}
+
+}  // namespace
+
+HWY_FLATTEN std::optional<std::int64_t> float_key(const KnnShape& shape, const float* query,
+                                                  const float* row) {
+  const std::size_t count = shape.dimension;
+  const float sum = shape.metric == KnnMetric::kL2 ? float_sum<true>(count, row, query)
+                                                   : float_sum<false>(count, row, query);
+  const float norm = shape.metric == KnnMetric::kCosine ? float_sum<false>(count, row, row) : 0;
   if (!knn_is_finite(sum) || !knn_is_finite(norm)) return std::nullopt;
   return knn_float_key(shape.metric, sum, norm);
 }
+
+HWY_FLATTEN std::int64_t integer_key(const KnnShape& shape, const std::byte* query,
+                                     const std::byte* row) {
+  return shape.type == KnnType::kUint8 ? int_key<std::uint8_t>(shape, query, row)
+                                       : int_key<std::int8_t>(shape, query, row);
+}
+
+}  // namespace omniflash::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace omniflash {
+
+HWY_EXPORT(float_key);
+HWY_EXPORT(integer_key);
+
+namespace {
 
 // The inverse of knn_float_cosine_magnitude.
 double float_cosine_ratio(std::uint64_t magnitude) {
@@ -77,17 +155,14 @@ double float_cosine_ratio(std::uint64_t magnitude) {
 
 }  // namespace
 
-std::optional<std::int64_t> knn_exact_key(const KnnShape& shape, const std::byte* query,
-                                          const std::byte* row) {
-  if (shape.type == KnnType::kUint8) return int_key<std::uint8_t>(shape, query, row);
-  if (shape.type == KnnType::kInt8) return int_key<std::int8_t>(shape, query, row);
-  return float_key(shape, query, row);
+std::int64_t knn_exact_int_key(const KnnShape& shape, const std::byte* query,
+                               const std::byte* row) {
+  return HWY_DYNAMIC_DISPATCH(integer_key)(shape, query, row);
 }
 
 std::optional<std::int64_t> knn_exact_float_key(const KnnShape& shape, const float* query,
                                                 const float* row) {
-  return float_key(shape, reinterpret_cast<const std::byte*>(query),
-                   reinterpret_cast<const std::byte*>(row));
+  return HWY_DYNAMIC_DISPATCH(float_key)(shape, query, row);
 }
 
 // A float sum of n terms, in any order, is off by at most n × 2^-24 of the sum of their sizes.
@@ -133,3 +208,4 @@ double knn_distance(const KnnShape& shape, std::int64_t key, double query_norm) 
 }
 
 }  // namespace omniflash
+#endif

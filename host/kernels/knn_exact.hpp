@@ -9,10 +9,9 @@
 
 namespace omniflash {
 
-// Both are of `shape.type`: integers, or float32. Gives nothing if a float sum is not finite.
-std::optional<std::int64_t> knn_exact_key(const KnnShape& shape, const std::byte* query,
-                                          const std::byte* row);
-// The same for rows of any type, once they have been widened.
+// Both are of `shape.type`, which is an integer's.
+std::int64_t knn_exact_int_key(const KnnShape& shape, const std::byte* query, const std::byte* row);
+// For rows of any type, once they have been widened. Gives nothing if a sum is not finite.
 std::optional<std::int64_t> knn_exact_float_key(const KnnShape& shape, const float* query,
                                                 const float* row);
 

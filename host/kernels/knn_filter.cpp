@@ -6,6 +6,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "host/kernels/prefetch.hpp"
+
 // Highway compiles this file once for each instruction set, and picks one at run time.
 // SVE is left out because its vectors cannot be held in arrays.
 #define HWY_DISABLED_TARGETS \
@@ -56,6 +58,7 @@ void widen(const std::byte* source, std::size_t count, float* HWY_RESTRICT targe
   Element some[kKnnFilterLanes] = {};
   std::size_t i = 0;
   for (; i + lanes <= count; i += lanes) {
+    prefetch_ahead(source + i * sizeof(Element));
     std::memcpy(some, source + i * sizeof(Element), lanes * sizeof(Element));
     hn::StoreU(load_widened(some), kFloats, target + i);
   }
@@ -85,8 +88,8 @@ HWY_INLINE float total(Vector sum) { return hn::GetLane(hn::SumOfLanes(kFloats, 
 
 // The loops below are kept apart from all calls, so that their sums stay in registers.
 
-// Each row's norm, or its dot product with `query`, or both. One row after another, since the
-// processor's own prefetching then beats any hints.
+// Each row's norm, or its dot product with `query`, or both. One row after another, since memory
+// serves one stream best. The pass for the norms is the first, and asks for what lies ahead.
 template <bool Norms, bool Dots>
 HWY_NOINLINE void sum_rows(const Tile& tile, const float* query, float* norms, float* dots) {
   for (std::size_t row = 0; row < kTileRows; ++row) {
@@ -95,6 +98,7 @@ HWY_NOINLINE void sum_rows(const Tile& tile, const float* query, float* norms, f
     Vector products = hn::Zero(kFloats);
     for (std::size_t i = 0; i < tile.width; i += hn::Lanes(kFloats)) {
       const Vector value = hn::LoadU(kFloats, values + i);
+      if (Norms) prefetch_ahead(values + i);
       if (Norms) squares = hn::MulAdd(value, value, squares);
       if (Dots) products = hn::MulAdd(value, hn::LoadU(kFloats, query + i), products);
     }

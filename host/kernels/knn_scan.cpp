@@ -70,10 +70,10 @@ class KnnSearch::Scan final : public KnnFilter {
  private:
   void consider(std::size_t query, std::size_t row, const float* values) override {
     const std::size_t index = asking_[query];
-    const auto key =
-        knn_ranks_floats(shape)
-            ? knn_exact_float_key(shape, search_.values(index).data(), values)
-            : knn_exact_key(shape, search_.query(index), vectors() + row * knn_row_stride(shape));
+    const std::optional<std::int64_t> key =
+        knn_ranks_floats(shape) ? knn_exact_float_key(shape, search_.values(index).data(), values)
+                                : knn_exact_int_key(shape, search_.query(index),
+                                                    vectors() + row * knn_row_stride(shape));
     ++effort_.exact_keys;
     const std::uint64_t id = id_of(shape, rows_, row);
     if (!key) return search_.note_bad_row(id);

@@ -30,7 +30,7 @@ struct Calibration {
   double knn_float_batch = 10.4;
   double knn_half_one = 15.1;  // float16 and bfloat16
   double knn_half_batch = 4.51;
-  double knn_exact = 4.13;   // an exact key, for each byte of its query
+  double knn_exact = 12.5;   // an exact key, for each byte of its query
   double handoff_ns = 3820;  // waking another thread, and going to sleep
 
   // Goes in a straight line from one query to a batch, and then grows with their number.
