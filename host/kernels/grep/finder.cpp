@@ -5,6 +5,8 @@
 #include <span>
 #include <utility>
 
+#include "host/kernels/prefetch.hpp"
+
 // SVE is left out because its vectors cannot be held in arrays.
 #define HWY_DISABLED_TARGETS (HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #undef HWY_TARGET_INCLUDE
@@ -55,6 +57,8 @@ struct Tables {
     return hn::Ne(buckets, hn::Zero(Tag()));
   }
 
+  static std::ptrdiff_t first_ahead() { return 0; }
+
   Vector low[Finder::kWindowCells];
   Vector high[Finder::kWindowCells];
 };
@@ -78,6 +82,8 @@ struct Probes {
     return hn::Eq(differing, hn::Zero(Tag()));
   }
 
+  std::ptrdiff_t first_ahead() const { return ahead[0]; }
+
   Vector mask[3];
   Vector value[3];
   std::ptrdiff_t ahead[3];
@@ -89,8 +95,13 @@ std::size_t find_by(const Finder& finder, std::string_view text, std::size_t bef
                     std::size_t after) {
   const Test test(finder);
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  const std::size_t width = hn::Lanes(Tag());
+  const std::uintptr_t first_read = reinterpret_cast<std::uintptr_t>(bytes) + test.first_ahead();
   std::size_t at = before;
-  for (; at + hn::Lanes(Tag()) + after <= text.size(); at += hn::Lanes(Tag())) {
+  // The first step is a short one, after which one of the test's loads stays within a cache line.
+  for (std::size_t step = width - (first_read + at) % width; at + width + after <= text.size();
+       at += std::exchange(step, width)) {
+    prefetch_ahead(bytes + at);
     const hn::Mask<Tag> passed = test.passing(bytes + at);
     if (HWY_LIKELY(hn::AllFalse(Tag(), passed))) continue;
     std::uint64_t lanes = 0;

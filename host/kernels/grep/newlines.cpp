@@ -16,11 +16,18 @@ namespace hn = hwy::HWY_NAMESPACE;
 std::uint64_t count_in_vectors(std::string_view text) {
   const hn::ScalableTag<std::uint8_t> tag;
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  const std::size_t lanes = hn::Lanes(tag);
+  const auto newlines_at = [&](std::size_t at) HWY_ATTR {
+    return hn::Eq(hn::LoadU(tag, bytes + at), hn::Set(tag, '\n'));
+  };
   std::uint64_t count = 0;
   std::size_t at = 0;
-  for (; at + hn::Lanes(tag) <= text.size(); at += hn::Lanes(tag)) {
-    count += hn::CountTrue(tag, hn::Eq(hn::LoadU(tag, bytes + at), hn::Set(tag, '\n')));
+  if (text.size() >= lanes) {
+    at = -reinterpret_cast<std::uintptr_t>(bytes) % lanes;  // no later load crosses a cache line
+    count = hn::CountTrue(tag, hn::And(newlines_at(0), hn::FirstN(tag, at)));
   }
+#pragma GCC unroll 4
+  for (; at + lanes <= text.size(); at += lanes) count += hn::CountTrue(tag, newlines_at(at));
   for (; at < text.size(); ++at) count += bytes[at] == '\n' ? 1 : 0;
   return count;
 }
