@@ -19,12 +19,15 @@ namespace compute {
 namespace {
 
 // A window is the parts that are pinned and placed together: one OmniIndex node's worth, as in the
-// paper. `auto` looks twice as far, so that it has seen more before it moves anything.
+// paper. `auto` looks twice as far, so that it has seen more before it moves anything, unless
+// looking would hold up the parts that it has.
 constexpr std::uint64_t kWindowBytes = std::uint64_t{2} << 20U;
 constexpr std::size_t kWindowParts = 32;
 constexpr std::uint64_t kLeastWindowsInFlight = 4;
 // A part counts for at least this share of all that may be in flight, which bounds the threads.
 constexpr std::uint64_t kMaxPartsInFlight = 256;
+// Real threads take too long to wake for less work than this to be worth sharing out.
+constexpr double kShortWorkNs = 1e6;
 
 struct Task {
   std::unique_ptr<Part> part;
@@ -164,7 +167,7 @@ class Engine::Stream {
 
   Window gather() {
     Window window;
-    const unsigned reach = options_.placement == Placement::kAuto ? 2 : 1;
+    const unsigned reach = options_.placement == Placement::kAuto && !work_.slow_to_cut ? 2 : 1;
     std::uint64_t bytes = 0;
     do {
       bytes += next_->footprint();
@@ -206,7 +209,11 @@ class Engine::Stream {
       task->pin = pin;
       task->admission = admission.split(weight(*task));
     }
-    if (runs_inline()) return execute(window.front(), false);
+    if (runs_inline() || (is_short() && std::ranges::all_of(window, needs_only_a_core))) {
+      turn = {};
+      for (Task* task : order) execute(*task, false);
+      return;
+    }
     const Nanos start = clock_.now();
     const Nanos before = clock_.work_done();
     for (Task* task : order) hand_off(*task);
@@ -216,6 +223,11 @@ class Engine::Stream {
   // An operation of one part needs no other thread.
   bool runs_inline() const {
     return !next_ && windows_.size() == 1 && windows_.front().size() == 1;
+  }
+
+  bool is_short() const {
+    const double work_ns = static_cast<double>(work_.bytes) * work_.assumed.host_ns;
+    return !clock_.simulated() && work_ns > 0 && work_ns < kShortWorkNs;
   }
 
   // Such parts queue for a thread, which goes from one to the next without sleeping, and copies
@@ -341,6 +353,8 @@ class Engine::Stream {
   void retire(Window& window) {
     const bool timing = timed() && !runs_inline();
     const Nanos before = timing ? clock_.work_done() : 0;
+    // Parts that only copy and compute end about in order, so this thread need wake only once.
+    if (!clock_.simulated() && needs_only_a_core(window.back())) wait_for(window.back());
     for (Task& task : window) {
       wait_for(task);
       if (task.error) std::rethrow_exception(task.error);

@@ -16,6 +16,8 @@ struct Work {
   placement::WorkKind kind;
   PartSource parts;
   placement::AssumedCost assumed;
+  std::uint64_t bytes = range.bytes;  // of the parts together
+  bool slow_to_cut = false;           // finding a part may wait for storage
 };
 
 // Times an operation, and the core time of its own thread. The engine adds that of its helpers.

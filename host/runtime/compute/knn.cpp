@@ -100,6 +100,7 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
   std::optional<ProbedLists> lists;
   if (shape.row_ids) {
     lists.emplace(base, rows, stride, probes, count);
+    work.bytes = lists->bytes();
     work.kind = screening(shape, lists->queries_per_row());
     work.assumed = assumed_screen(host, shape, lists->queries_per_row(),
                                   lists->bytes() * lists->queries_per_row() / count);

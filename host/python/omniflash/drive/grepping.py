@@ -59,7 +59,7 @@ class Grepping(Operations):
         text, kept = byte_view(one_a_line(patterns)), io.BytesIO()
         flags = (fixed_strings, extended_regexp, ignore_case, invert_match, count, line_number)
         with (
-            self._holding_card(),
+            self._holding_card,
             self._source(source) as file,
             self._target(kept if target is None else target, file) as (out, write),
         ):

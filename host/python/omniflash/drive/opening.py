@@ -193,7 +193,7 @@ class Drive(Indexing, Grepping):
 
     def close(self) -> None:
         """Wait for what was submitted, make everything durable, and let go of the image."""
-        if getattr(self._writing, "active", False):  # it would wait for its own caller
+        if self._holding_card.depth:  # it would wait for its own caller
             raise _core.Error("an operation's callback cannot close the drive; raise to stop it")
         if self._executor and self._process == os.getpid():
             self._executor.shutdown()

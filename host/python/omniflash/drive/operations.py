@@ -93,6 +93,18 @@ def printable(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
+class Holding(threading.local):
+    """Around an operation that keeps card memory between its parts, for which closing waits."""
+
+    depth = 0
+
+    def __enter__(self) -> None:
+        self.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.depth -= 1
+
+
 class Operations(Files):
     """A `source` is a name or an open file of this drive, or data to read: bytes, an array or any
     binary file. A `target` is a name, which is replaced whole or not at all, or any binary file.
@@ -102,7 +114,7 @@ class Operations(Files):
         super().__init__(core.files, path)
         self._compute = core.compute
         self._opened: weakref.WeakSet[DriveFile] = weakref.WeakSet()
-        self._writing = threading.local()  # `active` inside _holding_card
+        self._holding_card = Holding()
         self._placed: Counter[str] = Counter()  # bytes so far, for `omniflash top`
         self.clock = clock
 
@@ -203,7 +215,7 @@ class Operations(Files):
         on_host = (host and partial(run_on_host, host), host_gb_per_s, self.clock == "simulated")
         kept = io.BytesIO()
         with (
-            self._holding_card() if later else nullcontext(),
+            self._holding_card if later else nullcontext(),
             self._source(source) as file,
             self._target(kept if target is None else target, file) as (out, write),
         ):
@@ -216,7 +228,8 @@ class Operations(Files):
     def _report(self, done: _core.Report) -> Report:
         for note in done.notes:
             warnings.warn(note, RuntimeWarning, stacklevel=3)
-        self._placed.update(host_bytes=done.host_bytes, device_bytes=done.device_bytes)
+        self._placed["host_bytes"] += done.host_bytes
+        self._placed["device_bytes"] += done.device_bytes
         return Report.of(done, getattr(done, "clock", self.clock))  # an owner has its own
 
     @contextmanager
@@ -264,7 +277,7 @@ class Operations(Files):
     ) -> Iterator[tuple[_core.File | None, Write | None]]:
         if isinstance(target, str | os.PathLike):
             self._refuse_source(target, source)
-            with self._holding_card(), self.replace(target, self._readers(source)) as file:
+            with self._holding_card, self.replace(target, self._readers(source)) as file:
                 yield file.core, None
         elif isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
             raise InputError(f"a target is a name or a binary file, not {type(target).__name__}")
@@ -272,15 +285,6 @@ class Operations(Files):
             self._check_stream(target, source)
             yield None, partial(write_all, target)
             flush_all(target)
-
-    @contextmanager
-    def _holding_card(self) -> Iterator[None]:
-        """Around an operation that keeps card memory between its parts, for which closing waits."""
-        outer, self._writing.active = getattr(self._writing, "active", False), True
-        try:
-            yield
-        finally:
-            self._writing.active = outer
 
     def _refuse_source(self, target: Name, source: DriveFile) -> None:
         for place in self._places(target):

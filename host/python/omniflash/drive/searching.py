@@ -8,17 +8,27 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
 
+from omniflash import _core
 from omniflash._core import InputError, Readers
 from omniflash.base.atomic import Place, check_outputs, place_of, same_file
 from omniflash.drive import calibration
 from omniflash.drive.drive_file import DriveFile
+from omniflash.drive.file_sources import is_array
 from omniflash.drive.files import Name, Progress
-from omniflash.drive.operations import Operations, Options, Source, printable, request, whole
+from omniflash.drive.operations import (
+    Operations,
+    Options,
+    Request,
+    Source,
+    printable,
+    request,
+    whole,
+)
 from omniflash.drive.results import Neighbours, Report
-from omniflash.drive.scanning import MAX_K, refuse_vanished, scan
+from omniflash.drive.scanning import MAX_K, refuse_vanished, scan, search_index
 
 if TYPE_CHECKING:
     from omniflash.vectors import Job, Reading
@@ -28,6 +38,8 @@ if TYPE_CHECKING:
 Metric: TypeAlias = Literal["l2", "ip", "cosine"]
 
 METRICS = ("l2", "ip", "cosine")
+MOST_PROBES = 2**31
+PLAIN_OPTIONS = frozenset(("probe", "place", "explain"))
 
 
 class SearchOptions(Options, total=False):
@@ -114,6 +126,8 @@ class Searching(Operations):
         file names another. If `base` is an index, only each query's `probe` nearest lists are
         searched.
         """
+        if columns is None and (found := self._ask_index(base, queries, k, metric, options)):
+            return found
         from omniflash import vectors
         from omniflash.vectors import answers, files, labels
 
@@ -126,7 +140,7 @@ class Searching(Operations):
         )
         request(common)
         if (probe := options.get("probe")) is not None:
-            probe = whole(probe, "probe", 2**31, 1)
+            probe = whole(probe, "probe", MOST_PROBES, 1)
         label_file, mask, out = options.get("labels"), options.get("filter"), options.get("out")
         if label_file is None and (of_labels.columns or of_labels.array or of_labels.format):
             raise InputError("the options for labels need --labels FILE")
@@ -156,6 +170,53 @@ class Searching(Operations):
             readers = reduce(operator.and_, (each.readers for each in searched))
             with self._output(out, sources, readers) as draft:
                 answers.write_answer(draft, answers.answer_format(out), found.answer())
+        return found
+
+    def _ask_index(
+        self, base: Source, queries: Any, k: int, metric: str | None, options: SearchOptions
+    ) -> Neighbours | None:
+        """A short way for an array of queries to one index, which may have only microseconds' work.
+
+        None leaves all else to the long way, which also says best what is wrong.
+        """
+        probe = options.get("probe")
+        if not (
+            options.keys() <= PLAIN_OPTIONS
+            and type(k) is int
+            and (probe is None or (type(probe) is int and 0 < probe <= MOST_PROBES))
+            and 0 < k <= MAX_K
+            and (metric is None or metric in METRICS)
+            and is_array(queries)
+            and queries.size
+            and queries.flags.c_contiguous
+        ):
+            return None
+        if queries.ndim != 2:
+            return (
+                self._ask_index(base, queries[None], k, metric, options)
+                if queries.ndim == 1
+                else None
+            )
+        if isinstance(base, str | os.PathLike):
+            if not self.exists(base) or self.stat(base).kind != "file":
+                return None
+            with self._source(base) as file:
+                return self._ask_index(file, queries, k, metric, options)
+        if type(base) is not DriveFile or base not in self._opened or not base.readable():
+            return None
+        asked = Request(str(options.get("place", "auto")), bool(options.get("explain")), None, None)
+        call = partial(self._call_knn, base, printable(base.name), asked)
+        try:
+            found = search_index(call, base.core, queries, k, metric, probe)
+        except InputError:
+            return None
+        if found is None:
+            return None
+        refuse_vanished(found, queries)
+        if found.ids[0, -1] < 0:  # perhaps every query found fewer than k
+            report, found = found.report, Neighbours.merged([found], k)
+            found.report = report
+        found.first_rows = [(printable(base.name), 0)]
         return found
 
     def _shards(
@@ -249,17 +310,17 @@ class Searching(Operations):
         metric = search.metric or job.metric or "l2"
         if metric not in METRICS:
             raise InputError(f"{name}: was made for the {metric} distance; choose with --metric")
-
-        def call(arguments: tuple[Any, ...]) -> tuple[Any, Report]:
-            asked = request(search.options)
-            with self._holding_card():
-                done = cast(Any, self._compute).knn(file.core, name, *arguments, asked)
-            return done, self._report(done)
-
+        call = partial(self._call_knn, file, name, request(search.options))
         found = scan(call, name, job, search.k, metric, search.probe)
         refuse_vanished(found, job.queries)
-        found.rows = job.rows
         return found
+
+    def _call_knn(
+        self, file: DriveFile, name: str, asked: _core.Request, arguments: tuple[Any, ...]
+    ) -> tuple[Any, Report]:
+        with self._holding_card:
+            done = self._compute.knn(file.core, name, *arguments, asked)  # type: ignore[call-arg]
+        return done, self._report(done)
 
     @contextmanager
     def _ordinary_files(self) -> Iterator["Searching"]:

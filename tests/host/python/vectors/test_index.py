@@ -199,3 +199,51 @@ def test_private_or_unrankable_rows_are_not_appended(tmp_path):
             omniflash.append_rows(target, QUERIES * 1e30)
         target.chmod(0o600)
         assert omniflash.append_rows(target, secret) == range(50, 70)
+
+
+def same_answers(one, other):
+    np.testing.assert_array_equal(one.ids, other.ids)
+    np.testing.assert_array_equal(one.distances, other.distances)
+    facts = ("rows", "metric", "probed", "first_rows")
+    assert [getattr(one, it) for it in facts] == [getattr(other, it) for it in facts]
+    assert one.report.placed == other.report.placed
+
+
+@pytest.mark.parametrize("metric", ["l2", "cosine"])
+@pytest.mark.parametrize("kind", ["float32", "float16", "int8"])
+def test_an_array_of_queries_gets_what_a_list_of_them_does(tmp_path, kind, metric):
+    base = (BASE[:600] * 9).astype(kind)
+    queries = base[:3].astype(kind if kind == "int8" else "float32")
+    with omniflash.open(tmp_path, backend=None) as drive:
+        drive.index(base, "i", 20, metric)
+        for asked, k, probe in [(queries, 5, None), (queries[1], 500, 1), (queries, 500, 20)]:
+            listed = drive.knn("i", asked.tolist(), k, probe=probe)
+            same_answers(drive.knn("i", asked, k, probe=probe), listed)
+
+
+def test_no_search_sees_an_index_as_it_was_before(tmp_path):
+    query = QUERIES[0]
+    with omniflash.open(tmp_path, backend=None) as drive:
+        drive.index(BASE[:500], "i", 8)
+        assert drive.knn("i", query, 1).distances[0, 0] > 0
+        drive.append_rows("i", query)
+        assert drive.knn("i", query, 1).ids.tolist() == [[500]]
+        omniflash.index(np.vstack([query, BASE[:500]]), tmp_path / "i", 8)  # by another drive
+        assert drive.knn("i", query, 1).ids.tolist() == [[0]]
+        with drive.open("i", "r+b") as file:
+            assert drive.knn(file, query, 1).rows == 501
+            drive.index(np.vstack([BASE[:7], query]), "other", 2)
+            file.truncate(0)
+            file.pwrite((tmp_path / "other").read_bytes(), 0)
+            assert drive.knn(file, query, 1).ids.tolist() == [[7]]
+            file.truncate(file.size() - 1)
+            with pytest.raises(InputError, match="cut short in row 7"):
+                drive.knn(file, query, 1)
+
+
+def test_a_search_counts_only_its_own_lists_as_used(index):
+    with omniflash.open(index.parent, backend=None) as drive, drive.open(index.name) as file:
+        file.move_to("host")
+        before = drive.cache_stats().host_hits
+        read = drive.knn(file, QUERIES[0], probe=4).report.host_bytes
+        assert 0 <= drive.cache_stats().host_hits - before - read // 4096 <= 12

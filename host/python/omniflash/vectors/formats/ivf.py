@@ -4,7 +4,8 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any
+from dataclasses import replace
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,12 +25,32 @@ MOST_LISTS = 1 << 20
 MOST_ROWS = (1 << 32) - 1
 
 
+class Header(NamedTuple):
+    metric: str
+    centroids: Layout
+    rows: Layout  # with none counted
+
+
+def _empty_layouts(dimension: int, kind: str, lists: int) -> tuple[Layout, Layout]:
+    centroids = of_kind("float32", _next_page(HEADER.size + 4 * lists), lists, dimension)
+    return centroids, of_kind(kind, _next_page(centroids.end), 0, dimension, row_headers=True)
+
+
 def layouts(dimension: int, kind: str, list_rows: NDArray[Any]) -> tuple[Layout, Layout]:
     """Where the centroids lie, and the rows. Each begins on a page."""
-    first = _next_page(HEADER.size + 4 * len(list_rows))
-    centroids = of_kind("float32", first, len(list_rows), dimension)
-    count = int(list_rows.sum(dtype=np.uint64))
-    return centroids, of_kind(kind, _next_page(centroids.end), count, dimension, row_headers=True)
+    centroids, rows = _empty_layouts(dimension, kind, len(list_rows))
+    return centroids, replace(rows, rows=int(list_rows.sum(dtype=np.uint64)))
+
+
+def header_in(start: bytes) -> Header | None:
+    """None unless these first bytes of a file are a sound header, of a version that we read."""
+    if len(start) < HEADER.size or not MAGIC.match(start):
+        return None
+    _, version, dimension, kind, metric, lists = HEADER.unpack(start)
+    known = version <= VERSION and kind < len(KINDS) and metric < len(METRICS)
+    if not (known and 0 < dimension <= MAX_DIMENSION and 0 < lists <= MOST_LISTS):
+        return None
+    return Header(METRICS[metric], *_empty_layouts(dimension, KINDS[kind], lists))
 
 
 def head(kind: str, metric: str, centroids: NDArray[Any], list_rows: NDArray[Any]) -> bytes:
@@ -48,22 +69,20 @@ def read(name: str, file: IO[bytes], size: int, reading: Reading) -> Iterator[Ro
             f"{name}: is an index, which can only be searched: unpacked, and with all its columns"
         )
 
-    damaged = InputError(f"{name}: not an index, or a damaged one; run `omniflash index` again")
     start = file.read(HEADER.size)
-    if len(start) < HEADER.size or not MAGIC.match(start):
-        raise damaged
-    _, version, dimension, kind, metric, lists = HEADER.unpack(start)
-    if version > VERSION:
+    if len(start) == HEADER.size and MAGIC.match(start) and HEADER.unpack(start)[1] > VERSION:
         raise InputError(f"{name}: a later omniflash made this index; upgrade, or build it again")
-    known = kind < len(KINDS) and metric < len(METRICS)
-    if not (known and 0 < dimension <= MAX_DIMENSION and 0 < lists <= min(MOST_LISTS, size // 8)):
-        raise damaged
+    header = header_in(start)
+    if header is None or header.centroids.rows > size // 8:
+        raise InputError(f"{name}: not an index, or a damaged one; run `omniflash index` again")
     if reading.role != "base" or reading.columns is not None:
         refuse()
-    list_rows = np.frombuffer(file.read(4 * lists), "<u4")
-    centroids, rows = layouts(dimension, KINDS[kind], list_rows)
+    list_rows = np.frombuffer(file.read(4 * header.centroids.rows), "<u4")
+    centroids, rows = layouts(header.rows.dimension, header.rows.kind, list_rows)
     check_end(name, rows, size, "run `omniflash index` again")
-    yield Rows(dimension, refuse, rows, metric=METRICS[metric], lists=Lists(centroids, list_rows))
+    yield Rows(
+        rows.dimension, refuse, rows, metric=header.metric, lists=Lists(centroids, list_rows)
+    )
 
 
 def _next_page(offset: int) -> int:
