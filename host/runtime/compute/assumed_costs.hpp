@@ -9,6 +9,7 @@
 #include "driver/abi/knn_screen.hpp"
 #include "host/kernels/knn.hpp"
 #include "host/runtime/compute/calibration.hpp"
+#include "host/runtime/compute/operation.hpp"
 #include "host/runtime/placement/placer.hpp"
 
 namespace omniflash::compute {
@@ -50,7 +51,7 @@ inline placement::AssumedCost assumed_knn(const Calibration& host, const KnnShap
           static_cast<double>(passes * beats) / static_cast<double>(knn_row_stride(shape))};
 }
 
-// The rows that enter some list cross the link, and the host scans them.
+// The rows that enter some list are gathered and cross the link, and the host scans them.
 inline placement::AssumedCost assumed_screen(const Calibration& host, const KnnShape& shape,
                                              std::uint32_t queries, std::uint64_t bytes) {
   const double stride = knn_row_stride(shape);
@@ -62,7 +63,8 @@ inline placement::AssumedCost assumed_screen(const Calibration& host, const KnnS
   const double scan_ns = 1 / host.knn(shape.type, queries);
   const double keys_ns = assumed_keys_ns(host, shape, queries, bytes);
   return {scan_ns + keys_ns, passes * clocks / stride, passing,
-          passing * (scan_ns + 1 / host.copy) + keys_ns};
+          passing * (scan_ns + 1 / host.copy) + keys_ns,
+          passing / stride / DeviceCall::kMostGathered};
 }
 
 }  // namespace omniflash::compute

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <functional>
 #include <string_view>
 
@@ -25,11 +26,10 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kNotText{
     {"\xFE\xFF", "UTF-16"},
 }};
 
-bool starts_with_frame(const Lz4Source& source, Report& report) {
+bool is_frame(const Lz4Source& source, Bytes head, Report& report) {
   std::uint32_t magic = 0;
-  if (source.file.size() < sizeof magic) return false;
-  report.link_bytes +=
-      read_counting(source.file, 0, std::as_writable_bytes(std::span(&magic, 1)), source.name);
+  if (head.size() < sizeof magic) return false;
+  std::memcpy(&magic, head.data(), sizeof magic);
   for (const auto& [start, format] : kNotText) {
     if (!std::string_view(reinterpret_cast<const char*>(&magic), sizeof magic).starts_with(start)) {
       continue;
@@ -49,12 +49,34 @@ grep::Syntax syntax_of(const GrepRequest& request) {
   return request.extended_regexp ? grep::Syntax::kExtended : grep::Syntax::kBasic;
 }
 
-// A guess at the share of the text that the card returns, with lines of 80 bytes.
-double returned_share(const grep::Search& search, const GrepRequest& request) {
-  if (!search.why_host_only().empty()) return 1;
-  if (request.count && search.filter().exact) return 0;
-  const double matching = std::min(1.0, 80 * search.filter().chance);
-  return request.invert_match ? 1 - matching : matching;
+// How much of a text is selected.
+struct Density {
+  double share = 0;  // of its lines
+  double line_bytes = 80;
+};
+
+// From a sample of the text if that has lines enough, and otherwise from the patterns alone.
+Density density_of(const grep::Search& search, const GrepRequest& request, Bytes sample) {
+  constexpr std::size_t kFewestLines = 8;
+  if (!search.why_host_only().empty()) return {1};
+  const auto newlines = static_cast<double>(std::ranges::count(sample, std::byte{'\n'}));
+  if (newlines > kFewestLines && search.filter().exact) {
+    return {static_cast<double>(search.on_host(sample).selected) / (newlines - 1),
+            static_cast<double>(sample.size()) / newlines};
+  }
+  const double matching = std::min(1.0, Density{}.line_bytes * search.filter().chance);
+  return {request.invert_match ? 1 - matching : matching};
+}
+
+// The kernel takes a beat a clock, or about six clocks for each line that it returns.
+placement::AssumedCost assumed_search(const Calibration& host, double host_gb_per_s,
+                                      Density density, bool returns_lines) {
+  constexpr double kClocksPerLine = 6;
+  const double lines = density.share / density.line_bytes;
+  const double returned = returns_lines ? density.share : 0;
+  return {1 / host_gb_per_s + lines * host.grep_line_ns,
+          std::max(1.0 / kBeatBytes, returns_lines ? lines * kClocksPerLine : 0), returned,
+          2 * returned / host.copy};
 }
 
 }  // namespace
@@ -80,18 +102,26 @@ GrepResult Compute::grep(const Lz4Source& source, const GrepRequest& request, co
   const Calibration& calibration = engine_->options().calibration;
   const double host_gb_per_s =
       search.skims() ? calibration.grep_strings : calibration.grep_expression;
-  const double returned = returned_share(search, request);
-  placement::AssumedCost assumed{1 / host_gb_per_s, 1.0 / kBeatBytes, returned};
+  // The file's first page must be read in any case, and `auto` takes it for a sample.
+  const bool samples = placed.placement == Placement::kAuto && engine_->device() != nullptr;
+  std::vector<std::byte> head(std::min<std::uint64_t>(
+      samples ? kPageBytes : sizeof lz4::format::kFrameMagic, source.file.size()));
+  result.link_bytes += read_counting(source.file, 0, head, source.name);
+  const bool packed = is_frame(source, head, result);
+  const Density density = density_of(search, request, packed ? Bytes() : head);
+  const bool returns_lines = !request.count || !why.empty() || !search.filter().exact;
+  placement::AssumedCost assumed =
+      assumed_search(calibration, host_gb_per_s, density, returns_lines);
   placement::WorkKind kind{KernelId::kGrep,
-                           {search.skims(), flags, static_cast<std::uint32_t>(4 * returned)}};
+                           {search.skims(), flags, static_cast<std::uint32_t>(4 * density.share)}};
   const std::uint64_t part_bytes = engine_->options().part_bytes;
   Grepping grepping(search, host_gb_per_s, *engine_, sink);
-  if (starts_with_frame(source, result)) {
+  if (packed) {
     const std::shared_ptr<void> keeps_card = source.file.delay_closing();
     const placement::AssumedCost decoding = assumed_decompress(calibration);
     assumed = {decoding.host_ns + kAssumedLz4Ratio * assumed.host_ns,
                decoding.kernel_clocks + kAssumedLz4Ratio * assumed.kernel_clocks,
-               kAssumedLz4Ratio * returned};
+               kAssumedLz4Ratio * assumed.output_bytes, kAssumedLz4Ratio * assumed.host_share_ns};
     kind.shape[3] = 1;
     const ContentUse use{"searched",
                          kind,

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "host/runtime/compute/assumed_costs.hpp"
 #include "host/runtime/compute/lz4_blocks.hpp"
@@ -62,6 +63,17 @@ std::vector<lz4::Block> next_blocks(lz4::FrameReader& reader, const lz4::Frame& 
     if (block->bytes != 0) blocks.push_back(*block);
   }
   return blocks;
+}
+
+// The card takes one for each block, and one for each block's checksum.
+double commands_per_byte(std::span<const lz4::Block> blocks) {
+  double commands = 0;
+  double bytes = 0;
+  for (const lz4::Block& block : blocks) {
+    commands += block.checksum ? 2 : 1;
+    bytes += block.bytes;
+  }
+  return blocks.empty() ? 0 : commands / bytes;
 }
 
 void decode_on_host(Engine& engine, const Lz4Source& source, lz4::FrameReader& reader,
@@ -130,12 +142,17 @@ void read_frames(Engine& engine, const Lz4Source& source, const ContentUse& use,
     placed.placement = placement_for(*frame, engine, source, use, options.placement);
     if (placed.placement == Placement::kHost) ahead.read_into(Tier::kHost);
     OpenFrame open(*frame, engine, report, use.checked);
+    std::vector<lz4::Block> first = next_blocks(reader, *frame, use.part_bytes);
+    placement::AssumedCost assumed = use.assumed;
+    assumed.more_commands = commands_per_byte(first);
     const auto parts = [&]() -> std::unique_ptr<Part> {
-      std::vector<lz4::Block> blocks = next_blocks(reader, *frame, use.part_bytes);
+      std::vector<lz4::Block> blocks = std::exchange(first, {});
+      if (blocks.empty()) blocks = next_blocks(reader, *frame, use.part_bytes);
       return blocks.empty() ? nullptr : use.make_part(std::move(blocks), open);
     };
-    engine.run({source.file, nullptr, {0, file_bytes}, use.kind, parts, use.assumed}, placed,
-               report);
+    Work work{source.file, nullptr, {0, file_bytes}, use.kind, parts, assumed};
+    work.slow_to_cut = true;
+    if (!first.empty()) engine.run(work, placed, report);
     open.finish(reader.frame_end());
   }
 }

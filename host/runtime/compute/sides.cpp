@@ -188,14 +188,24 @@ void Sides::bring(HostInput& input, Booking& booking) {
 
   FairSemaphore::Share reading = storage_.enter(std::max(bytes, smallest_weight_));
   const Nanos start = clock_.now();
-  const bool two_steps = has_flash(device_) && cached.storage_bytes == bytes;
-  two_steps ? input.load() : static_cast<void>(input.bytes());
-  placer_.moved(booking, placement::kStorage, {start, clock_.now()});
-  reading = {};
-  const FairSemaphore::Share link = two_steps ? fetch_.enter() : FairSemaphore::Share();
-  const Nanos fetch_start = two_steps ? clock_.now() : start;
-  if (two_steps) input.fetch_loaded();
-  placer_.moved(booking, placement::kFetch, {fetch_start, clock_.now()});
+  if (has_flash(device_) && cached.storage_bytes == bytes) {
+    input.load();
+    placer_.moved(booking, placement::kStorage, {start, clock_.now()});
+    reading = {};
+    const FairSemaphore::Share link = fetch_.enter();
+    const Nanos fetch_start = clock_.now();
+    input.fetch_loaded();
+    placer_.moved(booking, placement::kFetch, {fetch_start, clock_.now()});
+  } else {
+    // Storage and the link are not timed apart here, so they share the time by their bytes.
+    input.bytes();
+    const Nanos end = clock_.now();
+    const std::uint64_t fetched =
+        cached.device_bytes + (has_flash(device_) ? cached.storage_bytes : 0);
+    const Nanos read = end - (end - start) * fetched / (fetched + cached.storage_bytes);
+    placer_.moved(booking, placement::kStorage, {start, read});
+    placer_.moved(booking, placement::kFetch, {read, end});
+  }
   placer_.read_to_host(booking, {start, clock_.now()});
 }
 

@@ -48,8 +48,9 @@ Side where_cached(const Residency& cached) {
 
 // Moving data slows other work in ways that the terms leave out, so it must win by a margin.
 Side faster(const Decision& decision, const Residency& cached) {
+  const Side nearer = main_tier(cached) == Tier::kHost ? Side::kHost : Side::kDevice;
   const auto time = [&](Side side, const Terms& terms) {
-    const bool away = side != where_cached(cached);
+    const bool away = side != nearer;
     return terms.total() + (away ? kMovingMargin * (terms.link + terms.execute) : 0);
   };
   const bool host = time(Side::kHost, decision.host) <= time(Side::kDevice, decision.device);
@@ -275,7 +276,7 @@ Terms Placer::predict(Side side, const History& history, const Residency& cached
   // A command crosses the link with its descriptors, a doorbell, a completion and a result.
   const double overhead_ns = known.overhead.known()
                                  ? known.overhead.value()
-                                 : 4 * rates.link_latency_ns +
+                                 : 4 * rates.link_latency_ns * (1 + input * cost.more_commands) +
                                        time_at(input * cost.output_bytes, rates.link_gb_per_s) +
                                        input * cost.host_share_ns;
   service[kExecute] = terms.execute = term(known.execute, bytes, terms, execute_ns);

@@ -38,6 +38,7 @@ struct AssumedCost {
   double kernel_clocks = 0;
   double output_bytes = 0;   // that cross the link after the kernel has made them
   double host_share_ns = 0;  // what the host must still do with them
+  double more_commands = 0;  // beyond a part's one
 
   bool known() const { return kernel_clocks != 0; }
 };

@@ -58,8 +58,8 @@ def add_command(
     return parser
 
 
-def add_backend_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--backend", choices=("model", "rtl", "xrt"), default="model")
+def add_backend_options(parser: argparse.ArgumentParser, *more: str) -> None:
+    parser.add_argument("--backend", choices=("model", "rtl", "xrt", *more), default="model")
     parser.add_argument("--waves", metavar="FILE", help="with --backend rtl, write an FST trace")
     parser.add_argument(
         "--device", metavar="N|BDF", dest="xrt_device", help="with --backend xrt, which card"
@@ -71,9 +71,8 @@ def add_backend_options(parser: argparse.ArgumentParser) -> None:
 
 def clock_name(options: argparse.Namespace) -> Literal["wall", "simulated"]:
     """The clock of a command that measures."""
-    return (
-        "wall" if options.backend == "xrt" or is_remote(vars(options).get("drive")) else "simulated"
-    )
+    real = options.backend in ("xrt", "none") or is_remote(vars(options).get("drive"))
+    return "wall" if real else "simulated"
 
 
 def bench_profile(options: argparse.Namespace) -> str:

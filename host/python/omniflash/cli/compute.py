@@ -51,7 +51,7 @@ def add_card_options(parser: argparse.ArgumentParser) -> None:
         "--cxl", action="store_true", help="the model's card memory takes loads and stores"
     )
     add_profile_options(parser, None)
-    add_backend_options(parser)
+    add_backend_options(parser, "none")
 
 
 def check_names(options: argparse.Namespace) -> None:
@@ -72,6 +72,8 @@ def opened(options: argparse.Namespace) -> "Drive":
     # A drive that another process owns runs in its time, on its backend.
     card = ("backend", "waves", "cxl", "profile", "overrides")
     settings: Any = {key: getattr(options, key) for key in card}
+    if options.backend == "none":
+        settings["backend"] = None
     shared = None if options.drive is None else join(options.drive, settings)
     if shared:
         settings["backend"] = options.backend = shared.link.facts["backend"]

@@ -55,6 +55,32 @@ def test_from_cold_auto_is_near_the_better_fixed_placement(place, work):
     assert auto <= 1.15 * min(host, device)
 
 
+def test_auto_learns_from_the_first_page_whether_most_lines_match(tmp_path):
+    (tmp_path / "log").write_bytes(b"a common line of about forty characters\n" * 26000)
+    with omniflash.open(tmp_path, clock="simulated", cold=True) as drive:
+        dense = drive.grep("common", "log", explain=True).report.explanations[0]
+    with omniflash.open(tmp_path, clock="simulated", cold=True) as drive:
+        sparse = drive.grep("commit", "log", explain=True).report.explanations[0]
+    assert dense.device.link_us > 4 * sparse.device.link_us
+    assert dense.host.execute_us > 4 * sparse.host.execute_us
+
+
+def test_auto_counts_the_commands_that_small_lz4_blocks_take(tmp_path):
+    (tmp_path / "text").write_bytes(TEXT[:MIB])
+    with omniflash.open(tmp_path, backend=None) as drive:
+        drive.compress("text", "packed")
+    for _ in range(2):  # the second time, the host's true cost is known
+        with omniflash.open(tmp_path, clock="simulated") as drive:
+            assert drive.grep("absent", "packed").report.device_bytes == 0
+
+
+def test_a_command_with_no_card_runs_on_the_host_in_wall_time(cli, tmp_path):
+    (tmp_path / "text").write_bytes(b"one\ntwo\n")
+    found = cli.json("grep", "tw", tmp_path / "text", "--backend", "none")
+    assert (found["lines"], found["clock"]) == (["two"], "wall")
+    assert found["placed"] == {"host_bytes": 8, "device_bytes": 0}
+
+
 def test_a_checksum_on_the_device_spares_the_hosts_cores_and_the_link(place):
     host, device = (first_request(place, "crc", place=side) for side in ("host", "device"))
     assert (host.link_bytes, device.link_bytes) == (2 * MIB, 0)
