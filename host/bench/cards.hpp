@@ -1,22 +1,18 @@
-// One search over several simulated SmartSSDs that share a host, each with a shard of the base.
+// One job over several simulated SmartSSDs that share a host, each with a shard of the data.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "host/open/drive.hpp"
 
 namespace omniflash {
 
-struct CardsRun {
-  Nanos elapsed_ns = 0;
-  std::vector<KnnResult> shards;
-};
+using ShardWork = std::function<void(std::size_t shard, Compute& compute, const File& file)>;
 
-// Each shard is an ordinary file of nothing but rows.
-CardsRun search_on_cards(std::span<const std::string> shards, DriveOptions options,
-                         const KnnShape& shape, std::span<const std::byte> queries,
-                         Placement placement);
+// Each shard is an ordinary file. Returns the time until the last is done.
+Nanos run_on_cards(std::span<const std::string> shards, DriveOptions options,
+                   const ShardWork& work);
 
 }  // namespace omniflash

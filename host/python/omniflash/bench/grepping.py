@@ -1,4 +1,4 @@
-"""grep on the host beside ripgrep, and on either side of a simulated card."""
+"""grep on the host beside ripgrep, and on either side of simulated cards."""
 
 import random
 import resource
@@ -6,13 +6,14 @@ import shutil
 import subprocess
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from omniflash._core import Error
-from omniflash.drive.opening import Settings
+from omniflash._core import Error, Profile
+from omniflash.bench.search import cards_of, costs_of
 from omniflash.drive.opening import open as open_drive
 
 LOG_LINES = 100_000
@@ -25,6 +26,10 @@ SEARCHES = {
     "no string": ("", ["[a-z]{7,}[^a-z ][a-z]{7}"]),
     "most lines": ("c", ["GET"]),
 }
+# The lz4 tool's options.
+FRAMES = {", LZ4": [], ", LZ4 with no content checksum": ["--no-frame-crc"]}
+HOST_CORES = 4
+WRITE_BYTES = (4 << 10, 16 << 20)
 KEYWORDS = {"i": "ignore_case", "n": "line_number", "c": "count"}
 
 
@@ -44,6 +49,15 @@ def log_pieces(size: int) -> Iterator[bytes]:
 
     text = "".join(map(line, range(LOG_LINES))).encode()
     return (text[: size - done] for done in range(0, size, len(text)))
+
+
+def write_log(path: Path, size: int, write_bytes: int) -> None:
+    """The page cache holds a file in pieces as large as its writes, and large ones map cheaply."""
+    with path.open("wb") as file:
+        for piece in map(memoryview, log_pieces(size)):
+            for start in range(0, len(piece), write_bytes):
+                file.write(piece[start : start + write_bytes])
+                file.flush()
 
 
 def keywords_of(flags: str) -> dict[str, Any]:
@@ -99,12 +113,21 @@ def on_the_host(path: Path, rounds: int) -> Iterator[dict[str, Any]]:
             yield row
 
 
-def on_either_side(path: Path, packed: Path, settings: Settings) -> Iterator[dict[str, Any]]:
-    """In simulated time, each from storage on a drive that was just opened."""
-    for name, file in [("one string", path), ("expression", path), ("one string", packed)]:
+def on_either_side(
+    path: Path, profile: Profile, counts: Sequence[int], places: Sequence[str]
+) -> Iterator[dict[str, Any]]:
+    """In simulated time, from storage. Each card has the same file, and they share one host."""
+    files = {"": path}
+    for label, options in FRAMES.items():
+        files[label] = path.with_suffix(f".{len(files)}.lz4")
+        subprocess.run(["lz4", "-q", *options, path, files[label]], check=True)
+    searches = [("one string", ""), ("expression", ""), *(("one string", it) for it in FRAMES)]
+    for count, (name, label) in product(counts, searches):
         flags, patterns = SEARCHES[name]
-        for place in ("host", "device", "auto"):
-            with open_drive(**(settings | {"clock": "simulated", "cold": True})) as drive:
-                report = drive.grep(patterns, file, **keywords_of(flags), place=place).report
-            costs = {key: getattr(report, key) for key in ("seconds", "host_cpu_s", "link_bytes")}
-            yield {"search": name + (", LZ4" if file == packed else ""), "place": place, **costs}
+        cards, found = cards_of([str(files[label])] * count, profile, HOST_CORES), set()
+        for place in places:
+            elapsed_ns, results = cards.grep(patterns, "n" in flags, place)
+            found |= {result.matches for result in results}
+            if len(found) > 1:
+                raise Error(f"the placements disagree on the search {name + label!r}")
+            yield {"search": name + label} | costs_of(place, elapsed_ns, results)

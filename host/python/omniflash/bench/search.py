@@ -45,31 +45,39 @@ def write_shards(folder: Path, work: Workload, count: int) -> list[str]:
     return names
 
 
+def cards_of(shards: Sequence[str], profile: _core.Profile, cores: int) -> _core.Cards:
+    return _core.Cards(list(shards), profile, cores, calibration.load(), LARGE_PART_BYTES)
+
+
+def costs_of(place: str, elapsed_ns: int, results: Sequence[_core.Report]) -> dict[str, Any]:
+    """Of one job, with a result from each card."""
+    if notes := [note for result in results for note in result.notes]:
+        raise _core.Error(notes[0])
+    return {
+        "cards": len(results),
+        "place": place,
+        "bytes": sum(result.host_bytes + result.device_bytes for result in results),
+        "device_bytes": sum(result.device_bytes for result in results),
+        "seconds": elapsed_ns / 1e9,
+        "host_cpu_s": sum(result.host_cpu_ns for result in results) / 1e9,
+        "link_bytes": sum(result.link_bytes for result in results),
+    }
+
+
 def measure(
     shards: Sequence[str], work: Workload, profile: _core.Profile, cores: int, places: Sequence[str]
 ) -> list[dict[str, Any]]:
     """A row for each placement, with a card for each shard. They must all find the same rows."""
     stored = normal_rows(np.random.default_rng(0), work.kind, work.queries, work.dimension)
     queries = of_kind(work.kind, 0, 0, work.dimension).values(stored).astype("<f4").tobytes()
-    host = (profile, cores, calibration.load(), LARGE_PART_BYTES)
-    search = (KINDS.index(work.kind), work.dimension, work.k, queries)
+    cards = cards_of(shards, profile, cores)
     rows, answers = [], []
     for place in places:
-        elapsed_ns, results = _core.search_on_cards(list(shards), *host, *search, place)
-        if notes := [note for result in results for note in result.notes]:
-            raise _core.Error(notes[0])
+        elapsed_ns, results = cards.knn(
+            KINDS.index(work.kind), work.dimension, work.k, queries, place
+        )
+        rows.append(costs_of(place, elapsed_ns, results))
         answers.append([(result.ids.tolist(), result.keys.tolist()) for result in results])
         if answers[-1] != answers[0]:
             raise _core.Error(f"{place} and {places[0]} found different rows")
-        rows.append(
-            {
-                "cards": len(shards),
-                "place": place,
-                "bytes": sum(result.host_bytes + result.device_bytes for result in results),
-                "device_bytes": sum(result.device_bytes for result in results),
-                "seconds": elapsed_ns / 1e9,
-                "host_cpu_s": sum(result.host_cpu_ns for result in results) / 1e9,
-                "link_bytes": sum(result.link_bytes for result in results),
-            }
-        )
     return rows

@@ -21,7 +21,18 @@ from omniflash.cli.common import (
 if TYPE_CHECKING:
     from omniflash.drive.opening import Settings
 
-COMMANDS = ("crc", "compress", "decompress", "grep", "knn_u8", "knn_f32", "knn_f16")
+COMMANDS = (
+    "crc",
+    "compress",
+    "decompress",
+    "grep",
+    "grep_dense",
+    "grep_lz4",
+    "knn_u8",
+    "knn_f32",
+    "knn_f16",
+    "knn_index",
+)
 
 
 def register(subparsers: Subparsers) -> None:
@@ -47,18 +58,16 @@ def run(options: argparse.Namespace) -> None:
     cells = list(product(options.op, map(_core.parse_size, options.sizes.split(","))))
     text = sample_bytes(host.Settings(1, options.files))
     settings: Settings = {"host_cores": options.host_cores}
+    if not has_flash:
+        settings |= {"profile": options.profile, "overrides": options.overrides}
     rows: list[dict[str, Any]] = []
-    with (
-        tempfile.TemporaryDirectory(prefix="omniflash-") as folder,
-        progress_bar("Placing") as tell,
-    ):
-        path = Path(folder)
-        if has_flash:
-            omniflash.format_image(path := path / "drive.img", options.profile, options.overrides)
-        else:
-            settings |= {"profile": options.profile, "overrides": options.overrides}
+    with progress_bar("Placing") as tell:
         for command, size in cells:
-            rows.append(cold.measure(path, settings, command, size, text))
+            with tempfile.TemporaryDirectory(prefix="omniflash-") as folder:
+                path = Path(folder, "drive.img" if has_flash else "")
+                if has_flash:
+                    omniflash.format_image(path, options.profile, options.overrides)
+                rows.append(cold.measure(path, settings, command, size, text))
             tell(len(rows) / len(cells))
     if options.json:
         return print_json({"clock": "simulated", "host_cores": options.host_cores, "rows": rows})

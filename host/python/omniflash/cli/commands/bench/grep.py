@@ -2,12 +2,12 @@
 
 import argparse
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import omniflash
+from omniflash.cli.commands.bench.offload import counts, names
 from omniflash.cli.common import (
     Subparsers,
     add_command,
@@ -15,6 +15,7 @@ from omniflash.cli.common import (
     print_json,
     print_table,
 )
+from omniflash.cli.compute import PLACEMENTS
 
 
 def register(subparsers: Subparsers) -> None:
@@ -26,23 +27,32 @@ def register(subparsers: Subparsers) -> None:
         "--rounds", metavar="N", type=int, default=5, help="the best counts (default: 5)"
     )
     parser.add_argument("--only", choices=("host", "card"), help="run just this half")
-    add_profile_options(parser, None)
+    parser.add_argument(
+        "--cards", type=counts, default=[1], metavar="N,...", help="each with a copy (default: 1)"
+    )
+    parser.add_argument(
+        "--place", type=names(PLACEMENTS), default=["host", "device", "auto"], metavar="NAME,..."
+    )
+    add_profile_options(parser, "smartssd")
     parser.set_defaults(makes_folders=True)
 
 
 def measure(options: argparse.Namespace, folder: Path) -> dict[str, Any]:
+    from omniflash.base.profiles import load_profile
     from omniflash.bench import grepping
 
-    log, packed = folder / "log", folder / "log.lz4"
-    with log.open("wb") as file:
-        file.writelines(grepping.log_pieces(options.mib << 20))
+    log, profile = folder / "log", load_profile(options.profile, options.overrides)
     document: dict[str, Any] = {"bytes": options.mib << 20}
-    if options.only != "card":
-        document["host"] = list(grepping.on_the_host(log, options.rounds))
+    for write_bytes in grepping.WRITE_BYTES:
+        log.unlink(missing_ok=True)
+        grepping.write_log(log, options.mib << 20, write_bytes)
+        if options.only == "card":
+            break
+        timed = grepping.on_the_host(log, options.rounds)
+        document.setdefault("host", []).extend(row | {"write_bytes": write_bytes} for row in timed)
     if options.only != "host":
-        subprocess.run(["lz4", "-q", log, packed], check=True)
-        settings: Any = {"profile": options.profile, "overrides": options.overrides}
-        document["simulated"] = list(grepping.on_either_side(log, packed, settings))
+        rows = grepping.on_either_side(log, profile, options.cards, options.place)
+        document["simulated"] = list(rows)
     return document
 
 
@@ -54,20 +64,19 @@ def print_tables(document: dict[str, Any]) -> None:
         keys = ("wall_s", "ripgrep_wall_s", "cpu_s", "ripgrep_cpu_s")
         print_table(
             f"On this host, {document['bytes'] >> 20} MiB in the page cache, in ms",
-            ["search", "lines", "wall", "ripgrep's", "CPU", "ripgrep's"],
+            ["KiB a write", "search", "lines", "wall", "ripgrep's", "CPU", "ripgrep's"],
             [
-                [row["search"], row["matches"], *milliseconds(row, *keys)]
+                [row["write_bytes"] >> 10, row["search"], row["matches"], *milliseconds(row, *keys)]
                 for row in document["host"]
             ],
         )
     if "simulated" in document:
         print_table(
             "From storage, in ms of simulated time",
-            ["search", "place", "time", "host CPU", "link bytes"],
+            ["cards", "search", "place", "time", "host CPU", "link bytes"],
             [
                 [
-                    row["search"],
-                    row["place"],
+                    *(row["cards"], row["search"], row["place"]),
                     *milliseconds(row, "seconds", "host_cpu_s"),
                     f"{row['link_bytes']:,}",
                 ]
