@@ -18,31 +18,15 @@ void earn(Log& ftl, Tenant& tenant, std::uint32_t pages, std::uint32_t valid) {
                                   ftl.geometry.stripe_data * kCreditPerPage);
 }
 
-void read_valid_units(Log& ftl, Tenant& tenant, Unit first, const Place& place,
-                      std::uint32_t valid) {
-  Collector& collector = tenant.collector;
+void read_valid_units(Log& ftl, Tenant& tenant, Unit first, Place place, std::uint32_t valid) {
+  const Collector& collector = tenant.collector;
   ftl.superblocks.edit(place.superblock).readers += count_of(valid);
-  ftl.gc_reads += count_of(valid);
-  collector.reads += count_of(valid);
   for (const auto offset : each(valid)) {
     const Unit unit = Unit(raw(first) + offset);
     BufferedPage page{LogicalPage(collector.owners.word[raw(unit) % kLineWords] - 1), 0, unit};
     page.group = static_cast<std::uint8_t>(collector.group);
-    page.tenant = static_cast<std::uint8_t>(tenant.number);
-    page.from_gc = true;
-    const std::uint32_t slot = take_slot(ftl, page);
-    const std::uint32_t id = ftl.free_gc_reads.take(ftl.read_links);
-    UnitRead& read = ftl.unit_reads.replace(id);
-    read = {slot_page(ftl, slot),
-            unit,
-            place.page,
-            page.page,
-            slot,
-            place.superblock,
-            static_cast<std::uint8_t>(offset),
-            static_cast<std::uint8_t>(place.die),
-            Reader::kGc};
-    read_directly(ftl, id, read);
+    place.in_page = offset;
+    read_to_move(ftl, tenant, page, place);
   }
 }
 
@@ -52,6 +36,27 @@ void advance(Log& ftl, Tenant& tenant, std::uint32_t units) {
 }
 
 }  // namespace
+
+std::uint32_t read_to_move(Log& ftl, Tenant& tenant, BufferedPage page, const Place& place) {
+  page.tenant = static_cast<std::uint8_t>(tenant.number);
+  page.from_gc = true;
+  const std::uint32_t slot = take_slot(ftl, page);
+  const std::uint32_t id = ftl.free_gc_reads.take(ftl.read_links);
+  ++ftl.gc_reads;
+  ++tenant.collector.reads;
+  UnitRead& read = ftl.unit_reads.replace(id);
+  read = {slot_page(ftl, slot),
+          page.source,
+          place.page,
+          page.page,
+          slot,
+          place.superblock,
+          static_cast<std::uint8_t>(place.in_page),
+          static_cast<std::uint8_t>(place.die),
+          Reader::kGc};
+  read_directly(ftl, id, read);
+  return slot;
+}
 
 bool skip_page(Log& ftl, Tenant& tenant, const Place& place) {
   const Collector& collector = tenant.collector;

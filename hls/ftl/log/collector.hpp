@@ -49,6 +49,9 @@ inline Unit next_unit(const Log& ftl, const Collector& collector) {
   return Unit(raw(ftl.geometry.first_unit(collector.victim, 0)) + collector.cursor);
 }
 
+// Begins to read a page from its `source` into a slot, which it returns. The caller counts the
+// superblock's reader.
+std::uint32_t read_to_move(Log& ftl, Tenant& tenant, BufferedPage page, const Place& place);
 // Goes past that page, and the others of its kind, unless it could hold valid data. Returns whether
 // it did.
 bool skip_page(Log& ftl, Tenant& tenant, const Place& place);

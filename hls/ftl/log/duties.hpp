@@ -5,6 +5,7 @@
 #include "hls/ftl/log/choice.hpp"
 #include "hls/ftl/log/host_writes.hpp"
 #include "hls/ftl/log/sizing.hpp"
+#include "hls/ftl/log/sorting.hpp"
 #include "hls/ftl/log/stripes.hpp"
 #include "hls/ftl/log/swaps.hpp"
 #include "hls/ftl/log/tenancy.hpp"
@@ -27,6 +28,7 @@ enum class Duty : std::uint8_t {
   kRebuild,
   kCommit,
   kSwap,
+  kSort,
   kTenancy,
 };
 
@@ -57,7 +59,8 @@ inline std::uint32_t duties_due(const Log& ftl) {
       over_tenants(ftl, [&](const Tenant& tenant) { return duties_of(ftl, tenant); }) |
       duty_if(!ftl.repair.waiting.empty(), Duty::kMend) |
       duty_if(can_advance_rebuild(ftl), Duty::kRebuild) |
-      duty_if(can_commit_stripe(ftl), Duty::kCommit) | duty_if(wants_swap(ftl), Duty::kSwap);
+      duty_if(can_commit_stripe(ftl), Duty::kCommit) | duty_if(wants_swap(ftl), Duty::kSwap) |
+      duty_if(next_sorting_at(ftl) <= ftl.now, Duty::kSort);
   if (ftl.dividing.requests.empty()) return due;
   return (due | duty_if(can_continue_tenancy(ftl), Duty::kTenancy)) &
          duties_allowed(ftl.dividing.stage);
@@ -104,6 +107,8 @@ inline void do_duty(Log& ftl, std::uint32_t due) {
       return continue_commit(ftl);
     case Duty::kSwap:
       return swap_if_due(ftl);
+    case Duty::kSort:
+      return continue_sorting(ftl);
     case Duty::kTenancy:
       return continue_tenancy(ftl);
   }

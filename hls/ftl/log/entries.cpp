@@ -3,6 +3,7 @@
 #include "hls/ftl/log/host_reads.hpp"
 #include "hls/ftl/log/midas.hpp"
 #include "hls/ftl/log/slots.hpp"
+#include "hls/ftl/log/sorting.hpp"
 #include "hls/ftl/log/space.hpp"
 #include "hls/ftl/requests.hpp"
 
@@ -157,6 +158,8 @@ void apply_map_op(Log& ftl) {
     apply_write(ftl, op, line);
   } else if (op.purpose == MapFor::kTrim) {
     apply_trim(ftl, op, line);
+  } else if (op.purpose == MapFor::kSort) {
+    sort_pages(ftl, op, line);
   } else {
     apply_move(ftl, op, line);
   }

@@ -42,6 +42,10 @@ bool rebuilds(std::uint32_t policy, const RebuildView& read) {
   return call(policy, [&](auto chosen) { return chosen.rebuilds(read); });
 }
 
+bool sorts(std::uint32_t policy, const ScatterView& scatter) {
+  return call(policy, [&](auto chosen) { return chosen.sorts(scatter); });
+}
+
 }  // namespace log
 }  // namespace ftl
 }  // namespace omniflash

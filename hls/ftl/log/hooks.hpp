@@ -14,6 +14,7 @@ struct LogTraits {
   std::uint32_t groups;  // the most that it uses, with the hot group's number
   bool sizes_groups;     // MiDAS's model runs, and fills in the Chain
   bool rebuilds;         // it is asked about reads that would wait for their die
+  bool sorts;            // it is asked about pages that the host keeps reading in order
 };
 
 // The groups in use. Those before `sized` have a size, and the others share what is left.
@@ -49,6 +50,13 @@ struct RebuildView {
   Nanos extra_ns;      // for their transfers and the XOR
 };
 
+// A few neighbouring pages that are on flash.
+struct ScatterView {
+  std::uint32_t pages;
+  std::uint32_t senses;  // that reading them takes
+  std::uint32_t pages_per_sense;
+};
+
 constexpr std::uint32_t kLogPolicies = 3;
 
 LogTraits log_traits(std::uint32_t policy);
@@ -60,6 +68,7 @@ std::uint32_t survivor_group(std::uint32_t policy, const Chain& chain, std::uint
 std::uint64_t victim_score(std::uint32_t policy, const VictimView& victim);
 bool has_turn(std::uint32_t policy, const TurnView& turn);
 bool rebuilds(std::uint32_t policy, const RebuildView& read);
+bool sorts(std::uint32_t policy, const ScatterView& scatter);
 
 }  // namespace log
 }  // namespace ftl

@@ -67,6 +67,7 @@ void take_request(Log& ftl, const FtlRequest& incoming) {
   ++ftl.open_requests;
   if (incoming.kind == FtlRequestKind::kRead) {
     accept_host_read(ftl, id);
+    note_read(ftl, incoming);
   } else if (incoming.kind == FtlRequestKind::kCounters) {
     store_counters(ftl, incoming.data);
     settle_request(ftl, id, request);
@@ -144,7 +145,8 @@ Nanos next_duty_at(Log& ftl, std::uint32_t due) {
       can_apply_map_op(ftl) || (!ftl.filled.empty() && map_has_room(ftl))) {
     return ftl.now;
   }
-  const Nanos read_at = can_look_up(ftl) ? later(ftl.first_read_at, ftl.now) : kNever;
+  const Nanos read_at =
+      earlier(can_look_up(ftl) ? later(ftl.first_read_at, ftl.now) : kNever, next_sorting_at(ftl));
   const auto awaits_window = [&](const Tenant& tenant) { return wants_to_collect(ftl, tenant); };
   if (has_windows(ftl) && tenants_that(ftl, awaits_window) != 0)
     return earlier(read_at, next_opening(ftl));

@@ -58,7 +58,8 @@ struct BufferedPage {
   bool from_gc;
   bool is_lost;  // GC could not read it
   bool mapped;
-  bool queued;  // in its group, for a stripe
+  bool queued;     // in its group, for a stripe
+  bool is_sorted;  // it is being moved for its order, and not for its superblock
 };
 
 struct PlacementGroup {
@@ -85,7 +86,7 @@ struct Stripe {
   std::uint8_t tenant;
 };
 
-enum class MapFor : std::uint8_t { kRead, kJudge, kWrite, kTrim, kMove, kLose };
+enum class MapFor : std::uint8_t { kRead, kJudge, kWrite, kTrim, kMove, kLose, kSort };
 
 // Something to do with entries that lie in one line of the map.
 struct MapOp {

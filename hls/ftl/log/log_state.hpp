@@ -119,6 +119,30 @@ enum class Restart : std::uint8_t {
   kConfirm,
 };
 
+// Long reads that have followed each other.
+struct Pass {
+  std::uint32_t first;
+  std::uint32_t next;
+  std::uint32_t end;    // the furthest that it has come
+  std::uint64_t since;  // in pages that the host has written
+};
+
+constexpr std::uint32_t kPasses = 4;
+
+struct Sorting {
+  Ram<Pass, kPasses> passes;
+  // What has been read twice.
+  std::uint32_t first = kNone;
+  std::uint32_t next = 0;
+  std::uint32_t end = 0;
+  std::uint64_t since = 0;
+  std::uint32_t tenant = 0;
+  std::uint64_t rewritten = 0;
+  bool awaits_entries = false;
+  Queue batch;
+  std::uint32_t awaited = 0;  // of the batch's reads
+};
+
 // A stripe that is being gathered or committed, a slice at a time.
 struct StripeCursor {
   std::uint32_t stripe = kNone;
@@ -190,6 +214,7 @@ struct Log : Ftl {
   Ram<std::uint32_t, 2 * kMaxDies> register_links;
 
   Midas midas;
+  Sorting sorting;
 };
 
 inline bool is_divided(const Log& ftl) { return ftl.tenant_count != 1; }

@@ -1,6 +1,7 @@
 #include "hls/ftl/log/unit_reads.hpp"
 
 #include "hls/ftl/log/host_reads.hpp"
+#include "hls/ftl/log/sorting.hpp"
 #include "hls/ftl/log/space.hpp"
 #include "hls/ftl/log/wounds.hpp"
 
@@ -34,7 +35,7 @@ void end_read(Log& ftl, std::uint32_t id, const UnitRead& read, bool succeeded, 
   slot.crc = crc;
   slot.is_lost = !succeeded;
   if (succeeded && read.is_bad) ++faults(ftl).repaired_pages;
-  ftl.filled.push(ftl.slot_links, read.owner);
+  slot.is_sorted ? sorted_page_arrived(ftl) : ftl.filled.push(ftl.slot_links, read.owner);
   ftl.free_gc_reads.give_back(ftl.read_links, id);
   --ftl.gc_reads;
   --ftl.tenants[slot.tenant].collector.reads;

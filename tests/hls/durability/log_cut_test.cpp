@@ -90,6 +90,28 @@ TEST_P(LogPowerCut, loses_nothing_whichever_writes_to_card_memory_have_landed) {
   std::cout << cuts << " cuts\n";
 }
 
+TEST(LogPowerCutWhileSorting, loses_nothing) {
+  const CutSample sample(100);
+  std::mt19937_64 random(sample.seed);
+  Rig rig(tiny_log_profile({"page_bytes=16KiB", "pages_per_program=1", "pages_per_block=2",
+                            "buffer_bytes=768KiB"}),
+          "omni");
+  rig.recover();
+  for (std::uint32_t turn = 0; turn < 2 * rig.capacity(); ++turn)
+    rig.write(random() % rig.capacity());
+  std::uint64_t operations = 0;
+  rig.nand().observe([&](const FlashOp&) {
+    if (!sample.takes(++operations) || HasFailure()) return;
+    SCOPED_TRACE(sample.replay(operations));
+    EXPECT_NO_THROW(survive_on_log(rig, sample.seed_of(operations), false));
+  });
+  log_of(rig).sorting.end = rig.capacity();
+  rig.settle();
+  rig.nand().observe({});
+  EXPECT_GT(log_of(rig).sorting.rewritten, rig.capacity() / 4);
+  expect_whole(rig);
+}
+
 INSTANTIATE_TEST_SUITE_P(Sweep, LogPowerCut, testing::ValuesIn(kLogDrives),
                          [](const auto& test) { return std::string(test.param.name); });
 

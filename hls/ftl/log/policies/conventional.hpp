@@ -44,6 +44,8 @@ struct Conventional {
   static bool has_turn(const TurnView& /*turn*/) { return true; }
 
   static bool rebuilds(const RebuildView& /*read*/) { return false; }
+
+  static bool sorts(const ScatterView& /*scatter*/) { return false; }
 };
 
 }  // namespace log

@@ -17,6 +17,7 @@ struct Omni : Conventional {
     traits.groups = kChainGroups;
     traits.sizes_groups = true;
     traits.rebuilds = true;
+    traits.sorts = true;
     return traits;
   }
 
@@ -54,6 +55,11 @@ struct Omni : Conventional {
 
   static bool rebuilds(const RebuildView& read) {
     return read.helpers_wait + read.extra_ns < read.direct_wait;
+  }
+
+  // Pages in order may straddle one more sense than they fill. Rewriting must halve even that.
+  static bool sorts(const ScatterView& scatter) {
+    return scatter.senses * scatter.pages_per_sense > 2 * (scatter.pages + scatter.pages_per_sense);
   }
 };
 
