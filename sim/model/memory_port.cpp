@@ -60,7 +60,9 @@ void MemoryPort::take(MemoryLink& link, Nanos now) {
       Answer& answer = answer_at(std::max(free_at_, writes_done_at_));
       answer.response.tag = request.tag;
       answer.response.failed = std::exchange(write_failed_, false);
-      answer.confirms = writes_taken_;
+      const bool is_ignored = scrambling_ && scrambling_->ignores_confirmation &&
+                              scrambling_->ignores_confirmation(request.tag);
+      answer.confirms = is_ignored ? 0 : writes_taken_;
     }
   }
 }

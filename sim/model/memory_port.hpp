@@ -7,6 +7,7 @@
 
 #include <array>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <random>
 #include <span>
@@ -21,6 +22,8 @@ struct Scrambling {
   std::uint64_t seed = 0;
   // To show that a test would notice: the reason of the fences that are to order nothing.
   std::optional<std::uint32_t> ignored_fence;
+  // And the tags of the confirmations that are to be answered with nothing landed.
+  std::function<bool(std::uint32_t)> ignores_confirmation;
 };
 
 class MemoryPort {

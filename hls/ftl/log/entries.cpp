@@ -80,6 +80,7 @@ void apply_move(Log& ftl, const MapOp& op, Line& line) {
   BufferedPage& slot = ftl.buffered.edit(op.owner);
   const std::uint32_t entry = line.word[raw(op.page) % kLineWords];
   const bool is_current = !op.failed && location_in(entry) == on_flash(slot.source);
+  if (slot.is_sorted) let_go_of_source(ftl, slot.source);
   if (is_current && op.purpose == MapFor::kMove) {
     return map_slot(ftl, op.owner, slot, line, heat_in(entry));
   }

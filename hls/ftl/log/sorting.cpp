@@ -99,7 +99,7 @@ void sort_pages(Log& ftl, const MapOp& op, const Line& entries) {
     page.group = static_cast<std::uint8_t>(tenant.chain.last);
     page.is_sorted = true;
     const Place place = ftl.geometry.locate(page.source);
-    ++ftl.superblocks.edit(place.superblock).readers;
+    ftl.superblocks.edit(place.superblock).readers += 2;  // the read, and let_go_of_source
     sorting.batch.push(ftl.slot_links, read_to_move(ftl, tenant, page, place));
   }
   sorting.awaited += view.pages;
@@ -111,6 +111,13 @@ void sorted_page_arrived(Log& ftl) {
   if (--sorting.awaited != 0) return;
   ftl.filled.append(ftl.slot_links, sorting.batch);
   sorting.batch = {};
+}
+
+void let_go_of_source(Log& ftl, Unit source) {
+  const std::uint32_t number = ftl.geometry.superblock_of(source);
+  Superblock& superblock = ftl.superblocks.edit(number);
+  --superblock.readers;
+  erase_if_drained(ftl, number, superblock);
 }
 
 }  // namespace log

@@ -44,6 +44,9 @@ void continue_sorting(Log& ftl);
 OMNIFLASH_SELDOM void sort_pages(Log& ftl, const MapOp& op, const Line& entries);
 // One of the batch has been read.
 void sorted_page_arrived(Log& ftl);
+// A copy may wait long for its batch. Until the map has seen it, its source must not be erased, or
+// a newer version of the page could come to lie in the very same place.
+OMNIFLASH_SELDOM void let_go_of_source(Log& ftl, Unit source);
 
 }  // namespace log
 }  // namespace ftl

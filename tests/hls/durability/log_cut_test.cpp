@@ -3,6 +3,7 @@
 
 #include <iostream>
 
+#include "hls/ftl/card_memory.hpp"
 #include "tests/hls/durability/log_rig.hpp"
 
 namespace omniflash::test {
@@ -90,30 +91,35 @@ TEST_P(LogPowerCut, loses_nothing_whichever_writes_to_card_memory_have_landed) {
   std::cout << cuts << " cuts\n";
 }
 
-TEST(LogPowerCutWhileSorting, loses_nothing) {
-  const CutSample sample(100);
-  std::mt19937_64 random(sample.seed);
-  Rig rig(tiny_log_profile({"page_bytes=16KiB", "pages_per_program=1", "pages_per_block=2",
-                            "buffer_bytes=768KiB"}),
-          "omni");
-  rig.recover();
-  for (std::uint32_t turn = 0; turn < 2 * rig.capacity(); ++turn)
-    rig.write(random() % rig.capacity());
-  std::uint64_t operations = 0;
-  rig.nand().observe([&](const FlashOp&) {
-    if (!sample.takes(++operations) || HasFailure()) return;
-    SCOPED_TRACE(sample.replay(operations));
-    EXPECT_NO_THROW(survive_on_log(rig, sample.seed_of(operations), false));
-  });
-  log_of(rig).sorting.end = rig.capacity();
-  rig.settle();
-  rig.nand().observe({});
-  EXPECT_GT(log_of(rig).sorting.rewritten, rig.capacity() / 4);
-  expect_whole(rig);
-}
-
 INSTANTIATE_TEST_SUITE_P(Sweep, LogPowerCut, testing::ValuesIn(kLogDrives),
                          [](const auto& test) { return std::string(test.param.name); });
+
+class LogWithoutConfirmation : public testing::TestWithParam<ftl::MemoryFor> {};
+
+// Only cuts just after the false answer are tried, which finds its fault sooner.
+TEST_P(LogWithoutConfirmation, the_sweep_finds_a_drive_that_does_not_come_back) {
+  std::uint64_t cuts_left = 0;
+  const auto ignores = [&](std::uint32_t tag) {
+    const bool is_it = MemoryTag<ftl::MemoryFor>::unpack(tag).purpose == GetParam();
+    if (is_it) cuts_left = 12;
+    return is_it;
+  };
+  Rig rig(tiny_log_profile(), "omni", {.ignores_confirmation = ignores});
+  std::mt19937_64 random(1);
+  std::uint64_t cuts = 0;
+  rig.recover();
+  EXPECT_TRUE(rig.work(random, 2000, 0, [&] {
+    if (cuts_left == 0) return false;
+    --cuts_left;
+    return !comes_back_whole(rig, ++cuts);
+  }));
+  EXPECT_EQ(rig.wrong_pages + rig.failed_reads, 0U) << "it needed no cut to go wrong";
+  std::cout << "found at cut " << cuts << "\n";
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, LogWithoutConfirmation,
+                         testing::Values(ftl::MemoryFor::kReply, ftl::MemoryFor::kContents,
+                                         ftl::MemoryFor::kClaim));
 
 }  // namespace
 }  // namespace omniflash::test

@@ -122,14 +122,6 @@ TEST_P(PowerCut, loses_nothing_whichever_writes_to_card_memory_have_landed) {
 INSTANTIATE_TEST_SUITE_P(Sweep, PowerCut, testing::ValuesIn(kDrives),
                          [](const auto& test) { return std::string(test.param.name); });
 
-// The first checks of `survive`.
-bool comes_back_whole(Rig& before, std::uint64_t seed) {
-  Rig rig(before, seed);
-  if (!sim::find_ram_damage(rig.card()).empty()) return false;
-  rig.recover();
-  return rig.audit().clean() && rig.read_all() == 0 && rig.wrong_pages == 0;
-}
-
 class WithoutFence : public testing::TestWithParam<std::uint32_t> {};
 
 // Only cuts just after the missing fence are tried, which finds its fault sooner.

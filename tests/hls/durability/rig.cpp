@@ -259,9 +259,9 @@ void Rig::drain() {
   while (!in_flight_.empty()) step();
 }
 
-void Rig::settle() {
+void Rig::settle(const std::function<bool()>& until) {
   drain();
-  while (device_.next_event() != kNever) step();
+  while (device_.next_event() != kNever && !(until && until())) step();
 }
 
 void Rig::request_repairs(std::span<const ftl::StripeId> stripes) {
@@ -276,6 +276,13 @@ void expect_whole(Rig& rig) {
   EXPECT_EQ(audit.map_errors, 0U);
   EXPECT_EQ(audit.damaged_pages, 0U);
   EXPECT_TRUE(audit.lost_pages.empty());
+}
+
+bool comes_back_whole(Rig& before, std::uint64_t seed) {
+  Rig rig(before, seed);
+  if (!sim::find_ram_damage(rig.card()).empty()) return false;
+  rig.recover();
+  return rig.audit().clean() && rig.read_all() == 0 && rig.wrong_pages == 0;
 }
 
 }  // namespace omniflash::test

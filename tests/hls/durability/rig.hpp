@@ -65,8 +65,8 @@ class Rig {
             const std::function<bool()>& until = {});
   // Waits for the commands in flight.
   void drain();
-  // Runs until the drive has nothing left to do, scrubbing included.
-  void settle();
+  // Runs until the drive has nothing left to do, scrubbing included, or until `until` holds.
+  void settle(const std::function<bool()>& until = {});
   void request_repairs(std::span<const ftl::StripeId> stripes);
 
   ftl::Ftl& ftl() { return controller_.ftl(); }
@@ -128,5 +128,7 @@ class Rig {
 
 // Reads everything and audits. Fails the test unless all is right.
 void expect_whole(Rig& rig);
+// The first checks that the sweeps make after a cut, for tests that plant a fault.
+bool comes_back_whole(Rig& before, std::uint64_t seed);
 
 }  // namespace omniflash::test
