@@ -14,11 +14,12 @@ constexpr std::uint32_t kCreditPerPage = 16;
 
 inline bool has_windows(const Log& ftl) { return ftl.window.length != ftl.window.period; }
 
-// A move keeps to two stripes at a time, so that it leaves the buffer and the dies to the host.
-// So does a collection that one is waiting for.
+// A repair goes flat out, and a move keeps to two stripes at a time, so that it leaves the buffer
+// and the dies to the host. A collection that either is waiting for goes at its pace.
 inline bool is_pressing(const Log& ftl, const Tenant& tenant) {
   const Collector& collector = tenant.collector;
-  if (collector.errand == Errand::kRepair || is_behind(tenant)) return true;
+  if (collector.errand == Errand::kRepair || tenant.victims.repairs_due || is_behind(tenant))
+    return true;
   const std::uint32_t stripe = ftl.geometry.stripe_data;
   return (collector.errand == Errand::kMove || wants_to_move(tenant)) &&
          collector.reads + tenant.stripes_in_flight * stripe < 2 * stripe;

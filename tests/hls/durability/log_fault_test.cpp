@@ -112,6 +112,29 @@ TEST(LogMedia, a_weak_page_is_moved_before_it_is_lost) {
   expect_whole(rig);
 }
 
+// GC stops wherever it has caught up, which is usually in the middle of a victim.
+TEST(LogMedia, repairs_need_no_writes_from_the_host_when_gc_has_paused) {
+  for (const bool die_dies : {false, true}) {
+    Rig rig(tiny_log_profile({"blocks_per_plane=30", "export_share=0.2"}), "omni");
+    fill(rig);
+    std::mt19937_64 random(1);
+    do {
+      rig.work(random, 10, 36);
+      rig.settle();
+    } while (log_of(rig).tenants[0].collector.victim == ftl::kNone ||
+             !is_on_flash(sim::LogTables(rig.card()).look_up(0)));
+    if (die_dies) {
+      rig.media().kill_plane(1);
+    } else {
+      damage(rig.card(), page_of(rig, Target::kOwn), kFaults[0], Part::kPage);
+    }
+    EXPECT_NE(rig.audit().damaged_pages, 0U);
+    rig.read_all();
+    rig.settle();
+    expect_whole(rig);
+  }
+}
+
 TEST(LogMedia, failed_programs_and_erases_narrow_their_superblocks_and_lose_nothing) {
   Rig rig(tiny_log_profile({"blocks_per_plane=30", "bad_block_share=0.05"}), "omni");
   fill(rig);
