@@ -13,9 +13,11 @@ namespace omniflash::nvme {
 struct Rights {
   // Null unless the host sees it.
   Namespace* find(std::uint32_t id) const;
+  // For work that belongs to no namespace, which so waits for no other host's tenant.
+  Namespace& any_namespace() const { return *namespaces.front(); }
 
   const KeyedHost* keyed = nullptr;    // the keys that its queues must prove, if any
-  std::vector<Namespace*> namespaces;  // by id
+  std::vector<Namespace*> namespaces;  // by id; never empty
   bool sees_all = false;               // every namespace, and so the drive's traffic
   bool whole_device = false;           // the lease and the counters, which no namespace bounds
 };
@@ -28,8 +30,6 @@ class Access {
   // Why a host may not connect under this name. Empty if it may.
   std::string objection_to(const std::string& host_nqn, bool is_own_user) const;
   Rights rights_of(const std::string& host_nqn);
-  // For work that belongs to no namespace.
-  Namespace& any_namespace() { return namespaces_.front(); }
 
  private:
   const KeyedHost* keyed(const std::string& host_nqn) const;

@@ -161,7 +161,7 @@ void Subsystem::execute(Queue& queue, Request& request) {
     const bool had_write_cache = controller->write_cache;
     request.status = admin(queue, request);
     if (had_write_cache && !controller->write_cache) {
-      return dispatcher_.flush(queue, request, access_.any_namespace());
+      return dispatcher_.flush(queue, request, controller->rights.any_namespace());
     }
   }
   queue.complete(request);
@@ -171,8 +171,8 @@ void Subsystem::start_io(Queue& queue, Request& request) {
   const Controller& controller = *queue.membership().controller;
   const auto opcode = static_cast<Opcode>(request.command.opcode);
   const bool flushes_all = opcode == Opcode::kFlush && request.command.nsid == kAllNamespaces;
-  Namespace* space =
-      flushes_all ? &access_.any_namespace() : controller.rights.find(request.command.nsid);
+  Namespace* space = flushes_all ? &controller.rights.any_namespace()
+                                 : controller.rights.find(request.command.nsid);
   if (space == nullptr || (opcode == Opcode::kCounters && !controller.rights.whole_device)) {
     request.status = space == nullptr ? kInvalidNamespace : kOperationDenied;
     return queue.complete(request);
@@ -220,7 +220,7 @@ void Subsystem::configure(Controller& controller, std::uint32_t value) {
 
 // A host may cut the power once the shutdown is complete, so the write cache is emptied first.
 void Subsystem::shut_down(Queue& queue, Request& request) {
-  dispatcher_.flush(queue, request, access_.any_namespace(),
+  dispatcher_.flush(queue, request, queue.membership().controller->rights.any_namespace(),
                     [controller = queue.membership().controller](Status outcome) {
                       if ((controller->status & kShuttingDown) == 0)
                         return;  // it was reset meanwhile

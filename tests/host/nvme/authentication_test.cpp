@@ -1,49 +1,18 @@
 #include <random>
 
-#include "host/nvme/auth/messages.hpp"
-#include "tests/host/nvme/rig.hpp"
+#include "tests/host/nvme/proof.hpp"
 
 namespace omniflash::nvme {
 namespace {
 
 using namespace auth;
 
-KeyedHost keyed_host() {
-  return {"keys", "nqn.2026-01.test:host",
-          Key("DHHC-1:00:9bFlIkpYt5HfavHYMD5hzcS7hsPRxCcQPDRMQYnrLx79CEZG:")};
-}
-
-Sqe carrier(std::uint32_t type, std::size_t bytes) {
-  return {.opcode = kFabricsOpcode,
-          .nsid = type,
-          .dw10 = kSecurityProtocol,
-          .dw11 = static_cast<std::uint32_t>(bytes)};
-}
-
-// Goes through a one-way transaction, whose two messages pass through `alter` first.
-void prove(Peer& peer, const std::function<void(Octets&)>& alter) {
-  const auto say = [&](Octets message) {
-    alter(message);
-    peer.run(carrier(nvme_fabrics_type_auth_send, message.size()), message);
-    peer.run(carrier(nvme_fabrics_type_auth_receive, 2048), {}, 2048);
-    return peer.data;
-  };
-  const Offer offer{kDhHmacChap, 0, 1, 1, {Hash::kSha256}, {Group::kNone}};
-  const Octets asked = say(message_of(Negotiate{{Kind::kNegotiate, 0, 5}, 0, 1}, bytes_of(offer)));
-  if (asked.empty()) return;
-  const Transaction transaction{keyed_host().nqn, std::string(kName), 5, Hash::kSha256};
-  say(message_of(Reply{{Kind::kReply, 0, 5}, 32},
-                 transaction.response(Party::kHost, keyed_host().key, Bytes(asked).subspan(16, 32),
-                                      record_in<Challenge>(asked).sequence),
-                 Octets(32)));
-}
-
 TEST(Authentication, drops_a_queue_that_does_not_pass_in_time_and_keeps_one_that_does) {
   Rig rig({}, 0, {keyed_host()});
   Peer slow(rig), prompt(rig);
   ASSERT_EQ(slow.connect(0, kAnyController), Status::kSuccess);
   ASSERT_EQ(prompt.connect(0, kAnyController), Status::kSuccess);
-  prove(prompt, [](Octets&) {});
+  prove(prompt);
   rig.pass(Limits().connect_ns + 1);
   EXPECT_TRUE(slow.queue->closed());
   EXPECT_EQ(prompt.run(Peer::configure(1)), Status::kSuccess);
@@ -54,11 +23,11 @@ TEST(Authentication, admits_no_queue_to_a_controller_that_has_ended_meanwhile) {
   Peer admin(rig), late(rig);
   ASSERT_EQ(admin.connect(0, kAnyController), Status::kSuccess);
   const std::uint16_t id = admin.completion.result;
-  prove(admin, [](Octets&) {});
+  prove(admin);
   ASSERT_EQ(admin.run(Peer::configure(1)), Status::kSuccess);
   ASSERT_EQ(late.connect(1, id), Status::kSuccess);
   admin.queue->close();
-  prove(late, [](Octets&) {});
+  prove(late);
   EXPECT_EQ(late.run(io(Opcode::kRead), {}, kPageBytes), kAuthenticationRequired);
 }
 

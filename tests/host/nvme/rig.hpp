@@ -18,23 +18,39 @@
 namespace omniflash::nvme {
 
 constexpr std::string_view kName = "nqn.2026-01.test:drive";
+constexpr std::string_view kHostName = "nqn.2026-01.test:host";
 constexpr std::uint32_t kWindowPages = 64;
+constexpr std::uint32_t kNamespacePages = 256;
 
 struct Rig {
   explicit Rig(const Limits& limits = {}, unsigned threads = 0,
                const std::vector<KeyedHost>& keyed = {},
-               const sim::Profile& profile = sim::load_profile("small"))
+               const sim::Profile& profile = sim::load_profile("small"),
+               const std::vector<Isolation>& namespaces = {})
       : backend(profile, {}, clock),
         device(backend.transport(), clock),
         blocks(device, [this] { flush(); }),
         subsystem(clock,
-                  {.blocks = [this](Priority) -> auto& { return past_gate(); }, .device = &device},
+                  {.blocks = [this](Priority) -> auto& { return past_gate(); },
+                   .device = &device,
+                   .namespaces = divide(namespaces)},
                   {.nqn = std::string(kName),
                    .keyed_hosts = keyed,
                    .allow_anyone = keyed.empty(),
                    .threads = threads,
                    .limits = limits,
                    .warn = [this](const std::string& text) { warnings.push_back(text); }}) {}
+
+  // Each is named by its id.
+  std::vector<block::Namespace> divide(const std::vector<Isolation>& isolations) {
+    std::vector<block::Namespace> made;
+    for (const Isolation isolation : isolations) {
+      made.push_back(block::NamespaceTable(blocks, &device)
+                         .create(std::to_string(made.size() + 1),
+                                 std::uint64_t{kNamespacePages} * kPageBytes, isolation));
+    }
+    return made;
+  }
 
   void pass(Nanos time) {
     subsystem.tick(subsystem.now() + time);
@@ -127,8 +143,10 @@ class Peer {
   }
 
   static std::vector<std::byte> connect_capsule(std::uint16_t id, std::uint16_t controller,
-                                                std::uint32_t keep_alive_ms = 0) {
-    nvmf_connect_data names{.cntlid = controller, .hostnqn = "nqn.2026-01.test:host"};
+                                                std::uint32_t keep_alive_ms = 0,
+                                                std::string_view host = kHostName) {
+    nvmf_connect_data names{.cntlid = controller};
+    host.copy(names.hostnqn, host.size());
     kName.copy(names.subsysnqn, kName.size());
     return capsule({.opcode = kFabricsOpcode,
                     .nsid = nvme_fabrics_type_connect,
@@ -140,7 +158,7 @@ class Peer {
 
   Status connect(std::uint16_t id, std::uint16_t controller, std::uint32_t keep_alive_ms = 0) {
     push(pdu(PduType::kHello, bytes_of(Greeting{})));
-    push(connect_capsule(id, controller, keep_alive_ms));
+    push(connect_capsule(id, controller, keep_alive_ms, host_nqn));
     completion = drain().value();
     return completion.status();
   }
@@ -152,6 +170,7 @@ class Peer {
             .dw12 = value};
   }
 
+  std::string host_nqn{kHostName};
   std::shared_ptr<Queue> queue;
   Cqe completion{};
   std::vector<std::byte> data;

@@ -387,6 +387,13 @@ class PlacementFuzz : public Fuzz {
   }
 };
 
+TEST_F(PlacementFuzz, the_holder_of_the_lease_can_neither_set_nor_read_the_tenancy) {
+  for (const Opcode opcode : {Opcode::kSetTenancy, Opcode::kTenancy}) {
+    EXPECT_EQ(holder.io.run(io(Vendor::kSubmit), bytes_of(plain_command(opcode))),
+              Status::kInvalidOpcode);
+  }
+}
+
 TEST_F(PlacementFuzz, wild_commands_lose_no_data_and_reach_only_the_window) {
   const std::vector<std::byte> kept(kPageBytes, std::byte{7});
   const std::uint64_t kept_at = rig.device.identity().capacity_pages / 2 + 77;
