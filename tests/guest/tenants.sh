@@ -17,7 +17,7 @@ omniflash.format_image("disk.img", "small", raw=True)
 for name, mib in (("first", 8), ("second", 9), ("third", 10)):
     omniflash.create_namespace("disk.img", name, mib << 20)'
 exec {announced}< <(exec omniflash serve disk.img --nqn $name --keys keys --json \
-  --nvme-rdma "$GUEST_ADDRESS:4430" --nvme-tcp "$GUEST_ADDRESS:4431")
+  --nvme-rdma "$GUEST_ADDRESS:4430" --nvme-tcp "$GUEST_ADDRESS:4431" 2>log)
 server=$!
 read -r -u $announced
 
@@ -36,6 +36,7 @@ await_disks() {
 
 if connect tcp 4431; then false; fi
 if connect tcp 4431 -S "$other_key"; then false; fi
+grep -q 'its key is wrong' log
 if connect rdma 4430 -S "$key" -C "$other_key"; then false; fi
 
 mkdir 0 1
@@ -43,6 +44,7 @@ connect tcp 4431 -S "$key"
 await_disks 2
 [ "$(blockdev --getsize64 "${disks[@]}" | sort -n | xargs)" = "$((8 << 20)) $((10 << 20))" ]
 [ "$(nvme list-ns "${disks[0]%n*}" | cut -d: -f2 | xargs)" = "0x1 0x3" ]
+[ "$(nvme id-ns "${disks[0]%n*}" -n 2 -o json | grep -c '"nsze": *0,')" = 1 ]
 for each in 0 1; do
   mkfs.ext4 -q "${disks[each]}"
   mount "${disks[each]}" $each
