@@ -133,6 +133,27 @@ def test_tenants_that_do_not_fit_are_refused(options, cause):
         omniflash.replay(jobs, "omni", **{"profile": "tlc-small"} | options)
 
 
+@pytest.mark.parametrize(
+    ("jobs", "files"),
+    [
+        ("[global] filename=d [a] directory=/x [b] directory=/y/", ["/x/d", "/y/d"]),
+        ("[a] filename=x/d [b] filename=./x//d [c] directory=x filename=d", ["x/d"]),
+        ("[a] filename=/d [b] filename=/d directory=x", ["/d", "x/d"]),
+        ("[a] directory=x [b] directory=y", [""]),
+        ("[a] filename=c:d [b] filename=d:c: [c] filename=e", ["c:d", "e"]),
+        (r"[a] filename=c\:d [b] filename=d", [r"c\:d", "d"]),
+    ],
+)
+def test_jobs_share_a_tenant_if_fio_would_give_them_one_file(jobs, files):
+    assert job_file(jobs).files == files
+
+
+def test_a_list_of_files_is_one_tenant_or_is_refused():
+    assert "replayed as one" in job_file("[a] filename=c:d").warnings[0]
+    with pytest.raises(omniflash.InputError, match=r":4: filename=d shares only some .* job a"):
+        job_file("[a] filename=c:d [b] filename=d")
+
+
 def test_a_trace_has_no_tenants():
     with pytest.raises(omniflash.InputError, match="for a job file"):
         omniflash.replay("synthetic", "omni", profile="tlc-small", isolation="die")

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from omniflash import _core
 from omniflash._core import InputError
+from omniflash.replaying.fio.files import files_of
 from omniflash.replaying.fio.handles import HIGHEST
 from omniflash.replaying.fio.options import IGNORED, canonical
 from omniflash.replaying.fio.syntax import MOST_BYTES, MOST_JOBS, Section, read_sections
@@ -44,7 +45,8 @@ class JobFile:
         ending = {it.job.group for it in self.translations if it.values.switch("exitall")}
         for it in self.translations:
             it.job.ends_group = it.job.group in ending
-        self.files = list(dict.fromkeys(map(file_of, sections)))
+        self.file_of_job = files_of(sections, warnings)
+        self.files = list(dict.fromkeys(self.file_of_job))
         for it in self.translations:
             it.jobs(ANY_NAMESPACE)
         self.warnings = list(dict.fromkeys(warnings))
@@ -65,7 +67,8 @@ class JobFile:
         """For the drive of these options, which are given a tenant for each file."""
         options.tenants = len(self.files)
         files = dict(zip(self.files, _core.replay_namespaces(options), strict=True))
-        return [job for it in self.translations for job in it.jobs(files[file_of(it.section)])]
+        placed = zip(self.translations, self.file_of_job, strict=True)
+        return [job for it, file in placed for job in it.jobs(files[file])]
 
     def changed(self, changes: Mapping[str, object], flag: str = "--set") -> "JobFile":
         """With each JOB.OPTION set. A plain OPTION, or global.OPTION, is set in every job."""
@@ -93,10 +96,6 @@ class JobFile:
             f"[{it.name}]\n" + "".join(f"{printable(str(one))}\n" for one in it.settings.values())
             for it in self.sections
         )
-
-
-def file_of(section: Section) -> str:
-    return section.settings["filename"].value if "filename" in section.settings else ""
 
 
 def parse_job_file(content: str | bytes, name: str = "the jobs", folder: str = "") -> JobFile:

@@ -28,7 +28,7 @@ def names(text: str) -> frozenset[str]:
 
 
 TAKEN = names("""
-    name filename filesize kb_base numjobs loops stonewall exitall randseed
+    name filename directory filesize kb_base numjobs loops stonewall exitall randseed
     rw rwmixread rwmixwrite rw_sequencer percentage_random random_distribution norandommap
     bs bsrange bssplit ba size io_size number_ios offset offset_align offset_increment
     iodepth rate rate_iops rate_process thinktime thinktime_blocks
@@ -39,7 +39,7 @@ TAKEN = names("""
 # These concern only the host: its engine, files, memory, processors, data and reports.
 IGNORED = names("""
     description ioengine direct buffered atomic sync invalidate thread unit_base
-    directory filename_format unique_filename lockfile openfiles file_service_type ioscheduler
+    filename_format unique_filename lockfile openfiles file_service_type ioscheduler
     create_serialize create_fsync create_on_open allow_file_create allow_mounted_write pre_read
     unlink unlink_each_loop fallocate fadvise_hint overwrite end_fsync fsync_on_close
     randrepeat allrandrepeat softrandommap random_generator thinktime_spin rate_cycle
