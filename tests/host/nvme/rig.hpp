@@ -44,6 +44,7 @@ struct Rig {
   // Each is named by its id.
   std::vector<block::Namespace> divide(const std::vector<Isolation>& isolations) {
     std::vector<block::Namespace> made;
+    made.reserve(isolations.size());
     for (const Isolation isolation : isolations) {
       made.push_back(block::NamespaceTable(blocks, &device)
                          .create(std::to_string(made.size() + 1),
