@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "driver/abi/command.hpp"
 #include "driver/emulator.hpp"
 
 namespace omniflash {
@@ -12,8 +13,7 @@ namespace omniflash {
 struct FlashPlan {
   std::uint64_t card_bytes = 0;  // all beyond the shared memory starts as zeros
   std::uint64_t nand_bytes = 0;
-  std::uint64_t capacity_pages = 0;
-  std::uint32_t stripe_pages = 0;
+  Identity identity{};
   std::vector<RegisterWrite> emulator;
   CardAddress boot_at = 0;
   std::vector<std::byte> boot;

@@ -31,12 +31,15 @@ BUILT := $(notdir $(patsubst %/omniflash.xclbin,%,\
   $(wildcard $(VITIS_BUILD)/$(or $(BOARD),*)-hw-$(or $(KERNELS),*)*/omniflash.xclbin)))
 has = $(if $(findstring -$1,$2),1,0)
 flash_of = $(if $(wildcard constraints/$(firstword $(subst -, ,$1))/drive.cfg),$(if $(findstring -noflash,$1),0,1),0)
+layout_of = $(if $(findstring -log,$1),log,fixed)
 BUILT := $(foreach build,$(BUILT),$(if $(and $(filter $(or $(FLASH),%),$(call flash_of,$(build))),\
+  $(filter $(or $(LAYOUT),%),$(call layout_of,$(build))),\
   $(filter $(or $(ILA),%),$(call has,ila,$(build)))),$(build)))
 ifeq ($(words $(BUILT)),1)
 BOARD ?= $(firstword $(subst -hw-, ,$(BUILT)))
 KERNELS ?= $(firstword $(subst -, ,$(lastword $(subst -hw-, ,$(BUILT)))))
 FLASH ?= $(call flash_of,$(BUILT))
+LAYOUT ?= $(call layout_of,$(BUILT))
 ILA ?= $(call has,ila,$(BUILT))
 endif
 endif
@@ -47,6 +50,8 @@ ILA ?= 0
 # A board with no drive.cfg has no room for the FTL and the NAND.
 BOARD_FLASH := $(if $(wildcard constraints/$(BOARD)/drive.cfg),1,0)
 FLASH ?= $(BOARD_FLASH)
+# The FTL's layout. A build has one, since both would pass the U50's budget of block RAM.
+LAYOUT ?= fixed
 # 1 for the releases that have vitis-run and `v++ --mode hls`, which are 2023.2 and later.
 UNIFIED ?= $(if $(shell command -v vitis-run),1,0)
 
@@ -57,24 +62,26 @@ $(call choose,BOARD,$(BOARDS))
 $(call choose,TARGET,hw hw_emu)
 $(call choose,KERNELS,hls rtl)
 $(call choose,FLASH,0 $(BOARD_FLASH))
+$(call choose,LAYOUT,fixed $(if $(filter 1,$(FLASH)),log))
 $(call choose,ILA,0 $(if $(filter hw,$(TARGET)),1))
 $(call choose,UNIFIED,0 1)
 ifneq ($(filter hls-csim hls-cosim vivado-synth,$(MAKECMDGOALS)),)
 $(call choose,KERNEL,$(COMPUTE_KERNELS))
 else ifneq ($(filter hls-synth,$(MAKECMDGOALS)),)
-$(call choose,KERNEL,$(COMPUTE_KERNELS) dispatch dispatch_only ftl)
+$(call choose,KERNEL,$(COMPUTE_KERNELS) dispatch dispatch_only ftl log_ftl)
 endif
 
 include constraints/$(BOARD)/board.mk
 
 WITH_FLASH := $(filter 1,$(FLASH))
+WITH_LOG := $(filter log,$(LAYOUT))
 WITH_ILA := $(filter 1,$(ILA))
 LINK_CONFIGS := $(addprefix constraints/,$(BOARD)/link.cfg \
-  $(if $(WITH_FLASH),$(BOARD)/drive.cfg common/drive.cfg,common/compute.cfg) \
+  $(if $(WITH_FLASH),$(BOARD)/drive.cfg common/drive.cfg common/$(LAYOUT).cfg,common/compute.cfg) \
   $(if $(WITH_ILA),common/ila.cfg $(if $(WITH_FLASH),common/ila-drive.cfg)))
 XDC := $(addprefix constraints/common/,shell.xdc $(if $(WITH_FLASH),nand.xdc))
 CLOCK_MHZ := $(shell sed -n 's/^kernel_frequency=//p' $(LINK_CONFIGS))
-VARIANT := $(if $(filter $(BOARD_FLASH),$(FLASH)),,-noflash)$(if $(WITH_ILA),-ila)
+VARIANT := $(if $(filter $(BOARD_FLASH),$(FLASH)),,-noflash)$(if $(WITH_LOG),-log)$(if $(WITH_ILA),-ila)
 OUT := $(abspath $(VITIS_BUILD))/$(BOARD)-$(TARGET)-$(KERNELS)$(VARIANT)
 XCLBIN := $(OUT)/omniflash.xclbin
 SCRIPTS := $(CURDIR)/scripts/vitis
@@ -85,8 +92,10 @@ VIVADO := vivado -mode batch -nojournal -source
 
 # $(call hls_sources,TOP) and $(call listed,FILE_LISTS) give absolute paths.
 hls_block = $(if $(filter $(COMPUTE_KERNELS),$1),kernels,$(patsubst %_only,%,$1))
+# The log layout uses parts of the fixed one, which needs nothing of it.
+hls_folder = $(if $(filter log_ftl,$1),hls/ftl,hls/$(hls_block) -not -path '*/log/*')
 hls_sources = $(if $(filter $(USER_NAMES),$1),$(OUT)/user/$1.cpp,\
-  $(abspath hls/tops/$(hls_block).cpp $(sort $(shell find hls/$(hls_block) -name '*.cpp' -not -path '*/log/*'))))
+  $(abspath hls/tops/$(hls_block).cpp $(sort $(shell find $(hls_folder) -name '*.cpp'))))
 listed = $(abspath $(shell grep -hv '^//' $1 | awk '!seen[$$0]++'))
 
 # The HLS compute kernels are not linked beside the shell. They go inside it, as IP.
@@ -96,14 +105,14 @@ USER_TWINS := $(if $(ALL_HLS),,$(foreach name,$(USER_NAMES),$(if $(wildcard rtl/
 HLS_KERNELS := $(strip $(if $(ALL_HLS),$(COMPUTE_KERNELS)) $(filter-out $(USER_TWINS),$(USER_NAMES)))
 USER_IDS := $(if $(USER_KERNELS),$(or $(shell $(PYTHON) $(SCRIPTS)/user_kernels.py $(USER_KERNELS)),\
   $(error USER_KERNELS cannot be built)))
-LINKED := $(addprefix omniflash_,shell $(if $(WITH_FLASH),dispatch ftl,dispatch_only))
+LINKED := $(addprefix omniflash_,shell $(if $(WITH_FLASH),dispatch $(if $(WITH_LOG),log_)ftl,dispatch_only))
 SHELL_SOURCES := $(CARD_REGISTERS) rtl/top/ports.svh \
   $(call listed,rtl/top/files.f rtl/vitis/files.f \
     $(patsubst %,rtl/kernels/%/files.f,$(if $(ALL_HLS),,$(COMPUTE_KERNELS)) $(USER_TWINS))) \
   $(if $(USER_KERNELS),$(OUT)/user/user_socket.sv) \
   rtl/$(if $(ALL_HLS),vitis,shell)/kernel_socket.sv $(OUT)/omniflash_shell.v
 
-bitstream: need-vitis $(XCLBIN) ## Build an xclbin with Vitis; takes BOARD=, FLASH=, ILA=, TARGET=, KERNELS= and USER_KERNELS=
+bitstream: need-vitis $(XCLBIN) ## Build an xclbin with Vitis; takes BOARD=, FLASH=, LAYOUT=, ILA=, TARGET=, KERNELS= and USER_KERNELS=
 ifeq ($(TARGET),hw)
 	$(PYTHON) $(SCRIPTS)/report.py $(OUT)/reports --routed $(LINKED) \
 	  --budget constraints/$(BOARD)/budget.toml
@@ -131,7 +140,7 @@ else
 	  -o $$@ $$(filter %.cpp,$$^)
 endif
 endef
-$(foreach top,$(COMPUTE_KERNELS) $(USER_NAMES) dispatch dispatch_only ftl,$(eval $(call hls_xo,$(top))))
+$(foreach top,$(COMPUTE_KERNELS) $(USER_NAMES) dispatch dispatch_only ftl log_ftl,$(eval $(call hls_xo,$(top))))
 
 # It changes only when the list does, so that a kernel which is added or left out causes a rebuild.
 $(OUT)/user/list: need-vitis
@@ -178,7 +187,7 @@ flash: | $(filter bitstream,$(MAKECMDGOALS)) ## Load the xclbin on a card; takes
 	$(if $(filter hw_emu,$(TARGET)),$(error An hw_emu xclbin does not go on a card; leave out TARGET=))
 	@$(PYTHON) $(SCRIPTS)/need.py $(XBUTIL)
 	@test -f $(XCLBIN) || { echo "error: there is no $(XCLBIN);" \
-	  "run make bitstream BOARD=$(BOARD) KERNELS=$(KERNELS) FLASH=$(FLASH) ILA=$(ILA)" >&2; exit 1; }
+	  "run make bitstream BOARD=$(BOARD) KERNELS=$(KERNELS) FLASH=$(FLASH) LAYOUT=$(LAYOUT) ILA=$(ILA)" >&2; exit 1; }
 	$(XBUTIL) program --device $(or $(DEVICE),default) --user $(XCLBIN)
 	@echo "Next: export OMNIFLASH_XCLBIN=$(XCLBIN); omniflash selftest --backend xrt"
 

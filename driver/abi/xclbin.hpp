@@ -46,10 +46,12 @@ enum DispatchArgument : std::uint8_t {
   kDispatchCapacityPages,  // each has 64 bits, and means what it does in Identity
   kDispatchSharedBytes,
   kDispatchStripePages,
+  kDispatchPlacementHandles,
+  kDispatchTenants,
 };
 
 enum FtlArgument : std::uint8_t {
-  kFtlBoot,  // the card address of the record in hls/ftl/boot.hpp
+  kFtlBoot,  // the card address of the record in hls/ftl/boot.hpp or log/log_boot.hpp
 };
 
 // The shell offers one of these to dispatch and one to the FTL on every clock.

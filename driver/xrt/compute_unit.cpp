@@ -10,6 +10,9 @@ namespace {
 constexpr std::uint32_t kStart = 1U << 0U;
 constexpr std::uint32_t kContinue = 1U << 4U;
 
+// Every release takes a kernel's bare name, and only later ones "kernel:{instance}".
+std::string bare(const std::string& name) { return name.substr(0, name.find(':')); }
+
 xrt::ip take(const xrt::device& device, const xrt::xclbin& xclbin, const std::string& name) {
   // The newest releases prefer a hardware context, which 2022.1 lacks, and make one for this call.
 #pragma GCC diagnostic push
@@ -20,10 +23,13 @@ xrt::ip take(const xrt::device& device, const xrt::xclbin& xclbin, const std::st
 
 }  // namespace
 
-// Every release takes a kernel's bare name, and only later ones "kernel:{instance}".
+bool ComputeUnit::exists(const xrt::xclbin& xclbin, const std::string& name) {
+  return static_cast<bool>(xclbin.get_kernel(bare(name)));
+}
+
 ComputeUnit::ComputeUnit(const xrt::device& device, const xrt::xclbin& xclbin,
                          const std::string& name)
-    : name_(name.substr(0, name.find(':'))),
+    : name_(bare(name)),
       description_(xclbin.get_kernel(name_)),
       registers_(calling_xrt(
           "take " + name_, [&] { return take(device, xclbin, name_); },

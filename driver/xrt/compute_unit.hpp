@@ -15,6 +15,8 @@ namespace omniflash {
 // Every call throws Error, with what XRT said.
 class ComputeUnit {
  public:
+  static bool exists(const xrt::xclbin& xclbin, const std::string& name);
+
   // Takes it for this process alone. `name` is one of driver/abi/xclbin.hpp's.
   ComputeUnit(const xrt::device& device, const xrt::xclbin& xclbin, const std::string& name);
 

@@ -31,7 +31,7 @@ std::unique_ptr<CardTransport> open_card(unsigned index, const std::string& xclb
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const XrtModule omniflash_xrt_module_3{
+extern "C" [[gnu::visibility("default")]] const XrtModule omniflash_xrt_module_4{
     OMNIFLASH_XRT_VERSION, list_cards, open_card};
 
 }  // namespace omniflash

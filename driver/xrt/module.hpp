@@ -36,6 +36,8 @@ class CardTransport : public Transport {
  public:
   // Whether the xclbin has the FTL and the NAND emulator.
   virtual bool has_flash() = 0;
+  // Whether that FTL is the log layout's. No xclbin has both.
+  virtual bool has_log_layout() = 0;
   // The registers that show where the card stands. Reading them changes nothing.
   virtual std::vector<RegisterValue> registers() = 0;
   // Call it once, before any use of the memory.
@@ -59,6 +61,6 @@ struct XrtModule {
 
 // The name of the module's XrtModule. Its number changes whenever what this header
 // declares does.
-constexpr const char* kXrtModuleSymbol = "omniflash_xrt_module_3";
+constexpr const char* kXrtModuleSymbol = "omniflash_xrt_module_4";
 
 }  // namespace omniflash

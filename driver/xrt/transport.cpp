@@ -72,8 +72,9 @@ XrtTransport::XrtTransport(unsigned index, const std::string& xclbin, Clock& clo
           "it must be built for this card's platform, and no other process may be using the card")),
       shell_(device_, xclbin_, xclbin::kShell),
       has_flash_(check_shell(shell_, xclbin)),
+      has_log_layout_(ComputeUnit::exists(xclbin_, xclbin::kLogFtl)),
       dispatch_(device_, xclbin_, has_flash_ ? xclbin::kDispatch : xclbin::kDispatchOnly) {
-  if (has_flash_) ftl_.emplace(device_, xclbin_, xclbin::kFtl);
+  if (has_flash_) ftl_.emplace(device_, xclbin_, has_log_layout_ ? xclbin::kLogFtl : xclbin::kFtl);
 }
 
 XrtTransport::~XrtTransport() {
@@ -154,10 +155,12 @@ void XrtTransport::start_ftl(const FlashPlan& flash) {
 }
 
 void XrtTransport::start_dispatch(const CardPlan& plan) {
-  dispatch_.set_argument(xclbin::kDispatchCapacityPages,
-                         plan.flash ? plan.flash->capacity_pages : 0);
+  const Identity drive = plan.flash ? plan.flash->identity : Identity{};
+  dispatch_.set_argument(xclbin::kDispatchCapacityPages, drive.capacity_pages);
   dispatch_.set_argument(xclbin::kDispatchSharedBytes, shared_bytes_);
-  dispatch_.set_argument(xclbin::kDispatchStripePages, plan.flash ? plan.flash->stripe_pages : 0);
+  dispatch_.set_argument(xclbin::kDispatchStripePages, drive.stripe_pages);
+  dispatch_.set_argument(xclbin::kDispatchPlacementHandles, drive.placement_handles);
+  dispatch_.set_argument(xclbin::kDispatchTenants, drive.tenants);
   dispatch_.start();
 }
 

@@ -15,6 +15,7 @@ class XrtTransport final : public CardTransport {
   ~XrtTransport() override;
 
   bool has_flash() override { return has_flash_; }
+  bool has_log_layout() override { return has_log_layout_; }
   std::vector<RegisterValue> registers() override;
   void start(const CardPlan& plan) override;
   std::string peer_failure() const override { return peer_failure_; }
@@ -47,6 +48,7 @@ class XrtTransport final : public CardTransport {
   xrt::xclbin xclbin_;
   ComputeUnit shell_;
   bool has_flash_;
+  bool has_log_layout_;
   ComputeUnit dispatch_;
   std::optional<ComputeUnit> ftl_;
   std::optional<XrtBuffer> card_;

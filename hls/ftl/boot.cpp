@@ -39,19 +39,29 @@ Config config_from(const Words<kLineWords>& first, const Words<12>& second) {
 
 }  // namespace
 
-void ask_for_boot(Ftl& ftl, CardAddress address) {
-  ftl.recovery.reader.begin(address, sizeof(Boot));
+void ask_for_record(Ftl& ftl, CardAddress address, std::uint32_t bytes) {
+  ftl.recovery.reader.begin(address, bytes);
   ftl.recovery.reader.ask(ftl.memory, 0);
 }
 
-bool continue_boot(Ftl& ftl) {
+bool has_record(Ftl& ftl) {
   if (ftl.memory.responses.empty()) return false;
   const MemoryResponse& response = ftl.memory.take_response();
   ftl.recovery.reader.take(response.tag, response);
-  if (!ftl.recovery.reader.has_arrived()) return false;
+  return ftl.recovery.reader.has_arrived();
+}
+
+Boot boot_record(const Ftl& ftl) {
   const auto second = ftl.recovery.reader.record<12>(kLineBytes);
-  const Config config = config_from(ftl.recovery.reader.record<kLineWords>(0), second);
-  start(ftl, config, lay_out(config, second.pair(10)));
+  return {config_from(ftl.recovery.reader.record<kLineWords>(0), second), second.pair(10)};
+}
+
+void ask_for_boot(Ftl& ftl, CardAddress address) { ask_for_record(ftl, address, sizeof(Boot)); }
+
+bool continue_boot(Ftl& ftl) {
+  if (!has_record(ftl)) return false;
+  const Boot boot = boot_record(ftl);
+  start(ftl, boot.config, lay_out(boot.config, boot.first_table));
   return true;
 }
 

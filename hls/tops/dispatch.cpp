@@ -26,7 +26,8 @@ void pass(ControlLoop& loop, dispatch::Dispatch& state, In<FetchedCommand>& fetc
 }  // namespace
 
 extern "C" void omniflash_dispatch(std::uint64_t capacity_pages, std::uint64_t shared_bytes,
-                                   std::uint64_t stripe_pages, In<xclbin::Tick>& ticks,
+                                   std::uint64_t stripe_pages, std::uint64_t placement_handles,
+                                   std::uint64_t tenants, In<xclbin::Tick>& ticks,
                                    In<FetchedCommand>& fetched, Out<FinishedCommand>& finished,
                                    Out<Job>& jobs, In<JobDone>& jobs_done,
                                    Out<MemoryRequest>& memory, In<MemoryResponse>& memory_done,
@@ -34,6 +35,8 @@ extern "C" void omniflash_dispatch(std::uint64_t capacity_pages, std::uint64_t s
 #pragma HLS INTERFACE s_axilite port = capacity_pages
 #pragma HLS INTERFACE s_axilite port = shared_bytes
 #pragma HLS INTERFACE s_axilite port = stripe_pages
+#pragma HLS INTERFACE s_axilite port = placement_handles
+#pragma HLS INTERFACE s_axilite port = tenants
 #pragma HLS INTERFACE s_axilite port = return
 #pragma HLS INTERFACE axis port = ticks
 #pragma HLS INTERFACE axis port = fetched
@@ -47,7 +50,12 @@ extern "C" void omniflash_dispatch(std::uint64_t capacity_pages, std::uint64_t s
 #pragma HLS INLINE recursive
   dispatch::Dispatch state;
 #pragma HLS DISAGGREGATE variable = state
-  dispatch::start(state, {capacity_pages, shared_bytes, low_word(stripe_pages), {}});
+  dispatch::start(state, {capacity_pages,
+                          shared_bytes,
+                          low_word(stripe_pages),
+                          low_word(placement_handles),
+                          low_word(tenants),
+                          {}});
   ControlLoop loop;
   while (loop.next(ticks)) {
 #pragma HLS LOOP_TRIPCOUNT max = 1
@@ -60,7 +68,8 @@ extern "C" void omniflash_dispatch(std::uint64_t capacity_pages, std::uint64_t s
 
 // The host gives a capacity of zero, and so every command that needs flash fails its check.
 extern "C" void omniflash_dispatch_only(std::uint64_t capacity_pages, std::uint64_t shared_bytes,
-                                        std::uint64_t stripe_pages, In<xclbin::Tick>& ticks,
+                                        std::uint64_t stripe_pages, std::uint64_t placement_handles,
+                                        std::uint64_t tenants, In<xclbin::Tick>& ticks,
                                         In<FetchedCommand>& fetched, Out<FinishedCommand>& finished,
                                         Out<Job>& jobs, In<JobDone>& jobs_done,
                                         Out<MemoryRequest>& memory,
@@ -68,6 +77,8 @@ extern "C" void omniflash_dispatch_only(std::uint64_t capacity_pages, std::uint6
 #pragma HLS INTERFACE s_axilite port = capacity_pages
 #pragma HLS INTERFACE s_axilite port = shared_bytes
 #pragma HLS INTERFACE s_axilite port = stripe_pages
+#pragma HLS INTERFACE s_axilite port = placement_handles
+#pragma HLS INTERFACE s_axilite port = tenants
 #pragma HLS INTERFACE s_axilite port = return
 #pragma HLS INTERFACE axis port = ticks
 #pragma HLS INTERFACE axis port = fetched
@@ -79,7 +90,12 @@ extern "C" void omniflash_dispatch_only(std::uint64_t capacity_pages, std::uint6
 #pragma HLS INLINE recursive
   dispatch::Dispatch state;
 #pragma HLS DISAGGREGATE variable = state
-  dispatch::start(state, {capacity_pages, shared_bytes, low_word(stripe_pages), {}});
+  dispatch::start(state, {capacity_pages,
+                          shared_bytes,
+                          low_word(stripe_pages),
+                          low_word(placement_handles),
+                          low_word(tenants),
+                          {}});
   ControlLoop loop;
   while (loop.next(ticks)) {
 #pragma HLS LOOP_TRIPCOUNT max = 1

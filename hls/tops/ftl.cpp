@@ -1,9 +1,10 @@
-// The FTL as a Vitis kernel. It has no AXI port of its own: card memory is two of its streams.
+// The fixed layout's FTL as a Vitis kernel. It has no AXI port of its own: card memory is two of
+// its streams.
 
 #include "hls/ftl/ftl.hpp"
 
 #include "hls/ftl/boot.hpp"
-#include "hls/tops/control_loop.hpp"
+#include "hls/tops/ftl_loop.hpp"
 
 using namespace omniflash;
 using namespace omniflash::tops;
@@ -27,21 +28,6 @@ extern "C" void omniflash_ftl(std::uint64_t boot, In<xclbin::Tick>& ticks, In<Ft
 #pragma HLS INLINE recursive
   ftl::Ftl state;
 #pragma HLS DISAGGREGATE variable = state
-  ftl::ask_for_boot(state, boot);
-  bool booted = false;
-  ControlLoop loop;
-  while (loop.next(ticks)) {
-#pragma HLS LOOP_TRIPCOUNT max = 1
-#pragma HLS PIPELINE off
-    loop.receive<FtlRequest>(requests, state.dispatch.requests);
-    loop.receive<JobDone>(jobs_done, state.lane.done);
-    loop.receive<FlashDone>(flash_done, state.flash.done);
-    loop.receive<MemoryResponse>(memory_done, state.memory.responses);
-    if (loop.running() && booted) ftl::step(state, loop.now());
-    if (loop.running() && !booted) booted = ftl::continue_boot(state);
-    loop.send<MemoryRequest>(state.memory.requests, memory);
-    loop.send<FlashOp>(state.flash.ops, flash);
-    loop.send<Job>(state.lane.jobs, jobs);
-    loop.send<FtlReply>(state.dispatch.replies, replies);
-  }
+  run_ftl(state, boot, ticks, requests, replies, jobs, jobs_done, flash, flash_done, memory,
+          memory_done);
 }

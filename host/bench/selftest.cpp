@@ -78,6 +78,10 @@ class Selftest {
       drive_.emplace(options.profile, untouched);
     } catch (const NoFlashError&) {
       drive_.emplace(DriveProfile("smartssd"), untouched);
+    } catch (const NoFixedLayoutError&) {
+      // 180 MiB, since all of a card's NAND is cleared first.
+      drive_.emplace(sim::load_profile("tlc-small", {"blocks_per_plane=24", "export_share=0.4"}),
+                     untouched);
     }
   }
 

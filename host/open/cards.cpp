@@ -90,6 +90,20 @@ void check_xclbin(const std::string& path) {
   }
 }
 
+void check_layout(const OpenCard& card, const sim::Profile& profile) {
+  if (profile.is_log() == card.transport->has_log_layout()) return;
+  if (profile.is_log()) {
+    throw InputError(
+        fmt::format("{}: has the fixed layout, and profile {} the log layout; use --profile card, "
+                    "or an xclbin from `make bitstream LAYOUT=log`",
+                    card.xclbin, profile.name));
+  }
+  throw NoFixedLayoutError(
+      fmt::format("{}: has the log layout, and profile {} the fixed layout; use --profile "
+                  "tlc-small, or an xclbin from `make bitstream LAYOUT=fixed`",
+                  card.xclbin, profile.name));
+}
+
 }  // namespace
 
 std::vector<CardInfo> list_cards() {
@@ -131,7 +145,10 @@ OpenCard open_card(const CardChoice& choice, const sim::Profile& profile,
         "ordinary files and directories",
         card.xclbin));
   }
-  if (profile.has_flash()) plan.flash = sim::plan_flash(profile, options);
+  if (profile.has_flash()) {
+    check_layout(card, profile);
+    plan.flash = sim::plan_flash(profile, options);
+  }
   card.transport->start(plan);
   return card;
 }

@@ -18,6 +18,12 @@ class NoFlashError : public InputError {
   using InputError::InputError;
 };
 
+// The profile has the fixed layout, and the xclbin the log layout.
+class NoFixedLayoutError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // Never empty: with no card it throws an Error that names the cause.
 std::vector<CardInfo> list_cards();
 

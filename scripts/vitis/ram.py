@@ -11,8 +11,10 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from scripts.vitis.reach import members_reached
 from scripts.vitis.syntax import Cursor, Kind, Type, TypeKind, parse, text_of
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -23,6 +25,7 @@ STORAGE = {"Ram": "bram", "LargeRam": "uram"}
 BLOCKS = {
     "dispatch": ("hls/dispatch/dispatch.hpp", ("omniflash", "dispatch", "Dispatch")),
     "ftl": ("hls/ftl/state.hpp", ("omniflash", "ftl", "Ftl")),
+    "log": ("hls/ftl/log/log_state.hpp", ("omniflash", "ftl", "log", "Log")),
 }
 PROFILES = ["small", "card", "fast", "ttflash"]
 
@@ -33,6 +36,7 @@ class Ram:
     bits: int
     depth: int
     size: str | None  # the field of ftl::Sizes that its depth follows
+    members: frozenset[str] = frozenset()  # the USRs of those that lead to it from its block
 
     def blocks(self, sizes: dict[str, int]) -> int:
         depth = sizes.get(self.size or "", self.depth)
@@ -49,15 +53,17 @@ def bits_of(kind: Type) -> int:
     return 1 if kind.kind == TypeKind.BOOL else 8 * int(kind.get_size())
 
 
-def rams_in(kind: Type) -> Iterator[Ram]:
+def rams_in(kind: Type, above: frozenset[str] = frozenset()) -> Iterator[Ram]:
     for member in kind.get_canonical().get_fields():
         inner = member.type.get_canonical()
+        members = above | {member.get_usr()}
         if storage := STORAGE.get(inner.get_declaration().spelling):
             [items] = [field.type.get_canonical() for field in inner.get_fields()]
             size = re.search(r"kBuilt\.(\w+)", text_of(member))
-            yield Ram(storage, bits_of(items.element_type), items.element_count, size and size[1])
+            bits = bits_of(items.element_type)
+            yield Ram(storage, bits, items.element_count, size and size[1], members)
         elif inner.kind == TypeKind.RECORD:
-            yield from rams_in(inner)
+            yield from rams_in(inner, members)
 
 
 def find(cursor: Cursor, names: tuple[str, ...]) -> Iterator[Cursor]:
@@ -66,6 +72,7 @@ def find(cursor: Cursor, names: tuple[str, ...]) -> Iterator[Cursor]:
             yield from find(child, names[1:]) if names[1:] else [child]
 
 
+@cache
 def rams_of(block: str) -> list[Ram]:
     header, names = BLOCKS[block]
     [state] = find(parse(ROOT, [Path(header)]), names)
@@ -79,9 +86,22 @@ def count(rams: list[Ram], sizes: dict[str, int]) -> dict[str, int]:
     }
 
 
+@cache
+def shared_with_log() -> list[Ram]:
+    """The log layout's state holds all of the fixed layout's RAMs, and its code touches these."""
+    reached = members_reached(ROOT, "log_ftl", ["hls/ftl", "hls/ftl/log"])
+    return [ram for ram in rams_of("ftl") if ram.members <= reached]
+
+
 def builds() -> dict[str, dict[str, int]]:
-    dispatch = rams_of("dispatch")
-    return {"with flash": count(dispatch + rams_of("ftl"), {}), "without": count(dispatch, {})}
+    """`log, unpruned` is what `log` takes if synthesis keeps the RAMs that nothing touches."""
+    dispatch, log = rams_of("dispatch"), rams_of("log")
+    return {
+        "fixed": count(dispatch + rams_of("ftl"), {}),
+        "log": count(dispatch + shared_with_log() + log, {}),
+        "log, unpruned": count(dispatch + rams_of("ftl") + log, {}),
+        "no flash": count(dispatch, {}),
+    }
 
 
 def profiles() -> dict[str, dict[str, int]]:

@@ -4,6 +4,7 @@
 #include "hls/ftl/log/log.hpp"
 #include "hls/ftl/recovery.hpp"
 #include "hls/ftl/repair.hpp"
+#include "sim/model/identity.hpp"
 #include "sim/profile/log_config.hpp"
 
 namespace omniflash::sim {
@@ -42,19 +43,13 @@ Controller::Controller(Card& card)
       ftl_block_(card),
       added_clocks_(card.profile().step_cycles) {
   set_clock_mhz(card.profile().clock_mhz);
-  Identity identity{.shared_bytes = card.shared_memory().size()};
   if (card.has_flash()) {
     is_log_ = card.profile().is_log();
     ftl_ = started_ftl(card);
-    identity.capacity_pages = card.config().capacity_pages;
-    identity.stripe_pages = is_log_ ? 1 : ftl_->striping.data;
-    if (is_log_) {
-      identity.placement_handles = static_cast<ftl::log::Log&>(*ftl_).tenants[0].handle_count;
-      identity.tenants = kMaxTenants - 1;
-    }
     ftl_block_.due = ftl_block_.wake = 0;
   }
-  dispatch::start(dispatch_, identity);
+  dispatch::start(dispatch_,
+                  identity_of(card.profile(), card.config(), card.shared_memory().size()));
 }
 
 void Controller::set_clock_mhz(double clock_mhz) { clock_ps_ = std::llround(1e6 / clock_mhz); }

@@ -33,7 +33,7 @@ def run(*command, status=0, cwd=ROOT, **options):
 def make(*arguments, status=0, cwd=ROOT, **environment):
     """Runs make as a user would: without the flags and variables of a make that runs the tests."""
     outer = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "BOARD", "KERNEL", "KERNELS", "TARGET", "PLATFORM")
-    outer += ("FLASH", "ILA", "USER_KERNELS")
+    outer += ("FLASH", "LAYOUT", "ILA", "USER_KERNELS")
     clean = {name: value for name, value in os.environ.items() if name not in outer}
     quiet = ["--no-print-directory"]
     return run("make", *quiet, *arguments, status=status, cwd=cwd, env=clean | environment)

@@ -136,6 +136,19 @@ def test_each_variant_has_its_own_folder_and_flash_finds_it(vendor):
         assert vendor.calls("xbutil") == [f"{PROGRAM_ONLY_CARD} {folder}/omniflash.xclbin"]
 
 
+def test_only_a_build_of_the_log_layout_has_its_sources_and_flash_finds_it(vendor):
+    for layout, top in ("log", "log_ftl"), ("fixed", "ftl"):
+        vendor.make("bitstream", "BOARD=u50", f"LAYOUT={layout}", "UNIFIED=0")
+        [call] = [call for call in vendor.calls("v++ -c") if f"-k omniflash_{top} " in call]
+        assert f"hls/tops/{top}.cpp" in call and "hls/ftl/window.cpp" in call
+        assert ("hls/ftl/log/log.cpp" in call) == (layout == "log")
+        assert f"omniflash_{top}.xo" in vendor.calls("v++ -l")[0]
+    for layout, folder in ("log", "u50-hw-rtl-log"), ("fixed", "u50-hw-rtl"):
+        vendor.make("flash", f"LAYOUT={layout}")
+        xclbin = vendor.folder / folder / "omniflash.xclbin"
+        assert vendor.calls("xbutil") == [f"{PROGRAM_ONLY_CARD} {xclbin}"]
+
+
 def test_flash_by_itself_takes_the_only_build_and_never_chooses_among_two(vendor):
     vendor.make("bitstream", "BOARD=smartssd", "KERNELS=hls")
     vendor.make("flash")
@@ -194,6 +207,7 @@ def test_a_users_kernel_goes_in_beside_the_twins_and_comes_out_again(vendor, tmp
     [
         ("hls-csim", "knn_u8", ["csim_design"]),
         ("hls-synth", "ftl", ["csynth_design"]),
+        ("hls-synth", "log_ftl", ["csynth_design"]),
         ("hls-synth", "dispatch_only", ["csynth_design"]),
         ("hls-cosim", "rain", ["csynth_design", "cosim_design"]),
     ],
@@ -242,6 +256,7 @@ def test_a_kernel_with_no_report_cannot_pass_the_budget(vendor):
         ("bitstream BOARD=u200", "BOARD is 'u200'"),
         ("bitstream BOARD=u%", "BOARD is 'u%'"),
         ("bitstream BOARD=smartssd FLASH=1", "FLASH is '1'; give FLASH= one of: 0"),
+        ("bitstream BOARD=smartssd LAYOUT=log", "LAYOUT is 'log'; give LAYOUT= one of: fixed"),
         ("bitstream BOARD=u50 FLASH=no", "one of: 0 1"),
         ("bitstream BOARD=u50 ILA=1 TARGET=hw_emu", "ILA is '1'"),
         ("bitstream BOARD=u50 TARGET=sw_emu", "one of: hw hw_emu"),

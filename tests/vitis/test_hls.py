@@ -115,7 +115,17 @@ def kernel_bench(checked, headers):
 
 
 @pytest.mark.parametrize(
-    "case", ["records", "dispatch_reads", "dispatch_alone", "full_port", "ftl_boots", "ftl_writes"]
+    "case",
+    [
+        "records",
+        "dispatch_reads",
+        "dispatch_alone",
+        "full_port",
+        "ftl_boots",
+        "ftl_writes",
+        "log_boots",
+        "log_writes",
+    ],
 )
 def test_control_tops_speak_the_rtls_packing(control_bench, case):
     assert "read while empty" not in run(control_bench, case).stdout

@@ -29,9 +29,10 @@ def widths(tmp_path_factory):
 
 
 @cache
-def link_config(board, has_flash):
+def link_config(board, has_flash, layout="fixed"):
     """All that `make bitstream` gives to the linker, with the ILA."""
-    plan = make("-nB", "bitstream", f"BOARD={board}", f"FLASH={has_flash}", "ILA=1").stdout
+    choices = f"BOARD={board}", f"FLASH={has_flash}", f"LAYOUT={layout}", "ILA=1"
+    plan = make("-nB", "bitstream", *choices).stdout
     link = plan.partition("v++ -l")[2]
     return "".join(Path(file).read_text() for file in re.findall(r"--config (\S+)", link))
 
@@ -124,6 +125,13 @@ def test_the_host_asks_for_the_instances_that_are_linked(board, has_flash):
     assert linked == [abi_constant(name) for name in wanted]
 
 
+def test_the_log_layouts_ftl_takes_the_place_of_the_fixed_one(widths):
+    config = link_config("u50", 1, "log")
+    assert link_faults(config, True, widths) == []
+    linked = [f"{kernel}:{{{instance}}}" for kernel, _, instance in values(config, "nk")]
+    assert linked == [abi_constant(name) for name in ("kShell", "kDispatch", "kLogFtl")]
+
+
 def test_every_argument_has_the_interface_of_its_type(widths):
     for top, (arguments, body) in hls_tops().items():
         modes = {port: mode for mode, port in re.findall(r"INTERFACE (\w+) port = (\w+)", body)}
@@ -134,7 +142,7 @@ def test_every_argument_has_the_interface_of_its_type(widths):
 
 @pytest.mark.parametrize(
     ("top", "block"),
-    [("dispatch", "Dispatch"), ("dispatch_only", "Dispatch"), ("ftl", "Ftl")],
+    [("dispatch", "Dispatch"), ("dispatch_only", "Dispatch"), ("ftl", "Ftl"), ("log_ftl", "Ftl")],
 )
 def test_a_blocks_scalars_are_those_that_the_host_sets_in_their_order(top, block):
     abi = (ROOT / "driver/abi/xclbin.hpp").read_text()

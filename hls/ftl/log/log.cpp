@@ -183,6 +183,7 @@ Nanos serve_log(Log& ftl) {
 void fit_log_rams(Log& ftl) {
   ftl.superblocks.fit(ftl.geometry.superblocks);
   ftl.superblock_links.fit(ftl.geometry.superblocks);
+  ftl.open.fit(kOpenPlaces);
   ftl.buffered.fit(ftl.config.buffer_pages);
   ftl.slot_links.fit(ftl.config.buffer_pages);
   ftl.positions.fit(kPositions);

@@ -16,6 +16,10 @@ constexpr std::uint32_t kFirstHelper = kHostReads + kGcReads;
 constexpr std::uint32_t kUnitReads = 8192;
 constexpr std::uint32_t kPositions = kScratchPages - kUnitReads;
 
+// In a card's build: enough for 4 GiB of NAND in superblocks of 1 MiB.
+constexpr std::uint32_t kBuiltSuperblocks = 4096;
+
+constexpr std::uint32_t kOpenPlaces = kMaxTenants * kMaxGroups * kMaxSets;
 constexpr std::uint32_t kMaxStripes = 256;
 constexpr std::uint32_t kMaxRebuilds = 2048;
 constexpr std::uint32_t kMapOps = 32;
@@ -167,16 +171,16 @@ struct Log : Ftl {
   bool swap_may_be_due = false;
   Ram<std::uint32_t, kFtlRequests> request_links;
 
-  LargeRam<Superblock, kMaxSuperblocks> superblocks;
-  LargeRam<std::uint32_t, kMaxSuperblocks> superblock_links;
+  LargeRam<Superblock, kBuiltSuperblocks> superblocks;
+  LargeRam<std::uint32_t, kBuiltSuperblocks> superblock_links;
   Ram<DieSet, kMaxSets> sets;
   Ram<Holding, kMaxTenants * kMaxSets> holdings;
   Ram<PlacementGroup, kMaxTenants * kMaxGroups> placement;
-  Ram<std::uint32_t, kMaxTenants * kMaxGroups * kMaxSets> open;  // a superblock plus one
-  std::uint64_t erases = 0;  // of superblocks, since the drive was made
+  LargeRam<std::uint32_t, kOpenPlaces> open;  // a superblock plus one
+  std::uint64_t erases = 0;                   // of superblocks, since the drive was made
   std::int64_t counted_room = 0;
 
-  LargeRam<BufferedPage, kMaxBufferSlots> buffered;
+  LargeRam<BufferedPage, kBuilt.slots> buffered;
   Queue filled;  // slots that are ready for the map
 
   Ram<MapOp, kMapOps> map_ops;

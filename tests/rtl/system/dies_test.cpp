@@ -217,6 +217,21 @@ TEST_P(Dies, an_erase_has_its_own_stretch_and_a_suspend_waits_for_a_resume) {
          start(kResume) + die_timing.resume_ns + timing.erase_ns - 2 * stretch);
 }
 
+TEST_P(Dies, a_program_takes_all_its_suspends_and_keeps_its_bytes) {
+  const Nanos stretch = die_timing.program.every_ns;
+  const std::uint32_t most = die_timing.program.most;
+  load(7, 0);
+  Nanos from = start(program_op(7, ProgramUnit{0}));
+  for (std::uint32_t suspend = 0; suspend < most; ++suspend) {
+    start(kSuspend);
+    expect(FlashOpKind::kSuspend, from + stretch + timing.suspend_ns);
+    from = start(kResume) + die_timing.resume_ns;
+  }
+  expect_refusal(kSuspend);
+  expect(FlashOpKind::kProgram, from + timing.program_ns - most * stretch);
+  for (const std::uint32_t unit : {0, 12, 23}) EXPECT_TRUE(read(7, unit) == contents(7, unit));
+}
+
 TEST_P(Dies, a_suspend_is_too_late_in_the_last_stretch_and_on_an_idle_die) {
   const Nanos ends = start(kErase) + timing.erase_ns;
   wait_until(ends - timing.erase_ns % die_timing.erase.every_ns + kLateNs);
@@ -328,17 +343,23 @@ TEST_P(WideDies, with_no_stretches_stop_at_once_but_only_so_often) {
   expect_refusal(kSuspend);
 }
 
-// One plane of 4 KiB pages with one register.
+// One plane of 4 KiB pages with one register, and no suspension.
 class PlainDies : public Dies {
  protected:
   PlainDies()
       : Dies({"planes_per_die=1", "planes_per_channel=2", "page_bytes=4KiB", "pages_per_program=1",
-              "pages_per_block=5", "registers=1"}) {}
+              "pages_per_block=5", "registers=1", "suspend=false"}) {}
 };
 
 TEST_P(PlainDies, keep_their_bytes) { check_bytes_and_an_erase(); }
 
 TEST_P(PlainDies, have_no_second_register) { expect_refusal(sense_op(0, 1, NandPage{0}, 1)); }
+
+TEST_P(PlainDies, cannot_be_suspended) {
+  const Nanos ends = start(kErase) + timing.erase_ns;
+  expect_refusal(kSuspend);
+  expect(FlashOpKind::kErase, ends);
+}
 
 // Only the RTL has a bus that can fail, or an erase that takes time to move.
 class RtlDies : public Dies {

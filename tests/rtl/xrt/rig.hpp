@@ -47,6 +47,7 @@ class OnDouble : public testing::Test {
   }
 
   Backend open(const std::string& top, const std::string& device = "") {
+    if (top == "alveo-log") return {conformance::tiny_log_profile(), options_for(top), clock_};
     return {top == "alveo" ? conformance::tiny_profile() : sim::load_profile("smartssd"),
             options_for(top, device), clock_};
   }

@@ -23,7 +23,7 @@ class Rules : public OnDouble {
     Backend backend = open(top);
     Device device(backend.transport(), clock_, {.ring_entries = 8});
     known_answers::lz4_compress(device);
-    if (top != "alveo") return known_answers::knn_u8(device);
+    if (top == "smartssd") return known_answers::knn_u8(device);
     const CardBuffer data = device.memory().allocate(std::size_t{8} * kPageBytes);
     std::mt19937 random(1);
     std::vector<Pending> window(6);
@@ -68,6 +68,10 @@ class Rules : public OnDouble {
 
 TEST_F(Rules, a_drive_passes_selftest_after_a_kill_at_any_moment) {
   kill_and_check("alveo", kills());
+}
+
+TEST_F(Rules, a_log_drive_passes_selftest_after_a_kill_at_any_moment) {
+  kill_and_check("alveo-log", kills() / 2);
 }
 
 TEST_F(Rules, a_smartssd_passes_selftest_after_a_kill_at_any_moment) {

@@ -24,7 +24,9 @@ def text(tmp_path):
     return path
 
 
-@pytest.mark.parametrize(("top", "last"), [("alveo", "flash"), ("smartssd", "peer-to-peer")])
+@pytest.mark.parametrize(
+    ("top", "last"), [("alveo", "flash"), ("alveo-log", "flash"), ("smartssd", "peer-to-peer")]
+)
 def test_selftest_passes_and_says_that_it_is_a_double(cli, card, top, last):
     small = ("--set", "buffer_bytes=256KiB", "--directory", DOUBLE.parent)
     report = cli.json("selftest", *card(top), "--device", "0", *small)
@@ -93,6 +95,30 @@ def test_replay_ages_a_card_by_writing_and_counts_only_the_trace(cli, tiny_repla
     assert not [warning for warning in report["warnings"] if "GC never ran" in warning]
     text = page.read_text()
     assert "wall time" in text and "simulated" not in text and "by plane" not in text
+
+
+def test_the_log_layout_replays_on_an_xclbin_that_has_it(cli, card, tiny_replay):
+    fields = ("blocks_per_plane=24", "pages_per_block=3", "export_share=0.3", "buffer_bytes=2MiB")
+    options = ["--profile", "tlc-small", *(f"--set={field}" for field in fields), "--verify"]
+    options += [*card("alveo-log"), "--age", "steady", "--policy", "omni"]
+    run = cli.json(*tiny_replay[:6], *options)["runs"]["omni"]
+    assert (run["verified_pages"], run["mismatches"]) == (300, 0)
+    assert run["waf"] > 1
+
+
+@pytest.mark.parametrize(
+    ("top", "profile", "message"),
+    [
+        ("alveo", "tlc-small", "has the fixed layout, and profile tlc-small the log layout"),
+        ("alveo-log", "small", "has the log layout, and profile small the fixed layout"),
+        ("alveo-log", "tlc", "each can have 4096; use --profile tlc-small"),
+    ],
+)
+def test_a_profile_that_the_xclbin_cannot_run_is_named(
+    cli, card, tiny_replay, top, profile, message
+):
+    options = ["--profile", profile, "--age", "none", *card(top)]
+    assert message in cli(*tiny_replay[:6], *options, status=2).stderr
 
 
 def test_replay_gives_each_policy_the_card_in_turn(cli, tiny_replay):

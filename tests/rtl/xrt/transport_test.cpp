@@ -1,5 +1,7 @@
 // The driver and `selftest` through the XRT transport, on both tops of the double.
 
+#include "driver/abi/placement.hpp"
+#include "driver/tenancy.hpp"
 #include "tests/rtl/xrt/rig.hpp"
 
 namespace omniflash::xrt_double {
@@ -91,9 +93,7 @@ TEST_F(Xrt, an_alveo_with_only_the_kernels_passes_selftest_and_asks_for_no_peer_
   EXPECT_THAT(verdicts, Each(Pair(testing::_, "passed")));
 }
 
-TEST_F(Xrt, reads_back_what_it_wrote_through_garbage_collection) {
-  Backend backend = open("alveo");
-  Device device(backend.transport(), clock_);
+void expect_data_through_garbage_collection(Device& device) {
   Data contents = noise(device.identity().capacity_pages * kPageBytes, 1);
   device.write(0, contents);
   std::mt19937 random(2);
@@ -106,6 +106,42 @@ TEST_F(Xrt, reads_back_what_it_wrote_through_garbage_collection) {
   Data found(contents.size());
   device.read(0, found);
   EXPECT_TRUE(found == contents);
+}
+
+TEST_F(Xrt, reads_back_what_it_wrote_through_garbage_collection) {
+  Backend backend = open("alveo");
+  Device device(backend.transport(), clock_);
+  expect_data_through_garbage_collection(device);
+}
+
+TEST_F(Xrt, the_log_layout_does_too_and_has_the_identity_of_the_models) {
+  Backend backend = open("alveo-log");
+  Device device(backend.transport(), clock_);
+  expect_data_through_garbage_collection(device);
+  Backend model(backend.profile(), {.card = {.shared_bytes = conformance::kSharedBytes}}, clock_);
+  const Identity expected = Device(model.transport(), clock_).identity();
+  EXPECT_EQ(std::memcmp(&device.identity(), &expected, sizeof expected), 0);
+  EXPECT_EQ(device.placement().handles, expected.placement_handles);
+  EXPECT_GT(expected.tenants, 0);
+}
+
+TEST_F(Xrt, the_log_layout_gives_a_tenant_its_own_dies) {
+  Backend backend(conformance::tiny_log_profile({"buffer_bytes=4MiB"}), options_for("alveo-log"),
+                  clock_);
+  Device device(backend.transport(), clock_);
+  Tenancy tenancy{.chunk_shift = 8};
+  tenancy.tenants[0] = {256, Isolation::kNone};
+  tenancy.tenants[1] = {256, Isolation::kDie};
+  tenancy.owners[1] = 1;
+  ASSERT_EQ(set_tenancy(device, tenancy), Refusal::kNone);
+  const Data contents = noise(std::size_t{512} * kPageBytes, 3);
+  device.write(0, contents);
+  Data found(contents.size());
+  device.read(0, found);
+  EXPECT_TRUE(found == contents);
+  const TenancyReport report = report_tenancy(device);
+  EXPECT_EQ(std::ranges::count(report.set_owners, 1), 1);
+  EXPECT_EQ(report.uses[1].held_pages, 256);
 }
 
 TEST_F(Xrt, every_start_gives_an_empty_drive) {

@@ -28,5 +28,14 @@ TEST(FlashPlan, refuses_one_that_does_not_and_names_the_field) {
   EXPECT_THAT(planning({"buffer_bytes=65MiB"}), refused_for("buffer_bytes"));
 }
 
+TEST(FlashPlan, the_log_layout_has_limits_of_its_own) {
+  const auto log = [](const std::vector<std::string>& changes) {
+    return [=] { plan_flash(load_profile("tlc-small", changes), {.policy = "omni"}); };
+  };
+  EXPECT_NO_THROW(log({"pages_per_block=6", "blocks_per_plane=2048", "buffer_bytes=64MiB"})());
+  EXPECT_THAT(log({"pages_per_block=6", "blocks_per_plane=2049"}), refused_for("blocks_per_plane"));
+  EXPECT_THAT(log({"buffer_bytes=65MiB"}), refused_for("buffer_bytes"));
+}
+
 }  // namespace
 }  // namespace omniflash::sim

@@ -11,6 +11,7 @@
 
 #include "hls/tops/dispatch.cpp"
 #include "hls/tops/ftl.cpp"
+#include "hls/tops/log_ftl.cpp"
 #include "tests/vitis/benches/bench.hpp"
 
 namespace {
@@ -169,7 +170,7 @@ void dispatch_reads() {
     if (!b.finished.empty()) put<JobDone>(b.jobs_done, {});  // arrives while stopping
     return b.finished.empty();
   });
-  omniflash_dispatch(100, b.kShared, 7, b.ticks, b.fetched, b.finished, b.jobs, b.jobs_done,
+  omniflash_dispatch(100, b.kShared, 7, 0, 0, b.ticks, b.fetched, b.finished, b.jobs, b.jobs_done,
                      b.card.requests, b.card.done, requests, replies);
   REQUIRE(same(get<FinishedCommand>(b.finished), {kResultMetGc, 42, Status::kSuccess, 3}));
   REQUIRE(b.finished.empty() && b.jobs_done.empty());
@@ -183,8 +184,8 @@ void dispatch_alone() {
     b.card.serve();
     return b.finished.size() < 2;
   });
-  omniflash_dispatch_only(0, b.kShared, 0, b.ticks, b.fetched, b.finished, b.jobs, b.jobs_done,
-                          b.card.requests, b.card.done);
+  omniflash_dispatch_only(0, b.kShared, 0, 3, 15, b.ticks, b.fetched, b.finished, b.jobs,
+                          b.jobs_done, b.card.requests, b.card.done);
   for (int i = 0; i < 2; ++i) {
     const auto finished = get<FinishedCommand>(b.finished);
     REQUIRE(finished.status == (finished.id == 1 ? Status::kSuccess : Status::kInvalidOpcode));
@@ -192,26 +193,16 @@ void dispatch_alone() {
   Identity identity;
   std::memcpy(&identity, &b.card.bytes[4096], sizeof identity);
   REQUIRE(identity.shared_bytes == b.kShared && identity.capacity_pages == 0);
+  REQUIRE(identity.placement_handles == 3 && identity.tenants == 15);
 }
 
-// More pages than the buffer holds go to a drive whose flash and lane answer at once.
-void ftl_writes() {
-  ftl::Boot boot{{}, 1 << 20};
-  ftl::Config& config = boot.config;
-  config.channels = 4;
-  config.planes_per_channel = 1;
-  config.blocks_per_plane = 32;
-  config.pages_per_block = 16;
-  config.stripe_width = 4;
-  config.capacity_pages = 600;
-  config.buffer_pages = 16;
-  config.flush_above_pages = 12;
-  config.gc_below_blocks = 4;
-  config.force_below_blocks = 2;
-  config.registers = 1;
-  const ftl::Layout layout = ftl::lay_out(config, boot.first_table);
+constexpr unsigned kPages = 60;
+
+// More pages than the buffer holds go to a drive whose flash and lane answer at once. Returns how
+// many programs that took.
+template <typename Boot>
+unsigned write_pages(decltype(omniflash_ftl) top, const Boot& boot, Memory& card) {
   constexpr CardAddress kBootAt = 1 << 19;
-  Memory card(layout.end);
   std::memcpy(&card.bytes[kBootAt], &boot, sizeof boot);
 
   In<xclbin::Tick> ticks;
@@ -221,7 +212,6 @@ void ftl_writes() {
   In<JobDone> jobs_done;
   Out<FlashOp> flash;
   In<FlashDone> flash_done;
-  constexpr unsigned kPages = 60;
   unsigned copied_in = 0;
   unsigned programs = 0;
   put<FtlRequest>(requests, {0, 0, kPages, 9, FtlRequestKind::kWrite});
@@ -239,12 +229,66 @@ void ftl_writes() {
     }
     return replies.empty();
   });
-  omniflash_ftl(kBootAt, ticks, requests, replies, jobs, jobs_done, flash, flash_done,
-                card.requests, card.done);
+  top(kBootAt, ticks, requests, replies, jobs, jobs_done, flash, flash_done, card.requests,
+      card.done);
   REQUIRE(same(get<FtlReply>(replies), {Status::kSuccess, 9, 0}));
-  REQUIRE(copied_in == kPages && programs >= kPages - config.buffer_pages);
+  REQUIRE(copied_in == kPages);
+  return programs;
+}
+
+ftl::Boot small_drive() {
+  ftl::Boot boot{{}, 1 << 20};
+  ftl::Config& config = boot.config;
+  config.channels = 4;
+  config.planes_per_channel = 1;
+  config.blocks_per_plane = 32;
+  config.pages_per_block = 16;
+  config.stripe_width = 4;
+  config.capacity_pages = 600;
+  config.buffer_pages = 16;
+  config.flush_above_pages = 12;
+  config.gc_below_blocks = 4;
+  config.force_below_blocks = 2;
+  config.registers = 1;
+  return boot;
+}
+
+void ftl_writes() {
+  const ftl::Boot boot = small_drive();
+  const ftl::Layout layout = ftl::lay_out(boot.config, boot.first_table);
+  const unsigned flushed = kPages - boot.config.buffer_pages;
+  Memory card(layout.end);
+  REQUIRE(write_pages(omniflash_ftl, boot, card) >= flushed);
   const auto* map = reinterpret_cast<const std::uint32_t*>(card.bytes + layout.map);
-  REQUIRE(std::count(map, map + 80, 0U) <= 80 - (kPages - config.buffer_pages));
+  REQUIRE(std::count(map, map + 80, 0U) <= 80 - flushed);
+}
+
+// A program is two units, and a stripe has three of those and their parity.
+void log_writes() {
+  ftl::log::LogBoot boot{small_drive(), {{1, 2, 1}, {}, 0}};
+  ftl::Config& config = boot.common.config;
+  config.buffer_pages = 30;
+  config.force_below_blocks = 3;
+  const ftl::Layout layout = ftl::lay_out(config, boot.common.first_table);
+  Memory card(layout.end);
+  REQUIRE(write_pages(omniflash_log_ftl, boot, card) >= (kPages - config.buffer_pages) / 6 * 4);
+  const auto* map = reinterpret_cast<const std::uint32_t*>(card.bytes + layout.stamps);
+  REQUIRE(std::count(map, map + kPages, 0U) == 0);
+}
+
+void log_boots() {
+  const ftl::log::LogBoot boot{small_drive(), {{2, 4, 1}, {11, 12, {13, 14}, {15, 16}}, 17}};
+  std::uint8_t bytes[3 * kLineBytes] = {};
+  std::memcpy(bytes, &boot, sizeof boot);
+  static ftl::log::Log state;
+  ask_for_boot(state, 0);
+  for (std::uint32_t line = 3; line-- > 0;) {
+    MemoryResponse response{{}, line, false};
+    std::memcpy(&response.data, &bytes[line * kLineBytes], kLineBytes);
+    state.memory.responses.push(response);
+    REQUIRE(continue_boot(state) == (line == 0));
+  }
+  REQUIRE(same(state.config, boot.common.config) && same(state.settings, boot.settings));
 }
 
 // Every field of the record is different, so a field that is out of place shows.
@@ -313,7 +357,9 @@ int main(int count, char** arguments) {
                                                       {"dispatch_alone", dispatch_alone},
                                                       {"full_port", full_port},
                                                       {"ftl_boots", ftl_boots},
-                                                      {"ftl_writes", ftl_writes}};
+                                                      {"ftl_writes", ftl_writes},
+                                                      {"log_boots", log_boots},
+                                                      {"log_writes", log_writes}};
   REQUIRE(count == 2);
   for (const auto& named : cases) {
     if (named.first != arguments[1]) continue;

@@ -1,8 +1,9 @@
 #include "tests/rtl/xrt/double/card.hpp"
 
 #include "driver/registers.hpp"
-#include "hls/ftl/boot.hpp"
 #include "hls/ftl/ftl.hpp"
+#include "hls/ftl/log/log.hpp"
+#include "hls/ftl/log/log_boot.hpp"
 
 namespace omniflash::xrt_double {
 namespace {
@@ -50,7 +51,7 @@ std::uint64_t wide(std::map<std::uint32_t, std::uint32_t>& registers, std::uint3
 
 // Each has 64 bits, and is followed by a reserved word.
 std::vector<Argument> arguments_of(Unit unit) {
-  std::vector<Argument> arguments(unit == Unit::kFtl ? 1 : 3);
+  std::vector<Argument> arguments(unit == Unit::kFtl ? 1 : 5);
   for (std::uint32_t index = 0; index < arguments.size(); ++index) {
     arguments[index] = {kFirstArgument + 12 * index, 8};
   }
@@ -60,7 +61,7 @@ std::vector<Argument> arguments_of(Unit unit) {
 // The profile only picks the top. The whole bank stands where a simulated card has shared memory.
 Card::Card(Top top)
     : top_(top),
-      bank_(sim::load_profile(top == Top::kAlveo ? "small" : "smartssd"),
+      bank_(sim::load_profile(has_flash(top) ? "small" : "smartssd"),
             {.shared_bytes = Memory::kBytes}),
       memory_(bank_.memory()),
       board_(bank_, {queues_, compute_lane_, ftl_lane_, flash_, dispatch_memory_, ftl_memory_}) {
@@ -142,13 +143,26 @@ void Card::start_dispatch() {
   dispatch_ = std::make_unique<dispatch::Dispatch>();
   dispatch::start(*dispatch_,
                   {given(xclbin::kDispatchCapacityPages), given(xclbin::kDispatchSharedBytes),
-                   static_cast<std::uint32_t>(given(xclbin::kDispatchStripePages))});
+                   low_word(given(xclbin::kDispatchStripePages)),
+                   low_word(given(xclbin::kDispatchPlacementHandles)),
+                   low_word(given(xclbin::kDispatchTenants))});
 }
 
 void Card::start_ftl() {
-  ftl_ = std::make_unique<ftl::Ftl>();
-  ftl::ask_for_boot(*ftl_, argument(Unit::kFtl, xclbin::kFtlBoot));
+  const auto boot = [&](const auto& state) {
+    ask_for_boot(*state, argument(Unit::kFtl, xclbin::kFtlBoot));
+    ftl_ = state;
+  };
+  top_ == Top::kAlveoLog ? boot(std::make_shared<ftl::log::Log>())
+                         : boot(std::make_shared<ftl::Ftl>());
   booted_ = false;
+}
+
+template <typename State>
+Nanos Card::step_ftl(State& ftl) {
+  if (booted_) return step(ftl, board_.now());
+  booted_ = continue_boot(ftl);
+  return booted_ || !ftl.memory.responses.empty() ? board_.now() : kNever;
 }
 
 // What the blocks have queued goes out even while they stop, as in hls/tops/control_loop.hpp.
@@ -191,12 +205,7 @@ Nanos Card::step_blocks() {
     receive(ftl_lane_.done, ftl_->lane.done);
     receive(flash_.done, ftl_->flash.done);
     receive(ftl_memory_.responses, ftl_->memory.responses);
-    if (booted_) {
-      wake = ftl::step(*ftl_, now);
-    } else {
-      booted_ = ftl::continue_boot(*ftl_);
-      if (booted_ || !ftl_->memory.responses.empty()) wake = now;
-    }
+    wake = top_ == Top::kAlveoLog ? step_ftl(static_cast<ftl::log::Log&>(*ftl_)) : step_ftl(*ftl_);
     pass_on(ftl_->dispatch.replies, dispatch_->ftl.replies);
   }
   receive(queues_.fetched, dispatch_->fetched);

@@ -14,7 +14,9 @@
 
 namespace omniflash::xrt_double {
 
-enum class Top : std::uint8_t { kAlveo, kAlveoKernels, kSmartSsd };
+enum class Top : std::uint8_t { kAlveo, kAlveoLog, kAlveoKernels, kSmartSsd };
+constexpr bool has_flash(Top top) { return top == Top::kAlveo || top == Top::kAlveoLog; }
+
 enum class Unit : std::uint8_t { kShell, kDispatch, kFtl };
 
 // Where Vitis HLS puts a scalar argument among its block's registers.
@@ -52,6 +54,8 @@ class Card {
   std::uint64_t argument(Unit unit, int index);
   void start_dispatch();
   void start_ftl();
+  template <typename State>
+  Nanos step_ftl(State& ftl);
   void send_outputs();
   Nanos step_blocks();
   bool advance();
@@ -68,7 +72,7 @@ class Card {
   sim::MemoryPorts ftl_memory_;
   sim::Board board_;
   std::unique_ptr<dispatch::Dispatch> dispatch_;
-  std::unique_ptr<ftl::Ftl> ftl_;
+  std::shared_ptr<ftl::Ftl> ftl_;  // which may be a log::Log, and is deleted as one
   bool booted_ = false;
   Registers wrapper_;
   Block dispatch_block_;

@@ -28,8 +28,9 @@ constexpr std::uint32_t kHlsRegisterBytes = 0x1000;
 std::optional<Unit> find_unit(Top top, const std::string& kernel) {
   const auto is = [&](std::string_view full) { return full.substr(0, full.find(':')) == kernel; };
   if (is(names::kShell)) return Unit::kShell;
-  if (is(top == Top::kAlveo ? names::kDispatch : names::kDispatchOnly)) return Unit::kDispatch;
+  if (is(has_flash(top) ? names::kDispatch : names::kDispatchOnly)) return Unit::kDispatch;
   if (is(names::kFtl) && top == Top::kAlveo) return Unit::kFtl;
+  if (is(names::kLogFtl) && top == Top::kAlveoLog) return Unit::kFtl;
   return std::nullopt;
 }
 
@@ -135,8 +136,10 @@ uuid device::load_xclbin(const xclbin& file) {
 }
 
 xclbin::xclbin(const std::string& path) {
-  const std::map<std::string, Top> tops{
-      {"alveo", Top::kAlveo}, {"alveo-kernels", Top::kAlveoKernels}, {"smartssd", Top::kSmartSsd}};
+  const std::map<std::string, Top> tops{{"alveo", Top::kAlveo},
+                                        {"alveo-log", Top::kAlveoLog},
+                                        {"alveo-kernels", Top::kAlveoKernels},
+                                        {"smartssd", Top::kSmartSsd}};
   std::string magic;
   std::string top;
   std::ifstream(path) >> magic >> top;
