@@ -71,6 +71,13 @@ void make_swap_due(log::Log& ftl) {
     note_erase(ftl, set);
 }
 
+// As if no set could reach the threshold in its life.
+void put_off_swaps(log::Log& ftl) {
+  for (std::uint32_t set = 0; set < ftl.geometry.sets; ++set)
+    ftl.sets.edit(set).mark.set_erases =
+        log::rated_erases(ftl.config) * ftl.config.blocks_per_plane;
+}
+
 // The reader writes nothing, so whatever its GC has passed was moved.
 double share_moved(const log::Log& ftl, log::Sets sets_before) {
   const log::Tenant& reader = ftl.tenants[kReader];
@@ -156,7 +163,7 @@ SwapTails bench_swap_tails(const TenantBenchOptions& options, Nanos duration_ns,
   return tails;
 }
 
-TenantLife bench_tenant_life(const TenantBenchOptions& options, std::uint32_t tenants) {
+TenantLife bench_tenant_life(const TenantBenchOptions& options, std::uint32_t tenants, bool swaps) {
   const sim::Division division =
       sim::divide_equally(options.profile, options.policy, options.isolation, tenants);
   sim::Card card(options.profile, {.policy = options.policy, .stand_ins_from = 0});
@@ -166,13 +173,15 @@ TenantLife bench_tenant_life(const TenantBenchOptions& options, std::uint32_t te
   if (log::rated_erases(ftl.config) < 10 * kLastCycle)
     throw InputError("rated_erases must be 0, or 200 or more");
   TenantLife life;
-  sim::age_log_drive(
-      card, ftl,
-      {.age = sim::Age::kSteady,
-       .seed = options.seed,
-       .with_contents = false,
-       .tenancy = division.tenancy},
-      [&](sim::LogPast& past) { life = live_out(options, past, ftl, division.ranges.at(0)); });
+  sim::age_log_drive(card, ftl,
+                     {.age = sim::Age::kSteady,
+                      .seed = options.seed,
+                      .with_contents = false,
+                      .tenancy = division.tenancy},
+                     [&](sim::LogPast& past) {
+                       if (!swaps) put_off_swaps(ftl);
+                       life = live_out(options, past, ftl, division.ranges.at(0));
+                     });
   return life;
 }
 

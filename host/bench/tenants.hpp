@@ -58,6 +58,6 @@ struct TenantLife {
   std::uint32_t superblocks = 0;
 };
 
-TenantLife bench_tenant_life(const TenantBenchOptions& options, std::uint32_t tenants);
+TenantLife bench_tenant_life(const TenantBenchOptions& options, std::uint32_t tenants, bool swaps);
 
 }  // namespace omniflash

@@ -44,7 +44,7 @@ Wear choose_worn(const Log& ftl, Sets among) {
   Wear worn;
   for (const auto set : upto<kMaxSets>(ftl.geometry.sets)) {
     const Wear wear = wear_of(ftl, set);
-    if (has_set(among, set) && wear.since >= erases_between_swaps(ftl.config) &&
+    if (has_set(among, set) && is_due_to_swap(ftl.config, ftl.sets[set]) &&
         wear.erases > worn.erases)
       worn = wear;
   }

@@ -27,11 +27,20 @@ constexpr std::uint32_t erases_since_swap(const DieSet& set) {
   return (set.erases - set.mark.set_erases) >> 31U != 0 ? 0 : set.erases - set.mark.set_erases;
 }
 
+// A whole turn more could wear one set out while the others have 9% left. So near the end a turn
+// takes half of what the set has left, down to an eighth of the usual.
+inline bool is_due_to_swap(const Config& config, const DieSet& set) {
+  const std::uint64_t usual = erases_between_swaps(config);
+  const std::uint64_t since = erases_since_swap(set);
+  const std::uint64_t life = std::uint64_t{rated_erases(config)} * config.blocks_per_plane;
+  const bool is_half_spent = set.mark.set_erases < life && set.erases + since >= life;
+  return since >= (is_half_spent ? usual / 8 + 1 : usual);
+}
+
 inline void note_erase(Log& ftl, DieSet& set) {
   ++ftl.erases;
   ++set.erases;
-  if (is_divided(ftl) && erases_since_swap(set) >= erases_between_swaps(ftl.config))
-    ftl.swap_may_be_due = true;
+  if (is_divided(ftl) && is_due_to_swap(ftl.config, set)) ftl.swap_may_be_due = true;
 }
 
 // One swap ends before the next begins.

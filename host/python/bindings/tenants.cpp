@@ -44,7 +44,7 @@ const Binding kBinding([](nb::module_& module) {
   module.def("bench_tenant_tails", bench_tenant_tails, "options"_a, "duration_ns"_a);
   module.def("bench_swap_tails", bench_swap_tails, "options"_a, "duration_ns"_a, "write_iops"_a,
              "swaps"_a);
-  module.def("bench_tenant_life", bench_tenant_life, "options"_a, "tenants"_a);
+  module.def("bench_tenant_life", bench_tenant_life, "options"_a, "tenants"_a, "swaps"_a);
 });
 
 }  // namespace

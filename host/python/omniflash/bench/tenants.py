@@ -118,6 +118,7 @@ def bench_tenant_life(
     overrides: Sequence[str] = SHORT_LIFE,
     *,
     tenants: int = 8,
+    swaps: bool = True,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
@@ -125,7 +126,7 @@ def bench_tenant_life(
     if not 1 <= tenants <= 32:
         raise InputError("--tenants must be from 1 to 32")
     found = _core.bench_tenant_life(
-        _options(profile, policy, isolation, overrides, seed, progress), tenants
+        _options(profile, policy, isolation, overrides, seed, progress), tenants, swaps
     )
     return {
         "policy": policy,

@@ -45,6 +45,9 @@ def register(subparsers: Subparsers) -> None:
         ("channel", "die", "shared"),
     )
     parser.add_argument("--tenants", type=int, default=8, metavar="N")
+    parser.add_argument(
+        "--no-swaps", action="store_true", help="keep each tenant on its first dies"
+    )
 
 
 def measure(
@@ -145,7 +148,13 @@ def life(options: argparse.Namespace) -> None:
 
     show(
         options,
-        measure(options, bench_tenant_life, SHORT_LIFE, tenants=options.tenants),
+        measure(
+            options,
+            bench_tenant_life,
+            SHORT_LIFE,
+            tenants=options.tenants,
+            swaps=not options.no_swaps,
+        ),
         f"One of {options.tenants} tenants writes until a superblock is worn out. These are counts",
         {
             "its flash": lambda run: f"{run['share_of_flash']:.1%}",
