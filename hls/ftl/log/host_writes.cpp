@@ -42,6 +42,14 @@ void trim_line(Log& ftl, std::uint32_t id, Request& request) {
   ++request.pending;
 }
 
+// What is left of the request is another tenant's.
+void leave_line(Log& ftl, Tenant& tenant, Request& request) {
+  const std::uint32_t id = tenant.writes.pop(ftl.request_links);
+  request.rest.pages == 0 ? settle_request(ftl, id, request) : file_change(ftl, id, request.rest);
+  tenant.first_write_is_trim =
+      !tenant.writes.empty() && ftl.requests[tenant.writes.head].rest.kind == FtlRequestKind::kTrim;
+}
+
 }  // namespace
 
 void accept_change(Log& ftl, std::uint32_t id, const FtlRequest& request) {
@@ -56,20 +64,20 @@ void file_change(Log& ftl, std::uint32_t id, const FtlRequest& request) {
 }
 
 void start_change(Log& ftl, Tenant& tenant) {
+  if (is_read_only(ftl)) return refuse_change(ftl, tenant, Status::kWriteProtected);
   const std::uint32_t id = tenant.writes.head;
   Request& request = ftl.requests.edit(id);
-  if (is_read_only(ftl)) {
-    request.status = Status::kWriteProtected;
-    request.rest.pages = 0;
-  } else {
-    tenant.first_write_is_trim ? trim_line(ftl, id, request) : copy_in(ftl, tenant, id, request);
-  }
+  tenant.first_write_is_trim ? trim_line(ftl, id, request) : copy_in(ftl, tenant, id, request);
   const FtlRequest& rest = request.rest;
-  if (rest.pages != 0 && owner_of(ftl, LogicalPage(rest.first_page)) == tenant.number) return;
-  tenant.writes.pop(ftl.request_links);
-  rest.pages == 0 ? settle_request(ftl, id, request) : file_change(ftl, id, rest);
-  tenant.first_write_is_trim =
-      !tenant.writes.empty() && ftl.requests[tenant.writes.head].rest.kind == FtlRequestKind::kTrim;
+  if (rest.pages == 0 || owner_of(ftl, LogicalPage(rest.first_page)) != tenant.number)
+    leave_line(ftl, tenant, request);
+}
+
+void refuse_change(Log& ftl, Tenant& tenant, Status status) {
+  Request& request = ftl.requests.edit(tenant.writes.head);
+  request.status = status;
+  request.rest.pages = 0;
+  leave_line(ftl, tenant, request);
 }
 
 void slot_copied(Log& ftl, std::uint32_t number, const KernelStatus& status) {

@@ -15,9 +15,13 @@ inline bool host_has_credit(const Log& ftl, const Tenant& tenant) {
          tenant.victims.found_nothing || tenant.empties || (has_windows(ftl) && !is_forced(tenant));
 }
 
-inline bool host_may_write(const Log& ftl, const Tenant& tenant) {
-  return usable_slots(ftl) != 0 && tenant.slots < tenant.share.slots &&
+inline bool has_room_to_write(const Log& ftl, const Tenant& tenant) {
+  return tenant.slots < tenant.share.slots &&
          tenant.slots - tenant.gc_slots < tenant.most_host_slots && host_has_credit(ftl, tenant);
+}
+
+inline bool host_may_write(const Log& ftl, const Tenant& tenant) {
+  return usable_slots(ftl) != 0 && has_room_to_write(ftl, tenant);
 }
 
 // A trim needs no copy, and must not overtake the writes before it.
@@ -33,6 +37,8 @@ void file_change(Log& ftl, std::uint32_t id, const FtlRequest& request);
 // The same, unless the tenancy is being changed.
 void accept_change(Log& ftl, std::uint32_t id, const FtlRequest& request);
 void start_change(Log& ftl, Tenant& tenant);
+// Fails the rest of the first in its line.
+OMNIFLASH_SELDOM void refuse_change(Log& ftl, Tenant& tenant, Status status);
 void slot_copied(Log& ftl, std::uint32_t number, const KernelStatus& status);
 
 }  // namespace log

@@ -10,6 +10,7 @@
 #include "hls/ftl/log/host_writes.hpp"
 #include "hls/ftl/log/midas.hpp"
 #include "hls/ftl/log/restart.hpp"
+#include "hls/ftl/log/stalls.hpp"
 #include "hls/ftl/log/stripes.hpp"
 #include "hls/ftl/log/tenancy.hpp"
 #include "hls/ftl/log/unit_reads.hpp"
@@ -177,7 +178,10 @@ Nanos serve_log(Log& ftl) {
   if (slots.usable.length < kMaxSenseUnits && slots.cooling.empty() && !slots.freed.empty()) {
     confirm(ftl, MemoryFor::kSlots);
   }
-  return next_duty_at(ftl, due);
+  const std::uint32_t stuck = stuck_tenants(ftl);
+  if (stuck == 0) return next_duty_at(ftl, due);
+  refuse_change(ftl, ftl.tenants[lowest(stuck)], Status::kCapacityExceeded);
+  return ftl.now;
 }
 
 void fit_log_rams(Log& ftl) {

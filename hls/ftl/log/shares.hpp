@@ -19,6 +19,11 @@ struct Shares {
 std::uint32_t count_tenants(const Partition& partition);
 bool has_channel_tenant(const Partition& partition);
 
+// Whether a set that lies across the channels would have dies of another tenant's channel.
+inline bool needs_sets_along(const Geometry& geometry, const Partition& partition) {
+  return has_channel_tenant(partition) && geometry.channels != 1 && geometry.depth != 1;
+}
+
 inline bool commons_is_buffered(const Partition& partition) {
   return count_tenants(partition) != 1 && partition.terms[0].pages <= kPagesKeptInBuffer;
 }

@@ -115,15 +115,9 @@ Sets sound_sets(const Log& ftl, const Geometry& geometry) {
   return sound;
 }
 
-// Sets lie across the channels whenever they can, since a stripe then outlives a whole channel. A
-// tenant whose terms stand keeps its sets, unless they are all formed anew.
-Refusal propose(const Log& ftl, Partition& proposed) {
-  if (!read_terms(ftl, ftl.recovery.reader, proposed)) return Refusal::kMalformed;
+// A tenant whose terms stand keeps its sets, unless they are all formed anew.
+Refusal place_tenants(const Log& ftl, Partition& proposed) {
   const Partition& present = ftl.partition;
-  const bool can_regroup = can_empty_flash(ftl);
-  const bool needs_along =
-      has_channel_tenant(proposed) && ftl.geometry.channels != 1 && ftl.geometry.depth != 1;
-  proposed.along = needs_along || (present.along && !can_regroup);
   const bool regroups = proposed.along != present.along;
   proposed.sets[0] = first_sets(ftl.geometry.sets);
   bool holds_data =
@@ -140,8 +134,19 @@ Refusal propose(const Log& ftl, Partition& proposed) {
   Refusal refusal = assign_sets(ftl.config, geometry, sound_sets(ftl, geometry), proposed);
   if (refusal == Refusal::kNone) refusal = share_out(ftl.config, geometry, proposed, shares);
   if (refusal != Refusal::kNone) return refusal;
-  if (regroups && !can_regroup) return Refusal::kRegrouping;
+  if (regroups && !can_empty_flash(ftl)) return Refusal::kRegrouping;
   return holds_data ? Refusal::kHoldsData : Refusal::kNone;
+}
+
+// Sets lie across the channels whenever they can, since a stripe then outlives a whole channel. But
+// that must not cost a refusal, as it would if it spread dead dies over more sets.
+Refusal propose(const Log& ftl, Partition& proposed) {
+  if (!read_terms(ftl, ftl.recovery.reader, proposed)) return Refusal::kMalformed;
+  proposed.along = needs_sets_along(ftl.geometry, proposed);
+  const Refusal refusal = place_tenants(ftl, proposed);
+  if (refusal == Refusal::kNone || proposed.along || !ftl.partition.along) return refusal;
+  proposed.along = true;
+  return place_tenants(ftl, proposed);
 }
 
 bool only_checks(const Log& ftl) {

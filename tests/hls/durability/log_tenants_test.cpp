@@ -64,6 +64,53 @@ TEST(Tenants, keep_parity_on_their_own_channel) {
   EXPECT_GT(rig.ftl().counters.regenerated_pages, 20U);
 }
 
+// Stripes of 2+1 become 1+1, and the set then holds less than the tenant has.
+TEST(Tenants, one_that_a_dead_die_leaves_no_room_fails_alone_and_only_until_it_trims) {
+  for (const char* policy : {"conventional", "omni"}) {
+    Rig rig(tenants_profile(kSetsInBanks, {"blocks_per_plane=48", "export_share=0.463"}), policy);
+    rig.recover();
+    constexpr std::uint32_t kPages = 800;
+    Tenancy tenancy{.chunk_shift = 10, .owners = {1, 2}};
+    tenancy.tenants[1] = tenancy.tenants[2] = {kPages, kDie};
+    ASSERT_EQ(rig.divide(tenancy), Refusal::kNone);
+    rig.may_change = [](std::uint32_t page) { return page < 2048 && page % 1024 < kPages; };
+    for (std::uint32_t page = 0; page < kPages; ++page) rig.write(page);
+    rig.media().kill_plane(*dies_used_by(rig, 0).begin());
+    rig.refusal = Status::kCapacityExceeded;
+    std::mt19937_64 random(1);
+    for (int turn = 0; turn < 20'000 && rig.failed_writes == 0; ++turn)
+      rig.write(random() % kPages);
+    ASSERT_NE(rig.failed_writes, 0U);
+    rig.work(random, 300);
+    rig.drain();
+    rig.failed_writes = 0;
+    write_at_random(rig, random, 8, 900);
+    EXPECT_EQ(rig.trim(0, kPages), Status::kSuccess);
+    write_at_random(rig, random, 0, 900);
+    EXPECT_EQ(rig.failed_writes, 0U);
+    EXPECT_EQ(rig.health().read_only, ftl::ReadOnly::kNo);
+    EXPECT_EQ(rig.read_all() + rig.wrong_pages, 0U);
+  }
+}
+
+// Across the channels, the two dead dies would lie in two sets, and leave too few sound ones.
+TEST(Tenants, the_last_with_channels_may_go_although_dead_dies_forbid_grouping_anew) {
+  Rig rig(tenants_profile(kSetPerChannel), "conventional");
+  rig.recover();
+  ASSERT_EQ(rig.divide(tenancy_of({kChannel, kDie, kDie, kDie})), Refusal::kNone);
+  const Numbers dies = dies_used_by(rig, 0);
+  rig.trim(0, kQuarter);
+  for (const std::uint32_t die : dies) rig.media().kill_plane(die);
+  rig.refusal = Status::kCapacityExceeded;
+  for (std::uint32_t page = 0; page < kQuarter; ++page) rig.write(page);
+  rig.trim(0, kQuarter);
+  ASSERT_EQ(rig.health().dead_planes.size(), 2U);
+  rig.failed_writes = 0;
+  EXPECT_EQ(rig.divide(tenancy_of({std::nullopt, kDie, kDie, kDie})), Refusal::kNone);
+  write_quarter(rig, 1);
+  EXPECT_EQ(rig.failed_writes + rig.read_all() + rig.wrong_pages, 0U);
+}
+
 TEST(Tenants, a_writer_neither_moves_a_sharing_neighbours_pages_nor_takes_its_buffer) {
   Rig rig(tenants_profile(kSetPerChannel, {"wear_spread=0"}), "conventional");
   rig.recover();
