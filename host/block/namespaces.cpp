@@ -108,6 +108,14 @@ void NamespaceTable::finish_change() try {
   if (error.status() != Status::kWriteProtected) throw;
 }
 
+bool NamespaceTable::is_changing() const {
+  if (!divided_ || !can_isolate()) return false;
+  const TenancyReport present = report_tenancy(*device_);
+  return !are_alike(present.tenancy, tenancy()) || holds_unlisted_pages(present, list());
+}
+
+Tenancy NamespaceTable::tenancy() const { return tenancy_of(list(), record_.chunk_pages); }
+
 Namespace NamespaceTable::find(std::string_view name) const {
   std::vector<std::string> names;
   for (Namespace& space : list()) {
@@ -132,13 +140,15 @@ Namespace NamespaceTable::create(std::string_view name, std::uint64_t bytes, Iso
   }
   if (bytes == 0) throw InputError("a namespace cannot be empty; give it a size");
   finish_change();
+  // A cut may have come between a deletion and its erasing. What it left must neither keep the
+  // dies from being grouped for channels, nor show in the new namespace.
+  if (divided_ && can_isolate() && isolation == Isolation::kChannel) erase(unused_pages());
   require_room(bytes, isolation);
   auto [next, id] = with_namespace(pages_for(bytes), isolation);
   Entry& entry = next.entries[id - 1];
   name.copy(entry.name.data(), name.size());
   std::random_device random;
   std::ranges::generate(entry.birth, [&] { return static_cast<std::uint8_t>(random()); });
-  // A cut may have come between a deletion and its erasing.
   Namespace made = describe(next, id);
   erase(made.extents);
   const Record before = record_;
@@ -228,16 +238,17 @@ void NamespaceTable::require_room(std::uint64_t bytes, Isolation isolation) cons
 
 Refusal NamespaceTable::tell_controller() {
   if (!divided_ || !can_isolate()) return Refusal::kNone;
-  const Tenancy wanted = tenancy_of(list(), record_.chunk_pages);
+  const Tenancy wanted = tenancy();
   const TenancyReport present = report_tenancy(*device_);
-  if (are_alike(present.tenancy, wanted)) return Refusal::kNone;
-  if (may_hold_leftovers(present, wanted)) erase(unused_pages());
+  const bool is_told = are_alike(present.tenancy, wanted);
+  if (holds_unlisted_pages(present, list()) || (!is_told && may_hold_leftovers(present, wanted)))
+    erase(unused_pages());
+  if (is_told) return Refusal::kNone;
   const Refusal refusal = set_tenancy(*device_, wanted);
   drive_.flush();
   return refusal;
 }
 
-// Those of no namespace, but for the table's own.
 std::vector<PageRange> NamespaceTable::unused_pages() const {
   std::vector<PageRange> used;
   for (const Namespace& space : list())

@@ -42,6 +42,12 @@ class NamespaceTable {
   // Brings the controller's tenancy up to the table, in case a cut came between the two. Call it
   // before writing to a namespace. It leaves a read-only drive as it is.
   void finish_change();
+  // Whether that has anything to do.
+  bool is_changing() const;
+  // What the controller is to be told.
+  Tenancy tenancy() const;
+  // Those of no namespace, but for the table's own. Only on a divided drive.
+  std::vector<PageRange> unused_pages() const;
 
   // A drive with no table is one namespace, which has every page.
   bool divided() const { return divided_; }
@@ -90,7 +96,6 @@ class NamespaceTable {
   Refusal judge(std::uint64_t pages, Isolation isolation) const;
   void require_room(std::uint64_t bytes, Isolation isolation) const;
   Refusal tell_controller();
-  std::vector<PageRange> unused_pages() const;
   void commit(Record record);
   void erase(const std::vector<PageRange>& extents);
 

@@ -41,6 +41,13 @@ bool may_hold_leftovers(const TenancyReport& present, const Tenancy& wanted) {
   return wanted.chunk_shift != 0 && shrinks && present.uses[0].held_pages > kTablePages;
 }
 
+bool holds_unlisted_pages(const TenancyReport& present, std::span<const Namespace> spaces) {
+  std::int64_t beyond = -std::int64_t{kTablePages};
+  for (const TenantUse& use : present.uses) beyond += use.held_pages;
+  for (const Namespace& space : spaces) beyond -= static_cast<std::int64_t>(space.pages);
+  return beyond > 0;
+}
+
 Resources resources_of(const TenancyReport& report, const Namespace& space) {
   if (space.tenant == 0) return {};
   const auto dies = static_cast<std::uint32_t>(std::ranges::count(report.set_owners, space.tenant) *

@@ -19,6 +19,8 @@ Tenancy tenancy_of(std::span<const Namespace> spaces, std::uint64_t chunk_pages)
 bool are_alike(const Tenancy& one, const Tenancy& other);
 // Whether pages that no namespace has could still count against a tenant of `wanted`.
 bool may_hold_leftovers(const TenancyReport& present, const Tenancy& wanted);
+// Whether the drive holds more pages than these namespaces and their table have.
+bool holds_unlisted_pages(const TenancyReport& present, std::span<const Namespace> spaces);
 
 // What a namespace has of the drive. Dies and channels count only if they are its own.
 struct Resources {

@@ -5,6 +5,7 @@
 #include "driver/base/error.hpp"
 #include "host/nvme/initiator/remote_transport.hpp"
 #include "host/open/profiles.hpp"
+#include "host/open/tenant_repair.hpp"
 #include "sim/model/cxl_transport.hpp"
 #include "sim/model/model_device.hpp"
 
@@ -78,6 +79,7 @@ Backend::Backend(const std::filesystem::path& image, const BackendOptions& optio
   if (card.policy == profiles::kSuitablePolicy) card.policy = sim::plainest_policy(file->profile());
   card_ = std::make_unique<sim::Card>(std::move(file), card);
   profile_ = card_->profile();
+  if (options.image_use == ImageUse::kRepair) restore_listed_tenants(*card_);
   start(options, clock, {});
 }
 

@@ -5,6 +5,8 @@
 
 #include "host/files/stores.hpp"
 #include "host/open/block_drive.hpp"
+#include "host/open/tenant_repair.hpp"
+#include "sim/model/image/salvage.hpp"
 #include "sim/model/image/state.hpp"
 #include "sim/profile/ftl_config.hpp"
 
@@ -88,6 +90,7 @@ CheckReport check_image(const std::filesystem::path& path, const CheckOptions& o
     report.repaired_records = std::exchange(report.damaged_records, 0);
     const std::uint64_t before = report.audit.damaged_pages;
     repair(backend, report.audit.damaged_stripes);
+    if (settle_listed_tenants(drive)) std::erase(report.doubts, sim::image::kForgottenTenants);
     report.audit = audit();
     report.repaired_pages = before - std::min(before, report.audit.damaged_pages);
   }

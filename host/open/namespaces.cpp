@@ -43,8 +43,19 @@ NamespaceList with_table(const std::filesystem::path& image, ImageUse use, Chang
 
 }  // namespace
 
+// A change that was cut short is finished first, if the image can be had for writing.
 NamespaceList list_namespaces(const std::filesystem::path& image) {
-  return with_table(image, ImageUse::kRead, [](const block::NamespaceTable&, bool) {});
+  bool is_changing = false;
+  NamespaceList listed = with_table(
+      image, ImageUse::kRead,
+      [&](const block::NamespaceTable& table, bool) { is_changing = table.is_changing(); });
+  if (!is_changing) return listed;
+  try {
+    return with_table(image, ImageUse::kWrite,
+                      [](block::NamespaceTable& table, bool) { table.finish_change(); });
+  } catch (const Error&) {
+    return listed;
+  }
 }
 
 NamespaceList create_namespace(const std::filesystem::path& image, const std::string& name,

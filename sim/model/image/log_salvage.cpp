@@ -5,6 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "sim/model/image/salvage.hpp"
 #include "sim/model/log/tables.hpp"
 
 namespace omniflash::sim::image {
@@ -79,6 +80,7 @@ class LogSalvage {
   }
 
   // Flash does not say who the tenants were, and an undivided drive can hold all that they did.
+  // The superblocks keep their holders, for sim/model/log/tenant_repair.hpp.
   void mend_tenancy() {
     DurableTenancy& kept = *tables_.tenancy;
     if (!losses_.is_useless(at_.checkpoints, offsetof(DurableTenancy, copies)) &&
@@ -87,9 +89,8 @@ class LogSalvage {
     }
     tables_.geometry.along = dies_lie_along_channels(card_, image_);
     kept = {.along = geometry_.along ? 1U : 0U};
-    for (SuperblockRecord& record : tables_.superblocks) record.tenant = 0;
-    doubts_.emplace_back(
-        "the drive has forgotten its tenants; if it had any, copy their namespaces to a new image");
+    knows_tenants_ = false;
+    doubts_.emplace_back(kForgottenTenants);
   }
 
   std::optional<Spare> readable_spare(Unit unit) const {
@@ -158,7 +159,7 @@ class LogSalvage {
         last_sequence_ = std::max(last_sequence_, order_in(*spare));
         if (spare->kind != PageKind::kData || !has_lost_entry(spare->logical) ||
             member == geometry_.parity_member(number, offset / geometry_.columns, record.members) ||
-            (!is_rebuilt_[number] && record.tenant != owner_of(spare->logical))) {
+            (knows_tenants_ && !is_rebuilt_[number] && record.tenant != owner_of(spare->logical))) {
           continue;
         }
         consider(spare->logical, {order_in(*spare), spare->crc, on_flash(unit)});
@@ -266,6 +267,7 @@ class LogSalvage {
   std::span<ftl::BufferSlot> slots_;
   std::vector<bool> is_rebuilt_;                    // for each superblock's record
   std::unordered_map<std::uint32_t, Copy> newest_;  // of the pages whose entries are lost
+  bool knows_tenants_ = true;
   std::uint64_t lost_slots_ = 0;
   std::uint64_t last_sequence_ = 0;
 };

@@ -39,12 +39,16 @@ struct Stopping : BlockDevice {
   long steps_left = -1;
 };
 
-TEST(IsolatedNamespaces, lose_no_data_and_leak_no_dies_wherever_a_change_stops) {
-  const BlockDrive drive(
+BlockDrive four_channels() {
+  return BlockDrive(
       DriveProfile("tlc-small",
                    {"channels=4", "planes_per_channel=4", "stripe_width=2", "page_bytes=4KiB",
                     "pages_per_block=24", "blocks_per_plane=48", "export_share=0.25"}),
       {.backend = {.realtime = false, .card = {.lasting = true}}});
+}
+
+TEST(IsolatedNamespaces, lose_no_data_and_leak_no_dies_wherever_a_change_stops) {
+  const BlockDrive drive = four_channels();
   Device& device = drive.device();
   std::mt19937 random(1);
   std::map<std::string, std::byte> marks;
@@ -86,6 +90,25 @@ TEST(IsolatedNamespaces, lose_no_data_and_leak_no_dies_wherever_a_change_stops) 
   for (const auto& [name, mark] : marks) table.remove(name);
   EXPECT_EQ(table.free_bytes(Isolation::kChannel), all_channels);
   EXPECT_GT(all_channels, drive.blocks().size_bytes() * 9 / 10);
+}
+
+TEST(IsolatedNamespaces, get_channels_although_a_deletion_stopped_before_its_erasing) {
+  for (const bool has_neighbour : {false, true}) {
+    const BlockDrive drive = four_channels();
+    NamespaceTable whole(drive.blocks(), &drive.device());
+    if (has_neighbour) whole.create("empty", 6 << 20, Isolation::kNone);
+    NamespaceDevice(drive.blocks(), whole.create("full", 6 << 20))
+        .write(0, std::vector(6 << 20, std::byte{1}));
+    Stopping stopping(drive.blocks());
+    stopping.steps_left = 4;
+    EXPECT_THROW(NamespaceTable(stopping, &drive.device()).remove("full"), Cut);
+    NamespaceTable table(drive.blocks(), &drive.device());
+    ASSERT_EQ(table.list().size(), has_neighbour ? 1U : 0U);
+    ASSERT_EQ(table.free_bytes(Isolation::kChannel), 0U);
+    table.finish_change();
+    EXPECT_TRUE(has_neighbour || table.free_bytes(Isolation::kChannel) != 0);
+    EXPECT_NO_THROW(table.create("new", 300'000, Isolation::kChannel));
+  }
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "host/block/namespace_device.hpp"
 #include "host/open/check.hpp"
 #include "host/open/drive.hpp"
 #include "host/open/images.hpp"
@@ -349,6 +350,84 @@ TEST_F(TenantsDamage, a_repair_keeps_every_tenants_pages_and_says_if_it_forgets_
       expect_to_go_on_working();
       EXPECT_EQ(report_tenancy(BlockDrive(image).device()).uses[2].held_pages == 0, forgets);
     }
+  }
+}
+
+class NamespacesDamage : public Damage {
+ protected:
+  static constexpr std::uint64_t kBytes = 1 << 20;
+
+  // It swaps after about four times kBytes of writes.
+  static const sim::Profile& four_channels() {
+    static const sim::Profile profile = sim::load_profile(
+        "tlc-small", {"channels=4", "planes_per_channel=4", "stripe_width=2", "page_bytes=4KiB",
+                      "pages_per_block=12", "blocks_per_plane=48", "export_share=0.25",
+                      "buffer_bytes=600KiB", "rated_erases=20"});
+    return profile;
+  }
+
+  NamespacesDamage() : Damage(four_channels()) {}
+
+  static void fill(const BlockDrive& drive, const block::Namespace& space, std::uint64_t bytes) {
+    block::NamespaceDevice(drive.blocks(), space)
+        .write(0, std::vector(bytes, static_cast<std::byte>(space.name[0])));
+  }
+
+  // Each has written its first half. The one called "new" is where "old" was.
+  TenancyReport make_namespaces() {
+    image = Subject::format(Kind::kRaw, folder, profile)[0];
+    const BlockDrive drive(image, options);
+    block::NamespaceTable table(drive.blocks(), &drive.device());
+    const block::Namespace channel = table.create("channel", kBytes, Isolation::kChannel);
+    table.create("die", kBytes, Isolation::kDie);
+    table.create("plain", kBytes);
+    fill(drive, table.create("old", kBytes, Isolation::kShared), kBytes);
+    table.remove("old");
+    table.create("new", kBytes, Isolation::kShared);
+    for (const block::Namespace& space : table.list()) fill(drive, space, kBytes / 2);
+    for (int turn = 0; turn < 200; ++turn) {
+      const TenancyReport report = report_tenancy(drive.device());
+      if (report.swaps != 0 &&
+          std::ranges::max(report.uses, {}, &TenantUse::misplaced).misplaced == 0)
+        break;
+      fill(drive, channel, kBytes / 2);
+    }
+    return report_tenancy(drive.device());
+  }
+
+  const BlockDriveOptions options{.backend = {.realtime = false}};
+};
+
+TEST_F(NamespacesDamage, a_repair_gives_tenants_back_their_own_dies_and_only_their_own_data) {
+  const TenancyReport before = make_namespaces();
+  ASSERT_NE(before.swaps, 0U);
+  sound = Contents::of(image);
+  const CardAddress entries_of_new = ram.stamps + 4 * 4 * kBytes / kPageBytes;
+  const std::vector<CardAddress> losses[] = {{ram.checkpoints},
+                                             {ram.checkpoints, ram.blocks},
+                                             {ram.checkpoints, ram.stamps, entries_of_new}};
+  for (const std::vector<CardAddress>& lost : losses) {
+    SCOPED_TRACE(&lost - losses);
+    lose_table_pages(lost);
+    const CheckReport report = check_image(image, {.repair = true});
+    EXPECT_TRUE(report.audit.clean());
+    EXPECT_EQ(report.doubts.size(), lost.back() == entries_of_new ? 1U : 0U);
+    {
+      const BlockDrive drive(image, options);
+      const block::NamespaceTable table(drive.blocks(), &drive.device());
+      EXPECT_FALSE(table.is_changing());
+      EXPECT_THAT(report_tenancy(drive.device()).set_owners,
+                  testing::ElementsAreArray(before.set_owners));
+      ASSERT_EQ(table.list().size(), 4U);
+      for (const block::Namespace& space : table.list()) {
+        std::vector<std::byte> data(kBytes);
+        block::NamespaceDevice(drive.blocks(), space).read(0, data);
+        EXPECT_EQ(std::ranges::count(data, static_cast<std::byte>(space.name[0])), kBytes / 2);
+        EXPECT_EQ(std::ranges::count(data, std::byte{}), kBytes / 2) << space.name;
+        for (int turn = 0; turn < 4; ++turn) fill(drive, space, kBytes);
+      }
+    }
+    EXPECT_TRUE(check_image(image).clean());
   }
 }
 
