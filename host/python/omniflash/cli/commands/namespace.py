@@ -20,8 +20,8 @@ def register(subparsers: Subparsers) -> None:
         "--isolation",
         choices=("channel", "die", "shared", "none"),
         default="none",
-        help="its own channels, its own dies, or a fair share of the rest, each with its own GC and "
-        "write buffer; needs the log layout (default: none)",
+        help="its own channels, its own dies, or a fair share of the rest, each with its own GC "
+        "and write buffer; needs the log layout (default: none)",
     )
 
     add = add_command(actions, "list", "show the namespaces, and what is free", run_list)

@@ -138,8 +138,8 @@ def swap(options: argparse.Namespace) -> None:
             "writes in a swap": lambda run: f"{run['during']['write_iops']:,.0f}",
             "moved": lambda run: f"{run['share_moved']:.2%}",
         },
-        "a migration raises p99 by {migration_p99_rise:.0%}, and takes {migration_throughput_loss:.0%} "
-        "off the throughput.",
+        "a migration raises p99 by {migration_p99_rise:.0%}, and takes "
+        "{migration_throughput_loss:.0%} off the throughput.",
     )
 
 
