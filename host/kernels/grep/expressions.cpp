@@ -44,8 +44,10 @@ bool holds(const Backtracker& code, std::string_view line) {
   const int outcome = pcre2_match(code.get(), reinterpret_cast<PCRE2_SPTR>(line.data()),
                                   line.size(), 0, 0, data.get(), nullptr);
   if (outcome >= PCRE2_ERROR_NOMATCH) return outcome >= 0;
-  throw InputError(
-      fmt::format("a pattern backtracks too far on one of the lines: {}", describe(outcome)));
+  throw InputError(fmt::format(
+      "a pattern backtracks too far on a line of {} bytes ({}); take a repeat out of "
+      "its repeated group, or do without back-references, and write \\b for \\< and \\>",
+      line.size(), describe(outcome)));
 }
 
 // Null for no patterns.

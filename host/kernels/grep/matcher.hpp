@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "host/kernels/grep/dictionary.hpp"
 #include "host/kernels/grep/expressions.hpp"
 #include "host/kernels/grep/finder.hpp"
 
@@ -25,6 +26,7 @@ class Matcher {
 
  private:
   std::optional<Finder> finder_;
+  std::optional<Dictionary> dictionary_;    // for more strings than that takes
   std::optional<Expressions> expressions_;  // unless the strings say it all
 };
 

@@ -116,6 +116,20 @@ def test_seeded_fixed_strings(drive, text):
             assert len(strings) > 16 or longest > 8
 
 
+@pytest.mark.parametrize("flags", ["Fn", "Fin", "Fvc"])
+def test_long_lists_of_strings(drive, tmp_path, flags):
+    rng = random.Random(0)
+
+    def word(shortest, longest):
+        return bytes(rng.choices(b"abcA", k=rng.randint(shortest, longest)))
+
+    (path := tmp_path / "text").write_bytes(b"\n".join(word(0, 40) for _ in range(2000)))
+    # With every byte among the strings, most states have no row in the automaton's table.
+    strings = [bytes(range(11, 256)), *(word(11 if "i" in flags else 8, 20) for _ in range(4000))]
+    assert 50 < len(gnu_grep("F" + flags[1:-1], strings, path)[1].splitlines()) < 1950
+    check(drive, flags, strings, path)
+
+
 @pytest.mark.parametrize("syntax", ["", "E"])
 def test_odd_and_wrong_patterns(drive, text, syntax):
     for pattern in ODDITIES:
