@@ -11,6 +11,7 @@
 #include "driver/device.hpp"
 #include "host/files/directory_names.hpp"
 #include "host/files/disk_file.hpp"
+#include "host/files/mapped_range.hpp"
 #include "host/files/stores.hpp"
 #include "host/files/timestamp.hpp"
 #include "host/files/writer_lock.hpp"
@@ -188,6 +189,11 @@ class DirectoryStore final : public DirectoryNames {
   // In simulated time every read takes the drive's time.
   bool in_memory(FileId id, std::uint64_t offset, std::uint64_t bytes) override {
     return !clock_.simulated() && find(id).disk.in_memory(offset, bytes);
+  }
+
+  bool use_in_place(FileId id, std::uint64_t offset, std::uint64_t bytes,
+                    const MappedUse& use) override {
+    return use_mapped(find(id).disk.descriptor(), offset, bytes, use);
   }
 
   // The drive's DMA reaches card memory directly where the card exposes it.

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -94,6 +95,11 @@ class Store {
   virtual void write(FileId file, std::span<const CardRun> runs, std::uint64_t file_size) = 0;
   // Whether the store likely has these bytes in host memory, so that reading them only copies.
   virtual bool in_memory(FileId /*file*/, std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {
+    return false;
+  }
+  // Shows such bytes to `use` with no copy. After false, read them: see mapped_range.hpp.
+  virtual bool use_in_place(FileId /*file*/, std::uint64_t /*offset*/, std::uint64_t /*bytes*/,
+                            const std::function<void(std::span<const std::byte>)>& /*use*/) {
     return false;
   }
   // True where CardRuns must cross the link after all, by way of the host's copy of card memory.

@@ -84,6 +84,13 @@ bool Pin::stored_in_memory() const {
   return range_->file.context().store.in_memory(range_->file.id(), offset(), bytes());
 }
 
+bool Pin::use_stored(std::uint64_t offset, std::uint64_t bytes,
+                     const std::function<void(std::span<const std::byte>)>& use) const {
+  const CloseBarrier::Entry entry(range_->file.context().barrier);
+  range_->check(offset, bytes, Access::kRead);
+  return range_->file.context().store.use_in_place(range_->file.id(), offset, bytes, use);
+}
+
 void Pin::to_device(std::uint64_t offset, std::uint64_t bytes, CardAddress scratch,
                     std::vector<Segment>& segments) const {
   const CloseBarrier::Entry entry(range_->file.context().barrier);

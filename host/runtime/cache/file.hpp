@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -59,6 +60,10 @@ class Pin {
   void use(std::uint64_t offset, std::uint64_t bytes, std::vector<Piece>& pieces) const;
   // Whether the store seems to have all of the pin in host memory, as a directory's page cache can.
   bool stored_in_memory() const;
+  // Shows `use` such bytes, which no cache may hold, where they lie. Another process can change
+  // them meanwhile. False means that it saw none, or wrong ones.
+  bool use_stored(std::uint64_t offset, std::uint64_t bytes,
+                  const std::function<void(std::span<const std::byte>)>& use) const;
 
   // These two change no page's owner, so data streams through without flushing the caches. Several
   // threads may call them at once.

@@ -339,6 +339,9 @@ class Engine::Stream {
       engine_.placer_.finish(task.booking, 0);
       engine_.placer_.book(Side::kHost, *history_, task.cached, task.booking);
     }
+    if (task.stored_in_memory && engine_.sides_.run_in_place(*task.part, *task.pin, task.booking)) {
+      return;
+    }
     engine_.sides_.run_on_host(*task.part, *task.pin, task.booking);
     task.part->crossed_link(task.cached.device_bytes +
                             (task.stored_in_memory ? 0 : task.cached.storage_bytes));

@@ -9,7 +9,12 @@ class Grepping::TextPart final : public Part {
  public:
   TextPart(ByteRange range, Grepping& whole) : Part(range), whole_(whole) {}
 
-  Nanos run_on_host(Bytes input) override { return whole_.search_on_host(input, found_); }
+  bool reads_in_place() const override { return true; }
+
+  Nanos run_on_host(Bytes input) override {
+    found_.clear();
+    return whole_.search_on_host(input, found_);
+  }
 
   std::vector<DeviceCall> device_calls() const override {
     DeviceCall call = whole_.call_for(bytes());

@@ -78,6 +78,8 @@ class Part {
 
   // If so, the host cannot finish what the device fails.
   virtual bool needs_device() const { return false; }
+  // If so, run_on_host comes to no harm if its input changes under it, and may be called again.
+  virtual bool reads_in_place() const { return false; }
   // Returns the calibrated cost of what it did.
   virtual Nanos run_on_host(Bytes input) = 0;
 

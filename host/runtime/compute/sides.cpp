@@ -219,6 +219,23 @@ void Sides::run_on_host(Part& part, const Pin& pin, Booking& booking) {
   placer_.executed(booking, clock_.now() - start);
 }
 
+bool Sides::run_in_place(Part& part, const Pin& pin, Booking& booking) {
+  // Below this, mapping costs more than a copy.
+  constexpr std::uint64_t kFewestBytes = 256 << 10U;
+  if (!part.reads_in_place() || booking.cached.storage_bytes != part.range().bytes ||
+      part.bytes() < kFewestBytes) {
+    return false;
+  }
+  const FairSemaphore::Share core = cores_.enter();
+  const Nanos start = clock_.now();
+  const auto run = [&](Bytes input) { part.run_on_host(input); };
+  if (!pin.use_stored(part.range().offset, part.bytes(), run)) return false;
+  placer_.moved(booking, placement::kStorage, {start, start});
+  placer_.read_to_host(booking, {start, start});
+  placer_.executed(booking, clock_.now() - start);
+  return true;
+}
+
 bool Sides::run_on_device(Part& part, const Pin& pin, Booking& booking) {
   const ByteRange range = part.range();
   const Residency& cached = booking.cached;

@@ -28,6 +28,8 @@ class Sides {
         std::uint64_t part_bytes);
 
   void run_on_host(Part& part, const Pin& pin, placement::Booking& booking);
+  // For a part that the store has in host memory. Returns false if it must be run as any other is.
+  bool run_in_place(Part& part, const Pin& pin, placement::Booking& booking);
   // Returns false if the part refused the results. Throws DeviceError if the device failed.
   bool run_on_device(Part& part, const Pin& pin, placement::Booking& booking);
 
