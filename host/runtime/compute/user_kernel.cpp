@@ -124,7 +124,7 @@ void check(const KernelRequest& request, const RequestOptions& options) {
         fmt::format("kernel {} has no host version; give one, or place it on the device",
                     static_cast<int>(request.kernel)));
   }
-  if (!(request.host_gb_per_s > 0)) throw InputError("host_gb_per_s must be above zero");
+  if (!(request.host_gb_per_s >= 1e-6)) throw InputError("host_gb_per_s must be at least 1e-6");
 }
 
 // A chain costs what none of its kernels does alone.

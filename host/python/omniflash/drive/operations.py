@@ -1,6 +1,7 @@
 """The compound operations on a drive's files. The GIL is released while they run."""
 
 import io
+import numbers
 import operator
 import os
 import secrets
@@ -8,7 +9,7 @@ import threading
 import warnings
 import weakref
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any, BinaryIO, TypeAlias, TypedDict, Unpack
@@ -206,6 +207,12 @@ class Operations(Files):
         id or as `(id, params)`, which take the output of the one before as it lies on the card.
         `output_bytes` is then each kernel's limit, and `host` stands for the whole chain.
         """
+        if not isinstance(then, Iterable):
+            raise InputError(f"then is a list of kernels, not {then!r}")
+        if host is not None and not callable(host):
+            raise InputError(f"host is a function of one message, not {host!r}")
+        if not isinstance(host_gb_per_s, numbers.Real):
+            raise InputError(f"host_gb_per_s is a number, not {host_gb_per_s!r}")
         first, later = stage_of((kernel, params)), [stage_of(stage) for stage in then]
         message = whole(message_bytes, "message_bytes", 1 << 20, 1)
         room = message if output_bytes is None else whole(output_bytes, "output_bytes", 2 << 20)
