@@ -58,7 +58,7 @@ void widen(const std::byte* source, std::size_t count, float* HWY_RESTRICT targe
   Element some[kKnnFilterLanes] = {};
   std::size_t i = 0;
   for (; i + lanes <= count; i += lanes) {
-    prefetch_ahead(source + i * sizeof(Element));
+    prefetch_ahead<kTileRows>(source + i * sizeof(Element));
     std::memcpy(some, source + i * sizeof(Element), lanes * sizeof(Element));
     hn::StoreU(load_widened(some), kFloats, target + i);
   }
@@ -88,8 +88,8 @@ HWY_INLINE float total(Vector sum) { return hn::GetLane(hn::SumOfLanes(kFloats, 
 
 // The loops below are kept apart from all calls, so that their sums stay in registers.
 
-// Each row's norm, or its dot product with `query`, or both. One row after another, since memory
-// serves one stream best. The pass for the norms is the first, and asks for what lies ahead.
+// Each row's norm, or its dot product with `query`, or both. The pass for the norms is the first,
+// and asks for what lies ahead.
 template <bool Norms, bool Dots>
 HWY_NOINLINE void sum_rows(const Tile& tile, const float* query, float* norms, float* dots) {
   for (std::size_t row = 0; row < kTileRows; ++row) {
@@ -98,7 +98,7 @@ HWY_NOINLINE void sum_rows(const Tile& tile, const float* query, float* norms, f
     Vector products = hn::Zero(kFloats);
     for (std::size_t i = 0; i < tile.width; i += hn::Lanes(kFloats)) {
       const Vector value = hn::LoadU(kFloats, values + i);
-      if (Norms) prefetch_ahead(values + i);
+      if (Norms) prefetch_ahead<kTileRows>(values + i);
       if (Norms) squares = hn::MulAdd(value, value, squares);
       if (Dots) products = hn::MulAdd(value, hn::LoadU(kFloats, query + i), products);
     }
@@ -192,8 +192,13 @@ void filter_rows(KnnFilter& filter, const std::byte* vectors, std::span<const st
   Tile tile{.width = width};
   for (std::size_t row = 0; row < kTileRows; ++row) tile.values[row] = &scratch[row * width];
 
-  for (std::size_t first = 0; first < rows.size(); first += kTileRows) {
-    tile.rows = rows.subspan(first, std::min(kTileRows, rows.size() - first));
+  // A tile takes a row from each of several stretches, since memory serves them faster than one.
+  const std::size_t stretch = (rows.size() + kTileRows - 1) / kTileRows;
+  std::size_t taken[kTileRows];
+  for (std::size_t first = 0; first < stretch; ++first) {
+    std::size_t count = 0;
+    for (std::size_t at = first; at < rows.size(); at += stretch) taken[count++] = rows[at];
+    tile.rows = {taken, count};
     for (std::size_t row = 0; row < tile.rows.size(); ++row) {
       const std::byte* vector = vectors + tile.rows[row] * stride;
       if (in_place) {

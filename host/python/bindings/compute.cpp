@@ -27,10 +27,28 @@ Bytes bytes_of(const ByteArray& array) {
   return std::as_bytes(std::span(array.data(), array.size()));
 }
 
-std::vector<std::uint32_t> words_of(const ByteArray& array) {
-  std::vector<std::uint32_t> words(array.size() / sizeof(std::uint32_t));
+// Takes far less time to make than a ByteArray, which counts in a search of microseconds.
+class Buffer {
+ public:
+  explicit Buffer(nb::handle object) {
+    if (PyObject_GetBuffer(object.ptr(), &view_, PyBUF_SIMPLE) != 0) throw nb::python_error();
+  }
+  Buffer(const Buffer&) = delete;
+  ~Buffer() { PyBuffer_Release(&view_); }
+
+  template <typename Byte = std::byte>
+  std::span<const Byte> bytes() const {
+    return {static_cast<const Byte*>(view_.buf), static_cast<std::size_t>(view_.len)};
+  }
+
+ private:
+  Py_buffer view_{};
+};
+
+std::vector<std::uint32_t> words_of(Bytes bytes) {
+  std::vector<std::uint32_t> words(bytes.size() / sizeof(std::uint32_t));
   const std::span<std::byte> room = std::as_writable_bytes(std::span(words));
-  std::ranges::copy(bytes_of(array).first(room.size()), room.begin());
+  std::ranges::copy(bytes.first(room.size()), room.begin());
   return words;
 }
 
@@ -96,8 +114,8 @@ GrepRequest grep_request(const ByteArray& patterns, const std::array<bool, 6>& f
 }
 
 template <typename T>
-auto view_of(const std::vector<T>& values) {
-  return nb::ndarray<nb::numpy, const T, nb::ndim<1>>(values.data(), {values.size()});
+nb::bytearray copy_of(const std::vector<T>& values) {
+  return nb::bytearray(values.data(), values.size() * sizeof(T));
 }
 
 void bind_results(nb::module_& module) {
@@ -146,10 +164,10 @@ void bind_results(nb::module_& module) {
       .def_ro("bytes_out", &FrameResult::bytes_out);
   nb::class_<KnnResult, Report>(module, "KnnResult")
       .def_prop_ro("columns", [](const KnnResult& self) { return self.answer.columns; })
-      .def_prop_ro("ids", [](const KnnResult& self) { return view_of(self.answer.ids); })
-      .def_prop_ro("keys", [](const KnnResult& self) { return view_of(self.answer.keys); })
+      .def_prop_ro("ids", [](const KnnResult& self) { return copy_of(self.answer.ids); })
+      .def_prop_ro("keys", [](const KnnResult& self) { return copy_of(self.answer.keys); })
       .def_prop_ro("distances",
-                   [](const KnnResult& self) { return view_of(self.answer.distances); });
+                   [](const KnnResult& self) { return copy_of(self.answer.distances); });
   nb::class_<KernelRun, Report>(module, "KernelRun").def_ro("values", &KernelRun::values);
 }
 
@@ -205,21 +223,21 @@ void bind_operations(nb::module_& module) {
                                    request.options);
           },
           "file"_a, "name"_a, "dictionary"_a, "out"_a.none(), "request"_a, Unlocked())
-      .def(
-          "knn",
-          [](Compute& self, const File& file, const std::string& name, Count offset, Count bytes,
-             unsigned type, unsigned metric, unsigned dimension, unsigned k, bool row_headers,
-             const ByteArray& queries, bool float_queries, const ByteArray& mask,
-             const ByteArray& list_rows, Count centroids, std::uint32_t probe,
-             const Request& request) {
-            const KnnShape shape{KnnType(type), KnnMetric(metric),    dimension, k, row_headers,
-                                 float_queries, list_rows.size() != 0};
-            const std::vector<std::uint32_t> lists = words_of(list_rows);
-            return self.knn(
-                {file, name, {offset, bytes}, {mask.data(), mask.size()}, lists, centroids, probe},
-                shape, bytes_of(queries), request.options);
-          },
-          Unlocked())
+      .def("knn",
+           [](Compute& self, const File& file, const std::string& name, Count offset, Count bytes,
+              unsigned type, unsigned metric, unsigned dimension, unsigned k, bool row_headers,
+              nb::handle asked, bool float_queries, nb::handle masked, nb::handle list_rows,
+              Count centroids, std::uint32_t probe, const Request& request) {
+             const Buffer queries(asked);
+             const Buffer mask(masked);
+             const std::vector<std::uint32_t> lists = words_of(Buffer(list_rows).bytes());
+             const KnnShape shape{KnnType(type), KnnMetric(metric), dimension,     k,
+                                  row_headers,   float_queries,     !lists.empty()};
+             const nb::gil_scoped_release unlocked;
+             return self.knn(
+                 {file, name, {offset, bytes}, mask.bytes<std::uint8_t>(), lists, centroids, probe},
+                 shape, queries.bytes(), request.options);
+           })
       .def("learned", &Compute::learned, Unlocked())
       .def("recall", &Compute::recall, Unlocked())
       .def(

@@ -114,7 +114,13 @@ KnnAnswer search_once(Engine& engine, const KnnBase& base, const KnnShape& shape
     work.assumed = assumed_knn(host, shape, count, rows.bytes);
   }
   engine.run(work, options, report);
-  return searches.answer(base.name);
+  KnnAnswer answer = searches.answer(base.name);
+  const auto row_count = static_cast<std::int64_t>(rows.bytes / stride);
+  if (shape.row_ids &&
+      std::ranges::any_of(answer.ids, [&](std::int64_t id) { return id >= row_count; })) {
+    throw InputError(fmt::format("{}: a row's id is damaged; build the index again", base.name));
+  }
+  return answer;
 }
 
 // The lists that each query is to search, or none if that is all of them. For inner products and

@@ -77,7 +77,7 @@ def measure(
             KINDS.index(work.kind), work.dimension, work.k, queries, place
         )
         rows.append(costs_of(place, elapsed_ns, results))
-        answers.append([(result.ids.tolist(), result.keys.tolist()) for result in results])
+        answers.append([(result.ids, result.keys) for result in results])
         if answers[-1] != answers[0]:
             raise _core.Error(f"{place} and {places[0]} found different rows")
     return rows

@@ -53,14 +53,16 @@ def _plan(
 def _search(
     call: Call, plan: Plan, size: int, queries: "NDArray[Any]", mask: Any, list_rows: Any
 ) -> Neighbours:
+    import numpy as np
+
     offset, _, shape, metric, floats, lists, centroids, probe = plan
     done, report = call(
         (offset, size, *shape, byte_view(queries), floats, mask, list_rows, centroids, probe)
     )
     table = (len(queries), done.columns)
-    found = Neighbours(done.ids.reshape(table).copy(), done.distances.reshape(table).copy())
+    found = Neighbours(np.ndarray(table, "i8", done.ids), np.ndarray(table, "f8", done.distances))
     found.metric, found.report, found.probed = metric, report, probe < lists
-    found._keys, found._floats = done.keys.reshape(table).copy(), floats
+    found._keys, found._floats = np.ndarray(table, "i8", done.keys), floats
     return found
 
 

@@ -246,7 +246,7 @@ def test_malformed_and_oversized_messages_are_refused_and_the_owner_goes_on(imag
     link = Link(address, "drive")
     text = {"file": link.call("open", "text", "read")}
     knn = [text, "name", 0, 4096, 0, 0, 32, 5, False, {"data": 0}, False]
-    knn += [{"data": 1}] * 3  # no mask and no lists
+    knn += [{"data": 1}, {"data": 1}, 0, 0]  # no mask and no lists
     requests = [["_changing", "a"], ["stat"], ["stat", 5], ["read", 99, 0, 1, True], [], 7]
     requests += [["read", text["file"], -1, 1, True], ["read", text["file"], 0, -1, True]]
     requests += [["write", text["file"], 0, 1], ["compute", "__init__", [], "auto", False, False]]

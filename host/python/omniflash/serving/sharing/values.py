@@ -24,16 +24,16 @@ _FIELDS: dict[type, list[str]] = {}
 
 
 def to_json(value: Any, files: list[int]) -> Any:
-    """Arrays become memory files, which are appended to `files`."""
+    """Byte arrays become memory files, which are appended to `files`."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list | tuple):
         return [to_json(each, files) for each in value]
     if isinstance(value, dict):
         return {"plain": value}
-    if hasattr(value, "dtype"):
-        files.append(memory_file(value.data))
-        return {"array": len(files) - 1, "dtype": value.dtype.str}
+    if isinstance(value, bytearray):
+        files.append(memory_file(value))
+        return {"array": len(files) - 1}
     kind = type(value)
     if kind not in _FIELDS:
         properties = [name for name in dir(kind) if isinstance(getattr(kind, name), property)]
@@ -51,9 +51,7 @@ def from_json(value: Any, files: list[int]) -> Any:
         return Record(**{name: from_json(each, files) for name, each in value.items()})
     if "plain" in value:
         return value["plain"]
-    import numpy as np
-
-    return np.frombuffer(contents(files[value["array"]]), value["dtype"])
+    return bytearray(contents(files[value["array"]]))
 
 
 def error_to_json(error: Exception) -> list[Any]:
