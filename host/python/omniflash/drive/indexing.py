@@ -5,8 +5,10 @@ import io
 import operator
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import asdict
 from functools import reduce
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, cast
 
@@ -15,11 +17,11 @@ from omniflash.base.atomic import place_of, readers_of, refuse_sources
 from omniflash.drive.drive_file import DriveFile
 from omniflash.drive.files import Name, Progress
 from omniflash.drive.operations import Source, printable, whole
+from omniflash.drive.results import Indexed, Report
 from omniflash.drive.searching import Metric, Searching, check_search
 
 if TYPE_CHECKING:
     from omniflash.vectors.files import Queries, Table
-    from omniflash.vectors.index import IndexSummary
     from omniflash.vectors.layout import Layout
     from omniflash.vectors.rows import Columns, Reading, Rows
 
@@ -47,7 +49,7 @@ class Indexing(Searching):
         columns: "Columns" = None,
         progress: Progress | None = None,
         **options: Unpack[ReadingOptions],
-    ) -> "IndexSummary":
+    ) -> Indexed:
         """Write an inverted-file index of `base`, which `knn` takes in the base's place.
 
         `base` is whatever `knn` takes. There are by default about as many lists as each has rows.
@@ -59,6 +61,7 @@ class Indexing(Searching):
         check_search(1, metric)
         lists = None if lists is None else whole(lists, "lists", MOST_LISTS, 1)
         reading = Reading("base", columns, **options)
+        wall_began, cpu_began = time.perf_counter(), time.process_time()
         # An earlier index in the base's folder is no shard. Any other file of that name is.
         if self._is_index(index):
             shards = self._shards(base, self._places(index), reading, skip=index)
@@ -73,6 +76,7 @@ class Indexing(Searching):
             }
             sources = [piped.get(at, shard) for at, shard in enumerate(shards)]
             kinds, metrics, readers, dimensions = set(), set(), [], []
+            base_bytes = cached_bytes = 0
             for source in sources:
                 with self._rows(source, reading) as (file, rows):
                     self._refuse_source(index, file)
@@ -80,6 +84,9 @@ class Indexing(Searching):
                     metrics.add(metric or rows.metric or "l2")
                     readers.append(self._readers(file))
                     dimensions.append(rows.dimension)
+                    base_bytes += file.size()
+                    cached_bytes += file.residency().host_bytes
+            self._refuse_data(index)
             if len(metrics) > 1 or not metrics <= {"l2", "ip", "cosine"}:
                 made_for = " and ".join(sorted(metrics))
                 raise InputError(f"the base was made for {made_for}; choose with --metric")
@@ -89,7 +96,11 @@ class Indexing(Searching):
             for source in sources:
                 with self._rows(source, reading) as (file, rows):
                     new.add(printable(file.name), rows)
-            return indexes.build(new, lists, metrics.pop(), out.write, progress or (lambda _: None))
+            made = indexes.build(new, lists, metrics.pop(), out.write, progress or (lambda _: None))
+        seconds, cpu_s = time.perf_counter() - wall_began, time.process_time() - cpu_began
+        moved = base_bytes - cached_bytes + made.bytes
+        report = Report(base_bytes, 0, seconds, "wall", (), (), cpu_s, moved)
+        return Indexed(**asdict(made), report=report)
 
     def append_rows(
         self,
@@ -141,6 +152,15 @@ class Indexing(Searching):
             return False
         with self.open(name) as file:
             return file.pread(len(SIGNATURE), 0) == SIGNATURE
+
+    def _refuse_data(self, index: Name) -> None:
+        """When INDEX is forgotten after a list of shards, the last of them stands in its place."""
+        found = self.stat(index) if self.exists(index) else None
+        if found and found.kind == "file" and found.size and not self._is_index(index):
+            raise InputError(
+                f"{printable(os.fspath(index))}: exists and is not an index, so it is not "
+                "replaced; give a name for INDEX after BASE, or remove this file"
+            )
 
     def _extend_index(self, index: Name, file: DriveFile, old: "Rows", new: "Table") -> None:
         from omniflash.vectors import index as indexes

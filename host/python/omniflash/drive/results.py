@@ -131,6 +131,20 @@ class Transfer:
     report: Report
 
 
+@dataclass(frozen=True)
+class Indexed:
+    """The outcome of building an index, which the host does, in wall time."""
+
+    rows: int
+    dimension: int
+    type: str
+    metric: str
+    lists: int
+    longest_list: int
+    bytes: int
+    report: Report
+
+
 class _Pair(NamedTuple):
     ids: "NDArray[np.int64]"
     distances: "NDArray[Any]"

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
 
 from omniflash import _core
@@ -84,6 +84,12 @@ class Searched:
     found: Neighbours
     words: list[str] | None
     readers: Readers
+    headings: Sequence[str]
+
+
+@cache
+def plain_request(place: str, explain: bool) -> Request:
+    return Request(place, explain, None, None)
 
 
 def check_search(k: int, metric: str | None) -> int:
@@ -144,9 +150,9 @@ class Searching(Operations):
         label_file, mask, out = options.get("labels"), options.get("filter"), options.get("out")
         if label_file is None and (of_labels.columns or of_labels.array or of_labels.format):
             raise InputError("the options for labels need --labels FILE")
-        others = [place for each in (queries, label_file, mask) for place in place_of(each)]
-        shards = self._shards(base, others, reading)
-        sources = others + [place for shard in shards for place in self._places_of(shard)]
+        others, of_asked = [*place_of(label_file), *place_of(mask)], place_of(queries)
+        shards = self._shards(base, others, reading, queries=of_asked)
+        sources = of_asked + others + [it for shard in shards for it in self._places_of(shard)]
         if out is not None:
             answers.answer_format(out)
             check_outputs({"--out": os.fspath(out)}, {f"the input {it}": it for it in sources})
@@ -204,7 +210,7 @@ class Searching(Operations):
                 return self._ask_index(file, queries, k, metric, options)
         if type(base) is not DriveFile or base not in self._opened or not base.readable():
             return None
-        asked = Request(str(options.get("place", "auto")), bool(options.get("explain")), None, None)
+        asked = plain_request(str(options.get("place", "auto")), bool(options.get("explain")))
         call = partial(self._call_knn, base, printable(base.name), asked)
         try:
             found = search_index(call, base.core, queries, k, metric, probe)
@@ -220,27 +226,42 @@ class Searching(Operations):
         return found
 
     def _shards(
-        self, base: Source, others: list[Place], reading: "Reading", skip: Name = ""
+        self,
+        base: Source,
+        others: list[Place],
+        reading: "Reading",
+        skip: Name = "",
+        queries: Sequence[Place] = (),
     ) -> list[Source]:
         """`others` and the name `skip` are other files of the work, which may be in its folder."""
-        from omniflash.vectors.shards import shards_in
+        from omniflash.vectors.shards import holds_a_shard, shards_in
 
         if isinstance(base, list | tuple) and base and isinstance(base[0], str | os.PathLike):
-            return [shard for each in base for shard in self._shards(each, others, reading, skip)]
+            return [
+                shard
+                for each in base
+                for shard in self._shards(each, others, reading, skip, queries)
+            ]
         if not isinstance(base, str | os.PathLike) or not self.exists(base):
             return [base]
         if self.stat(base).kind != "directory":
             return [base]
 
-        def is_other(name: str) -> bool:
-            if posixpath.normpath(posixpath.join(base, name)) == posixpath.normpath(skip):
-                return True
+        def is_among(name: str, files: Sequence[Place]) -> bool:
             places = self._places(posixpath.join(base, name))
-            return any(same_file(place, other) for place in places for other in others)
+            return any(same_file(place, file) for place in places for file in files)
 
-        names = [name for name in self.listdir(base) if not is_other(name)]
-        chosen = shards_in(os.fspath(base), names, any_suffix=reading.format is not None)
-        return [posixpath.join(base, name) for name in chosen]
+        folder, any_suffix = os.fspath(base), reading.format is not None
+        names = [
+            name
+            for name in self.listdir(base)
+            if posixpath.normpath(posixpath.join(base, name)) != posixpath.normpath(skip)
+            and not is_among(name, others)
+        ]
+        asking = [name for name in names if is_among(name, queries)]
+        names = [name for name in names if name not in asking]
+        names += [name for name in asking if holds_a_shard(folder, name, names, any_suffix)]
+        return [posixpath.join(base, name) for name in shards_in(folder, names, any_suffix)]
 
     def _places_of(self, source: Source) -> list[Place]:
         name = source.name if isinstance(source, DriveFile) else source
@@ -255,10 +276,16 @@ class Searching(Operations):
             asked = replace(search, options=options, floats=floats)
             return self._search_one(shards[index], asked, first_row)
 
-        rows, floats = 0, False
+        rows, floats, named = 0, False, False
         for index in range(len(shards)):
             searched.append(search_shard(index, rows, floats))
             rows, floats = rows + searched[-1].found.rows, searched[-1].found._floats
+            # The first shard with headings names the queries' columns, if their own do not.
+            headings = searched[-1].headings
+            if headings and not named:
+                named = True
+                if set(headings) != set(search.queries.names):
+                    search = replace(search, queries=search.queries._replace(names=headings))
         if search.mask is not None and len(search.mask.values) != rows:
             raise InputError(
                 f"{search.mask.name}: has {len(search.mask.values)} entries, but the base has "
@@ -296,7 +323,7 @@ class Searching(Operations):
                     found.report = Report.of_all([conversion, found.report])
             if mask is not None and job.converted is not None:
                 found.ids[:] = mask[: job.rows].nonzero()[0][found.ids]
-            return Searched(name, first_row, found, job.words, self._readers(file))
+            return Searched(name, first_row, found, job.words, self._readers(file), job.headings)
 
     def _conversion(self, moved: int, wall_began: float, cpu_began: float) -> Report:
         """What it cost to read a base and write its copy. Simulated time charges a plain copy."""

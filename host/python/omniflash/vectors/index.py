@@ -1,7 +1,7 @@
 """Builds an index, or extends one. Beside a sample, it holds 16 bytes for each row."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import IO, Any
@@ -14,7 +14,7 @@ from omniflash.base.atomic import scratch_file
 from omniflash.vectors import clustering
 from omniflash.vectors.files import check_dimension
 from omniflash.vectors.formats import ivf
-from omniflash.vectors.job import fit
+from omniflash.vectors.job import fit, in_order
 from omniflash.vectors.layout import Layout, blocks, of_kind
 from omniflash.vectors.rows import BLOCK_BYTES, Lists, Rows
 
@@ -38,6 +38,7 @@ class Spool:
 
     def __init__(self, file: IO[bytes], kind: str, dimension: int) -> None:
         self._file = file
+        self._headings: Sequence[str] = ()  # of the first shard that has any
         self.layout = of_kind(kind, 0, 0, dimension)
 
     def add(self, name: str, rows: Rows) -> None:
@@ -47,9 +48,11 @@ class Spool:
                 f"{name}: has {rows.dimension} dimensions, but the rows before it have "
                 f"{self.layout.dimension}"
             )
+        self._headings = self._headings or rows.names
         count = 0
         for block in rows.blocks():
-            values = fit(name, block, np.dtype("<f4"), range(count, count + len(block)))
+            ordered = in_order(block, rows.names, self._headings)
+            values = fit(name, ordered, np.dtype("<f4"), range(count, count + len(block)))
             assert values is not None
             self._file.write(self.layout.stored(name, values, count).data)
             count += len(block)

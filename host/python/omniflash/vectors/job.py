@@ -30,6 +30,7 @@ class Job:
     metric: str | None  # that the base was made for
     mask: NDArray[np.uint8] | None = None  # a bit for each row, if the scan is to apply it
     lists: Lists | None = None
+    headings: Sequence[str] = ()  # of the base's columns
 
 
 @contextmanager
@@ -56,7 +57,17 @@ def prepare(
             bits = None if mask is None else np.packbits(mask[: found.rows], bitorder="little")
             for dtype in [found.dtype] * (found.dtype in types) + [FLOAT]:
                 if (fitted := fit(asked.name, values, dtype, range(len(values)))) is not None:
-                    yield Job(found, fitted, None, found.rows, None, rows.metric, bits, rows.lists)
+                    yield Job(
+                        found,
+                        fitted,
+                        None,
+                        found.rows,
+                        None,
+                        rows.metric,
+                        bits,
+                        rows.lists,
+                        rows.names,
+                    )
                     return
         with scratch_file() as (copy, path):
             for dtype in types:
@@ -64,7 +75,9 @@ def prepare(
                 if fitted is not None and (count := _convert(name, rows, mask, dtype, copy)):
                     kept = copy.tell() // (rows.dimension * dtype.itemsize)
                     layout = Layout(0, kept, rows.dimension, dtype)
-                    yield Job(layout, fitted, path, count, rows.words, rows.metric)
+                    yield Job(
+                        layout, fitted, path, count, rows.words, rows.metric, headings=rows.names
+                    )
                     return
             raise InputError(f"{name}: the file holds no vectors")
 
@@ -81,10 +94,15 @@ def _matched(name: str, rows: Rows, queries: Table) -> NDArray[Any]:
             f"{option} 1-{fewer} or {option} {more - fewer + 1}-{more}"
         )
     check_dimension(name, dimension)
-    if len(set(rows.names)) == dimension and set(rows.names) == set(queries.names):
-        places = {heading: at for at, heading in enumerate(queries.names)}
-        return queries.values[:, [places[heading] for heading in rows.names]]
-    return queries.values
+    return in_order(queries.values, queries.names, rows.names)
+
+
+def in_order(values: NDArray[Any], headings: Sequence[str], wanted: Sequence[str]) -> NDArray[Any]:
+    """The columns are moved only if they have just the wanted headings, each once."""
+    if len(set(wanted)) != values.shape[1] or set(wanted) != set(headings):
+        return values
+    places = {heading: at for at, heading in enumerate(headings)}
+    return values[:, [places[heading] for heading in wanted]]
 
 
 def fit(

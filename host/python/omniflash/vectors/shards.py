@@ -27,5 +27,21 @@ def shards_in(folder: str, names: Iterable[str], any_suffix: bool) -> list[str]:
     return shards
 
 
+def holds_a_shard(folder: str, queries: str, others: Iterable[str], any_suffix: bool) -> bool:
+    """Whether the queries' file, which lies in the base's folder, is also part of the base."""
+    beside = [name for name in others if not name.startswith((".", "_"))]
+    shards = [name for name in beside if any_suffix or suffix_of(name)]
+    if not shards or any(_by_value(name)[::2] == _by_value(queries)[::2] for name in shards):
+        return True
+    if queries.startswith((".", "_")) or suffix_of(queries) not in map(suffix_of, shards):
+        return False
+    if "quer" in queries.lower():
+        return False
+    raise InputError(
+        f"{folder}: {queries} has the queries, and may or may not be a shard of the base too; "
+        "list the shards, or move it out of the folder"
+    )
+
+
 def _by_value(name: str) -> list[str | int]:
     return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", name))]

@@ -247,3 +247,25 @@ def test_a_search_counts_only_its_own_lists_as_used(index):
         before = drive.cache_stats().host_hits
         read = drive.knn(file, QUERIES[0], probe=4).report.host_bytes
         assert 0 <= drive.cache_stats().host_hits - before - read // 4096 <= 12
+
+
+def test_a_forgotten_name_for_the_index_costs_no_shard(cli, tmp_path):
+    shards = [tmp_path / f"part-{number}.npy" for number in range(3)]
+    for shard in shards:
+        np.save(shard, BASE[:50])
+    with pytest.raises(InputError, match=r"part-2\.npy: exists and is not an index"):
+        omniflash.index(shards[:2], shards[2])
+    assert np.array_equal(np.load(shards[2]), BASE[:50])
+    (tmp_path / "empty").touch()
+    made = cli.json("index", *shards, tmp_path / "empty")
+    assert made["link_bytes"] == 3 * shards[0].stat().st_size + made["bytes"]
+    assert made["clock"] == "wall" and made["host_cpu_s"] > 0
+
+
+def test_a_damaged_id_is_never_given_as_an_answer(tmp_path):
+    omniflash.index(BASE[:50], path := tmp_path / "index", 1)
+    with path.open("r+b") as file:
+        file.seek(-4 - BASE[0].nbytes, io.SEEK_END)
+        file.write((50).to_bytes(4, "little"))
+    with pytest.raises(InputError, match="id is damaged"):
+        omniflash.knn(path, BASE[49], 1)

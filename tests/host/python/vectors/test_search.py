@@ -37,6 +37,26 @@ def test_a_folder_is_its_shards_in_the_order_of_their_numbers(folder):
     assert sum(found.report.placed.values()) == BASE.nbytes
 
 
+def test_a_shard_that_holds_the_queries_stays_in_the_base(folder):
+    found, copied = (omniflash.knn(folder, it, 3) for it in (folder / "part-0.npy", BASE[:50]))
+    assert found.rows == 600 and found.ids.tolist() == copied.ids.tolist()
+    (folder / "part-0.npy").rename(folder / "english.npy")
+    with pytest.raises(InputError, match=r"english\.npy has the queries, .* list the shards"):
+        omniflash.knn(folder, folder / "english.npy")
+
+
+def test_shards_with_the_same_headings_are_matched_by_name(saved, tmp_path):
+    shards = [
+        saved("1.csv", b"x,y\n0.5,10.5\n1.5,20.5\n"),
+        saved("2.csv", b"y,x\n30.5,2.5\n40.5,3.5\n"),
+    ]
+    omniflash.index(shards, index := tmp_path / "index", 1)
+    headed = saved("q.csv", b"y,x\n30.5,2.5\n")
+    for base, queries in (shards, headed), (shards, [2.5, 30.5]), (index, [2.5, 30.5]):
+        ids, distances = omniflash.knn(base, queries, 1)
+        assert (ids.tolist(), distances.tolist()) == ([[2]], [[0]])
+
+
 def test_a_list_may_mix_formats_and_types_also_on_a_drive(image):
     base = np.vstack([BASE[:200], BASE[200:400] + 0.25, BASE[400:]])
     with omniflash.open(image) as drive:

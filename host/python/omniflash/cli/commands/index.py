@@ -2,12 +2,11 @@
 
 import argparse
 import sys
-from dataclasses import asdict
 from typing import Any
 
 import omniflash
-from omniflash.cli.common import Subparsers, add_command, print_json, print_table, progress_bar
-from omniflash.cli.compute import add_card_options, opened
+from omniflash.cli.common import Subparsers, add_command, print_json, progress_bar
+from omniflash.cli.compute import add_card_options, opened, print_result
 from omniflash.cli.file_options import printable
 from omniflash.cli.vector_options import add_columns, add_reading_options
 from omniflash.drive.indexing import ReadingOptions
@@ -23,6 +22,7 @@ def register(subparsers: Subparsers) -> None:
     add_columns(parser, "--columns", "BASE")
     add_card_options(parser)
     add_reading_options(parser, {"": "BASE"})
+    parser.set_defaults(place="host", explain=False)
 
     parser = add_command(subparsers, "append-rows", "add vectors to a base or an index", append)
     parser.add_argument("base", metavar="BASE|INDEX")
@@ -44,10 +44,8 @@ def index(options: argparse.Namespace) -> None:
         made = drive.index(
             base, options.out, options.lists, options.metric, progress=progress, **reading(options)
         )
-    if options.json:
-        return print_json(asdict(made))
-    header = [name.replace("_", " ") for name in asdict(made)]
-    print_table(printable(options.out), header, [list(asdict(made).values())])
+    fields = {name: value for name, value in vars(made).items() if name != "report"}
+    print_result(options, printable(options.out), fields, made.report)
 
 
 def append(options: argparse.Namespace) -> None:

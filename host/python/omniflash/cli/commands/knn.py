@@ -73,7 +73,8 @@ def run(options: argparse.Namespace) -> None:
     if found.probed and (
         short := ((found.ids >= 0).sum(axis=1) < min(options.k, found.rows)).sum()
     ):
-        warn(f"the lists of {short} queries have under {options.k} rows{left}; raise --probe")
+        cure = "raise --probe" + ", if the filter leaves more" * bool(options.filter)
+        warn(f"the lists of {short} queries have under {options.k} rows{left}; {cure}")
     elif (count := found.ids.shape[1]) < options.k:
         warn(f"{base} has only {count} rows{left}, so each query gets that many neighbours")
 
