@@ -32,7 +32,7 @@ void begin_choice(Log& ftl, Tenant& tenant) {
   search.best = search.in_needy_set = search.to_move = {};
   search.least_worn = search.neighbours = {};
   search.needy_set = search.suspect = search.to_vacate = kNone;
-  search.most_erases = 0;
+  search.most_erases = search.most_stale = 0;
   search.changed = search.repairs_due = false;
   std::uint32_t fewest = tenant.share.gc_below;
   for (const auto number : upto<kMaxSets>(ftl.geometry.sets)) {
@@ -86,6 +86,8 @@ void consider(Log& ftl, Tenant& tenant, std::uint32_t number, bool forced) {
   if (!is_collectable(superblock)) return;
   const Members dead = ftl.sets[superblock.set].dead;
   if (kept.suspect != 0 || (kept.members & dead) != 0) search.suspect = number;
+  const std::uint32_t stale = pages_in(ftl, kept.members) - superblock.valid;
+  if (kept.group == kFirstGroup && stale > search.most_stale) search.most_stale = stale;
   const bool is_sized = kept.group < tenant.chain.sized;
   const bool is_over = is_sized && ftl.placement[group_at(tenant, kept.group)].closed >
                                        tenant.chain.superblocks[kept.group];
@@ -143,7 +145,9 @@ void decide(Log& ftl, Tenant& tenant) {
     ftl.counters.wear_moves += ftl.geometry.width;
     take_victim(ftl, tenant, search.least_worn.superblock, Errand::kOrdinary);
   } else {
-    const bool helps_set = search.in_needy_set.score > search.best.score / 4 * 3;
+    // With nowhere left to copy to, only the very emptiest may do.
+    const bool helps_set =
+        tenant.free_superblocks != 0 && search.in_needy_set.score > search.best.score / 4 * 3;
     const std::uint32_t number =
         helps_set ? search.in_needy_set.superblock : search.best.superblock;
     search.last_was_ordinary = true;

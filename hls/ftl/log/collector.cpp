@@ -87,6 +87,7 @@ void continue_collecting(Log& ftl, Tenant& tenant) {
   const Unit first = next_unit(ftl, collector);
   const Place place = ftl.geometry.locate(first);
   if (skip_page(ftl, tenant, place)) return;
+  if (ftl.superblocks[collector.victim].valid == 0) return pass_page(ftl, tenant, 0);
   if (collector.owners_line != raw(first) / kLineWords) {
     collector.owners_line = raw(first) / kLineWords;
     collector.awaits_owners = true;

@@ -31,13 +31,18 @@ inline bool gc_has_slots(const Tenant& tenant, std::uint32_t more) {
   return tenant.gc_slots + more <= fewer(tenant.most_gc_slots, tenant.share.slots - host_slots);
 }
 
-// Whether it could go on, if it is this drive's turn.
+// Whether it could go on, if it is this drive's turn. An empty victim needs no room, which matters
+// once power cuts have wasted the last free superblocks and the buffer is full.
 inline bool wants_to_collect(const Log& ftl, const Tenant& tenant) {
   const Collector& collector = tenant.collector;
   const std::uint32_t units = ftl.geometry.sense_units;
-  return collector.victim != kNone && !collector.awaits_owners && is_pressing(ftl, tenant) &&
-         !is_read_only(ftl) && usable_slots(ftl) >= units && gc_has_slots(tenant, units) &&
-         ftl.gc_reads + units <= kGcReads;
+  if (collector.victim == kNone || collector.awaits_owners || !is_pressing(ftl, tenant) ||
+      is_read_only(ftl)) {
+    return false;
+  }
+  return (usable_slots(ftl) >= units && gc_has_slots(tenant, units) &&
+          ftl.gc_reads + units <= kGcReads) ||
+         (tenant.free_superblocks == 0 && ftl.superblocks[collector.victim].valid == 0);
 }
 
 inline bool is_in_window(const Log& ftl, const Tenant& tenant) {

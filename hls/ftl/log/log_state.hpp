@@ -55,6 +55,9 @@ struct Forecast {
   std::uint32_t expected_share[kChainGroups] = {};
   std::uint32_t victims[kChainGroups] = {};
   std::uint32_t found_shares[kChainGroups] = {};
+  // Victims of the first group, and how many more pages its emptiest superblock would have freed.
+  std::uint32_t compared = 0;
+  std::uint32_t forgone_pages = 0;
 };
 
 struct Midas {

@@ -13,6 +13,7 @@ constexpr std::uint32_t kWrittenCold = 2;
 constexpr std::uint32_t kTrimmed = 3;
 
 constexpr std::uint32_t kVictimsPerCheck = 32;
+constexpr std::uint32_t kVictimsPerComparison = 8;
 constexpr std::uint32_t kTolerance = kWhole / 10;
 
 // One page of each run is sampled, at a place that varies, so that no stride can miss them all.
@@ -58,6 +59,23 @@ std::uint32_t note_write(Log& ftl, Tenant& tenant, LogicalPage page, std::uint32
   return heat;
 }
 
+void fall_back(Log& ftl, Tenant& tenant, std::uint32_t from_group) {
+  tenant.chain.sized = from_group;
+  ++ftl.midas.fallbacks;
+}
+
+// The model takes pages to die one by one, so that a group's oldest superblock is about its
+// emptiest. Those of a large write die together, and the mean does not show it.
+void compare_with_emptiest(Log& ftl, Tenant& tenant, Forecast& forecast, const Superblock& victim) {
+  const std::uint32_t stale = pages_in(ftl, victim.kept.members) - victim.valid;
+  forecast.forgone_pages += tenant.victims.most_stale - fewer(stale, tenant.victims.most_stale);
+  if (++forecast.compared != kVictimsPerComparison) return;
+  const std::uint64_t forgone = forecast.forgone_pages / kVictimsPerComparison;
+  forecast.compared = forecast.forgone_pages = 0;
+  if (forgone * kWhole > std::uint64_t{kTolerance} * ftl.geometry.superblock_data)
+    fall_back(ftl, tenant, kFirstGroup);
+}
+
 }  // namespace
 
 void start_midas(Log& ftl, Tenant& tenant) {
@@ -94,6 +112,8 @@ void note_trim(Log& ftl, Tenant& tenant, LogicalPage page) {
 void check_forecast(Log& ftl, Tenant& tenant, const Superblock& victim) {
   Forecast& forecast = ftl.midas.forecasts.edit(tenant.number);
   const std::uint32_t group = victim.kept.group;
+  if (group == kFirstGroup && group < tenant.chain.sized)
+    compare_with_emptiest(ftl, tenant, forecast, victim);
   if (!forecast.is_checked || group >= tenant.chain.sized ||
       (group == kHotGroup && !tenant.chain.has_hot) ||
       writes_since(tenant, victim.kept.opened_at) > writes_since(tenant, forecast.checked_from)) {
@@ -105,9 +125,7 @@ void check_forecast(Log& ftl, Tenant& tenant, const Superblock& victim) {
   const std::uint32_t found = forecast.found_shares[group] / kVictimsPerCheck;
   const std::uint32_t expected = forecast.expected_share[group];
   forecast.victims[group] = forecast.found_shares[group] = 0;
-  if (found <= expected + kTolerance && expected <= found + kTolerance) return;
-  tenant.chain.sized = group;
-  ++ftl.midas.fallbacks;
+  if (found > expected + kTolerance || expected > found + kTolerance) fall_back(ftl, tenant, group);
 }
 
 }  // namespace log

@@ -30,6 +30,7 @@ struct VictimSearch {
   std::uint32_t needy_set = kNone;
   Candidate best;
   Candidate in_needy_set;
+  std::uint32_t most_stale = 0;  // pages, in any superblock of the chain's first group
   std::uint32_t suspect = kNone;
   Candidate to_move;                // the emptiest that the tenant must give up
   std::uint32_t to_vacate = kNone;  // one of those that is open or retired

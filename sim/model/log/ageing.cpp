@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "hls/ftl/log/midas.hpp"
 #include "hls/ftl/log/restart.hpp"
 #include "hls/ftl/log/space.hpp"
 #include "sim/model/log/contents.hpp"
@@ -134,6 +135,12 @@ void adopt_superblocks(Card& card, Log& ftl, Tenant& tenant, const Numbers& numb
     serve_at_once(card, ftl.memory);
   }
   tenant.chain.superblocks[kFirstGroup] = ftl.placement[group_at(tenant, kFirstGroup)].closed;
+  if (counts.empty() || tenant.chain.sized == 0) return;
+  // If the load turns out not to be uniform, the controller finds out as it would of any plan.
+  Forecast& forecast = ftl.midas.forecasts.edit(tenant.number);
+  forecast.is_checked = true;
+  forecast.checked_from = ftl.superblocks[numbers[counts.size() - 1]].kept.opened_at;
+  forecast.expected_share[kFirstGroup] = static_cast<std::uint32_t>((1 - freed) * kWhole);
 }
 
 // A round takes one program unit of every superblock, and deals the next pages out among their

@@ -22,6 +22,10 @@ const LogDrive kLogDrives[] = {
     {"conventional", "conventional", {}},
     {"omni", "omni", {}},
     {"two_sets", "omni", {"stripe_width=2", "export_share=0.2", "registers=1", "suspend=false"}},
+    {"large_pages",
+     "omni",
+     {"page_bytes=16KiB", "pages_per_program=1", "pages_per_block=2", "export_share=0.33",
+      "buffer_bytes=576KiB"}},
     {"handles", "omni", kRoomForHandles, [](std::uint32_t page) { return page % 7; }},
 };
 
@@ -93,6 +97,31 @@ TEST_P(LogPowerCut, loses_nothing_whichever_writes_to_card_memory_have_landed) {
 
 INSTANTIATE_TEST_SUITE_P(Sweep, LogPowerCut, testing::ValuesIn(kLogDrives),
                          [](const auto& test) { return std::string(test.param.name); });
+
+// Each cut wastes the rows that were being programmed, faster than GC can make up for them.
+TEST(LogPowerCuts, in_quick_succession_leave_a_full_drive_writable) {
+  const sim::Profile full = tiny_log_profile(
+      {"channels=8", "blocks_per_plane=48", "export_share=0.6", "buffer_bytes=720KiB"});
+  std::mt19937_64 random(from_environment("OMNIFLASH_SEED", 2));
+  auto rig = std::make_unique<Rig>(full, "conventional");
+  rig->recover();
+  rig->write_all();
+  rig->work(random, 3000);
+  bool ran_out = false;
+  for (int cuts = 0; cuts < 90; ++cuts) {
+    std::uint64_t events = 1 + random() % 3000;
+    rig->work(random, 3000, 0, [&] { return --events == 0; });
+    ASSERT_EQ(rig->ftl().read_only, ftl::ReadOnly::kNo) << "after " << cuts << " cuts";
+    rig = std::make_unique<Rig>(*rig, random());
+    rig->recover();
+    ran_out = ran_out || log_of(*rig).tenants[0].free_superblocks == 0;
+  }
+  EXPECT_TRUE(ran_out);
+  // The rig follows one write of a page that was never acknowledged, and here there may be more.
+  rig->write_all();
+  EXPECT_EQ(rig->failed_writes, 0U);
+  expect_whole(*rig);
+}
 
 class LogWithoutConfirmation : public testing::TestWithParam<ftl::MemoryFor> {};
 

@@ -45,6 +45,16 @@ def test_a_plan_made_for_other_writes_does_not_starve_the_last_group():
     assert runs["omni"].summary()["waf"] < 1.2 * runs["conventional"].summary()["waf"]
 
 
+@pytest.mark.parametrize(
+    ("job", "age"),
+    [("rw=randwrite\nnorandommap\nbs=1m", "settled"), ("rw=write\nbs=128k", "steady")],
+)
+def test_midas_falls_back_when_pages_die_together(job, age):
+    jobs = parse_job_file(f"[w]\n{job}\niodepth=8\nio_size=336m")
+    runs = omniflash.replay(jobs, "omni,omni-mida", profile="tlc-small", overrides=QUICK, age=age)
+    assert runs["omni"].summary()["waf"] < 1.1 * runs["omni-mida"].summary()["waf"]
+
+
 def test_the_firmwares_wait_is_the_controllers_even_when_the_dies_are_busy():
     jobs = parse_job_file("[j]\nrw=randrw\nnorandommap\niodepth=32\nio_size=16m")
     changes = [*QUICK, "blocks_per_plane=40", "export_share=0.5", "firmware_us=200"]
