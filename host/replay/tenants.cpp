@@ -6,6 +6,8 @@
 #include "driver/base/error.hpp"
 #include "host/replay/drive_under_test.hpp"
 #include "sim/model/log/tenants.hpp"
+#include "sim/profile/ftl_config.hpp"
+#include "sim/profile/log_config.hpp"
 
 namespace omniflash {
 namespace {
@@ -37,6 +39,13 @@ sim::Division divide(const ReplayOptions& options, Isolation isolation, unsigned
   }
 }
 
+std::uint32_t handles_of(const ReplayOptions& options) {
+  const sim::Profile profile = replayed_profile(options);
+  const ftl::Config config = sim::ftl_config(profile, options.policy);
+  const ftl::log::Geometry geometry(config, sim::log_settings(profile).shape);
+  return ftl::log::placement_handles(most_groups(whole_drive(config, geometry), geometry));
+}
+
 }  // namespace
 
 Tenancy tenancy_of(const ReplayOptions& options) {
@@ -53,8 +62,7 @@ std::vector<ReplayNamespace> replay_namespaces(const ReplayOptions& options) {
     division = divide(options, isolation, options.tenants);
   } else {
     for (unsigned i = 0; i < options.tenants; ++i) division.ranges.push_back({i * pages, pages});
-    division.handles.assign(
-        options.tenants, is_lone_log_drive(options) ? divide(options, isolation, 1).handles[0] : 0);
+    division.handles.assign(options.tenants, is_lone_log_drive(options) ? handles_of(options) : 0);
   }
   std::vector<ReplayNamespace> all(options.tenants);
   for (std::size_t i = 0; i < all.size(); ++i) {

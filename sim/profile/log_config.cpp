@@ -75,7 +75,9 @@ void check_log_space(const Profile& profile, const ftl::Config& common) {
   const std::int64_t for_data = std::int64_t{geometry.superblocks} - 1 -
                                 log::level_for(whole, kFewestGroups) -
                                 std::int64_t{kFewestGroups} * geometry.sets;
-  check.require(for_data > 0, "blocks_per_plane", "leaves no room for data above gc_start_share");
+  check.require(for_data > 0, "blocks_per_plane",
+                fmt::format("is {}, which with a gc_start_share of {} leaves no room for data",
+                            profile.blocks_per_plane, profile.gc_start_share));
   const double most = static_cast<double>(for_data * geometry.superblock_data - 1) /
                       static_cast<double>(profile.raw_pages());
   check.require(log::most_groups(whole, geometry) >= kFewestGroups, "export_share",

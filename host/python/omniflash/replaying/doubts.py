@@ -114,8 +114,10 @@ class Doubts:
             for name, it in counted.items()
             if it.forced_collections > FORCED_TOLERANCE * it.erased_blocks > 0
         ]:
+            is_log = self.first.profile.get("layout") == "log"
+            effect = "took the emptiest victims" if is_log else "gave way to no read"
             yield (
-                f"collections were forced, and so gave way to no read: {', '.join(forced)}; "
+                f"collections were forced, and so {effect}: {', '.join(forced)}; "
                 "write more slowly, or put gc_start_share some blocks above gc_force_share"
             )
 
