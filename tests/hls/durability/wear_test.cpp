@@ -1,5 +1,5 @@
-// Writes to a tenth of the addresses, on both layouts. With OMNIFLASH_WHOLE_LIFE=1 the fixed
-// layout has the eight groups and the `wear_spread` of the paper's drive, and lasts 3,000 erases.
+// Writes to a tenth of the addresses, on both layouts. With OMNIFLASH_WHOLE_LIFE=1 they have the
+// shipped `wear_spread` and last 3,000 erases, and the fixed one has the paper's eight groups.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -80,13 +80,21 @@ TEST_P(Wear, is_level_across_the_planes_of_the_fixed_layout) {
 }
 
 TEST_P(Wear, is_level_across_the_dies_and_superblocks_of_the_log_layout) {
-  for (const char* policy : {"conventional", "omni"}) {
-    Rig rig(tiny_log_profile({"stripe_width=2", "blocks_per_plane=60", "export_share=0.38"}),
+  const bool whole = from_environment("OMNIFLASH_WHOLE_LIFE", 0) != 0;
+  const auto most_worn_block = [&](const char* policy, const std::string& wear_spread) {
+    Rig rig(tiny_log_profile({"stripe_width=2", "blocks_per_plane=60", "export_share=0.38",
+                              "wear_spread=" + wear_spread}),
             policy);
-    EXPECT_LE(live(rig, GetParam(), 30).most_over_mean, 1.1) << policy;
+    EXPECT_LE(live(rig, GetParam(), whole ? 3000 : 30).most_over_mean, 1.1) << policy;
     const sim::Health health = rig.health();
-    EXPECT_LE(health.most_erases, 1.2 * health.mean_erases) << policy;
-  }
+    std::cout << policy << ": the most worn block has " << health.most_erases / health.mean_erases
+              << " times the mean\n";
+    return health.most_erases / health.mean_erases;
+  };
+  for (const char* policy : {"conventional", "omni"})
+    EXPECT_LE(most_worn_block(policy, whole ? "32" : "3"), 1.2) << policy;
+  if (GetParam() != Tenth::kContiguous || whole) return;
+  EXPECT_GT(most_worn_block("omni", "0"), 1.9);
 }
 
 constexpr const char* kTenthNames[] = {"contiguous", "scattered", "one_group", "one_plane"};

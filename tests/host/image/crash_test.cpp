@@ -232,9 +232,9 @@ class HostCrash : public WithFolder {
   }
 
   // Whether the event writes a root that seals some of the log, or one that follows a checkpoint.
-  static bool writes_root(const DiskEvent& event, bool sealing) {
+  bool writes_root(const DiskEvent& event, bool sealing) const {
     sim::image::Root root{};
-    if (event.offset != sim::image::Layout(tiny_profile()).roots[0]) return false;
+    if (event.offset != sim::image::Layout(profile).roots[0]) return false;
     std::memcpy(&root, event.bytes.data(), sizeof root);
     return (root.sealed_bytes != 0) == sealing;
   }
@@ -251,17 +251,21 @@ TEST_F(HostCrash, loses_no_synced_page_of_a_degraded_array) {
 
 TEST_F(HostCrash, loses_nothing_synced_on_the_log_layout) {
   profile = tiny_log_profile();
-  for (const Kind kind : {Kind::kFiles, Kind::kRaw, Kind::kArray}) expect_no_loss(kind);
+  for (const Kind kind : {Kind::kFiles, Kind::kRaw, Kind::kArray, Kind::kDegradedArray})
+    expect_no_loss(kind);
 }
 
 TEST_F(HostCrash, is_seen_to_lose_data_without_the_sync_of_a_flush) {
-  const Tally tally = run(Kind::kRaw, 500, [](auto& next) { return writes_root(next, true); });
-  ASSERT_FALSE(tally.faults.empty());
-  fmt::print("after {} states: {}\n", tally.crashes, tally.faults[0]);
+  for (const sim::Profile& layout : {tiny_profile(), tiny_log_profile()}) {
+    profile = layout;
+    const Tally tally = run(Kind::kRaw, 500, [&](auto& next) { return writes_root(next, true); });
+    ASSERT_FALSE(tally.faults.empty());
+    fmt::print("after {} states: {}\n", tally.crashes, tally.faults[0]);
+  }
 }
 
 TEST_F(HostCrash, is_seen_to_lose_data_without_the_sync_inside_a_checkpoint) {
-  const Tally tally = run(Kind::kRaw, 3000, [](auto& next) { return writes_root(next, false); });
+  const Tally tally = run(Kind::kRaw, 3000, [&](auto& next) { return writes_root(next, false); });
   ASSERT_FALSE(tally.faults.empty());
   fmt::print("after {} states: {}\n", tally.crashes, tally.faults[0]);
 }

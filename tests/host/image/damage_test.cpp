@@ -288,6 +288,11 @@ class LogDamage : public Damage {
   LogDamage() : Damage(tiny_log_profile()) {}
 };
 
+TEST_F(LogDamage, any_one_sector_of_a_closed_image_loses_no_file) {
+  make(Kind::kFiles);
+  expect_any_one_sector_loses_nothing(3 * sector_every - 2);
+}
+
 TEST_F(LogDamage, ten_sectors_at_once_give_no_wrong_bytes) {
   expect_no_wrong_bytes_from_ten_sectors();
 }
