@@ -140,7 +140,7 @@ void take_map_response(Log& ftl, std::uint32_t number, const MemoryResponse& res
 }
 
 // A line that was written while it was on its way is taken from the chip, or else fetched again.
-void apply_map_op(Log& ftl) {
+std::uint32_t apply_map_op(Log& ftl) {
   const std::uint32_t number = ftl.first_map_op % kMapOps;
   MapOp& op = ftl.map_ops.edit(number);
   const RecentLine& recent = ftl.recent_lines[map_line_of(op.page) % kRecentLines];
@@ -149,8 +149,10 @@ void apply_map_op(Log& ftl) {
     line = recent.entries;
   } else if (recent.version != op.version) {
     ftl.map_op_is_ready = false;
-    return fetch_line(ftl, number, op);
+    fetch_line(ftl, number, op);
+    return 0;
   }
+  const std::uint32_t pages = op.pages;
   if (op.purpose == MapFor::kRead) {
     route_reads(ftl, op, line);
   } else if (op.purpose == MapFor::kJudge) {
@@ -167,6 +169,7 @@ void apply_map_op(Log& ftl) {
   ++ftl.first_map_op;
   ftl.map_op_is_ready =
       ftl.first_map_op != ftl.end_map_op && ftl.map_ops[ftl.first_map_op % kMapOps].awaited == 0;
+  return pages;
 }
 
 void store_entry(Log& ftl, LogicalPage page, std::uint32_t entry) {

@@ -21,7 +21,8 @@ void offer_filled_slots(Log& ftl);
 void take_map_response(Log& ftl, std::uint32_t number, const MemoryResponse& response,
                        bool is_line);
 // Carries out the first op, which must be ready. The lane must have room.
-void apply_map_op(Log& ftl);
+// Returns how many pages it has dealt with.
+std::uint32_t apply_map_op(Log& ftl);
 // Changes an entry without looking at it.
 void store_entry(Log& ftl, LogicalPage page, std::uint32_t entry);
 

@@ -165,10 +165,12 @@ Nanos serve_log(Log& ftl) {
   if (!ftl.lane.done.empty()) take_job(ftl, ftl.lane.done.pop());
   if (!ftl.dispatch.requests.empty()) take_request(ftl, ftl.dispatch.requests.pop());
   if (ftl.first_read_at <= ftl.now && can_look_up(ftl)) look_up_next(ftl);
-  if (can_apply_map_op(ftl)) apply_map_op(ftl);
+  // One step has no time for both a duty and an operation on several pages of the map.
+  const bool was_long = !ftl.duty_goes_first && can_apply_map_op(ftl) && apply_map_op(ftl) > 1;
   if (!ftl.filled.empty()) offer_filled_slots(ftl);
   std::uint32_t due = duties_due(ftl);
-  if (due != 0) {
+  ftl.duty_goes_first = due != 0 && was_long;
+  if (due != 0 && !was_long) {
     do_duty(ftl, due);
     due = duties_due(ftl);
   }

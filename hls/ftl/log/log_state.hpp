@@ -192,6 +192,7 @@ struct Log : Ftl {
   std::uint32_t first_map_op = 0;
   std::uint32_t end_map_op = 0;
   bool map_op_is_ready = false;  // the first
+  bool duty_goes_first = false;  // a long one took its turn in the last step
 
   Ram<Stripe, kMaxStripes> in_flight;
   Ram<std::uint32_t, kMaxStripes> in_flight_links;

@@ -112,6 +112,19 @@ TEST(SortedPages, keep_their_sources_from_being_erased_while_they_wait_for_their
     EXPECT_EQ(log.superblocks[number].readers, 0);
 }
 
+TEST(SortedPages, make_no_step_longer_than_300_clocks) {
+  std::mt19937_64 random(1);
+  Rig rig(sorting_profile(), "omni");
+  rig.recover();
+  rig.costs() = {};
+  for (std::uint32_t quarter = 0; quarter < 4; ++quarter) {
+    scatter(rig, random, quarter);
+    begin_sorting(rig, random, quarter);
+    rig.settle();
+  }
+  EXPECT_LE(rig.costs().longest_step_clocks, 300U);
+}
+
 TEST(SortedPages, survive_a_change_of_tenancy_and_the_end_of_their_tenant) {
   std::mt19937_64 random(1);
   Rig rig(sorting_profile(), "omni");

@@ -70,6 +70,7 @@ class Rig {
   void request_repairs(std::span<const ftl::StripeId> stripes);
 
   ftl::Ftl& ftl() { return controller_.ftl(); }
+  sim::ControllerCosts& costs() { return controller_.costs; }
   // With every write landed that the FTL has sent.
   sim::Card& card() {
     controller_.ftl_memory_port().land_all();
