@@ -48,6 +48,13 @@ def test_fio_verifies_data_over_nbd(backend, tmp_path):
         fio_verifies(tmp_path, "--ioengine=nbd", f"--uri={server['uri']}", "--iodepth=8")
 
 
+def test_fio_verifies_data_on_a_card_of_the_log_layout(card, tmp_path):
+    fields = ("blocks_per_plane=24", "pages_per_block=3", "export_share=0.3", "buffer_bytes=2MiB")
+    drive = ("--scratch", "--profile", "tlc-small", *(f"--set={field}" for field in fields))
+    with running("serve", *drive, *card("alveo-log"), "--nbd", tmp_path / "s") as server:
+        fio_verifies(tmp_path, "--ioengine=nbd", f"--uri={server['uri']}", "--iodepth=8")
+
+
 @pytest.mark.skipif(not os.access("/dev/fuse", os.R_OK | os.W_OK), reason="FUSE is unavailable")
 def test_fio_verifies_data_through_the_mount(backend, tmp_path):
     directory = tmp_path / "mounted"
