@@ -178,8 +178,11 @@ class Engine::Stream {
     return window;
   }
 
+  // What the card makes of a part stays in its own memory, until the window retires.
   std::uint64_t weight(const Task& task) const {
-    return std::max(task.part->footprint(), engine_.options_.in_flight_bytes / kMaxPartsInFlight);
+    const bool on_card = options_.placement == Placement::kDevice && engine_.device_ != nullptr;
+    return std::max(on_card ? task.part->bytes() : task.part->footprint(),
+                    engine_.options_.in_flight_bytes / kMaxPartsInFlight);
   }
 
   void launch(Window& window) {

@@ -30,12 +30,12 @@ OpenFrame::OpenFrame(const lz4::Frame& frame, Engine& engine, Report& report, Ch
 void OpenFrame::add(DeviceResult content) {
   if (content.kept && content.bytes == 0) return;
   if (content.kept && frame_.has_content_checksum) {
-    held_bytes_ += content.bytes;
-    held_.push_back(std::move(content));
-    if (held_bytes_ >= kSumBytes || held_.size() == kMaxSegments - 1) check_held();
+    held_.bytes += content.bytes;
+    held_.contents.push_back(std::move(content));
+    if (held_.bytes >= kSumBytes || held_.contents.size() == kMaxSegments - 1) start_sum();
     return;
   }
-  check_held();
+  check_all();
   if (content.output.empty()) {
     check_.add_unseen(content.bytes);
   } else {
@@ -45,52 +45,74 @@ void OpenFrame::add(DeviceResult content) {
 }
 
 void OpenFrame::finish(const lz4::FrameEnd& end) {
-  check_held();
+  check_all();
   check_.finish(end);
 }
 
-void OpenFrame::check_held() {
-  if (held_.empty()) return;
-  try {
-    sum_on_card();
-  } catch (const DeviceError& error) {
-    report_.note(fmt::format("{}, so the host checked the content", error.what()));
-    for (const DeviceResult& content : held_) {
-      content.kept.from_device(0, content.bytes);
-      report_.link_bytes += content.bytes;
-      sum_on_host(content.kept.bytes().first(content.bytes));
-    }
-  }
-  held_bytes_ = 0;
-  for (DeviceResult& content : std::exchange(held_, {})) checked_(std::move(content));
+void OpenFrame::check_all() {
+  if (!held_.contents.empty()) start_sum();
+  finish_sum();
 }
 
-void OpenFrame::sum_on_card() {
+void OpenFrame::start_sum() {
+  finish_sum();
+  Batch& batch = summing_.emplace(std::exchange(held_, {}));
+  try {
+    send(batch);
+  } catch (const DeviceError& error) {
+    fall_back(batch, error);
+  }
+}
+
+void OpenFrame::finish_sum() {
+  if (!summing_) return;
+  try {
+    if (summing_->command) receive(*summing_);
+  } catch (const DeviceError& error) {
+    fall_back(*summing_, error);
+  }
+  for (DeviceResult& content : summing_->contents) checked_(std::move(content));
+  summing_.reset();
+}
+
+void OpenFrame::send(Batch& batch) {
   Device& device = *engine_.device();
   if (device.stalled()) throw DeviceError("the device has stalled", Status::kInternalError);
-  lz4::Checksum& checksum = check_.checksum();
-  const Bytes left = checksum.left_over();
-  const CardBuffer buffer = device.memory().allocate(kXxh32MostOutputBytes + left.size());
+  const Bytes left = check_.checksum().left_over();
+  batch.buffer = device.memory().allocate(kXxh32MostOutputBytes + left.size());
   std::vector<Segment> segments;
   if (!left.empty()) {
-    std::ranges::copy(left, buffer.bytes().data() + kXxh32MostOutputBytes);
-    buffer.to_device(kXxh32MostOutputBytes, left.size());
+    std::ranges::copy(left, batch.buffer.bytes().data() + kXxh32MostOutputBytes);
+    batch.buffer.to_device(kXxh32MostOutputBytes, left.size());
+    report_.link_bytes += left.size();
     segments.push_back({SegmentKind::kInput, static_cast<std::uint32_t>(left.size()),
-                        buffer.address() + kXxh32MostOutputBytes});
+                        batch.buffer.address() + kXxh32MostOutputBytes});
   }
-  for (const DeviceResult& content : held_) {
+  for (const DeviceResult& content : batch.contents) {
     segments.push_back({SegmentKind::kInput, content.bytes, content.kept.address()});
   }
-  const CardRange output{buffer.address(), kXxh32MostOutputBytes};
-  const std::uint32_t bytes = std::min(
-      device.run({KernelId::kXxh32, params_of(checksum), segments, output}).record.output_bytes,
-      kXxh32MostOutputBytes);
-  buffer.from_device(0, bytes);
-  report_.link_bytes += left.size() + bytes;
-  if (!checksum.resume(buffer.bytes().first(bytes), held_bytes_)) {
+  const CardRange output{batch.buffer.address(), kXxh32MostOutputBytes};
+  batch.command = device.start({KernelId::kXxh32, params_of(check_.checksum()), segments, output});
+}
+
+void OpenFrame::receive(Batch& batch) {
+  const ResultRecord record = batch.command.wait().record;
+  const std::uint32_t bytes = std::min(record.output_bytes, kXxh32MostOutputBytes);
+  batch.buffer.from_device(0, bytes);
+  report_.link_bytes += bytes;
+  if (!check_.checksum().resume(batch.buffer.bytes().first(bytes), batch.bytes)) {
     throw DeviceError("the device summed the wrong number of bytes", Status::kInternalError);
   }
-  check_.add_unseen(held_bytes_);
+  check_.add_unseen(batch.bytes);
+}
+
+void OpenFrame::fall_back(Batch& batch, const DeviceError& error) {
+  report_.note(fmt::format("{}, so the host checked the content", error.what()));
+  for (const DeviceResult& content : batch.contents) {
+    content.kept.from_device(0, content.bytes);
+    report_.link_bytes += content.bytes;
+    sum_on_host(content.kept.bytes().first(content.bytes));
+  }
 }
 
 void OpenFrame::sum_on_host(Bytes content) {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "host/kernels/lz4_frame_decoder.hpp"
@@ -26,8 +27,20 @@ class OpenFrame {
   void finish(const lz4::FrameEnd& end);
 
  private:
-  void check_held();
-  void sum_on_card();
+  // Content on the card, which one command sums.
+  struct Batch {
+    std::vector<DeviceResult> contents;
+    std::uint64_t bytes = 0;
+    CardBuffer buffer;  // the sum, and then the bytes that the last one left over
+    Pending command;    // empty if the host has summed them
+  };
+
+  void start_sum();
+  void finish_sum();
+  void check_all();
+  void send(Batch& batch);
+  void receive(Batch& batch);
+  void fall_back(Batch& batch, const DeviceError& error);
   void sum_on_host(Bytes content);
 
   const lz4::Frame& frame_;
@@ -35,8 +48,8 @@ class OpenFrame {
   Report& report_;
   Checked checked_;
   lz4::ContentCheck check_;
-  std::vector<DeviceResult> held_;  // on the card, until one command sums them all
-  std::uint64_t held_bytes_ = 0;
+  Batch held_;
+  std::optional<Batch> summing_;  // meanwhile this thread reads headers and launches parts
 };
 
 // Its commit() gives the frame each block's content.
