@@ -233,11 +233,12 @@ class Operations(Files):
         return KernelOutput(data, tuple(done.values), self._report(done))
 
     def _report(self, done: _core.Report) -> Report:
-        for note in done.notes:
+        report = Report.of(done, getattr(done, "clock", self.clock))  # an owner has its own
+        for note in report.notes:
             warnings.warn(note, RuntimeWarning, stacklevel=3)
-        self._placed["host_bytes"] += done.host_bytes
-        self._placed["device_bytes"] += done.device_bytes
-        return Report.of(done, getattr(done, "clock", self.clock))  # an owner has its own
+        self._placed["host_bytes"] += report.host_bytes
+        self._placed["device_bytes"] += report.device_bytes
+        return report
 
     @contextmanager
     def _source(

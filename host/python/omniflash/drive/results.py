@@ -78,16 +78,18 @@ class Report:
 
     @classmethod
     def of(cls, core: _core.Report, clock: str) -> Self:
-        return cls(
-            core.host_bytes,
-            core.device_bytes,
-            core.elapsed_ns / 1e9,
-            clock,
-            tuple(core.notes),
-            tuple(map(Explanation.of, core.explanations)),
-            core.host_cpu_ns / 1e9,
-            core.link_bytes,
+        report = object.__new__(cls)  # a frozen class's __init__ is slow beside a short search
+        vars(report).update(
+            host_bytes=core.host_bytes,
+            device_bytes=core.device_bytes,
+            seconds=core.elapsed_ns / 1e9,
+            clock=clock,
+            notes=tuple(core.notes),
+            explanations=tuple(map(Explanation.of, core.explanations)),
+            host_cpu_s=core.host_cpu_ns / 1e9,
+            link_bytes=core.link_bytes,
         )
+        return report
 
     @classmethod
     def of_all(cls, reports: Sequence["Report"]) -> Self:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MAX_K = 1024
 SMALLEST_VALUE = 1e-15
 INDEX_HEADER_BYTES = 28
+USUAL_HEAD_BYTES = 8192  # the header, and the lengths of 2,041 lists
 NOTHING = memoryview(b"")
 
 # Takes the arguments of the compiled search.
@@ -108,15 +109,17 @@ def search_index(
 
     Nothing of the file is kept from call to call, so nothing can grow stale.
     """
-    start = file.read_bytes(0, INDEX_HEADER_BYTES)
+    head = file.read_bytes(0, USUAL_HEAD_BYTES)
+    start = head[:INDEX_HEADER_BYTES]
     plan = _plan_for_index(start, queries.dtype, queries.shape[1], k, metric, probe)
     if plan is None:
         return None
-    # From the start again, since a read that went on from the last would set off reading ahead.
-    head = file.read_bytes(0, INDEX_HEADER_BYTES + 4 * plan.lists)
-    list_rows = memoryview(head)[INDEX_HEADER_BYTES:]
-    if len(list_rows) != 4 * plan.lists:
-        return None
+    if (end := INDEX_HEADER_BYTES + 4 * plan.lists) > len(head):
+        # From the start, since a read that went on from the last would set off reading ahead.
+        head = file.read_bytes(0, end)
+        if len(head) < end:
+            return None
+    list_rows = memoryview(head)[INDEX_HEADER_BYTES:end]
     found = _search(call, plan, TO_END, queries, NOTHING, list_rows)
     found.rows = (file.size() - plan.offset) // plan.stride
     return found

@@ -211,7 +211,8 @@ class Searching(Operations):
         if type(base) is not DriveFile or base not in self._opened or not base.readable():
             return None
         asked = plain_request(str(options.get("place", "auto")), bool(options.get("explain")))
-        call = partial(self._call_knn, base, printable(base.name), asked)
+        name = base.name if base.name.isascii() else printable(base.name)
+        call = partial(self._call_knn, base, name, asked)
         try:
             found = search_index(call, base.core, queries, k, metric, probe)
         except InputError:
@@ -222,7 +223,7 @@ class Searching(Operations):
         if found.ids[0, -1] < 0:  # perhaps every query found fewer than k
             report, found = found.report, Neighbours.merged([found], k)
             found.report = report
-        found.first_rows = [(printable(base.name), 0)]
+        found.first_rows = [(name, 0)]
         return found
 
     def _shards(

@@ -269,3 +269,10 @@ def test_a_damaged_id_is_never_given_as_an_answer(tmp_path):
         file.write((50).to_bytes(4, "little"))
     with pytest.raises(InputError, match="id is damaged"):
         omniflash.knn(path, BASE[49], 1)
+
+
+def test_an_index_of_more_lists_than_one_read_holds(tmp_path):
+    omniflash.index(BASE[:2100], path := tmp_path / "index", 2100)
+    assert omniflash.knn(path, BASE[2090:2100], 1, probe=1).ids.ravel().tolist() == [
+        *range(2090, 2100)
+    ]
