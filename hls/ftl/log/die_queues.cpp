@@ -50,6 +50,24 @@ Queue take_page(Log& ftl, Queue& waiting, NandPage& page, std::uint32_t& units) 
   return taken;
 }
 
+// Tenants that share a die take turns, so each gets as many senses however much it has queued.
+Queue take_hosts_page(Log& ftl, Die& die, NandPage& page, std::uint32_t& units) {
+  const std::uint32_t tenant = next_in_turn(die.readers, die.last_reader);
+  const std::uint32_t place = die.number * kMaxTenants + tenant;
+  Queue waiting = die.host_reads;
+  if (tenant != 0) waiting = ftl.tenant_reads[place];
+  const Queue taken = take_page(ftl, waiting, page, units);
+  if (tenant == 0) {
+    die.host_reads = waiting;
+  } else {
+    ftl.tenant_reads.replace(place) = waiting;
+  }
+  die.waiting_reads -= taken.length;
+  die.last_reader = tenant;
+  if (waiting.empty()) die.readers &= ~bit(tenant);
+  return taken;
+}
+
 void sense(Log& ftl, Die& die, bool for_gc) {
   const std::uint8_t reg = die.sensed[0].empty() ? 0 : 1;
   if (reg == ftl.config.registers || !die.sensed[reg].empty()) return;
@@ -58,7 +76,7 @@ void sense(Log& ftl, Die& die, bool for_gc) {
   if (for_gc) {
     die.sensed[reg] = take_page(ftl, die.gc_reads, page, units);
   } else {
-    die.sensed[reg] = take_page(ftl, die.host_reads, page, units);
+    die.sensed[reg] = take_hosts_page(ftl, die, page, units);
     ++die.reads_in_pause;
     if (ftl.writers_stalled) ++die.overtaken;
   }
@@ -121,7 +139,7 @@ bool begin_long_work(Log& ftl, Die& die) {
 // Returns whether it wants a load.
 bool choose_work(Log& ftl, Die& die) {
   if (die.array == ArrayUse::kSense || die.loading || die.awaits_suspend) return false;
-  const bool host_waits = !die.host_reads.empty();
+  const bool host_waits = die.waiting_reads != 0;
   if (die.pause == Pause::kPaused) {
     host_waits&& die.reads_in_pause < kReadsPerPause ? sense(ftl, die, false) : resume(ftl, die);
     return false;
@@ -217,7 +235,7 @@ void suspend_ended(Log& ftl, Die& die, bool paused) {
 }  // namespace
 
 Nanos wait_at(const Log& ftl, const Die& die) {
-  const Nanos queued = Nanos{die.host_reads.length} * ftl.settings.timing.partial_read_ns;
+  const Nanos queued = Nanos{die.waiting_reads} * ftl.settings.timing.partial_read_ns;
   if (die.array == ArrayUse::kSense) return queued + time_until(ftl, die.sense_until);
   if (die.long_work == ArrayUse::kIdle || die.pause == Pause::kPaused) return queued;
   return queued + until_paused(ftl, die);

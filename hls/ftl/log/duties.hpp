@@ -66,12 +66,6 @@ inline std::uint32_t duties_due(const Log& ftl) {
          duties_allowed(ftl.dividing.stage);
 }
 
-// The first bit after `last`, going round.
-constexpr std::uint32_t next_in_turn(std::uint32_t bits, std::uint32_t last) {
-  const std::uint32_t after = bits & ~first_members(last + 1);
-  return lowest(after != 0 ? after : bits);
-}
-
 // The next that has this duty.
 inline std::uint32_t tenant_in_turn(Log& ftl, std::uint32_t duty) {
   if (!is_divided(ftl) || duty >= kTenantDuties) return 0;

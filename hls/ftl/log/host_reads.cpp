@@ -10,6 +10,8 @@ namespace ftl {
 namespace log {
 namespace {
 
+constexpr std::uint32_t kAdmittedPerStep = 4;
+
 struct Route {
   Nanos wait;
   bool is_rebuilt;
@@ -58,6 +60,40 @@ void read_from_ram(Log& ftl, std::uint32_t id, UnitRead& read, Location where) {
             JobFor::kTask, id);
 }
 
+void join_line(Log& ftl, std::uint32_t id, const Request& request) {
+  if (ftl.reads.empty()) ftl.first_read_at = request.accepted_at + ftl.settings.firmware_ns;
+  ftl.reads.push(static_cast<std::uint16_t>(id));
+}
+
+// Reads are looked up in order, so a tenant that took all of kHostReads would hold up the others.
+// Each has its part of them, or else one read.
+void admit_reads(Log& ftl, std::uint32_t tenant) {
+  ReadLine& line = ftl.read_lines[tenant];
+  const std::uint32_t tenants =
+      count_of(tenants_that(ftl, [](const Tenant& other) { return !other.empties; }));
+  for (const Turn turn : upto<kAdmittedPerStep>(line.waiting.length)) {
+    const Request& request = ftl.requests[line.waiting.head];
+    const std::uint32_t pages = line.admitted_pages + request.rest.pages;
+    if (line.admitted_pages != 0 && pages * tenants > kHostReads) return;
+    const std::uint32_t id = line.waiting.pop(ftl.request_links);
+    ftl.admissions.replace(id) = {static_cast<std::uint16_t>(tenant), request.rest.pages};
+    line.admitted_pages = pages;
+    ++ftl.admitted_reads;
+    join_line(ftl, id, request);
+  }
+}
+
+// The read is about to be answered.
+void end_admission(Log& ftl, std::uint32_t id) {
+  if (ftl.admitted_reads == 0) return;
+  const Admission admission = ftl.admissions[id];
+  if (admission.pages == 0) return;
+  ftl.admissions.replace(id) = {};
+  ftl.read_lines[admission.tenant].admitted_pages -= admission.pages;
+  --ftl.admitted_reads;
+  admit_reads(ftl, admission.tenant);
+}
+
 void drop_first_read(Log& ftl) {
   ftl.reads.drop();
   if (ftl.reads.empty()) return;
@@ -80,6 +116,7 @@ void give_verdict(Log& ftl, std::uint32_t id, Request& request) {
   request.status = Status::kBusy;
   ++ftl.counters.busy_reads;
   drop_first_read(ftl);
+  end_admission(ftl, id);
   reply(ftl, id, request);
 }
 
@@ -108,9 +145,11 @@ MapOp cut_look_up(FtlRequest& rest, MapFor purpose, std::uint32_t id) {
 
 }  // namespace
 
-void accept_host_read(Log& ftl, std::uint32_t id) {
-  if (ftl.reads.empty()) ftl.first_read_at = ftl.now + ftl.settings.firmware_ns;
-  ftl.reads.push(static_cast<std::uint16_t>(id));
+void accept_host_read(Log& ftl, std::uint32_t id, const Request& request) {
+  if (!is_divided(ftl)) return join_line(ftl, id, request);
+  const std::uint32_t tenant = owner_of(ftl, LogicalPage(request.rest.first_page));
+  ftl.read_lines[tenant].waiting.push(ftl.request_links, id);
+  admit_reads(ftl, tenant);
 }
 
 // A read with a deadline goes through the map twice, and holds up the line in between.
@@ -173,6 +212,7 @@ void end_host_page(Log& ftl, std::uint32_t id, bool succeeded) {
     request.status = Status::kUnrecoveredRead;
     ++faults(ftl).unrecovered_reads;
   }
+  if (request.pending == 1) end_admission(ftl, id);
   settle_request(ftl, id, request);
 }
 

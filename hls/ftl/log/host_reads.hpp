@@ -17,7 +17,7 @@ inline bool can_look_up(const Log& ftl) {
          (!ftl.first_read_is_judged || ftl.judge.rest.pages != 0);
 }
 
-void accept_host_read(Log& ftl, std::uint32_t id);
+void accept_host_read(Log& ftl, std::uint32_t id, const Request& request);
 void look_up_next(Log& ftl);
 void route_reads(Log& ftl, const MapOp& op, const Line& entries);
 OMNIFLASH_SELDOM void judge_reads(Log& ftl, const MapOp& op, const Line& entries);

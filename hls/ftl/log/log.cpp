@@ -67,7 +67,7 @@ void take_request(Log& ftl, const FtlRequest& incoming) {
   request = {incoming, ftl.next_order++, 1, Status::kSuccess, 0, ftl.now};
   ++ftl.open_requests;
   if (incoming.kind == FtlRequestKind::kRead) {
-    accept_host_read(ftl, id);
+    accept_host_read(ftl, id, request);
     note_read(ftl, incoming);
   } else if (incoming.kind == FtlRequestKind::kCounters) {
     store_counters(ftl, incoming.data);
@@ -198,6 +198,7 @@ void fit_log_rams(Log& ftl) {
   ftl.read_links.fit(kUnitReads);
   ftl.rebuilding.fit(kMaxRebuilds);
   ftl.rebuild_links.fit(kMaxRebuilds);
+  ftl.tenant_reads.fit(ftl.geometry.dies * kMaxTenants);
   ftl.midas.samples.fit(kSamples);
 }
 

@@ -132,6 +132,18 @@ struct Rebuild {
   bool failed;
 };
 
+// A tenant's reads, while the drive is divided.
+struct ReadLine {
+  Queue waiting;
+  std::uint32_t admitted_pages = 0;
+};
+
+// What a read counts for there. No pages, if it is in no line.
+struct Admission {
+  std::uint16_t tenant;
+  std::uint32_t pages;
+};
+
 struct Die {
   std::uint16_t number = 0;
   std::uint16_t channel = 0;
@@ -152,9 +164,12 @@ struct Die {
   std::uint32_t reads_in_pause = 0;
   std::uint32_t overtaken = 0;  // by senses for the host, while writers wait
   std::uint32_t failures_in_a_row = 0;
-  Nanos sense_until = 0;  // or until it is paused, once that has been asked for
-  Nanos long_until = 0;   // or, while it is paused, the time that it has left
-  Queue host_reads;
+  Nanos sense_until = 0;            // or until it is paused, once that has been asked for
+  Nanos long_until = 0;             // or, while it is paused, the time that it has left
+  Queue host_reads;                 // the commons'. The other tenants' are in Log's `tenant_reads`
+  std::uint32_t waiting_reads = 0;  // of them all
+  std::uint32_t readers = 0;        // a bit for each tenant that has any
+  std::uint32_t last_reader = 0;
   Queue gc_reads;
   Queue programs;  // a stripe times 32, plus the member
   Queue sensed[2];

@@ -209,6 +209,9 @@ struct Log : Ftl {
   FreeList free_gc_reads;
   std::uint32_t promised_reads = 0;  // of the host's
   std::uint32_t gc_reads = 0;
+  ReadLine read_lines[kMaxTenants];
+  Ram<Admission, kFtlRequests> admissions;
+  std::uint32_t admitted_reads = 0;
   Nanos first_read_at = kNever;  // when the firmware lets go of the first in line
   LargeRam<Rebuild, kMaxRebuilds> rebuilding;
   LargeRam<std::uint32_t, kMaxRebuilds> rebuild_links;
@@ -218,6 +221,7 @@ struct Log : Ftl {
   Queue to_fold;         // rebuilds
 
   Ram<Die, kMaxDies> dies;
+  LargeRam<Queue, kMaxDies * kMaxTenants> tenant_reads;
   Ram<Bus, kMaxChannels> buses;
   Ram<std::uint32_t, 2 * kMaxDies> register_links;
 
@@ -255,6 +259,12 @@ std::uint32_t tenants_that(const Log& ftl, Test test) {
 }
 
 inline std::uint32_t all_tenants(const Log& ftl) { return first_members(ftl.tenant_count); }
+
+// The first bit after `last`, going round.
+constexpr std::uint32_t next_in_turn(std::uint32_t bits, std::uint32_t last) {
+  const std::uint32_t after = bits & ~first_members(last + 1);
+  return lowest(after != 0 ? after : bits);
+}
 
 inline CardAddress scratch_at(const Log& ftl, std::uint32_t number) {
   return ftl.at.scratch + CardAddress{number} * kPageBytes;

@@ -10,11 +10,23 @@ namespace ftl {
 namespace log {
 namespace {
 
+void queue_host_read(Log& ftl, std::uint32_t id, Die& die) {
+  const std::uint32_t tenant =
+      is_divided(ftl) ? ftl.superblocks[ftl.unit_reads[id].superblock].kept.tenant : 0;
+  if (tenant == 0) {
+    die.host_reads.push(ftl.read_links, id);
+  } else {
+    ftl.tenant_reads.edit(die.number * kMaxTenants + tenant).push(ftl.read_links, id);
+  }
+  ++die.waiting_reads;
+  die.readers |= bit(tenant);
+}
+
 void queue_at_die(Log& ftl, std::uint32_t id, Die& die, bool for_gc) {
   if (for_gc) {
     die.gc_reads.push(ftl.read_links, id);
   } else {
-    die.host_reads.push(ftl.read_links, id);
+    queue_host_read(ftl, id, die);
   }
   ftl.planes_to_schedule.mark(die.number);
 }

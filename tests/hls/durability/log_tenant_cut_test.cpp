@@ -22,10 +22,13 @@ auto used_pages(const Quarters& quarters) {
 // The drive has one of the two divisions and all its data, finishes its moves, and goes on working.
 void survive_change(Rig& before, std::uint64_t seed, const Quarters& from, const Quarters& to) {
   std::mt19937_64 random(seed);
+  const bool sets_have_landed = from == to && !before.has_writes_in_flight();
   Rig rig(before, random());
   ASSERT_EQ(sim::find_ram_damage(rig.card()), "");
   rig.recover();
   EXPECT_TRUE(rig.audit().clean());
+  EXPECT_TRUE(!sets_have_landed ||
+              std::ranges::equal(log_of(rig).partition.sets, log_of(before).partition.sets));
   const bool is_done = is_divided_as(rig, to);
   ASSERT_TRUE(is_done || is_divided_as(rig, from));
   EXPECT_EQ(rig.read_all(), 0U);

@@ -157,3 +157,33 @@ def test_a_list_of_files_is_one_tenant_or_is_refused():
 def test_a_trace_has_no_tenants():
     with pytest.raises(omniflash.InputError, match="for a job file"):
         omniflash.replay("synthetic", "omni", profile="tlc-small", isolation="die")
+
+
+NEIGHBOURS = """
+[global]
+direct=1
+ioengine=libaio
+norandommap
+rw=randread
+time_based
+runtime=100ms
+[modest]
+filename=a
+iodepth=32
+[greedy]
+filename=b
+iodepth=32
+bs=1m
+"""
+
+
+@pytest.mark.parametrize("isolation", ["die", "shared"])
+def test_a_neighbours_large_reads_leave_a_tenant_its_part_of_the_dies(cli, tmp_path, isolation):
+    def modest_iops(text):
+        (tmp_path / "job.fio").write_text(text)
+        options = ("--profile=tlc-small", "--age=steady", "--policy=conventional")
+        found = cli.json("replay", tmp_path / "job.fio", *options, f"--isolation={isolation}")
+        return found["runs"]["conventional"]["jobs"]["modest"]["read_iops"]
+
+    alone = modest_iops(NEIGHBOURS + "rate_iops=1\n")
+    assert modest_iops(NEIGHBOURS) > (0.9 if isolation == "die" else 0.4) * alone
