@@ -37,6 +37,21 @@ std::optional<Record> read_copy(BlockDevice& drive, std::uint64_t offset) try {
 
 unsigned tenant_in(std::uint8_t code) { return code % kMaxTenants; }
 Isolation isolation_in(std::uint8_t code) { return static_cast<Isolation>(code / kMaxTenants); }
+std::uint8_t code_for(Isolation isolation, unsigned tenant) {
+  return static_cast<unsigned>(isolation) * kMaxTenants + tenant;
+}
+
+void forget(auto& record, std::uint32_t id) {
+  record.entries[id - 1] = {};
+  record.tenants[id - 1] = 0;
+  std::ranges::replace(record.owners, id, 0);
+}
+
+std::array<std::uint8_t, 16> birth_at(std::uint64_t sequence) {
+  std::random_device random;
+  return std::bit_cast<std::array<std::uint8_t, 16>>(
+      std::array{std::uint64_t{random()} << 32U | random(), sequence});
+}
 
 // The pages before `end` that are neither copy.
 std::vector<PageRange> around_table(std::uint64_t end) {
@@ -74,6 +89,10 @@ std::vector<PageRange> Namespace::locate(PageRange range) const {
   return pieces;
 }
 
+std::uint64_t Namespace::born_at() const {
+  return std::bit_cast<std::array<std::uint64_t, 2>>(birth)[1];
+}
+
 // The second copy counts only if the first may be lost. With no table, that page is a user's.
 NamespaceTable::NamespaceTable(BlockDevice& drive, Device* device)
     : drive_(drive), device_(device), record_(empty_record()) {
@@ -108,6 +127,38 @@ void NamespaceTable::finish_change() try {
   if (error.status() != Status::kWriteProtected) throw;
 }
 
+bool NamespaceTable::follow_controller() {
+  if (!can_isolate()) return false;
+  const Tenancy kept = report_tenancy(*device_).tenancy;
+  if (kept.tenants[0].pages < kTablePages || kept.owners[0] != 0 ||
+      std::uint64_t{1} << kept.chunk_shift != record_.chunk_pages || are_alike(kept, tenancy())) {
+    return false;
+  }
+  Record next = record_;
+  for (const Namespace& space : describe_all(record_)) {
+    if (!is_as_told(space, kept)) forget(next, space.id);
+  }
+  for (std::uint32_t tenant = 1; tenant < kMaxTenants; ++tenant) {
+    const TenantTerms& terms = kept.tenants[tenant];
+    const auto entry = std::ranges::find(next.entries, 0U, &Entry::pages);
+    if (terms.pages == 0 || std::ranges::count(next.tenants, tenant, tenant_in) != 0 ||
+        entry == next.entries.end()) {
+      continue;
+    }
+    const auto id = static_cast<std::uint8_t>(entry - next.entries.begin() + 1);
+    *entry = {terms.pages, birth_at(0)};
+    fmt::format_to(entry->name.data(), "recovered-{}", tenant);
+    next.tenants[id - 1] = code_for(terms.isolation, tenant);
+    for (std::uint64_t chunk = 1; chunk < chunks(); ++chunk) {
+      if (kept.owners[chunk] == tenant) next.owners[chunk] = id;
+    }
+  }
+  next.crc = checksum_of(next);
+  if (!is_sound(next)) return false;
+  commit(next);
+  return true;
+}
+
 bool NamespaceTable::is_changing() const {
   if (!divided_ || !can_isolate()) return false;
   const TenancyReport present = report_tenancy(*device_);
@@ -133,7 +184,8 @@ std::uint64_t NamespaceTable::free_bytes(Isolation isolation) const {
   return largest_that(free_chunk_pages(), fits) * kPageBytes;
 }
 
-Namespace NamespaceTable::create(std::string_view name, std::uint64_t bytes, Isolation isolation) {
+Namespace NamespaceTable::create(std::string_view name, std::uint64_t bytes, Isolation isolation,
+                                 const std::function<std::uint64_t()>& sequence) {
   require_name(name, Entry().name.size());
   if (divided_ && std::ranges::count(list(), name, &Namespace::name) != 0) {
     throw InputError(fmt::format("a namespace is already called '{}'", name));
@@ -147,10 +199,9 @@ Namespace NamespaceTable::create(std::string_view name, std::uint64_t bytes, Iso
   auto [next, id] = with_namespace(pages_for(bytes), isolation);
   Entry& entry = next.entries[id - 1];
   name.copy(entry.name.data(), name.size());
-  std::random_device random;
-  std::ranges::generate(entry.birth, [&] { return static_cast<std::uint8_t>(random()); });
+  erase(describe(next, id).extents);
+  entry.birth = birth_at(sequence ? sequence() : 0);
   Namespace made = describe(next, id);
-  erase(made.extents);
   const Record before = record_;
   commit(next);
   const Refusal refusal = tell_controller();
@@ -165,9 +216,7 @@ void NamespaceTable::remove(std::string_view name) {
   if (!divided_ && chunks() < 2) throw InputError("the drive is too small to be divided");
   if (!divided_) space.extents = around_table(drive_pages());
   Record next = record_;
-  next.entries[space.id - 1] = {};
-  next.tenants[space.id - 1] = 0;
-  std::ranges::replace(next.owners, space.id, 0);
+  forget(next, space.id);
   commit(next);
   erase(space.extents);
   finish_change();
@@ -208,7 +257,7 @@ std::pair<NamespaceTable::Record, std::uint32_t> NamespaceTable::with_namespace(
   if (isolation != Isolation::kNone) {
     unsigned tenant = 1;
     while (std::ranges::count(next.tenants, tenant, tenant_in) != 0) ++tenant;
-    next.tenants[id - 1] = static_cast<unsigned>(isolation) * kMaxTenants + tenant;
+    next.tenants[id - 1] = code_for(isolation, tenant);
   }
   return {next, id};
 }
@@ -226,14 +275,15 @@ Refusal NamespaceTable::judge(std::uint64_t pages, Isolation isolation) const {
 void NamespaceTable::require_room(std::uint64_t bytes, Isolation isolation) const {
   if (const std::string lack = lack_of_entry(isolation); !lack.empty()) throw InputError(lack);
   const bool has_chunks = bytes <= free_chunk_pages() * kPageBytes;
-  const Refusal refusal = has_chunks ? judge(pages_for(bytes), isolation) : Refusal::kNone;
+  Refusal refusal = has_chunks ? judge(pages_for(bytes), isolation) : Refusal::kNone;
   if (has_chunks && refusal == Refusal::kNone) return;
   const std::uint64_t free = free_bytes(isolation);
+  if (free == 0 && free_chunk_pages() != 0) refusal = judge(1, isolation);
   throw InputError(fmt::format(
       "{} bytes do not fit{}{}: {} are free, which is {} MiB", bytes,
       isolation == Isolation::kNone ? "" : fmt::format(" with isolation '{}'", name_of(isolation)),
-      has_chunks ? fmt::format(", since {}", omniflash::describe(refusal)) : "", free,
-      free >> 20U));
+      refusal != Refusal::kNone ? fmt::format(", since {}", omniflash::describe(refusal)) : "",
+      free, free >> 20U));
 }
 
 Refusal NamespaceTable::tell_controller() {

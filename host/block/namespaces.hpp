@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,10 +22,13 @@ struct Namespace {
 
   // Where `range` of its own pages lies on the drive, in order.
   std::vector<PageRange> locate(PageRange range) const;
+  // The controller's sequence once its pages had been erased. A copy no newer was never its own.
+  std::uint64_t born_at() const;
 
   std::uint32_t id = 0;  // from 1, as NVMe's
   std::string name;
-  std::array<std::uint8_t, 16> birth{};  // random, so that no later namespace is taken for it
+  // Eight random bytes, so that no later namespace is taken for it, and then born_at().
+  std::array<std::uint8_t, 16> birth{};
   std::uint64_t pages = 0;
   std::vector<PageRange> extents;
   Isolation isolation = Isolation::kNone;
@@ -42,7 +46,10 @@ class NamespaceTable {
   // Brings the controller's tenancy up to the table, in case a cut came between the two. Call it
   // before writing to a namespace. It leaves a read-only drive as it is.
   void finish_change();
-  // Whether that has anything to do.
+  // The reverse, for a table that may be lost or old. A tenant that it lacks is listed as
+  // "recovered-" and its number. Returns whether that changed anything.
+  bool follow_controller();
+  // Whether finish_change() has anything to do.
   bool is_changing() const;
   // What the controller is to be told.
   Tenancy tenancy() const;
@@ -58,8 +65,10 @@ class NamespaceTable {
   std::uint64_t free_bytes(Isolation isolation = Isolation::kNone) const;
 
   // It reads as zeros. On a drive with no table it takes the place of the one namespace.
+  // `sequence` reads the controller's, if the caller can.
   Namespace create(std::string_view name, std::uint64_t bytes,
-                   Isolation isolation = Isolation::kNone);
+                   Isolation isolation = Isolation::kNone,
+                   const std::function<std::uint64_t()>& sequence = {});
   void remove(std::string_view name);
 
  private:

@@ -32,6 +32,18 @@ bool are_alike(const Tenancy& one, const Tenancy& other) {
   return std::memcmp(&one, &other, sizeof one) == 0;
 }
 
+bool is_as_told(const Namespace& space, const Tenancy& tenancy) {
+  const TenantTerms& terms = tenancy.tenants[space.tenant];
+  for (const PageRange& extent : space.extents) {
+    const std::uint64_t last = (extent.first_page + extent.pages - 1) >> tenancy.chunk_shift;
+    for (std::uint64_t chunk = extent.first_page >> tenancy.chunk_shift; chunk <= last; ++chunk) {
+      if (tenancy.owners[chunk] != space.tenant) return false;
+    }
+  }
+  if (space.tenant == 0) return space.pages + kTablePages <= terms.pages;
+  return terms.pages == space.pages && terms.isolation == space.isolation;
+}
+
 bool may_hold_leftovers(const TenancyReport& present, const Tenancy& wanted) {
   const Tenancy& before = present.tenancy;
   for (std::uint32_t tenant = 1; tenant < kMaxTenants; ++tenant) {

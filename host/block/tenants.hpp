@@ -17,6 +17,8 @@ std::uint32_t count_tenants(std::span<const Namespace> spaces);
 // All zeros if no namespace has an isolation.
 Tenancy tenancy_of(std::span<const Namespace> spaces, std::uint64_t chunk_pages);
 bool are_alike(const Tenancy& one, const Tenancy& other);
+// Whether the tenancy has this namespace, with its terms and all its chunks.
+bool is_as_told(const Namespace& space, const Tenancy& tenancy);
 // Whether pages that no namespace has could still count against a tenant of `wanted`.
 bool may_hold_leftovers(const TenancyReport& present, const Tenancy& wanted);
 // Whether the drive holds more pages than these namespaces and their table have.

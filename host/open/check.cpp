@@ -83,9 +83,12 @@ CheckReport check_image(const std::filesystem::path& path, const CheckOptions& o
                      .damaged_records = card.image()->damage().records,
                      .doubts = card.keeper()->doubts(),
                      .has_files = !backend.raw()};
+  const std::vector<sim::image::Guess> guesses = sim::image::list_guesses(card);
   drive.start_driver();
   Device& device = drive.device();
   if (options.repair) {
+    if (const auto doubt = restore_table(drive)) report.doubts.push_back(*doubt);
+    trim_former_tenants(drive, guesses);
     card.image()->begin_changes();
     report.repaired_records = std::exchange(report.damaged_records, 0);
     const std::uint64_t before = report.audit.damaged_pages;

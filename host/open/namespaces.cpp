@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/block/array/assembly.hpp"
+#include "host/open/backend.hpp"
 #include "host/open/block_drive.hpp"
 #include "host/open/images.hpp"
 
@@ -21,7 +22,7 @@ NamespaceList list_of(const block::NamespaceTable& table, Device& device, bool h
   return listed;
 }
 
-// Calls change(table, whether the drive is one namespace that may hold data).
+// Calls change(table, drive, whether that is one namespace that may hold data).
 template <typename Change>
 NamespaceList with_table(const std::filesystem::path& image, ImageUse use, Change change) {
   const BlockDrive drive(image, {.backend = {.image_use = use}, .allow_files = true});
@@ -34,7 +35,7 @@ NamespaceList with_table(const std::filesystem::path& image, ImageUse use, Chang
                                    is_member ? "is a member of an array" : "holds files"));
     }
     const auto is_full = [&] { return !table.divided() && !never_written(drive); };
-    change(table, is_full());
+    change(table, drive, is_full());
     return list_of(table, drive.device(), !is_full());
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", image.string(), error.what()));
@@ -47,12 +48,14 @@ NamespaceList with_table(const std::filesystem::path& image, ImageUse use, Chang
 NamespaceList list_namespaces(const std::filesystem::path& image) {
   bool is_changing = false;
   NamespaceList listed = with_table(
-      image, ImageUse::kRead,
-      [&](const block::NamespaceTable& table, bool) { is_changing = table.is_changing(); });
+      image, ImageUse::kRead, [&](const block::NamespaceTable& table, const BlockDrive&, bool) {
+        is_changing = table.is_changing();
+      });
   if (!is_changing) return listed;
   try {
-    return with_table(image, ImageUse::kWrite,
-                      [](block::NamespaceTable& table, bool) { table.finish_change(); });
+    return with_table(
+        image, ImageUse::kWrite,
+        [](block::NamespaceTable& table, const BlockDrive&, bool) { table.finish_change(); });
   } catch (const Error&) {
     return listed;
   }
@@ -60,20 +63,24 @@ NamespaceList list_namespaces(const std::filesystem::path& image) {
 
 NamespaceList create_namespace(const std::filesystem::path& image, const std::string& name,
                                std::uint64_t bytes, Isolation isolation) {
-  return with_table(image, ImageUse::kWrite, [&](block::NamespaceTable& table, bool full) {
-    if (full) {
-      throw InputError(fmt::format(
-          "0 bytes are free, since the namespace '{}' is the whole drive and has been written to; "
-          "copy what you need from it, and delete it",
-          block::kWholeDrive));
-    }
-    table.create(name, bytes, isolation);
-  });
+  return with_table(image, ImageUse::kWrite,
+                    [&](block::NamespaceTable& table, const BlockDrive& drive, bool full) {
+                      if (full) {
+                        throw InputError(
+                            fmt::format("0 bytes are free, since the namespace '{}' is the whole "
+                                        "drive and has been written to; "
+                                        "copy what you need from it, and delete it",
+                                        block::kWholeDrive));
+                      }
+                      table.create(name, bytes, isolation,
+                                   [&] { return drive.backend().controller().ftl().sequence; });
+                    });
 }
 
 NamespaceList delete_namespace(const std::filesystem::path& image, const std::string& name) {
-  return with_table(image, ImageUse::kWrite,
-                    [&](block::NamespaceTable& table, bool) { table.remove(name); });
+  return with_table(
+      image, ImageUse::kWrite,
+      [&](block::NamespaceTable& table, const BlockDrive&, bool) { table.remove(name); });
 }
 
 }  // namespace omniflash

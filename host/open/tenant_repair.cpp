@@ -1,9 +1,12 @@
 #include "host/open/tenant_repair.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "driver/base/assert.hpp"
 #include "host/block/namespaces.hpp"
+#include "host/open/backend.hpp"
+#include "sim/model/image/losses.hpp"
 #include "sim/model/log/tenant_repair.hpp"
 
 namespace omniflash {
@@ -48,6 +51,37 @@ void restore_listed_tenants(sim::Card& card) {
   const auto table = table_on(drive, nullptr);
   if (table && table->tenancy().chunk_shift != 0)
     sim::restore_tenants(card, table->tenancy(), table->unused_pages());
+}
+
+std::optional<std::string> restore_table(const BlockDrive& drive) try {
+  const sim::Card& card = drive.backend().card();
+  const sim::image::Losses losses(card, card.image()->damage());
+  if (drive.holds_files() || !losses.is_lost(card.layout().ftl.stamps, 1) ||
+      !block::NamespaceTable(drive.blocks(), &drive.device()).follow_controller()) {
+    return std::nullopt;
+  }
+  return "the namespace table was rebuilt from the record of tenants, so a namespace may be called "
+         "recovered-N, and one with no isolation may be gone";
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+// A table that was copied from another drive may name a sequence that this one has not reached.
+void trim_former_tenants(const BlockDrive& drive, std::span<const sim::image::Guess> guesses) {
+  if (guesses.empty() || drive.holds_files() || drive.backend().controller().is_read_only()) return;
+  const auto table = table_on(drive.blocks(), nullptr);
+  if (!table) return;
+  for (const block::Namespace& space : table->list()) {
+    if (space.born_at() > drive.backend().controller().ftl().sequence) continue;
+    for (const PageRange& extent : space.extents) {
+      auto guess =
+          std::ranges::lower_bound(guesses, extent.first_page, {}, &sim::image::Guess::page);
+      for (; guess != guesses.end() && guess->page - extent.first_page < extent.pages; ++guess) {
+        if (guess->sequence <= space.born_at())
+          drive.blocks().trim(std::uint64_t{guess->page} * kPageBytes, kPageBytes);
+      }
+    }
+  }
 }
 
 bool settle_listed_tenants(const BlockDrive& drive) {

@@ -9,6 +9,7 @@
 #include "host/open/check.hpp"
 #include "host/open/drive.hpp"
 #include "host/open/images.hpp"
+#include "host/open/namespaces.hpp"
 #include "sim/model/image/header.hpp"
 #include "sim/model/image/load.hpp"
 #include "sim/model/lap_record.hpp"
@@ -434,6 +435,98 @@ TEST_F(NamespacesDamage, a_repair_gives_tenants_back_their_own_dies_and_only_the
     }
     EXPECT_TRUE(check_image(image).clean());
   }
+}
+
+// With no namespace in the commons, the table stays in the buffer.
+TEST_F(NamespacesDamage, a_repair_rebuilds_a_lost_table_from_the_record_of_tenants) {
+  image = Subject::format(Kind::kRaw, folder, profile)[0];
+  create_namespace(image, "a", kBytes, Isolation::kDie);
+  const auto before = create_namespace(image, "b", kBytes, Isolation::kShared).namespaces;
+  for (const block::Namespace& space : before) fill(BlockDrive(image, options), space, kBytes);
+  sound = Contents::of(image);
+  lose_table_pages({ram.stamps, ram.slots});
+  EXPECT_THAT(check_image(image, {.repair = true}).doubts,
+              testing::Contains(HasSubstr("recovered-N")));
+  const auto after = list_namespaces(image).namespaces;
+  ASSERT_EQ(after.size(), 2U);
+  for (const unsigned i : {0U, 1U}) {
+    EXPECT_EQ(after[i].name, fmt::format("recovered-{}", i + 1));
+    EXPECT_EQ(after[i].isolation, before[i].isolation);
+    std::vector<std::byte> data(kBytes / 2);
+    block::NamespaceDevice(BlockDrive(image, options).blocks(), after[i]).read(0, data);
+    EXPECT_EQ(std::ranges::count(data, static_cast<std::byte>(before[i].name[0])), data.size());
+  }
+}
+
+// The neighbour's pages share stripes with the old namespace's, which so stay on flash.
+class FormerTenantDamage : public Damage {
+ protected:
+  explicit FormerTenantDamage(const sim::Profile& of) : Damage(of) {}
+
+  void expect_only_its_own_data_after_a_repair() {
+    constexpr std::uint64_t kPages = 256;
+    image = Subject::format(Kind::kRaw, folder, profile)[0];
+    const auto write = [&](const block::Namespace& space, const BlockDrive& drive, auto page) {
+      block::NamespaceDevice(drive.blocks(), space)
+          .write(page * kPageBytes, std::vector(kPageBytes, static_cast<std::byte>(space.name[0])));
+    };
+    create_namespace(image, "old", kPages * kPageBytes);
+    const auto before = create_namespace(image, "kept", kPages * kPageBytes).namespaces;
+    {
+      const BlockDrive drive(image, options);
+      for (std::uint64_t page = 0; page < 2 * kPages; ++page)
+        write(before[page % 2], drive, page / 2);
+    }
+    delete_namespace(image, "old");
+    const block::Namespace made = create_namespace(image, "new", kPages * kPageBytes).namespaces[0];
+    {
+      const BlockDrive drive(image, options);
+      for (std::uint64_t page = 0; page < kPages / 2; ++page) write(made, drive, page);
+    }
+    sound = Contents::of(image);
+    lose_table_pages({ram.stamps});
+    EXPECT_TRUE(check_image(image, {.repair = true}).audit.clean());
+    const BlockDrive drive(image, options);
+    std::vector<std::byte> data(kPages * kPageBytes);
+    block::NamespaceDevice(drive.blocks(), made).read(0, data);
+    EXPECT_EQ(std::ranges::count(data, std::byte{'n'}), data.size() / 2);
+    EXPECT_EQ(std::ranges::count(data, std::byte{}), data.size() / 2);
+    block::NamespaceDevice(drive.blocks(), before[1]).read(0, data);
+    EXPECT_EQ(std::ranges::count(data, std::byte{'k'}), data.size());
+  }
+
+  const BlockDriveOptions options{.backend = {.realtime = false}};
+};
+
+struct FormerLogTenant : FormerTenantDamage {
+  static const sim::Profile& drive() {
+    static const sim::Profile profile = sim::load_profile(
+        "tlc-small",
+        {"channels=4", "planes_per_channel=2", "stripe_width=4", "page_bytes=4KiB",
+         "pages_per_block=12", "blocks_per_plane=48", "export_share=0.25", "buffer_bytes=600KiB"});
+    return profile;
+  }
+  FormerLogTenant() : FormerTenantDamage(drive()) {}
+};
+
+struct FormerFixedTenant : FormerTenantDamage {
+  static const sim::Profile& drive() {
+    static const sim::Profile profile = [] {
+      sim::Profile larger = tiny_profile();
+      larger.blocks_per_plane *= 6;
+      return larger;
+    }();
+    return profile;
+  }
+  FormerFixedTenant() : FormerTenantDamage(drive()) {}
+};
+
+TEST_F(FormerLogTenant, does_not_show_when_the_map_is_rebuilt) {
+  expect_only_its_own_data_after_a_repair();
+}
+
+TEST_F(FormerFixedTenant, does_not_show_when_the_stamps_are_rebuilt) {
+  expect_only_its_own_data_after_a_repair();
 }
 
 // So that damage gets past the header's checksum, to the profile's parser.
