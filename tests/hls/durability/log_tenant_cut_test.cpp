@@ -19,7 +19,15 @@ auto used_pages(const Quarters& quarters) {
   return [quarters](std::uint32_t page) { return quarters[page / kQuarter].has_value(); };
 }
 
+std::uint32_t left_factory_bad(Rig& rig) {
+  std::uint32_t bad = 0;
+  for (std::uint32_t block = 0; block < ftl::block_count(rig.card().config()); ++block)
+    bad += rig.media().left_factory_bad(block);
+  return bad;
+}
+
 // The drive has one of the two divisions and all its data, finishes its moves, and goes on working.
+// Nothing here may call `before.card()`, which would land the writes that the next cut is to tear.
 void survive_change(Rig& before, std::uint64_t seed, const Quarters& from, const Quarters& to) {
   std::mt19937_64 random(seed);
   const bool sets_have_landed = from == to && !before.has_writes_in_flight();
@@ -40,14 +48,15 @@ void survive_change(Rig& before, std::uint64_t seed, const Quarters& from, const
   expect_all_at_home(rig);
   expect_whole(rig);
   EXPECT_EQ(rig.failed_writes, 0U);
-  EXPECT_EQ(rig.health().bad_blocks, before.health().factory_bad_blocks);
+  EXPECT_EQ(rig.health().bad_blocks, left_factory_bad(rig));
 }
 
 struct Sweep {
   explicit Sweep(std::uint64_t spacing) : sample(spacing) {}
 
-  void maybe_cut(Rig& rig, const Quarters& from, const Quarters& to) {
-    if (!sample.takes(++events) || testing::Test::HasFailure()) return;
+  void maybe_cut(Rig& rig, const Quarters& from, const Quarters& to, bool is_critical = false) {
+    const bool is_taken = sample.takes(++events) || (is_critical && sample.only == 0);
+    if (!is_taken || testing::Test::HasFailure()) return;
     SCOPED_TRACE(sample.replay(events));
     ++cuts;
     EXPECT_NO_THROW(survive_change(rig, sample.seed_of(events), from, to));
@@ -87,8 +96,13 @@ TEST(TenantPowerCut, leaves_a_creation_or_a_deletion_done_or_not_begun) {
     for (std::uint32_t quarter = 0; quarter < 4; ++quarter) {
       if (from[quarter] && !to[quarter]) rig.trim(quarter * kQuarter, kQuarter);
     }
+    // A sample would miss the few events at which the record changes, so each stage is cut too.
+    auto stage = ftl::log::Dividing::kIdle;
     const auto cut_in_command = [&] {
-      if (rig.has_writes_in_flight()) commands.maybe_cut(rig, from, to);
+      const bool is_new = stage != log_of(rig).dividing.stage;
+      stage = log_of(rig).dividing.stage;
+      if (!rig.has_writes_in_flight()) return;
+      for (int cut = 0; cut < (is_new ? 3 : 1); ++cut) commands.maybe_cut(rig, from, to, is_new);
     };
     ASSERT_EQ(rig.divide(tenancy_of(to), cut_in_command), Refusal::kNone);
     from = to;

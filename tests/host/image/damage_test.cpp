@@ -458,40 +458,46 @@ TEST_F(NamespacesDamage, a_repair_rebuilds_a_lost_table_from_the_record_of_tenan
   }
 }
 
-// The neighbour's pages share stripes with the old namespace's, which so stay on flash.
+// The image is taken while it is open, since a close would give back what was trimmed.
 class FormerTenantDamage : public Damage {
  protected:
   explicit FormerTenantDamage(const sim::Profile& of) : Damage(of) {}
 
   void expect_only_its_own_data_after_a_repair() {
-    constexpr std::uint64_t kPages = 256;
+    constexpr std::uint64_t kBytes = 100 * kPageBytes;
     image = Subject::format(Kind::kRaw, folder, profile)[0];
-    const auto write = [&](const block::Namespace& space, const BlockDrive& drive, auto page) {
-      block::NamespaceDevice(drive.blocks(), space)
-          .write(page * kPageBytes, std::vector(kPageBytes, static_cast<std::byte>(space.name[0])));
-    };
-    create_namespace(image, "old", kPages * kPageBytes);
-    const auto before = create_namespace(image, "kept", kPages * kPageBytes).namespaces;
+    const block::Namespace kept = create_namespace(image, "kept", kBytes).namespaces[0];
+    const block::Namespace old = create_namespace(image, "old", kBytes).namespaces[1];
+    EXPECT_GT(old.born_at(), kept.born_at());
+    block::Namespace made;
     {
       const BlockDrive drive(image, options);
-      for (std::uint64_t page = 0; page < 2 * kPages; ++page)
-        write(before[page % 2], drive, page / 2);
+      const auto fill = [&](const block::Namespace& space, std::uint64_t bytes) {
+        block::NamespaceDevice(drive.blocks(), space)
+            .write(0, std::vector(bytes, static_cast<std::byte>(space.name[0])));
+      };
+      fill(old, kBytes);
+      fill(kept, kBytes);
+      block::NamespaceTable table(drive.blocks(), &drive.device());
+      table.remove("old");
+      made = table.create("new", kBytes, Isolation::kNone,
+                          [&] { return drive.backend().controller().ftl().sequence; });
+      fill(made, kBytes / 2);
+      drive.blocks().flush();
+      sound = Contents::of(image);
     }
-    delete_namespace(image, "old");
-    const block::Namespace made = create_namespace(image, "new", kPages * kPageBytes).namespaces[0];
-    {
-      const BlockDrive drive(image, options);
-      for (std::uint64_t page = 0; page < kPages / 2; ++page) write(made, drive, page);
-    }
+    sound.save(image);
+    block::NamespaceDevice(BlockDrive(image, options).blocks(), kept)
+        .write(0, std::vector(kBytes, std::byte{'k'}));
     sound = Contents::of(image);
     lose_table_pages({ram.stamps});
     EXPECT_TRUE(check_image(image, {.repair = true}).audit.clean());
     const BlockDrive drive(image, options);
-    std::vector<std::byte> data(kPages * kPageBytes);
+    std::vector<std::byte> data(kBytes);
     block::NamespaceDevice(drive.blocks(), made).read(0, data);
     EXPECT_EQ(std::ranges::count(data, std::byte{'n'}), data.size() / 2);
     EXPECT_EQ(std::ranges::count(data, std::byte{}), data.size() / 2);
-    block::NamespaceDevice(drive.blocks(), before[1]).read(0, data);
+    block::NamespaceDevice(drive.blocks(), kept).read(0, data);
     EXPECT_EQ(std::ranges::count(data, std::byte{'k'}), data.size());
   }
 
