@@ -68,28 +68,45 @@ def test_a_missing_directory_is_bad_input(cli, image, tmp_path):
     assert "No such file" in cli("mount", image, tmp_path / "nowhere", status=2).stderr
 
 
+def kept_store(version, folder):
+    image = folder / "old.img"
+    kept = Path(make_store.__file__).with_name(f"store-v{version}.img.xz")
+    image.write_bytes(lzma.decompress(kept.read_bytes()))
+    return image
+
+
+def assert_holds_what_every_version_does(root, links):
+    text = (root / "a/text").stat()
+    assert (text.st_uid, text.st_gid, stat.S_IMODE(text.st_mode)) == (12, 34, 0o4750)
+    assert (text.st_mtime_ns, text.st_nlink) == (make_store.MODIFIED_NS, links)
+    assert sorted(os.listdir(os.fsencode(root))) == [b"a", b"link", b"odd \xff name", b"sparse"]
+    assert os.readlink(root / "link") == "a/text"
+    assert (root / os.fsdecode(b"odd \xff name")).read_bytes() == make_store.TEXT
+    assert (root / "sparse").read_bytes() == make_store.SPARSE
+    assert (root / "sparse").stat().st_blocks == 8
+
+
+def test_a_store_of_version_2_opens_whole(cli, mounted, tmp_path):
+    image = kept_store(2, tmp_path)
+    assert cli.json("info", image)["format_version"] == 2
+    with mounted(image) as root:
+        assert (root / "a/text").stat().st_atime_ns == make_store.ACCESSED_NS
+        assert_holds_what_every_version_does(root, links=2)
+        assert (root / "a/again").samefile(root / "a/text")
+        assert os.getxattr(root / "a/text", "user.kept") == b"\0value"
+        assert (root / "a/pipe").is_fifo()
+        assert (root / "a/device").stat().st_rdev == make_store.DEVICE
+        assert (root / "a/punched").read_bytes() == make_store.PUNCHED
+
+
 def test_a_store_of_version_1_opens_whole_and_moves_on_with_its_first_change(
     cli, mounted, tmp_path
 ):
-    image = tmp_path / "old.img"
-    kept = Path(make_store.__file__).with_name("store-v1.img.xz")
-    image.write_bytes(lzma.decompress(kept.read_bytes()))
+    image = kept_store(1, tmp_path)
     for version, changes in ((1, False), (1, True), (2, False)):
         assert cli.json("info", image)["format_version"] == version
         with mounted(image) as root:
-            text = (root / "a/text").stat()
-            assert (text.st_uid, text.st_gid, stat.S_IMODE(text.st_mode)) == (12, 34, 0o4750)
-            assert (text.st_mtime_ns, text.st_nlink) == (make_store.MODIFIED_NS, version)
-            assert sorted(os.listdir(os.fsencode(root))) == [
-                b"a",
-                b"link",
-                b"odd \xff name",
-                b"sparse",
-            ]
-            assert os.readlink(root / "link") == "a/text"
-            assert (root / os.fsdecode(b"odd \xff name")).read_bytes() == make_store.TEXT
-            assert (root / "sparse").read_bytes() == make_store.SPARSE
-            assert (root / "sparse").stat().st_blocks == 8
+            assert_holds_what_every_version_does(root, links=version)
             if changes and os.geteuid() != 0:
                 pytest.skip("only root may change these files")
             if changes:
