@@ -1,6 +1,7 @@
 #include "hls/ftl/laps.hpp"
 
 #include "hls/ftl/buffer.hpp"
+#include "hls/ftl/repair.hpp"
 #include "hls/ftl/stamps.hpp"
 
 namespace omniflash {
@@ -70,17 +71,20 @@ std::uint32_t continue_lap(Ftl& ftl) {
   return ftl.laps.held;
 }
 
+bool is_wholly_buffered(const Ftl& ftl, const Task& task) {
+  const Members on_flash = ftl.open_stripes[task.open].mapped() & ftl.striping.data_members();
+  return (on_flash & ~find_buffered(ftl, task.place.stripe).dirty) == 0;
+}
+
 // The fences of a switch put the slots before it, and it before the record. Those of the next put
 // the record before any stamp of a page in the new place.
 bool finish_move(Ftl& ftl, const Task& task) {
   const StripeId stripe = task.place.stripe;
   const Members mapped = ftl.open_stripes[task.open].mapped();
-  const Members on_flash_alone =
-      mapped & ftl.striping.data_members() & ~find_buffered(ftl, stripe).dirty;
-  if (on_flash_alone != 0) return true;  // a flush that had begun has taken them back
   if (mapped != 0 && !switch_copies(ftl, repair_task(ftl), task, ~Members{0}, 0)) return false;
   pass_stripe(ftl);
   follow_stripe(ftl, stripe);
+  if (mapped != 0) request_repair(ftl, stripe);
   return true;
 }
 

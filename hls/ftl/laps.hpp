@@ -3,8 +3,8 @@
 // mean, a lap moves every stripe to the next group, and round by a plane.
 //
 // A move is a repair that puts all the stripe's data in the write buffer. Flash then holds nothing
-// of the stripe, so a power cut finds it whole whichever place the record gives it. It reaches its
-// new planes by an ordinary flush.
+// of the stripe, so a power cut finds it whole whichever place the record gives it. A second repair
+// has it flushed to its new planes.
 #pragma once
 
 #include "hls/ftl/state.hpp"
@@ -39,6 +39,8 @@ void load_laps(Ftl& ftl);
 void count_erase(Ftl& ftl, PlaneId plane);
 // Returns the stripe that a repair is to put in the buffer, or kNone.
 std::uint32_t continue_lap(Ftl& ftl);
+// It is not if a flush that had begun has taken pages back.
+bool is_wholly_buffered(const Ftl& ftl, const Task& task);
 // The repair alone has that stripe open. Returns false while it must wait for the live bit.
 bool finish_move(Ftl& ftl, const Task& task);
 

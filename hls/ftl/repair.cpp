@@ -2,6 +2,7 @@
 
 #include "hls/ftl/blocks.hpp"
 #include "hls/ftl/buffer.hpp"
+#include "hls/ftl/eviction.hpp"
 #include "hls/ftl/health.hpp"
 #include "hls/ftl/map.hpp"
 #include "hls/ftl/parity.hpp"
@@ -118,7 +119,12 @@ void step_repair(Ftl& ftl) {
                      slot_page(ftl, slot), JobFor::kRepair, slot);
   }
   if (repair.phase == RepairPhase::kWantsMove) {
-    const Task& task = ftl.tasks[repair_task(ftl)];
+    Task& task = ftl.tasks.edit(repair_task(ftl));
+    if (!is_wholly_buffered(ftl, task)) {
+      // The stripe stays held: let go, it would be flushed before each new try.
+      repair.phase = RepairPhase::kBusy;
+      return read_for_repair(ftl, task);
+    }
     if (finish_move(ftl, task)) end_repair(ftl, task);
     return;
   }
@@ -144,7 +150,11 @@ void read_for_repair(Ftl& ftl, Task& task) {
   ftl.repair.parity_is_wrong = false;
   fetch(ftl, repair_task(ftl), task, ftl.repair.to_read & open.mapped());
   if (task.pending != 0) return;
-  is_moving_stripe(ftl) ? buffer_next_page(ftl, task) : end_repair(ftl, task);
+  if (is_moving_stripe(ftl)) return buffer_next_page(ftl, task);
+  // A stripe that has just moved is in the buffer alone. A busy drive flushes it unasked.
+  const bool can_flush =
+      open.mapped() == 0 && open.users == 1 && has_room(ftl, ftl.groups[task.place.group]);
+  can_flush ? flush_for_repair(ftl) : end_repair(ftl, task);
 }
 
 void advance_repair(Ftl& ftl, Task& task) {
@@ -169,14 +179,13 @@ void advance_repair(Ftl& ftl, Task& task) {
 // The host may have written or trimmed the page meanwhile, and then its word stands.
 void repair_copied(Ftl& ftl, std::uint32_t slot, const KernelStatus& status) {
   Task& task = ftl.tasks.edit(repair_task(ftl));
-  if (status.code != KernelCode::kOk || status.value != ftl.repair.crc ||
-      task.version != ftl.open_stripes[task.open].version ||
-      (find_buffered(ftl, task.place.stripe).members() & task.wanted) != 0) {
-    free_slot(ftl, slot);
-    return end_repair(ftl, task);
-  }
-  make_durable(ftl, slot, ftl.slots.edit(slot), status.value);
-  if (task.bad == 0 && is_moving_stripe(ftl)) return buffer_next_page(ftl, task);
+  const bool is_good = status.code == KernelCode::kOk && status.value == ftl.repair.crc &&
+                       task.version == ftl.open_stripes[task.open].version;
+  const bool is_kept =
+      is_good && (find_buffered(ftl, task.place.stripe).members() & task.wanted) == 0;
+  is_kept ? make_durable(ftl, slot, ftl.slots.edit(slot), status.value) : free_slot(ftl, slot);
+  if (is_good && task.bad == 0 && is_moving_stripe(ftl)) return buffer_next_page(ftl, task);
+  if (!is_kept) return end_repair(ftl, task);
   flush_for_repair(ftl);
   if (task.bad == 0) {
     ++faults(ftl).refreshed_pages;

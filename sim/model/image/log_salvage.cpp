@@ -236,8 +236,7 @@ class LogSalvage {
         guessed));
     if (lost_slots_ == 0) return;
     doubts_.push_back(fmt::format(
-        "up to {} of those were in the write buffer, and read as they were before their last write",
-        lost_slots_));
+        "up to {} of those were in the write buffer, and are older or zeros", lost_slots_));
   }
 
   // One with nothing valid goes to the owner of its dies, and the controller hands on any surplus.

@@ -69,8 +69,8 @@ class FixedSalvage {
     }
     if (dropped == 0) return;
     doubts_.push_back(fmt::format(
-        "up to {} pages in the write buffer are lost, and nothing says which they were; they read "
-        "as they were before their last write",
+        "up to {} pages in the write buffer are lost, and nothing says which they were; they may "
+        "be older or zeros",
         dropped));
   }
 
@@ -109,36 +109,39 @@ class FixedSalvage {
     return rounds * striping_.groups + groups;
   }
 
-  // Each stripe's plane tells how often it has moved, and the newest is in the last lap or the one
-  // before. This finds the record that explains the most stripes.
+  // Count the moves of all laps together. A copy's plane shows that the count, when it was flushed,
+  // was past its stripe in one lap and not yet in the next. A trimmed stripe's copy may be many
+  // laps old, so each is taken back by whole cycles until it agrees with the newer ones. The least
+  // count that they all have reached then explains every live stripe.
   ftl::LapRecord find_laps() const {
     struct Sighting {
       std::uint64_t sequence = 0;
-      std::uint32_t laps = ftl::kNone;
+      std::int64_t reached = 0;
     };
+    const std::int64_t lap = striping_.stripes;
+    const std::int64_t cycle = lap * striping_.planes;
     std::vector<Sighting> stripes(striping_.stripes);
     each_spare([&](std::uint64_t, ftl::PlaneId plane, std::uint32_t member, const Spare& spare) {
       const std::uint32_t stripe = member / striping_.width;
       const bool counts =
           has_lost_stamps(stripe) || card_.tables().stamps[member] == ftl::stamp_of(spare.sequence);
       if (counts && spare.sequence >= stripes[stripe].sequence) {
-        stripes[stripe] = {spare.sequence, laps_to_reach(plane, member)};
+        stripes[stripe] = {spare.sequence,
+                           cycle + laps_to_reach(plane, member) * lap - lap + stripe + 1};
       }
     });
-    const std::uint32_t newest = std::ranges::max(stripes, {}, &Sighting::sequence).laps;
-    ftl::LapRecord best{};
-    if (newest == ftl::kNone) return best;
-    std::int64_t most = 0;
-    for (const std::uint32_t lap : {newest, (newest + striping_.planes - 1) % striping_.planes}) {
-      std::int64_t explained = std::ranges::count(stripes, lap, &Sighting::laps);
-      for (std::uint32_t moved = 0; moved < striping_.stripes; ++moved) {
-        if (explained > most) best = {lap, moved};
-        most = std::max(most, explained);
-        if (stripes[moved].laps == lap) --explained;
-        if (stripes[moved].laps == (lap + 1) % striping_.planes) ++explained;
-      }
+    std::erase_if(stripes, [](const Sighting& stripe) { return stripe.sequence == 0; });
+    if (stripes.empty()) return {};
+    std::ranges::sort(stripes, std::greater{}, &Sighting::sequence);
+    std::int64_t least = stripes[0].reached;
+    std::int64_t most = least + lap - 1;
+    for (const Sighting& stripe : stripes) {
+      const std::int64_t reached = most - ((most - stripe.reached) % cycle + cycle) % cycle;
+      least = std::max(least, reached);
+      most = std::min(most, reached + lap - 1);
     }
-    return best;
+    return {static_cast<std::uint32_t>(least % cycle / lap),
+            static_cast<std::uint32_t>(least % lap)};
   }
 
   void read_spares() {

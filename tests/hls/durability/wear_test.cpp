@@ -6,6 +6,7 @@
 #include <iostream>
 #include <numeric>
 
+#include "hls/ftl/buffer.hpp"
 #include "tests/hls/durability/log_rig.hpp"
 
 namespace omniflash::test {
@@ -103,6 +104,54 @@ INSTANTIATE_TEST_SUITE_P(Tenths, Wear,
                          testing::Values(Tenth::kContiguous, Tenth::kScattered, Tenth::kOneGroup,
                                          Tenth::kOnePlane),
                          [](const auto& test) { return kTenthNames[test.index]; });
+
+// A drive that is full but for its first stripe, which a lap has passed.
+std::unique_ptr<Rig> in_a_lap(const sim::Profile& profile) {
+  Rig rig(profile, "omni");
+  rig.recover();
+  for (std::uint32_t page = rig.ftl().striping.data; page < rig.capacity(); ++page) rig.write(page);
+  rig.settle();
+  sim::lap_record(rig.card()).moved = 1;
+  auto again = std::make_unique<Rig>(rig, 1);
+  again->recover();
+  return again;
+}
+
+TEST(Laps, leave_no_stripe_in_the_buffer_alone) {
+  const auto rig = in_a_lap(tiny_profile({"buffer_bytes=128KiB"}));
+  for (unsigned turn = 0; turn < 30; ++turn) rig->write(0);
+  rig->settle();
+  ASSERT_EQ(rig->ftl().striping.moved, 11U);
+  for (std::uint32_t stripe = 1; stripe < 11; ++stripe) {
+    EXPECT_EQ(ftl::find_buffered(rig->ftl(), ftl::StripeId(stripe)).members(), 0U) << stripe;
+  }
+  expect_whole(*rig);
+}
+
+TEST(Laps, pass_the_stripes_that_a_busy_host_keeps_writing) {
+  const auto rig = in_a_lap(tiny_profile({"channels=8", "stripe_width=8", "blocks_per_plane=24",
+                                          "pages_per_block=16", "buffer_bytes=1MiB"}));
+  std::mt19937_64 random(1);
+  const ftl::Striping& striping = rig->ftl().striping;
+  for (unsigned turn = 0; turn < 20000 && striping.lap == 0; ++turn) {
+    rig->write(random() % rig->capacity());
+  }
+  EXPECT_EQ(striping.lap, 1U) << striping.moved << " of " << striping.stripes;
+  expect_whole(*rig);
+}
+
+TEST(Laps, lose_nothing_to_a_plane_that_dies_in_the_middle_of_a_move) {
+  for (std::uint32_t plane = 0; plane < 8; ++plane) {
+    const auto rig = in_a_lap(tiny_profile({"planes_per_channel=2", "export_share=0.25"}));
+    std::mt19937_64 random(plane);
+    ASSERT_TRUE(rig->work(random, 200, 0, [&] { return ftl::is_moving_stripe(rig->ftl()); }));
+    rig->media().kill_plane(plane);
+    rig->work(random, 100);
+    rig->settle();
+    EXPECT_EQ(rig->read_all(), 0U) << plane;
+    EXPECT_EQ(rig->wrong_pages, 0U) << plane;
+  }
+}
 
 TEST(Laps, wait_at_a_lost_page_until_it_is_written_again) {
   Rig rig(tiny_profile(), "omni");

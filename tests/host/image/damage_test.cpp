@@ -267,11 +267,21 @@ TEST_F(Damage, a_repair_finds_how_far_the_stripes_had_moved) {
     {
       const auto subject = Subject::open(kind, {image});
       const ftl::LapRecord& laps = sim::lap_record(subject->drive().backend().card());
+      std::uint32_t turn = 1000;
       // Every twelfth page lies on one plane.
-      for (std::uint32_t turn = 1000; laps.lap == 0 || laps.moved < 40; ++turn) {
-        ASSERT_LT(turn, 50000U);
-        subject->write(turn % 16 * 12, 1, versions[turn % 16 * 12] = turn);
+      const auto write_until_moved = [&](std::uint32_t stripes) {
+        for (; (laps.lap == 0 || laps.moved < stripes) && turn < 50000; ++turn) {
+          subject->write(turn % 16 * 12, 1, versions[turn % 16 * 12] = turn);
+        }
+      };
+      write_until_moved(1);
+      // These leave copies on their old planes, which outnumber the stripes that move.
+      for (std::uint32_t page = 3; page < 40 * 3; page += 12) {
+        subject->write(page, 9, 0);
+        std::fill_n(&versions[page], 9, 0);
       }
+      write_until_moved(40);
+      ASSERT_LT(turn, 50000U);
       before = laps;
     }
     sound = Contents::of(image);
