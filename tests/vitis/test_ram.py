@@ -1,5 +1,6 @@
 """The count of on-chip RAM, the boards' budgets, and the table in the docs."""
 
+import math
 import tomllib
 from collections import Counter
 
@@ -7,6 +8,8 @@ import pytest
 
 from scripts.vitis import ram
 from tests.vitis.support import BUILDS, ROOT
+
+HARDWARE = ROOT / "docs/reference/hardware.md"
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +30,7 @@ def test_the_log_layout_is_charged_for_the_shared_rams_that_it_touches():
 
 def synthesised(part):
     """What the docs record of `make synth`, which is too slow to run here."""
-    text = (ROOT / "docs/reference/hardware.md").read_text()
-    [row] = [line for line in text.splitlines() if line.startswith(f"| {part} |")]
+    [row] = [line for line in HARDWARE.read_text().splitlines() if line.startswith(f"| {part} |")]
     cells = [float(cell.replace(",", "")) for cell in row.split("|")[2:7]]
     return Counter(dict(zip(("lut", "ff", "bram", "uram", "dsp"), cells, strict=True)))
 
@@ -39,7 +41,10 @@ def test_each_boards_budget_holds_its_build(builds, board, flash):
     shell = synthesised("The shell with flash" if flash else "The shell without")
     for name in ("fixed", "log") if flash else ("no flash",):
         assert all(builds[name].values())
-        assert shell + synthesised("The kernels") + Counter(builds[name]) <= Counter(budget), name
+        whole = shell + synthesised("The kernels") + Counter(builds[name])
+        assert whole <= Counter(budget), name
+        row = f"| {whole['lut'] / 1000:.0f} k | {math.ceil(whole['bram'])} | {whole['uram']:.0f} |"
+        assert row in HARDWARE.read_text()
 
 
 def test_the_docs_have_todays_counts(builds):
