@@ -53,6 +53,13 @@ bool awaits_host(const Log& ftl, const Tenant& tenant, const SuperblockRecord& k
   return is_handle_group(kept.group) && writes_since(tenant, kept.opened_at) < patience;
 }
 
+// What a tenant gets from a neighbour lags from the start, and is catching up while it is in use.
+// So it is not moved for its wear until its data has outlived twice the tenant's room.
+bool is_catching_up(const Log& ftl, const Tenant& tenant, const SuperblockRecord& kept) {
+  return is_divided(ftl) && ftl.partition.terms[tenant.number].isolation < Isolation::kDie &&
+         writes_since(tenant, kept.opened_at) < 2 * static_cast<std::uint64_t>(tenant.usable_pages);
+}
+
 void consider_wear(const Log& ftl, Tenant& tenant, std::uint32_t number,
                    const Superblock& superblock) {
   VictimSearch& search = tenant.victims;
@@ -60,7 +67,8 @@ void consider_wear(const Log& ftl, Tenant& tenant, std::uint32_t number,
   if (search.wear_set != kNone && superblock.set != search.wear_set) return;
   if (kept.erases > search.most_erases) search.most_erases = kept.erases;
   if (kept.tenant == tenant.number) {
-    if (is_collectable(superblock) && !awaits_host(ftl, tenant, kept)) {
+    if (is_collectable(superblock) && !awaits_host(ftl, tenant, kept) &&
+        !is_catching_up(ftl, tenant, kept)) {
       search.least_worn.consider(number, kept.erases);
     }
   } else if (!is_stray(ftl.tenants[kept.tenant], superblock.set)) {

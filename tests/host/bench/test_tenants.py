@@ -30,6 +30,13 @@ def test_swaps_give_one_writer_the_life_of_every_set():
     assert (pinned["swaps"], pinned["share_of_ideal"]) == (0, pytest.approx(0.5, abs=0.05))
 
 
+def test_tenants_that_share_dies_level_their_wear_with_few_moves():
+    run = bench_tenant_life("tlc", "conventional", "shared", (*SHORT_LIFE, "rated_erases=600"))
+    worn = run["mean_erases"] / run["rated_erases"]
+    assert worn > 0.7
+    assert run["share_of_ideal"] / worn > 0.9, "more than a tenth of the erases went on moves"
+
+
 def test_a_swap_is_shown_beside_the_papers(cli):
     options = ["--profile=tlc-small", *(f"--set={it}" for it in TWO_SETS), "--policy=omni"]
     found = cli.json("bench", "tenants", "swap", *options, "--isolation=die", "--seconds=0.2")
