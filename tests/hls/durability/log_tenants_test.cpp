@@ -93,6 +93,28 @@ TEST(Tenants, one_that_a_dead_die_leaves_no_room_fails_alone_and_only_until_it_t
   }
 }
 
+TEST(Tenants, lose_nothing_and_never_hang_when_a_die_dies_in_a_swap) {
+  for (const std::uint32_t quarter : {0U, 1U}) {
+    Rig rig(tenants_profile(kSetsInBanks, {"rated_erases=60"}), "omni");
+    rig.recover();
+    ASSERT_EQ(rig.divide(tenancy_of({kDie, kDie, kDie, kDie})), Refusal::kNone);
+    for (std::uint32_t other = 0; other < 4; ++other) write_quarter(rig, other);
+    std::mt19937_64 random(quarter);
+    rig.may_change = [](std::uint32_t page) { return page < kQuarter; };
+    ASSERT_TRUE(rig.work(random, 20'000, 0, [&] { return strays_of(rig) != 0; }));
+    const ftl::log::Log& log = log_of(rig);
+    const auto moves = [](const ftl::log::Tenant& tenant) { return tenant.strays != 0; };
+    const auto* mover = std::find_if(log.tenants + 1 + quarter, std::end(log.tenants), moves);
+    rig.media().kill_plane(log.geometry.die_at(std::countr_zero(mover->sets), 0));
+    rig.refusal = Status::kCapacityExceeded;
+    rig.may_change = {};
+    rig.work(random, 2000);
+    EXPECT_EQ(rig.read_all() + rig.wrong_pages, 0U);
+    EXPECT_EQ(rig.health().dead_planes.size(), 1U);
+    EXPECT_EQ(rig.health().read_only, ftl::ReadOnly::kNo);
+  }
+}
+
 // Across the channels, the two dead dies would lie in two sets, and leave too few sound ones.
 TEST(Tenants, the_last_with_channels_may_go_although_dead_dies_forbid_grouping_anew) {
   Rig rig(tenants_profile(kSetPerChannel), "conventional");
