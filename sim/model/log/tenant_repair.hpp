@@ -5,6 +5,7 @@
 #include <span>
 
 #include "driver/abi/tenancy.hpp"
+#include "driver/device.hpp"
 #include "sim/model/card.hpp"
 
 namespace omniflash::sim {
