@@ -54,7 +54,7 @@ def log_pieces(size: int) -> Iterator[bytes]:
 def write_log(path: Path, size: int, write_bytes: int) -> None:
     """The page cache holds a file in pieces as large as its writes, and large ones map cheaply."""
     with path.open("wb") as file:
-        for piece in map(memoryview, log_pieces(size)):
+        for piece in log_pieces(size):
             for start in range(0, len(piece), write_bytes):
                 file.write(piece[start : start + write_bytes])
                 file.flush()
