@@ -1,4 +1,4 @@
-"""What an earlier release stored, beyond the file stores and arrays that have tests of their own."""
+"""Stored formats that have no fixture among the tests of images, file stores and arrays."""
 
 import lzma
 import struct
