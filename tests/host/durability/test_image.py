@@ -166,7 +166,7 @@ def test_info_shows_health_wear_and_write_amplification(cli, tmp_path):
 
 def test_repair_scrubs_a_worn_drive_once_and_does_not_wear_it_out(tmp_path):
     image, rng = tmp_path / "worn.img", random.Random(1)
-    weak = ["export_share=0.5", "rated_erases=60", "ecc_bits=8"]
+    weak = ["rated_erases=60", "ecc_bits=8"]
     omniflash.format_image(image, "small", [*TINY, *weak], raw=True)
     while describe_health(image)["life_used"] < 0.7:
         with omniflash.open_raw(image, realtime=False) as drive:
