@@ -61,7 +61,8 @@ void Handles::report(Request& request) const {
   const auto available = available_pages();
   Page page(offsetof(nvme_fdp_ruh_status, nruhsd));
   append(page, static_cast<std::uint16_t>(count_));
-  for (PlacementHandle handle = 0; handle < count_; ++handle) {
+  for (std::uint32_t number = 0; number < count_; ++number) {
+    const auto handle = static_cast<PlacementHandle>(number);
     append(page,
            nvme_fdp_ruh_status_desc{.pid = handle, .ruhid = handle, .ruamw = available[handle]});
   }
