@@ -135,7 +135,7 @@ class DirectoryStore final : public DirectoryNames {
     Open& file = find(id);
     const std::lock_guard guard(*file.growing);
     file.require_own_size();
-    file.resize(std::min(size, file.size));
+    file.resize(std::min(size, file.size.load()));
     file.unsynced = true;
   }
 
@@ -161,7 +161,11 @@ class DirectoryStore final : public DirectoryNames {
 
   void read_disk(FileId id, std::span<const HostRun> runs) {
     const Open& file = find(id);
-    transfer(runs, [&](std::span<const HostRun> joined) { file.disk.read(joined); });
+    transfer(runs, [&](std::span<const HostRun> joined) {
+      if (file.disk.read(joined, file.size)) return;
+      const std::lock_guard guard(*file.growing);  // we may be cutting it ourselves
+      file.require_own_size();
+    });
   }
 
   void write_disk(FileId id, std::span<const HostRun> runs, std::uint64_t file_size) {
@@ -193,7 +197,10 @@ class DirectoryStore final : public DirectoryNames {
 
   bool use_in_place(FileId id, std::uint64_t offset, std::uint64_t bytes,
                     const MappedUse& use) override {
-    return use_mapped(find(id).disk.descriptor(), offset, bytes, use);
+    const DiskFile& disk = find(id).disk;
+    // A cut inside the last page raises no signal.
+    return use_mapped(disk.descriptor(), offset, bytes, use) &&
+           static_cast<std::uint64_t>(disk.status().st_size) >= offset + bytes;
   }
 
   // The drive's DMA reaches card memory directly where the card exposes it.
@@ -255,7 +262,7 @@ class DirectoryStore final : public DirectoryNames {
           times(times_of(status)) {}
 
     // Both need `growing`. A program that takes no lock may have appended, and what we
-    // wrote back would land on top of that.
+    // wrote back would land on top of that. Or it may have cut what we would then read as zeros.
     void require_own_size() const {
       if (!outdated && static_cast<std::uint64_t>(disk.status().st_size) == size) return;
       throw FileError(ESTALE, disk.name() + ": another program changed it while it was open here");
@@ -268,8 +275,8 @@ class DirectoryStore final : public DirectoryNames {
     DiskFile disk;
     std::unique_ptr<Mutex> growing;
     Key key;
-    std::uint64_t size;  // as we found or made it
-    Times times;         // the same, unless we are writing
+    std::atomic<std::uint64_t> size;  // as we found or made it
+    Times times;                      // the same, unless we are writing
     std::unique_ptr<WriterLock> writing;
     std::atomic<bool> outdated = false;  // its key now belongs to a newer id
     unsigned opens = 0;

@@ -102,19 +102,22 @@ bool DiskFile::in_memory(std::uint64_t offset, std::uint64_t bytes) const {
          preadv2(first_.buffered.get(), &target, 1, offset + bytes - 1, RWF_NOWAIT) == 1;
 }
 
-void DiskFile::read(std::span<const HostRun> runs) const {
+bool DiskFile::read(std::span<const HostRun> runs, std::uint64_t file_size) const {
   if (first_.direct && !aligned(runs)) {
-    return bounce(runs, [this](HostRun run, const std::vector<iovec>& parts) {
-      read({&run, 1});
+    bool is_whole = true;
+    bounce(runs, [&](HostRun run, const std::vector<iovec>& parts) {
+      is_whole = read({&run, 1}, file_size) && is_whole;
       for (const iovec& part : parts) {
         std::memcpy(part.iov_base, run.address, part.iov_len);
         run.address += part.iov_len;
       }
     });
+    return is_whole;
   }
   const std::uint64_t bytes = bytes_in(runs);
   const std::uint64_t done = move(runs, bytes, false);
   for (const iovec& rest : slice(runs, done, bytes)) std::memset(rest.iov_base, 0, rest.iov_len);
+  return done == bytes || runs[0].first_page * kPageBytes + done >= file_size;
 }
 
 void DiskFile::write(std::span<const HostRun> runs, std::uint64_t file_size) const {

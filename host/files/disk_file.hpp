@@ -38,8 +38,9 @@ class DiskFile {
   const std::string& name() const { return name_; }
   // As in Store.
   bool in_memory(std::uint64_t offset, std::uint64_t bytes) const;
-  // Both take runs that follow each other in the file.
-  void read(std::span<const HostRun> runs) const;
+  // Both take runs that follow each other in the file. A read gives zeros past its end, and returns
+  // false if it met that before `file_size`.
+  bool read(std::span<const HostRun> runs, std::uint64_t file_size) const;
   void write(std::span<const HostRun> runs, std::uint64_t file_size) const;
 
  private:

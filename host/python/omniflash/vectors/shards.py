@@ -35,7 +35,7 @@ def holds_a_shard(folder: str, queries: str, others: Iterable[str], any_suffix: 
         return True
     if queries.startswith((".", "_")) or suffix_of(queries) not in map(suffix_of, shards):
         return False
-    if "quer" in queries.lower():
+    if {"query", "queries"} & set(re.findall("[a-z]+", queries.lower())):
         return False
     raise InputError(
         f"{folder}: {queries} has the queries, and may or may not be a shard of the base too; "

@@ -40,9 +40,9 @@ def test_a_folder_is_its_shards_in_the_order_of_their_numbers(folder):
 def test_a_shard_that_holds_the_queries_stays_in_the_base(folder):
     found, copied = (omniflash.knn(folder, it, 3) for it in (folder / "part-0.npy", BASE[:50]))
     assert found.rows == 600 and found.ids.tolist() == copied.ids.tolist()
-    (folder / "part-0.npy").rename(folder / "english.npy")
-    with pytest.raises(InputError, match=r"english\.npy has the queries, .* list the shards"):
-        omniflash.knn(folder, folder / "english.npy")
+    (folder / "part-0.npy").rename(folder / "conquer.npy")
+    with pytest.raises(InputError, match=r"conquer\.npy has the queries, .* list the shards"):
+        omniflash.knn(folder, folder / "conquer.npy")
 
 
 def test_shards_with_the_same_headings_are_matched_by_name(saved, tmp_path):
