@@ -59,20 +59,32 @@ std::vector<PageRange> around_table(std::uint64_t end) {
   return {{1, second - 1}, {second + 1, end - second - 1}};
 }
 
-void require_name(std::string_view name, std::size_t longest) {
+void require_name(std::string_view name) {
   constexpr std::string_view kAllowed =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
-  if (!name.empty() && name.size() <= longest && name.find_first_not_of(kAllowed) == name.npos &&
-      name[0] != '-' && name[0] != '.') {
+  if (!name.empty() && name.size() <= kLongestName &&
+      name.find_first_not_of(kAllowed) == name.npos && name[0] != '-' && name[0] != '.') {
     return;
   }
   throw InputError(fmt::format(
       "a namespace's name is 1 to {} of a-z, A-Z, 0-9, '_', '-' and '.', and opens with neither of "
       "the last two",
-      longest));
+      kLongestName));
 }
 
 }  // namespace
+
+bool holds_data(BlockDevice& drive, PageRange range) try {
+  std::vector<std::byte> data;
+  for (std::uint64_t done = 0; done < range.pages; done += kLeastChunkPages) {
+    data.resize(std::min(kLeastChunkPages, range.pages - done) * kPageBytes);
+    drive.read((range.first_page + done) * kPageBytes, data);
+    if (std::ranges::count(data, std::byte{}) != std::ssize(data)) return true;
+  }
+  return false;
+} catch (const Error&) {
+  return true;
+}
 
 Namespace Namespace::whole(std::uint64_t drive_pages) {
   return {1, std::string(kWholeDrive), {}, drive_pages, {{0, drive_pages}}};
@@ -186,10 +198,7 @@ std::uint64_t NamespaceTable::free_bytes(Isolation isolation) const {
 
 Namespace NamespaceTable::create(std::string_view name, std::uint64_t bytes, Isolation isolation,
                                  const std::function<std::uint64_t()>& sequence) {
-  require_name(name, Entry().name.size());
-  if (divided_ && std::ranges::count(list(), name, &Namespace::name) != 0) {
-    throw InputError(fmt::format("a namespace is already called '{}'", name));
-  }
+  require_new_name(name);
   if (bytes == 0) throw InputError("a namespace cannot be empty; give it a size");
   finish_change();
   // A cut may have come between a deletion and its erasing. What it left must neither keep the
@@ -220,6 +229,41 @@ void NamespaceTable::remove(std::string_view name) {
   commit(next);
   erase(space.extents);
   finish_change();
+}
+
+void NamespaceTable::rename(std::string_view name, std::string_view new_name) {
+  const std::uint32_t id = find(name).id;
+  if (!divided_) throw InputError("it was never divided, so its one namespace keeps its name");
+  require_new_name(new_name);
+  Record next = record_;
+  next.entries[id - 1].name = {};
+  new_name.copy(next.entries[id - 1].name.data(), new_name.size());
+  commit(next);
+}
+
+void NamespaceTable::adopt_unlisted(std::string_view name) {
+  require_new_name(name);
+  Record next = record_;
+  const auto entry = std::ranges::find(next.entries, 0U, &Entry::pages);
+  if (entry == next.entries.end()) return;
+  for (std::uint64_t chunk = 1; chunk < chunks(); ++chunk) {
+    if (next.owners[chunk] != 0 ||
+        !holds_data(drive_, {chunk * next.chunk_pages, next.chunk_pages}))
+      continue;
+    next.owners[chunk] = static_cast<std::uint8_t>(entry - next.entries.begin() + 1);
+    entry->pages += next.chunk_pages;
+  }
+  if (entry->pages == 0) return;
+  entry->birth = birth_at(0);
+  name.copy(entry->name.data(), name.size());
+  commit(next);
+}
+
+void NamespaceTable::require_new_name(std::string_view name) const {
+  require_name(name);
+  if (divided_ && std::ranges::count(list(), name, &Namespace::name) != 0) {
+    throw InputError(fmt::format("a namespace is already called '{}'", name));
+  }
 }
 
 std::uint64_t NamespaceTable::free_chunk_pages() const {

@@ -17,6 +17,11 @@ namespace omniflash::block {
 // The one namespace of a drive that has no table.
 constexpr std::string_view kWholeDrive = "default";
 
+constexpr std::size_t kLongestName = 40;
+
+// A page that cannot be read is taken to hold data.
+bool holds_data(BlockDevice& drive, PageRange range);
+
 struct Namespace {
   static Namespace whole(std::uint64_t drive_pages);
 
@@ -70,12 +75,15 @@ class NamespaceTable {
                    Isolation isolation = Isolation::kNone,
                    const std::function<std::uint64_t()>& sequence = {});
   void remove(std::string_view name);
+  void rename(std::string_view name, std::string_view new_name);
+  // Lists the free chunks that hold data, if there are any, as a namespace with no isolation.
+  void adopt_unlisted(std::string_view name);
 
  private:
   struct Entry {
     std::uint64_t pages;  // zero if the entry is free
     std::array<std::uint8_t, 16> birth;
-    std::array<char, 40> name;
+    std::array<char, kLongestName> name;
   };
 
   struct Record {
@@ -97,6 +105,7 @@ class NamespaceTable {
   bool is_sound(const Record& record) const;
   Namespace describe(const Record& record, std::uint32_t id) const;
   std::vector<Namespace> describe_all(const Record& record) const;
+  void require_new_name(std::string_view name) const;
   std::uint64_t free_chunk_pages() const;
   // Why no namespace of this isolation could be added, whatever its size, or nothing.
   std::string lack_of_entry(Isolation isolation) const;

@@ -83,4 +83,11 @@ NamespaceList delete_namespace(const std::filesystem::path& image, const std::st
       [&](block::NamespaceTable& table, const BlockDrive&, bool) { table.remove(name); });
 }
 
+NamespaceList rename_namespace(const std::filesystem::path& image, const std::string& name,
+                               const std::string& new_name) {
+  return with_table(
+      image, ImageUse::kWrite,
+      [&](block::NamespaceTable& table, const BlockDrive&, bool) { table.rename(name, new_name); });
+}
+
 }  // namespace omniflash

@@ -1,4 +1,4 @@
-// Making, listing and deleting the namespaces of an image.
+// Making, listing, renaming and deleting the namespaces of an image.
 #pragma once
 
 #include <filesystem>
@@ -26,5 +26,7 @@ NamespaceList list_namespaces(const std::filesystem::path& image);
 NamespaceList create_namespace(const std::filesystem::path& image, const std::string& name,
                                std::uint64_t bytes, Isolation isolation = Isolation::kNone);
 NamespaceList delete_namespace(const std::filesystem::path& image, const std::string& name);
+NamespaceList rename_namespace(const std::filesystem::path& image, const std::string& name,
+                               const std::string& new_name);
 
 }  // namespace omniflash

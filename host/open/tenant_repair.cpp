@@ -1,5 +1,7 @@
 #include "host/open/tenant_repair.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -43,23 +45,64 @@ std::optional<block::NamespaceTable> table_on(block::BlockDevice& drive, Device*
   return std::nullopt;
 }
 
+bool has_lost_first_entries(const sim::Card& card) {
+  return sim::image::Losses(card, card.image()->damage()).is_lost(card.layout().ftl.stamps, 1);
+}
+
+// Whether the newest table may have gone with the write buffer. The log's map would have named it.
+bool table_may_be_old(const sim::Card& card) {
+  if (card.profile().is_log() && !has_lost_first_entries(card)) return false;
+  const sim::image::Losses losses(card, card.image()->damage());
+  const std::uint64_t bytes = std::uint64_t{card.config().buffer_pages} * sizeof(ftl::BufferSlot);
+  for (std::uint64_t at = 0; at < bytes; at += kPageBytes) {
+    if (losses.is_lost(card.layout().ftl.slots + at, 1)) return true;
+  }
+  return false;
+}
+
+// An old table may put a deleted namespace's name on a later one's pages, and leave others out.
+// So no host is to find one by its name, and nothing is to be erased for being unlisted.
+std::optional<std::string> distrust(block::NamespaceTable& table, block::BlockDevice& drive) try {
+  if (table.divided()) {
+    for (const block::Namespace& space : table.list()) {
+      const std::string marked = fmt::format("recovered-{}-{}", space.id, space.name);
+      table.rename(space.name, marked.substr(0, block::kLongestName));
+    }
+  }
+  table.follow_controller();
+  if (table.divided()) {
+    table.adopt_unlisted("recovered-rest");
+    return "the namespace table may be an old one, so each namespace is now called recovered-N or "
+           "the like, and may hold another's data; look at it before `omniflash namespace rename`";
+  }
+  constexpr PageRange kTablesChunk{0, 256};
+  if (block::holds_data(drive, kTablesChunk)) return std::nullopt;
+  return "if the drive had namespaces, their table is lost, and `default` has the data of them all";
+} catch (const Error& error) {
+  return fmt::format(
+      "the namespace table may be an old one, so a namespace may hold another's data, and it could "
+      "not be changed: {}",
+      error.what());
+}
+
 }  // namespace
 
 void restore_listed_tenants(sim::Card& card) {
   if (!card.image()->raw() || !sim::lacks_tenants(card)) return;
   DriveAtRest drive(card);
   const auto table = table_on(drive, nullptr);
-  if (table && table->tenancy().chunk_shift != 0)
-    sim::restore_tenants(card, table->tenancy(), table->unused_pages());
+  if (!table || table->tenancy().chunk_shift == 0) return;
+  sim::restore_tenants(card, table->tenancy(),
+                       table_may_be_old(card) ? std::vector<PageRange>{} : table->unused_pages());
 }
 
 std::optional<std::string> restore_table(const BlockDrive& drive) try {
   const sim::Card& card = drive.backend().card();
-  const sim::image::Losses losses(card, card.image()->damage());
-  if (drive.holds_files() || !losses.is_lost(card.layout().ftl.stamps, 1) ||
-      !block::NamespaceTable(drive.blocks(), &drive.device()).follow_controller()) {
-    return std::nullopt;
-  }
+  const bool may_be_old = table_may_be_old(card);
+  if (drive.holds_files() || !(may_be_old || has_lost_first_entries(card))) return std::nullopt;
+  block::NamespaceTable table(drive.blocks(), &drive.device());
+  if (may_be_old) return distrust(table, drive.blocks());
+  if (!table.follow_controller()) return std::nullopt;
   return "the namespace table was rebuilt from the record of tenants, so a namespace may be called "
          "recovered-N, and one with no isolation may be gone";
 } catch (const Error&) {

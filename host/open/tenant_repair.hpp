@@ -15,7 +15,8 @@ namespace omniflash {
 void restore_listed_tenants(sim::Card& card);
 
 // Rebuilds the table from that record, if the repair could only guess at the table's pages and the
-// two differ. Returns a doubt if it did.
+// two differ. If the table may be an old one, also marks every name, and lists what it leaves out.
+// Returns a doubt if it did any of that.
 std::optional<std::string> restore_table(const BlockDrive& drive);
 
 // Trims those that are older than the namespace that now has their page.

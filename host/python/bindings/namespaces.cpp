@@ -38,6 +38,7 @@ const Binding kBinding([](nb::module_& module) {
       },
       "image"_a, "name"_a, "bytes"_a, "isolation"_a, Unlocked());
   module.def("delete_namespace", delete_namespace, "image"_a, "name"_a, Unlocked());
+  module.def("rename_namespace", rename_namespace, "image"_a, "name"_a, "new_name"_a, Unlocked());
 });
 
 }  // namespace

@@ -19,7 +19,8 @@ _HOMES = {
     "probe": "replaying.probing",
     **dict.fromkeys(("open_raw", "RawDrive", "Busy"), "drive.raw"),
     **dict.fromkeys(
-        ("create_namespace", "list_namespaces", "delete_namespace"), "drive.namespaces"
+        ("create_namespace", "list_namespaces", "delete_namespace", "rename_namespace"),
+        "drive.namespaces",
     ),
     **dict.fromkeys(("crc", "compress", "decompress", "knn", "run_kernel"), "drive.ordinary"),
     **dict.fromkeys(("index", "append_rows"), "drive.ordinary"),
@@ -48,6 +49,7 @@ __all__ = [
     "open",
     "open_raw",
     "probe",
+    "rename_namespace",
     "replay",
     "run_kernel",
     "sweep",
@@ -57,7 +59,12 @@ if TYPE_CHECKING:
     from omniflash._core import Error, InputError
     from omniflash.drive.drive_file import DriveFile
     from omniflash.drive.images import describe_image, format_image
-    from omniflash.drive.namespaces import create_namespace, delete_namespace, list_namespaces
+    from omniflash.drive.namespaces import (
+        create_namespace,
+        delete_namespace,
+        list_namespaces,
+        rename_namespace,
+    )
     from omniflash.drive.opening import Drive, open
     from omniflash.drive.ordinary import (
         append_rows,

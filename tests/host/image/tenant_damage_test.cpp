@@ -143,6 +143,46 @@ TEST_F(NamespacesDamage, a_repair_rebuilds_a_lost_table_from_the_record_of_tenan
   }
 }
 
+TEST_F(NamespacesDamage, a_repair_trusts_no_name_of_an_old_table_and_erases_nothing_unlisted) {
+  image = Subject::format(Kind::kRaw, folder, profile)[0];
+  create_namespace(image, "old", kBytes, Isolation::kDie);
+  // Filling the one with no isolation takes this table to flash.
+  for (const block::Namespace& space : create_namespace(image, "plain", kBytes).namespaces)
+    fill(BlockDrive(image, options), space, kBytes);
+  delete_namespace(image, "old");
+  fill(BlockDrive(image, options),
+       create_namespace(image, "new", kBytes, Isolation::kDie).namespaces[0], kBytes);
+  const block::Namespace late = create_namespace(image, "late", kBytes).namespaces[2];
+  // With a handle of its own, it leaves the newest table in the buffer.
+  block::NamespaceDevice(BlockDrive(image, options).blocks(), late)
+      .write_placed(0, std::vector(kBytes, std::byte{'l'}), 1);
+  sound = Contents::of(image);
+  lose_table_pages({ram.stamps, ram.slots});
+  EXPECT_THAT(check_image(image, {.repair = true}).doubts,
+              testing::Contains(HasSubstr("may be an old one")));
+  const auto after = rename_namespace(image, "recovered-2-plain", "plain").namespaces;
+  const std::pair<std::string, char> expected[] = {
+      {"recovered-1-old", 'n'}, {"plain", 'p'}, {"recovered-rest", 'l'}};
+  ASSERT_EQ(after.size(), std::size(expected));
+  for (const ListedNamespace& space : after) {
+    const auto& [name, letter] = expected[space.id - 1];
+    EXPECT_EQ(space.name, name);
+    std::vector<std::byte> data(kBytes / 2);
+    block::NamespaceDevice(BlockDrive(image, options).blocks(), space).read(0, data);
+    EXPECT_EQ(std::ranges::count(data, static_cast<std::byte>(letter)), data.size()) << name;
+    fill(BlockDrive(image, options), space, kBytes);
+  }
+}
+
+TEST_F(NamespacesDamage, a_repair_says_so_if_the_table_may_be_lost_with_nothing_to_rebuild_it) {
+  image = Subject::format(Kind::kRaw, folder, profile)[0];
+  create_namespace(image, "a", kBytes);
+  sound = Contents::of(image);
+  lose_table_pages({ram.stamps, ram.slots});
+  EXPECT_THAT(check_image(image, {.repair = true}).doubts,
+              testing::Contains(HasSubstr("their table is lost")));
+}
+
 // The image is taken while it is open, since a close would give back what was trimmed.
 class FormerTenantDamage : public Damage {
  protected:

@@ -36,6 +36,13 @@ def delete_namespace(image: str | os.PathLike[str], name: str) -> dict[str, Any]
     return _document(image, _core.delete_namespace(image, utf8(name, "name")))
 
 
+def rename_namespace(image: str | os.PathLike[str], name: str, new_name: str) -> dict[str, Any]:
+    """Give a namespace another name, and return the new list. Its id and its data stay."""
+    require_local(image)
+    listed = _core.rename_namespace(image, utf8(name, "name"), utf8(new_name, "new_name"))
+    return _document(image, listed)
+
+
 def _document(image: str | os.PathLike[str], listed: _core.NamespaceList) -> dict[str, Any]:
     return {
         "image": os.fspath(image),

@@ -51,6 +51,22 @@ def test_each_namespace_is_an_export_and_a_new_one_reads_as_zeros(cli, image):
         omniflash.open_raw(image)
 
 
+def test_a_renamed_namespace_keeps_its_id_and_its_data(cli, image):
+    with pytest.raises(omniflash.InputError, match="never divided"):
+        omniflash.rename_namespace(image, "default", "a")
+    for name in ("first", "second"):
+        omniflash.create_namespace(image, name, MIB)
+    with omniflash.open_raw(image, namespace="second", realtime=False) as drive:
+        drive.write(0, b"mine")
+    for name, cause in (("first", "already called"), ("a b", "name is 1 to 40")):
+        with pytest.raises(omniflash.InputError, match=cause):
+            omniflash.rename_namespace(image, "second", name)
+    listed = cli.json("namespace", "rename", image, "second", "b")["namespaces"]
+    assert [(row["id"], row["name"]) for row in listed] == [(1, "first"), (2, "b")]
+    with omniflash.open_raw(image, namespace="b", realtime=False) as drive:
+        assert drive.read(0, 4) == b"mine"
+
+
 def test_one_write_before_a_kill_keeps_a_drive_from_being_divided(image):
     with serving(image, "socket") as server, Client("socket") as client:
         client.write(5 * MIB, b"mine")

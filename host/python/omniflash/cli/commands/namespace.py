@@ -5,7 +5,12 @@ from typing import Any
 
 from omniflash.cli.common import Subparsers, add_command, print_json, print_table
 from omniflash.cli.file_options import printable, readable_size, size
-from omniflash.drive.namespaces import create_namespace, delete_namespace, list_namespaces
+from omniflash.drive.namespaces import (
+    create_namespace,
+    delete_namespace,
+    list_namespaces,
+    rename_namespace,
+)
 
 
 def register(subparsers: Subparsers) -> None:
@@ -31,6 +36,11 @@ def register(subparsers: Subparsers) -> None:
     add.add_argument("image", metavar="IMAGE")
     add.add_argument("name", metavar="NAME")
 
+    add = add_command(actions, "rename", "give a namespace another name", rename)
+    add.add_argument("image", metavar="IMAGE")
+    add.add_argument("name", metavar="NAME")
+    add.add_argument("new_name", metavar="NEW_NAME")
+
 
 def create(options: argparse.Namespace) -> None:
     show(options, create_namespace(options.image, options.name, options.size, options.isolation))
@@ -42,6 +52,10 @@ def run_list(options: argparse.Namespace) -> None:
 
 def delete(options: argparse.Namespace) -> None:
     show(options, delete_namespace(options.image, options.name))
+
+
+def rename(options: argparse.Namespace) -> None:
+    show(options, rename_namespace(options.image, options.name, options.new_name))
 
 
 def show(options: argparse.Namespace, document: dict[str, Any]) -> None:
