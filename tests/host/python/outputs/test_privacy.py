@@ -62,7 +62,8 @@ def test_an_image_that_others_can_read_is_closed_to_them_before_it_holds_a_secre
 
 
 STOPPED = """
-import os, sys, numpy, omniflash
+import os, signal, sys, numpy, omniflash
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # nohup would have it ignored
 def stop(share):
     print(flush=True)
     sys.stdin.read()
