@@ -17,7 +17,6 @@ namespace {
 
 constexpr std::array kMagic{'O', 'M', 'N', 'I', 'N', 'S', 'P', 'C'};
 constexpr std::uint32_t kVersion = 1;
-constexpr std::uint64_t kLeastChunkPages = 256;
 // In another stripe than the first copy, which is at zero.
 constexpr std::uint64_t kSecondCopyAt = kLeastChunkPages / 2 * kPageBytes;
 

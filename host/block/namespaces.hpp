@@ -18,6 +18,7 @@ namespace omniflash::block {
 constexpr std::string_view kWholeDrive = "default";
 
 constexpr std::size_t kLongestName = 40;
+constexpr std::uint64_t kLeastChunkPages = 256;
 
 // A page that cannot be read is taken to hold data.
 bool holds_data(BlockDevice& drive, PageRange range);

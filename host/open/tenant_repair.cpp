@@ -75,7 +75,7 @@ std::optional<std::string> distrust(block::NamespaceTable& table, block::BlockDe
     return "the namespace table may be an old one, so each namespace is now called recovered-N or "
            "the like, and may hold another's data; look at it before `omniflash namespace rename`";
   }
-  constexpr PageRange kTablesChunk{0, 256};
+  constexpr PageRange kTablesChunk{0, block::kLeastChunkPages};
   if (block::holds_data(drive, kTablesChunk)) return std::nullopt;
   return "if the drive had namespaces, their table is lost, and `default` has the data of them all";
 } catch (const Error& error) {
